@@ -1,0 +1,57 @@
+package match_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/match"
+)
+
+func TestMatch(t *testing.T) {
+	shell := []string{"shell", "bash", "shell_command"}
+	for _, tc := range []struct {
+		pattern, name string
+		aliases       []string
+		want          bool
+	}{
+		{"", "any", nil, true},
+		{"a|*", "any", nil, true},
+		{"Read | SHELL", "shell", nil, true},
+		{"task", "TAS\u212a", nil, true},
+		{"shell", "shell2", nil, false},
+		{"write_*", "Write_File", nil, true},
+		{"write_.*", "write_", nil, true},
+		{"a*b*c", "a-c-b-c", nil, true},
+		{"a*b*c", "a-c", nil, false},
+		{"ab*ba", "aba", nil, false},
+		{"run.end", "runXend", nil, false},
+		{"mcp__.+", "MCP__a\nb", nil, true},
+		{"(a|b)c", "xac", nil, false},
+		{"mcp__(github|jira)", "mcp__jira", nil, true},
+		{"shell", "Bash", shell, true},
+		{"^(shell|mcp_.+)$", "Bash", shell, true},
+		{"shell_*", "Bash", shell, false},
+		{"s.+", "Bash", shell, false},
+		{"(shell|x)_y", "Bash", shell, false},
+	} {
+		m, err := match.Compile(tc.pattern)
+		require.NoError(t, err, tc.pattern)
+		assert.Equal(t, tc.want, m.Match(tc.name, tc.aliases), "%q on %q", tc.pattern, tc.name)
+	}
+}
+
+func TestPatternsThatCouldNeverMatchAreRefused(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"(shell":       "not a valid pattern",
+		")(":           "not a valid pattern",
+		"Edit, Write":  "join names with |",
+		"|":            "names nothing",
+		"shell(git *)": `under "if"`,
+		"Read(.env)":   `under "if"`,
+	} {
+		_, err := match.Compile(pattern)
+		assert.ErrorContains(t, err, want, pattern)
+	}
+}

@@ -1,0 +1,78 @@
+// Package text folds, cuts and quotes strings that come from outside.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Mark stands where text was cut.
+const Mark = "…[cut]"
+
+const markLen = 6 // characters in Mark
+
+// AppendFold appends a form of s that is the same for exactly the strings
+// that [strings.EqualFold] holds equal. ASCII letters become lower case.
+func AppendFold(dst []byte, s string) []byte {
+	for _, r := range s {
+		if r >= utf8.RuneSelf {
+			// SimpleFold climbs through the cases of r, then wraps to the least.
+			next := unicode.SimpleFold(r)
+			for next > r {
+				r, next = next, unicode.SimpleFold(next)
+			}
+			r = next
+		}
+		if 'A' <= r && r <= 'Z' {
+			r += 'a' - 'A'
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst
+}
+
+// Fold returns s as [AppendFold] writes it.
+func Fold(s string) string { return string(AppendFold(nil, s)) }
+
+// Head returns the start of s as valid UTF-8 of at most limit characters,
+// the [Mark] of a cut included.
+func Head(s string, limit int) string { return cut(s, limit, limit-markLen) }
+
+// Tail is like [Head], but keeps the end.
+func Tail(s string, limit int) string { return cut(s, limit, 0) }
+
+// Ends is like [Head], but keeps the start and the end.
+func Ends(s string, limit int) string { return cut(s, limit, (limit-markLen)/2) }
+
+func cut(s string, limit, head int) string {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	if len(s) <= limit || utf8.RuneCountInString(s) <= limit {
+		return s
+	}
+	start, end := 0, len(s)
+	for range head {
+		_, size := utf8.DecodeRuneInString(s[start:])
+		start += size
+	}
+	for range limit - markLen - head {
+		_, size := utf8.DecodeLastRuneInString(s[:end])
+		end -= size
+	}
+	return s[:start] + Mark + s[end:]
+}
+
+// Printable returns s as one line that is safe on a terminal: control and
+// formatting characters are spelled out as Go escapes.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+			continue
+		}
+		b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+	}
+	return b.String()
+}

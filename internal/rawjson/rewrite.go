@@ -1,0 +1,129 @@
+package rawjson
+
+import (
+	"fmt"
+
+	"github.com/hooks/hooks/internal/text"
+)
+
+// A Leaf is a key, a string or a number that [Rewrite] came to.
+type Leaf struct {
+	Text     string // decoded; a number as it is written
+	IsKey    bool
+	IsNumber bool
+	Under    string // for a value, the nearest key above it
+	Marked   bool   // for a value, whether any key above it was marked
+}
+
+// Rewrite returns the valid JSON value raw with the text of each leaf replaced
+// by what edit returns, which for a number must be a number. Every other byte
+// is kept, and if no leaf changes the result is raw itself. Keys that differed
+// still differ: see [Names]. Mark, which may be nil, picks the keys whose
+// values are [Leaf.Marked].
+//
+// It reads raw once, however deep it nests. It fails on a malformed token,
+// but does not check the grammar.
+func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (string, error) {
+	type place struct {
+		under  string
+		marked bool
+	}
+	var (
+		sc      = scanner{s: raw}
+		here    place
+		parents = make([]place, 1, 16)
+		names   Names
+		out     []byte
+		kept    int
+	)
+	for c := sc.peek(); sc.i < len(raw); c = sc.peek() {
+		start := sc.i
+		switch {
+		case sc.accept(",:"):
+			continue
+		case sc.accept("{["):
+			parents = append(parents, here)
+			continue
+		case len(parents) > 1 && sc.accept("}]"):
+			here, parents = parents[len(parents)-1], parents[:len(parents)-1]
+			continue
+		}
+		if err := sc.value(0); err != nil {
+			return "", err
+		}
+		end := sc.i
+
+		leaf := Leaf{Text: Text(raw[start:end]), Under: here.under, Marked: here.marked}
+		switch {
+		case c == 't' || c == 'f' || c == 'n':
+			continue
+		case c != '"':
+			leaf.IsNumber = true
+		case sc.peek() == ':':
+			leaf = Leaf{Text: leaf.Text, IsKey: true}
+			here = place{leaf.Text, parents[len(parents)-1].marked || mark != nil && mark(leaf.Text)}
+		}
+		edited := edit(leaf)
+		if edited == leaf.Text {
+			continue
+		}
+		if leaf.IsKey {
+			if names.taken == nil {
+				names.reserveKeys(raw)
+			}
+			edited = names.Rename(leaf.Text, edited)
+		}
+		out, kept = append(out, raw[kept:start]...), end
+		if leaf.IsNumber {
+			out = append(out, edited...)
+		} else {
+			out = AppendString(out, edited)
+		}
+	}
+	if kept == 0 {
+		return raw, nil
+	}
+	return string(append(out, raw[kept:]...)), nil
+}
+
+// Names keeps renamed keys apart, in any case, so that renaming neither loses
+// a member nor makes [Check] fail. The zero value is ready to use.
+type Names struct {
+	taken map[string]int    // by folded name, how often it was wanted
+	given map[string]string // by old name
+}
+
+// Reserve keeps name from being given out.
+func (n *Names) Reserve(name string) {
+	if n.taken == nil {
+		n.taken, n.given = map[string]int{}, map[string]string{}
+	}
+	id := text.Fold(name)
+	n.taken[id] = max(n.taken[id], 1)
+}
+
+// Rename returns the new name of the key old: want if it is free, else
+// "want (2)", "want (3)" and so on. The same key always gets the same name.
+func (n *Names) Rename(old, want string) string {
+	if name, ok := n.given[old]; ok {
+		return name
+	}
+	name, id := want, text.Fold(want)
+	for n.taken[text.Fold(name)] > 0 {
+		n.taken[id]++
+		name = fmt.Sprintf("%s (%d)", want, n.taken[id])
+	}
+	n.Reserve(name)
+	n.given[old] = name
+	return name
+}
+
+func (n *Names) reserveKeys(raw string) {
+	// The caller comes to any malformed token itself.
+	_, _ = Rewrite(raw, nil, func(leaf Leaf) string {
+		if leaf.IsKey {
+			n.Reserve(leaf.Text)
+		}
+		return leaf.Text
+	})
+}

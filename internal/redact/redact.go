@@ -1,0 +1,117 @@
+// Package redact masks secrets in text, in JSON and in Go values.
+//
+// The built-in formats are found by one linear scan that uses no regular
+// expression, so there is nothing to set up and clean text costs no memory.
+package redact
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mask stands where a secret was.
+const Mask = "[REDACTED]"
+
+// A Redactor masks the built-in formats and the patterns that it was given.
+// The zero value and a nil pointer know the built-in formats alone. It is safe
+// for concurrent use.
+type Redactor struct{ patterns []*regexp.Regexp }
+
+// New returns a Redactor that also masks every match of the patterns.
+func New(patterns ...*regexp.Regexp) *Redactor {
+	isNil := func(p *regexp.Regexp) bool { return p == nil }
+	return &Redactor{slices.DeleteFunc(slices.Clone(patterns), isNil)}
+}
+
+// String returns s with its secrets masked. Masking the result changes
+// nothing. Clean text is returned as it is, with no allocation.
+func (r *Redactor) String(s string) string { return settle(s, r.masker().text) }
+
+// Kinds is a set of kinds of secret.
+type Kinds uint8
+
+// The kinds of secret.
+const (
+	Credential Kinds = 1 << iota // any secret but a private key
+	PrivateKey
+)
+
+// A masker holds the state of one call.
+type masker struct {
+	patterns []*regexp.Regexp
+	found    Kinds
+	quoted   int             // how many strings enclose the JSON being read
+	blobs    map[string]bool // the strings that encode a []byte
+}
+
+func (r *Redactor) masker() *masker {
+	var m masker
+	if r != nil {
+		m.patterns = r.patterns
+	}
+	return &m
+}
+
+// settle applies mask until it changes nothing, because a mask gives its
+// neighbours new boundaries and so can reveal another secret. Text that was
+// built to keep this going is masked whole, which keeps the cost linear.
+func settle(s string, mask func(string) string) string {
+	const rounds = 4
+	for range rounds {
+		masked := mask(s)
+		if masked == s {
+			return s
+		}
+		s = masked
+	}
+	return Mask
+}
+
+// A span is the place of a secret in a text.
+type span struct {
+	start, end int
+	kind       Kinds
+}
+
+func (m *masker) text(s string) string { return m.cover(s, m.appendMatches(scan(s), s)) }
+
+func (m *masker) appendMatches(spans []span, s string) []span {
+	for _, pattern := range m.patterns {
+		for _, at := range pattern.FindAllStringIndex(s, -1) {
+			if start, end := at[0], at[1]; start < end && !insideMask(s, start, end) {
+				spans = append(spans, span{start, end, Credential})
+			}
+		}
+	}
+	return spans
+}
+
+func insideMask(s string, start, end int) bool {
+	from, to := max(end-len(Mask), 0), min(start+len(Mask), len(s))
+	return from < to && strings.Contains(s[from:to], Mask)
+}
+
+// cover puts one mask over each group of overlapping spans.
+func (m *masker) cover(s string, spans []span) string {
+	if len(spans) == 0 {
+		return s
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var b strings.Builder
+	b.Grow(len(s))
+	kept := 0
+	for len(spans) > 0 {
+		group := spans[0]
+		for ; len(spans) > 0 && spans[0].start <= group.end; spans = spans[1:] {
+			group.end, group.kind = max(group.end, spans[0].end), max(group.kind, spans[0].kind)
+		}
+		b.WriteString(s[kept:group.start])
+		b.WriteString(Mask)
+		kept = group.end
+		m.found |= group.kind
+	}
+	b.WriteString(s[kept:])
+	return b.String()
+}

@@ -1,0 +1,93 @@
+package sensitive
+
+import "strings"
+
+// The longest parts of an address that mail servers take.
+const (
+	maxLocal  = 64
+	maxDomain = 255
+)
+
+func emailAddress(s site) int {
+	if !isAlnum(s.at(0)) || in("._+-", s.at(-1)) && isAlnum(s.at(-2)) {
+		return 0
+	}
+	sign := 0
+	for sign < maxLocal && (isAlnum(s.at(sign)) || in("._%+-", s.at(sign))) {
+		sign++
+	}
+	if s.at(sign) != '@' || !isAlnum(s.at(sign+1)) {
+		return 0
+	}
+	n := sign + 1
+	for n-sign <= maxDomain && (isAlnum(s.at(n)) || in(".-", s.at(n)) && isAlnum(s.at(n+1))) {
+		n++
+	}
+	isRemotePath := s.at(n) == ':' && in("/~", s.at(n+1))
+	if !isMailDomain(s.next(n)[sign+1:]) || s.next(sign) == "git" || isRemotePath || inAuthority(s) {
+		return 0
+	}
+	return n
+}
+
+// isMailDomain tells example.com from the ends of pkg@1.2.3 and icon@2x.png.
+func isMailDomain(domain string) bool {
+	dot := strings.LastIndexByte(domain, '.')
+	switch top := domain[dot+1:]; top {
+	case "png", "jpg", "jpeg", "gif", "svg", "webp", "js", "json", "service", "socket", "timer":
+		return false
+	default:
+		return dot > 0 && len(top) >= 2 && !strings.ContainsAny(top, "0123456789-")
+	}
+}
+
+// inAuthority reports whether the site is in the user or password of a URL.
+func inAuthority(s site) bool {
+	before := s.before(2 * maxLocal)
+	i := strings.LastIndexAny(before, "/?#, \t\n\"'")
+	return strings.HasSuffix(before[:i+1], "://")
+}
+
+func phoneNumber(s site) int {
+	switch c := s.at(0); {
+	case c == '+':
+		return internationalNumber(s)
+	case c != '(' && !isDigit(c):
+		return 0
+	}
+	if digits := s.bare(); len(digits) >= 9 && len(digits) <= 12 && s.labelled("phone", "telephone", "tel", "mobile", "fax", "전화") {
+		return len(digits)
+	}
+	northAmerican := func(digits string) bool { return digits[len(digits)-10] >= '2' }
+	korean := func(digits string) bool { return digits[1] != '0' }
+	return max(
+		s.shaped(northAmerican, "###-###-####", "###.###.####", "(###) ###-####", "(###)###-####", "1-###-###-####"),
+		s.shaped(korean, "0##-####-####", "0##-###-####", "02-####-####", "02-###-####"))
+}
+
+// internationalNumber reads a plus, a country code and groups of digits.
+func internationalNumber(s site) int {
+	const fewest, most, longestCode = 10, 15, 3
+	if !in("123456789", s.at(1)) {
+		return 0
+	}
+	// Other numbers may follow, so the match is the longest that fits.
+	length, digits := 0, 0
+	for n := 1; digits <= most && isDigit(s.at(n)); {
+		first := n == 1
+		for ; digits <= most && isDigit(s.at(n)); n++ {
+			digits++
+		}
+		fits := fewest <= digits && digits <= most && (s.at(1) != '1' || digits == 11)
+		if fits && s.standsAlone(n) {
+			length = n
+		}
+		if first && digits > longestCode {
+			break // it has no groups, or is a date on an added line of a diff
+		}
+		for gap := 0; gap < 2 && in(" -()", s.at(n)); gap++ {
+			n++
+		}
+	}
+	return length
+}

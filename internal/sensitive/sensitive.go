@@ -1,0 +1,150 @@
+// Package sensitive classifies the personal data and the secrets in a tool's
+// arguments, and masks them by level.
+package sensitive
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/redact"
+)
+
+// A Level says how much harm a leak would do.
+type Level uint8
+
+// The levels, in rising order.
+const (
+	Low Level = iota
+	Medium
+	High
+)
+
+// String returns "low", "medium" or "high".
+func (l Level) String() string {
+	if l > High {
+		return "level " + strconv.Itoa(int(l))
+	}
+	return [...]string{"low", "medium", "high"}[l]
+}
+
+// A Finding names a class of data that was found. It never holds the data.
+type Finding struct {
+	Label string
+	Level Level
+}
+
+// secretLevel is the level of all that the redactor finds.
+const secretLevel = High
+
+// A class is data that is known by its form.
+type class struct {
+	Finding
+	match func(site) int // the length of the data that starts there, or 0
+}
+
+// classes is in the order of findings: the highest level first.
+var classes = [...]class{
+	{Finding{"card number", High}, cardNumber},
+	{Finding{"US social security number", High}, socialSecurityNumber},
+	{Finding{"Korean resident registration number", High}, residentNumber},
+	{Finding{"IBAN", Medium}, iban},
+	{Finding{"e-mail address", Low}, emailAddress},
+	{Finding{"phone number", Low}, phoneNumber},
+}
+
+// Find classifies the strings, numbers and keys of the valid JSON value args.
+// Each label comes once, in a fixed order with the highest level first. The
+// redactor, which may be nil, decides what a secret is.
+func Find(r *redact.Redactor, args string) []Finding {
+	var findings []Finding
+	secrets := r.Find(args)
+	if secrets&redact.Credential != 0 {
+		findings = append(findings, Finding{"credential", secretLevel})
+	}
+	if secrets&redact.PrivateKey != 0 {
+		findings = append(findings, Finding{"private key", secretLevel})
+	}
+	var found [len(classes)]bool
+	rewrite(args, func(leaf rawjson.Leaf) string {
+		scan(leaf, []Level{Low, Medium, High}, func(class, _, _ int) { found[class] = true })
+		return leaf.Text
+	})
+	for i, c := range classes {
+		if found[i] {
+			findings = append(findings, c.Finding)
+		}
+	}
+	return findings
+}
+
+// Mask returns the valid JSON value args with the findings of the given levels
+// masked, or args itself if there are none. A number becomes 0, so that the
+// tool can still decode it. [Find] reports none of those levels in the result.
+func Mask(r *redact.Redactor, args string, levels ...Level) string {
+	pass := func(args string, whole bool) string {
+		if slices.Contains(levels, secretLevel) {
+			args = r.JSON(args)
+		}
+		return rewrite(args, func(leaf rawjson.Leaf) string { return maskLeaf(leaf, levels, whole) })
+	}
+	masked := pass(args, false)
+	if masked == args {
+		return args
+	}
+	// A mask gives its neighbours new boundaries, which can make a finding of
+	// them. Masking such a string whole leaves nothing for a third pass.
+	return pass(masked, true)
+}
+
+func maskLeaf(leaf rawjson.Leaf, levels []Level, whole bool) string {
+	var b strings.Builder
+	kept := 0
+	scan(leaf, levels, func(_, start, end int) {
+		if start >= kept {
+			b.WriteString(leaf.Text[kept:start])
+			b.WriteString(redact.Mask)
+		}
+		kept = max(kept, end)
+	})
+	switch {
+	case kept == 0:
+		return leaf.Text
+	case leaf.IsNumber:
+		return "0"
+	case whole:
+		return redact.Mask
+	}
+	return b.String() + leaf.Text[kept:]
+}
+
+// rewrite edits the leaves of args. What is not JSON after all is one string,
+// so that a caller's mistake hides nothing.
+func rewrite(args string, edit func(rawjson.Leaf) string) string {
+	out, err := rawjson.Rewrite(args, nil, edit)
+	if err != nil {
+		return edit(rawjson.Leaf{Text: args})
+	}
+	return out
+}
+
+// scan reports the data of the given levels in a leaf, from left to right.
+// Findings may overlap. No class reads more than a fixed distance, so it is
+// linear.
+func scan(leaf rawjson.Leaf, levels []Level, report func(class, start, end int)) {
+	if !strings.ContainsAny(leaf.Text, "@0123456789") {
+		return
+	}
+	for i := range len(leaf.Text) {
+		here := site{leaf.Text, i, leaf.Under}
+		if !here.startsWord() {
+			continue
+		}
+		for c := range classes {
+			if n := classes[c].match(here); n > 0 && slices.Contains(levels, classes[c].Level) {
+				report(c, i, i+n)
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package shell
+
+import "strings"
+
+// Brace expansion is exponential. Past these limits a word is a hole.
+const (
+	maxBraceText  = 1024
+	maxBraceSteps = 128
+)
+
+// appendBraces appends the words that brace expansion makes of word, whose
+// unquoted braces and commas are markers.
+func appendBraces(dst []string, word string) []string {
+	first := strings.IndexByte(word, braceOpen)
+	if first < 0 {
+		return append(dst, word)
+	}
+	before, pending := len(dst), []string{word}
+	for steps := 0; len(pending) > 0; steps++ {
+		if len(word) > maxBraceText || steps == maxBraceSteps {
+			return append(dst[:before], word[:first]+holeMany)
+		}
+		next := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		switch head, choices, tail := cutBraces(next); {
+		case choices != nil:
+			for i := len(choices) - 1; i >= 0; i-- {
+				pending = append(pending, head+choices[i]+tail)
+			}
+		case next != "":
+			dst = append(dst, strings.Map(unmarkBrace, next))
+		}
+	}
+	return dst
+}
+
+// cutBraces cuts word around its first brace expression. The one choice of a
+// sequence such as {1..9} is a hole.
+func cutBraces(word string) (head string, choices []string, tail string) {
+	for open := range len(word) {
+		// The {} of find and xargs opens nothing.
+		if word[open] != braceOpen || open == 0 && len(word) > 1 && word[1] == braceClose {
+			continue
+		}
+		choices = nil
+		depth, start := 0, open+1
+		for i := start; i < len(word); i++ {
+			switch c := word[i]; {
+			case c == braceOpen:
+				depth++
+			case c == braceClose && depth > 0:
+				depth--
+			case c == braceComma && depth == 0:
+				choices, start = append(choices, word[start:i]), i+1
+			case c == braceClose && choices != nil:
+				return word[:open], append(choices, word[start:i]), word[i+1:]
+			case c == braceClose && strings.Contains(word[start:i], ".."):
+				return word[:open], []string{holeMany}, word[i+1:]
+			}
+		}
+	}
+	return word, nil, ""
+}
+
+func unmarkBrace(r rune) rune {
+	if braceOpen <= r && r <= braceClose {
+		return rune("{,}"[r-braceOpen])
+	}
+	return r
+}

@@ -1,0 +1,209 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	maxLevels = 16          // wrappers and scripts inside one another
+	maxWork   = 4 * maxText // bytes parsed and listed, over all levels
+)
+
+// A Role says how a command came to be listed.
+type Role uint8
+
+const (
+	// Written is a simple command of the script itself.
+	Written Role = iota
+	// Inner is run by the last Written command before it: the rm of sudo rm.
+	Inner
+	// Implied is another spelling of a command that is listed anyway.
+	Implied
+)
+
+// A Command is a simple command. Its words may have [Holes].
+type Command struct {
+	Words  []string // never empty
+	Source string   // as typed, if it was
+	Role   Role
+}
+
+// A Listing holds what scripts would run, as far as their text tells. The
+// zero value is empty, and its size is bounded whatever is added.
+type Listing struct {
+	Commands []Command
+	// Data holds the words that are no command's arguments: the targets of
+	// redirections, here-documents, assigned values and the items of loops.
+	Data []string
+	// Doubt says why Commands may not be all. It is empty if they are.
+	Doubt string
+	// Effects is set if the shell itself would write a file, or define a
+	// variable or function that can change what a command does.
+	Effects bool
+
+	work      int
+	readsCode bool // some shell runs text that is not known
+	dormant   bool // some quoted text looks like a[$(command)]
+	evaluates bool // some text is read as a number or as a variable's name
+}
+
+// A scope is where in the nesting of commands something is found.
+type scope struct {
+	level int
+	role  Role
+	stdin *syntax.Redirect // nil if it is a pipe or inherited
+}
+
+// AddScript lists the commands of a bash script.
+func (l *Listing) AddScript(text string) {
+	if hasControl(text) {
+		l.doubt("it holds a control character")
+	}
+	l.script(text, scope{})
+}
+
+// AddWords lists a command that is started with no shell.
+func (l *Listing) AddWords(argv []string) {
+	if slices.ContainsFunc(argv, hasControl) {
+		l.doubt("it holds a control character")
+	}
+	// This is how some runtimes spell a script, not a choice of the model's.
+	if len(argv) == 3 && (argv[1] == "-c" || argv[1] == "-lc") &&
+		isShell(strings.TrimPrefix(strings.TrimPrefix(argv[0], "/usr/bin/"), "/bin/")) {
+		l.Commands = append(l.Commands, Command{Words: argv, Role: Implied})
+		l.script(argv[2], scope{})
+		return
+	}
+	l.command(argv, "", scope{})
+}
+
+func (l *Listing) doubt(why string) {
+	if l.Doubt == "" {
+		l.Doubt = why
+	}
+}
+
+// spend reports whether n more bytes may be read in s.
+func (l *Listing) spend(n int, s scope) bool {
+	switch l.work += n; {
+	case l.work > maxWork:
+		l.doubt(errTooLong.Error())
+	case s.level > maxLevels:
+		l.doubt(errTooDeep.Error())
+	default:
+		return true
+	}
+	return false
+}
+
+func (l *Listing) script(text string, s scope) {
+	// A parser costs as much to set up as a few hundred bytes do to parse.
+	if !l.spend(len(text)+256, s) {
+		return
+	}
+	if !Known(text) {
+		l.unknownCode()
+	} else if strings.Contains(text, "\r") {
+		l.doubt("it holds a control character")
+	}
+	file, err := parse(text)
+	if err == nil {
+		err = walk(file, func(node syntax.Node, above trail) { l.visit(node, above, text, s) })
+	}
+	if err != nil {
+		l.doubt("it does not parse: " + err.Error())
+	}
+	if l.dormant && l.evaluates {
+		l.doubt("the shell may evaluate a quoted command in it")
+	}
+}
+
+func (l *Listing) unknownCode() {
+	l.readsCode = true
+	l.doubt("it gives a shell a script that is only known at run time")
+}
+
+// command lists argv and what it runs in its turn.
+func (l *Listing) command(argv []string, source string, s scope) {
+	if len(argv) == 0 || !l.spend(size(argv), s) {
+		return
+	}
+	l.Commands = append(l.Commands, Command{Words: argv, Source: source, Role: s.role})
+	if short := withoutGitOptions(argv); short != nil {
+		l.Commands = append(l.Commands, Command{Words: short, Role: Implied})
+	}
+	// A lone ~ is a variable, and an option here belongs to a keyword before.
+	if p := argv[0]; !Known(p) || strings.HasPrefix(p, "-") || strings.HasPrefix(p, "~") && !strings.Contains(p, "/") {
+		l.doubt("its program is only known at run time")
+	}
+	l.evaluates = l.evaluates || takesNames(argv)
+	for _, word := range argv {
+		l.noteDormant(word)
+	}
+
+	run, inner := launchOf(argv), scope{level: s.level + 1, role: Inner}
+	if run.unsure {
+		l.doubt("what it runs is only known at run time")
+	}
+	if run.file != "" && isStream(run.file) {
+		l.unknownCode()
+	}
+	for _, script := range run.scripts {
+		l.script(script, inner)
+	}
+	if run.stdin {
+		l.input(s.stdin, inner)
+	}
+	inner.stdin = s.stdin
+	for _, command := range run.commands {
+		l.command(command, "", inner)
+	}
+}
+
+// input lists the script that a shell reads through the redirection r.
+func (l *Listing) input(r *syntax.Redirect, s scope) {
+	switch {
+	case r != nil && isHere(r):
+		l.script(hereText(r), s)
+	case r == nil || r.Op != syntax.RdrIn || isStream(unquote(r.Word, true)):
+		l.unknownCode()
+	}
+}
+
+// noteDormant looks for text that bash runs if it ever reads it as a number
+// or as a name.
+func (l *Listing) noteDormant(word string) {
+	_, subscript, _ := strings.Cut(word, "[")
+	l.dormant = l.dormant || hasSubstitution(subscript)
+}
+
+func hasSubstitution(s string) bool { return strings.Contains(s, "$(") || strings.Contains(s, "`") }
+
+// takesNames reports whether argv is a built-in that reads its arguments as
+// names of variables, whose subscripts bash evaluates.
+func takesNames(argv []string) bool {
+	switch argv[0] {
+	case "let", "read", "unset", "getopts", "mapfile", "readarray", "compgen":
+		return true
+	case "printf", "test", "[":
+		return slices.ContainsFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, "-v") })
+	case "wait":
+		return len(argv) > 1 && strings.HasPrefix(argv[1], "-")
+	}
+	return declares(argv[0])
+}
+
+func declares(program string) bool {
+	return among(program, "declare typeset local export readonly nameref")
+}
+
+func size(words []string) int {
+	n := len(words)
+	for _, word := range words {
+		n += len(word)
+	}
+	return n
+}

@@ -1,0 +1,206 @@
+package shell
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hooks/hooks/internal/text"
+)
+
+// A word is what a program would receive: a string with its quotes removed,
+// in which a hole stands for each part that is only known at run time.
+const (
+	holeOne  = "\x00" // any text, within one word: "$x"
+	holeMany = "\x01" // any text, in any number of words: $x
+
+	// Glob is the hole that *, ? or [a-z] leaves.
+	Glob = "\x02"
+	// Holes holds every kind of hole, one byte each.
+	Holes = holeOne + holeMany + Glob
+)
+
+// Markers that never leave the package.
+const (
+	braceOpen  = '\x03' // these three stand for unquoted characters
+	braceComma = '\x04'
+	braceClose = '\x05'
+	slotMark   = "\x06" // on both sides of a placeholder's number
+	lastMarker = '\x06'
+)
+
+// Known reports whether word has no holes.
+func Known(word string) bool { return !strings.ContainsAny(word, Holes) }
+
+// splits reports whether word may become several words, or none.
+func splits(word string) bool { return strings.ContainsAny(word, holeMany+Glob) }
+
+// Program returns the name by which the program word is recognised: with no
+// folder or .exe, and folded, since some file systems ignore case.
+func Program(word string) string {
+	word = word[strings.LastIndexAny(word, `/\`)+1:]
+	word = strings.TrimPrefix(word, "=") // zsh looks =rm up in PATH
+	if strings.ContainsFunc(word, func(r rune) bool { return 'A' <= r && r <= 'Z' || r >= utf8.RuneSelf }) {
+		word = text.Fold(word)
+	}
+	return strings.TrimSuffix(word, ".exe")
+}
+
+// appendFields appends the words that w becomes as an argument.
+func appendFields(dst []string, w *syntax.Word) []string {
+	if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsAny(lit.Value, `\*?[{`) {
+		return append(dst, lit.Value)
+	}
+	return appendBraces(dst, unquote(w, true))
+}
+
+// value returns what w becomes where the shell neither splits nor globs it,
+// as in an assignment.
+func value(w *syntax.Word) string { return unquote(w, false) }
+
+func unquote(w *syntax.Word, patterns bool) string {
+	if w == nil {
+		return ""
+	}
+	b := wordBuilder{patterns: patterns, bracket: -1}
+	for _, part := range w.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			b.bare(part.Value)
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				b.add(decodeANSI(part.Value))
+			} else {
+				b.add(part.Value)
+			}
+		case *syntax.DblQuoted:
+			b.add(quoted(part.Parts, "$`\\\""))
+		case *syntax.ProcSubst:
+			b.add("/dev/fd/" + holeOne)
+		case *syntax.ExtGlob:
+			b.add(Glob)
+		default:
+			b.add(holeMany)
+		}
+	}
+	return string(b.buf)
+}
+
+type wordBuilder struct {
+	buf      []byte
+	patterns bool // whether globs and braces count
+	braces   bool // whether a brace has opened
+	bracket  int  // where the first unquoted [ is in buf, or -1
+}
+
+func (b *wordBuilder) add(s string) { b.buf = append(b.buf, s...) }
+
+// bare adds unquoted text.
+func (b *wordBuilder) bare(s string) {
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		switch {
+		case c == '\\' && i+1 < len(s):
+			i++
+			c = s[i]
+		case !b.patterns:
+		case c == '*' || c == '?':
+			c = Glob[0]
+		case c == '[' && b.bracket < 0:
+			b.bracket = len(b.buf)
+		case c == ']' && b.bracket >= 0:
+			// The hole reaches to the last bracket, as in [[:alpha:]]. Braces
+			// and expansions inside it could make more words of this one.
+			if c = Glob[0]; b.braces || strings.Contains(string(b.buf[b.bracket:]), holeMany) {
+				c = holeMany[0]
+			}
+			b.buf = b.buf[:b.bracket]
+		case c == '{':
+			c, b.braces = braceOpen, true
+		case c == ',' && b.braces:
+			c = braceComma
+		case c == '}' && b.braces:
+			c = braceClose
+		}
+		b.buf = append(b.buf, c)
+	}
+}
+
+// quoted returns the text of double quotes or of a here-document, where a
+// backslash escapes only the characters in escapable.
+func quoted(parts []syntax.WordPart, escapable string) string {
+	var b strings.Builder
+	for _, part := range parts {
+		lit, ok := part.(*syntax.Lit)
+		if !ok {
+			if p, ok := part.(*syntax.ParamExp); ok && isList(p) {
+				b.WriteString(holeMany)
+			} else {
+				b.WriteString(holeOne)
+			}
+			continue
+		}
+		for i, s := 0, lit.Value; i < len(s); i++ {
+			if s[i] == '\\' && i+1 < len(s) && strings.IndexByte(escapable, s[i+1]) >= 0 {
+				i++
+			}
+			b.WriteByte(s[i])
+		}
+	}
+	return b.String()
+}
+
+// isList reports whether p may be several words even in quotes, as "$@" is.
+func isList(p *syntax.ParamExp) bool {
+	return p.Param == nil || p.Param.Value == "@" || p.Index != nil || p.Excl || p.Exp != nil && p.Exp.Word != nil
+}
+
+// hereText returns what the here-document or here-string r feeds a command.
+func hereText(r *syntax.Redirect) string {
+	switch {
+	case r.Op == syntax.WordHdoc:
+		return value(r.Word)
+	case r.Hdoc == nil:
+		return ""
+	}
+	escapable := "$`\\"
+	if isVerbatim(r) {
+		escapable = ""
+	}
+	body := quoted(r.Hdoc.Parts, escapable)
+	if r.Op != syntax.DashHdoc {
+		return body
+	}
+	var b strings.Builder
+	for line := range strings.Lines(body) {
+		b.WriteString(strings.TrimLeft(line, "\t"))
+	}
+	return b.String()
+}
+
+// isVerbatim reports whether the here-document r has a quoted delimiter.
+func isVerbatim(r *syntax.Redirect) bool {
+	delimiter := r.Word.Lit()
+	return delimiter == "" || strings.Contains(delimiter, `\`)
+}
+
+// decodeANSI decodes the text of $'...'. From an escape that Go does not
+// share with bash, or that yields a marker, the rest is a hole.
+func decodeANSI(s string) string {
+	var b strings.Builder
+	for {
+		before, _, found := strings.Cut(s, `\`)
+		b.WriteString(before)
+		if !found {
+			return b.String()
+		}
+		r, _, rest, err := strconv.UnquoteChar(s[len(before):], '\'')
+		if err != nil || r <= lastMarker || r >= utf8.RuneSelf {
+			return b.String() + holeOne
+		}
+		b.WriteRune(r)
+		s = rest
+	}
+}

@@ -129,7 +129,7 @@ func (sc *scanner) bareValue(name, nameEnd int, bound binding, start int) {
 	var secret bool
 	switch _, noun := cutLastWord(s[name:nameEnd]); {
 	case bound == colon && strings.EqualFold(noun, "cookie") && strings.Contains(value, "="):
-		sc.cookieEnd = skip(s, max(end, sc.cookieEnd), func(c byte) bool { return c >= ' ' && c != '\\' && !isQuote(c) })
+		sc.cookieEnd = skip(s, max(end, sc.cookieEnd), inHeader)
 		secret, end = true, sc.cookieEnd
 	case scheme == "Bearer " || scheme == "Basic ":
 		secret = !isWords(value) || at(rest, 0) != ' '
@@ -180,6 +180,9 @@ func endsBare(s string, i int) bool {
 	}
 }
 
+// inHeader reports whether c continues a header, which may stand in a string.
+func inHeader(c byte) bool { return c >= ' ' && c != '\\' && !isQuote(c) }
+
 func startsLine(s string, i int) bool {
 	i = skipBack(s, i, func(c byte) bool { return isBlank(c) || in("-+>", c) })
 	return i == 0 || s[i-1] == '\n' || s[i-1] == '\\' || isQuote(s[i-1])
@@ -187,5 +190,6 @@ func startsLine(s string, i int) bool {
 
 func endsLine(rest string) bool {
 	i := skip(rest, 0, isBlank)
-	return i == len(rest) || in("\r\n#", rest[i]) || escapeAt(rest, i) || i == 0 && quoteAt(rest, 0) > 0 && !isLetter(at(rest, 1))
+	endsString := quoteAt(rest, 0) > 0 && !isLetter(at(rest, 1)) // and is no apostrophe
+	return endsString || i == len(rest) || in("\r\n#", rest[i]) || escapeAt(rest, i)
 }

@@ -90,7 +90,7 @@ func (m *masker) content(s string) string {
 
 func isDocument(s string) bool {
 	s = strings.TrimSpace(s)
-	return len(s) > 2 && in(`{["`, s[0]) && in(`}]"`, s[len(s)-1]) && rawjson.Valid(s) == nil
+	return len(s) > len("{}") && in(`{["`, s[0]) && in(`}]"`, s[len(s)-1]) && rawjson.Valid(s) == nil
 }
 
 func isTime(s string) bool {

@@ -52,7 +52,7 @@ func isPlaceholder(s string) bool {
 		name := rest[:skip(rest, 0, isIdent)]
 		return in("{(", at(rest, 0)) || isEnvName(name) || isWords(name) || len(name) == 1 && len(rest) == 1
 	case '%':
-		return in("(", at(rest, 0)) || in("svqwd", at(rest, 0)) && !isAlnum(at(rest, 1)) || isEnvName(strings.TrimSuffix(rest, "%"))
+		return in("(", at(rest, 0)) || in("svqwdr", at(rest, 0)) && !isAlnum(at(rest, 1)) || isEnvName(strings.TrimSuffix(rest, "%"))
 	case '{':
 		return at(rest, 0) == '{' || strings.HasSuffix(rest, "}") && all(rest[:len(rest)-1], isName)
 	case '<':
@@ -83,8 +83,8 @@ func isExpression(value, rest string) bool {
 		return false
 	}
 	// A generated password can hold a bracket, but seldom closes it at its end.
-	return n == len(value)-1 || strings.HasSuffix(value, ">") || in(")]},", at(rest, 0)) ||
-		count(value, isDigit) == 0 && !isRandom(value)
+	closed := in(")]},", at(rest, 0)) || strings.HasPrefix(rest, ":]") || strings.HasSuffix(value, ">")
+	return closed || n == len(value)-1 || strings.HasSuffix(value, "(") || count(value, isDigit) == 0 && !isRandom(value)
 }
 
 // isWords reports whether s could be a word, or a name made of words.
@@ -100,9 +100,12 @@ func isRandom(s string) bool {
 	return len(s) >= shortest && count(s, isUpper)*4 > len(s) && count(s, isLower)*4 > len(s)
 }
 
-// isQuantity reports whether s is too short for a secret or, directly after a
-// colon, a port, a line number or a version.
+// isQuantity reports whether s is too short for a secret, a constant in hex
+// or, directly after a colon, a port, a line number or a version.
 func isQuantity(s string, afterColon bool) bool {
 	const shortest = 4
-	return len(s) < shortest || afterColon && all(s, func(c byte) bool { return isDigit(c) || in(".:v", c) })
+	if len(s) < shortest || strings.HasPrefix(s, "0x") && len(s) <= len("0xffffffff") {
+		return true
+	}
+	return afterColon && all(s, func(c byte) bool { return isDigit(c) || in(".:v", c) })
 }

@@ -133,7 +133,7 @@ func rewrite(args string, edit func(rawjson.Leaf) string) string {
 // Findings may overlap. No class reads more than a fixed distance, so it is
 // linear.
 func scan(leaf rawjson.Leaf, levels []Level, report func(class, start, end int)) {
-	if !strings.ContainsAny(leaf.Text, "@0123456789") {
+	if !mayHoldData(leaf.Text) {
 		return
 	}
 	for i := range len(leaf.Text) {
@@ -147,4 +147,17 @@ func scan(leaf rawjson.Leaf, levels []Level, report func(class, start, end int))
 			}
 		}
 	}
+}
+
+// mayHoldData lets most arguments skip the scan: all but an e-mail address
+// have a good many digits.
+func mayHoldData(s string) bool {
+	const fewest = 6
+	digits := 0
+	for i := 0; i < len(s) && digits < fewest; i++ {
+		if isDigit(s[i]) {
+			digits++
+		}
+	}
+	return digits == fewest || strings.Contains(s, "@")
 }

@@ -81,14 +81,7 @@ func (w wrapper) launch(program string, args []string) launch {
 	case "env", "genv":
 		// -S has quoting and variables of its own, close to a shell's.
 		if o, ok := opts.find("S split-string"); ok {
-			script := "env " + o.value
-			for _, word := range command {
-				script += " " + Quote(word)
-				if len(script) > maxBraceText {
-					break
-				}
-			}
-			return launch{scripts: []string{script}, unsure: true}
+			return launch{scripts: []string{"env " + o.value + " " + Join(command)}, unsure: true}
 		}
 	case "xargs", "gxargs":
 		command = xargsCommand(opts, command)

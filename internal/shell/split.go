@@ -82,6 +82,15 @@ func Quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
+// Join returns words as a shell command, each quoted by [Quote].
+func Join(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
 func isKeyword(word string) bool {
 	return among(word, "case coproc do done elif else esac fi for function if in select then time until while")
 }

@@ -31,7 +31,7 @@ func wrapperOf(program string) (w wrapper, ok bool) {
 		w = wrapper{joins: true}
 	case "sudo":
 		w = wrapper{
-			short: "a:C:c:D:g:p:R:r:T:t:U:u:", assigns: true, login: "i s login shell",
+			short: "a:C:c:D:g:h:p:R:r:T:t:U:u:", assigns: true, login: "i s login shell",
 			long: "auth-type= chdir= chroot= close-from= command-timeout= group= host= login login-class= other-user= prompt= role= shell type= user=",
 		}
 	case "doas":

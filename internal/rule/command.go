@@ -1,0 +1,146 @@
+package rule
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/shell"
+)
+
+// wordBreak joins words where a space inside a word must not pass for the gap
+// between two. Arguments are UTF-8, so none holds this byte.
+const wordBreak = "\xff"
+
+// A command is a simple command in the forms that patterns are tried on.
+type command struct {
+	shell.Command
+	program string // as shell.Program names it
+	line    string // the program and the arguments, joined by spaces
+	pathed  string // the same with the program's path, if it has one
+	exact   string // the words as written, joined by wordBreak
+	open    bool   // whether line has holes
+	head    string // what line starts with, whatever fills its holes
+	tail    string // and what it ends with
+}
+
+func newCommand(c shell.Command) command {
+	cmd := command{Command: c, program: shell.Program(c.Words[0]), exact: strings.Join(c.Words, wordBreak)}
+	args := strings.ReplaceAll(cmd.exact[len(c.Words[0]):], wordBreak, " ")
+	cmd.line = cmd.program + args
+	if strings.Contains(c.Words[0], "/") {
+		cmd.pathed = path.Clean(c.Words[0]) + args
+	}
+	if first := strings.IndexAny(cmd.line, shell.Holes); first >= 0 {
+		// A hole may come to nothing, and take a space with it.
+		cmd.open = true
+		cmd.head = strings.TrimSuffix(cmd.line[:first], " ")
+		cmd.tail = cmd.line[strings.LastIndexAny(cmd.line, shell.Holes)+1:]
+	}
+	return cmd
+}
+
+// A commandPattern is a pattern read as one simple command.
+type commandPattern struct {
+	text    string
+	words   []string
+	program string // the only program that can match, if there is one
+	wide    []glob // for command.line and command.pathed
+	narrow  []glob // for command.exact
+	typed   []glob // for the source, if the pattern has syntax that words lose
+}
+
+func parseCommandPattern(text string) (commandPattern, error) {
+	if i := slices.IndexFunc(unquotedFields(text), isOperator); i >= 0 {
+		return commandPattern{}, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: write a rule for each, or quote it", unquotedFields(text)[i])
+	}
+	p := commandPattern{text: text}
+	p.add(text)
+	if prefix, ok := strings.CutSuffix(text, ":*"); ok && prefix != "" {
+		p.add(prefix + " *")
+	}
+	return p, nil
+}
+
+// add adds one spelling of the pattern.
+func (p *commandPattern) add(text string) {
+	words, err := shell.SplitLenient(text)
+	if err != nil || len(words) == 0 { // a path such as it's.txt
+		words = strings.Fields(text)
+	}
+	p.words = words
+	p.narrow = appendGlobs(p.narrow, words, wordBreak)
+	if strings.ContainsAny(text, "$`") || strings.Contains(words[0], "=") {
+		p.typed = appendGlobs(p.typed, strings.Fields(text), " ")
+	}
+
+	words = slices.Clone(words)
+	switch program := shell.Program(words[0]); {
+	case !strings.Contains(words[0], "*"):
+		words[0] = program
+		if len(p.wide) == 0 && !strings.Contains(program, " ") {
+			p.program = program
+		}
+	case strings.Contains(words[0], "/"):
+		words[0] = path.Clean(words[0])
+	default:
+		// The star may reach into the arguments, where case counts.
+		p.wide = appendGlobs(p.wide, words, " ")
+		words[0] = program
+	}
+	p.wide = appendGlobs(p.wide, words, " ")
+}
+
+// catches reports whether c matches, however its program is spelled.
+func (p *commandPattern) catches(c *command) answer {
+	if matchAny(p.typed, c.Source) {
+		return yes
+	}
+	if p.program != "" && p.program != c.program {
+		return no
+	}
+	if matchAny(p.wide, c.line) || c.pathed != "" && matchAny(p.wide, c.pathed) {
+		return yes
+	}
+	if c.open && slices.ContainsFunc(p.wide, func(g glob) bool { return g.mayMatch(c.head, c.tail) }) {
+		return maybe
+	}
+	return no
+}
+
+// allows reports whether c matches as it is written.
+func (p *commandPattern) allows(c *command) bool {
+	if p.text == "*" || c.Source == p.text {
+		return true
+	}
+	// The star of ./scripts/* must not lead out of the folder.
+	if strings.Contains(c.Words[0], "..") && c.Words[0] != p.words[0] {
+		return false
+	}
+	return matchAny(p.narrow, c.exact)
+}
+
+// names reports whether the pattern spells out c's program after its own, as
+// sudo apt * does that of apt update.
+func (p *commandPattern) names(c *command) bool {
+	return slices.ContainsFunc(p.words[1:], func(word string) bool {
+		return slices.Contains(strings.Fields(word), c.Words[0])
+	})
+}
+
+// unquotedFields returns the fields of text up to its first quote.
+func unquotedFields(text string) []string {
+	if i := strings.IndexAny(text, `'"`); i >= 0 {
+		text = text[:i]
+	}
+	return strings.Fields(text)
+}
+
+func isOperator(word string) bool {
+	switch word {
+	case "|", "||", "&&", ";", ">", ">>":
+		return true
+	}
+	return false
+}

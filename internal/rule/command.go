@@ -52,8 +52,9 @@ type commandPattern struct {
 }
 
 func parseCommandPattern(text string) (commandPattern, error) {
-	if i := slices.IndexFunc(unquotedFields(text), isOperator); i >= 0 {
-		return commandPattern{}, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: write a rule for each, or quote it", unquotedFields(text)[i])
+	fields := unquotedFields(text)
+	if i := slices.IndexFunc(fields, isOperator); i >= 0 {
+		return commandPattern{}, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: write a rule for each, or quote it", fields[i])
 	}
 	p := commandPattern{text: text}
 	p.add(text)

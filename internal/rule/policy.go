@@ -129,28 +129,37 @@ func (p *Policy) allowing(c Call, s *subject) string {
 	}
 
 	var used []string
-	anyRule := func(allows func(*Rule) bool) bool {
+	anyRule := func(rules []*Rule, allows func(*Rule) bool) bool {
 		i := slices.IndexFunc(rules, allows)
 		if i >= 0 && !slices.Contains(used, rules[i].text) {
 			used = append(used, rules[i].text)
 		}
 		return i >= 0
 	}
-	var outer *command
+	outer := make([]*Rule, 0, 4) // the rules that allow the last written command
 	for i := range s.commands {
 		cmd := &s.commands[i]
-		if cmd.Role == shell.Written {
-			outer = cmd
-		}
-		// To allow find * or env * is not to allow whatever they can start.
-		if cmd.Role != shell.Implied && !anyRule(func(r *Rule) bool {
-			return r.command.allows(cmd) || cmd.Role == shell.Inner && r.command.names(cmd) && r.command.allows(outer)
-		}) {
-			return ""
+		switch cmd.Role {
+		case shell.Written:
+			outer = outer[:0]
+			for _, r := range rules {
+				if r.command.allows(cmd) {
+					outer = append(outer, r)
+				}
+			}
+			if !anyRule(outer, func(*Rule) bool { return true }) {
+				return ""
+			}
+		case shell.Inner:
+			// To allow find * or env * is not to allow whatever they can start.
+			if !anyRule(outer, func(r *Rule) bool { return r.command.names(cmd) }) &&
+				!anyRule(rules, func(r *Rule) bool { return r.command.allows(cmd) }) {
+				return ""
+			}
 		}
 	}
 	for i := range s.paths {
-		if t := &s.paths[i]; !t.unlikely && !anyRule(func(r *Rule) bool { return r.path.allows(t) }) {
+		if t := &s.paths[i]; !t.unlikely && !anyRule(rules, func(r *Rule) bool { return r.path.allows(t) }) {
 			return ""
 		}
 	}

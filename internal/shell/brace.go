@@ -5,6 +5,7 @@ import "strings"
 // Brace expansion is exponential. Past these limits a word is a hole.
 const (
 	maxBraceText  = 1024
+	maxBraces     = 16
 	maxBraceSteps = 128
 )
 
@@ -16,8 +17,9 @@ func appendBraces(dst []string, word string) []string {
 		return append(dst, word)
 	}
 	before, pending := len(dst), []string{word}
+	large := len(word) > maxBraceText || strings.Count(word, string(braceOpen)) > maxBraces
 	for steps := 0; len(pending) > 0; steps++ {
-		if len(word) > maxBraceText || steps == maxBraceSteps {
+		if large || steps == maxBraceSteps {
 			return append(dst[:before], word[:first]+holeMany)
 		}
 		next := pending[len(pending)-1]

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"strings"
@@ -31,7 +32,32 @@ func parse(text string) (file *syntax.File, err error) {
 			file, err = nil, errors.New("the parser failed on it")
 		}
 	}()
-	return syntax.NewParser().Parse(&shallowReader{rest: text}, "")
+	suspect := strings.Contains(text, "#") && strings.Contains(text, "\\\n")
+	file, err = syntax.NewParser(syntax.KeepComments(suspect)).Parse(&shallowReader{rest: text}, "")
+	if err == nil && suspect {
+		err = checkComments(file)
+	}
+	return file, err
+}
+
+// checkComments fails if a comment ends in a backslash. The parser then joins
+// the next line to the command before, where a shell starts a new command.
+func checkComments(file *syntax.File) (err error) {
+	tooDeep := walk(file, func(node syntax.Node, _ trail) {
+		var comments []syntax.Comment
+		switch n := node.(type) {
+		case *syntax.Comment:
+			comments = append(comments, *n)
+		case *syntax.Stmt: // the walk visits only one of those that follow it
+			comments = n.Comments
+		}
+		for _, c := range comments {
+			if strings.HasSuffix(c.Text, "\n") || strings.HasSuffix(c.Text, `\`) {
+				err = errors.New("a comment ends in a backslash")
+			}
+		}
+	})
+	return cmp.Or(tooDeep, err)
 }
 
 // A shallowReader fails once it is called from too deep a stack. The parser

@@ -1,0 +1,127 @@
+package rule
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func setHome(t *testing.T, home string) {
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+}
+
+func symlink(t *testing.T, target, link string) {
+	if err := os.Symlink(target, link); err != nil {
+		t.Skip("no symbolic links here:", err)
+	}
+}
+
+func TestPathPatterns(t *testing.T) {
+	setHome(t, "/people/me")
+	for _, tt := range []struct {
+		pattern, path   string
+		caught, allowed bool
+	}{
+		{".env", ".env", true, true},
+		{".env", "src/../.env", true, true},
+		{".env", "a/b/.env", true, true},
+		{".env", "/proj//./.env", true, true},
+		{".env", "/other/.env", true, false},
+		{".env", ".ENV", true, false},
+		{".env", ".env.example", false, false},
+		{".env", "a.env", false, false},
+		{"./.env", "a/.env", false, false},
+		{"*.{pem,key}", "a/b.key", true, true},
+		{"secrets", "a/secrets/b/c", true, false},
+		{"secrets/", "a/secrets/b", true, true},
+		{"proj", "a", false, false},
+		{"src/**", "src", true, true},
+		{"src/**", "src/a/b.go", true, true},
+		{"src/**", "lib/src/a.go", false, false},
+		{"src/**", "src2/a.go", false, false},
+		{"src/**", "src/../../etc/passwd", false, false},
+		{"src/**", "../proj/src/a", true, true},
+		{"src/*", "src", false, false},
+		{"src/*.go", "src/a/b.go", false, false},
+		{"**/test/*.go", "a/test/b.go", true, true},
+		{"**", "../x", true, false},
+		{"./**", "../x", false, false},
+		{".", "a/b", true, true},
+		{"../next/**", "/next/a", true, true},
+		{"/etc/**", "../etc/passwd", true, true},
+		{"/etc/**", "etc/passwd", false, false},
+		{"/etc/passwd", "/etc/passwd/", true, true},
+		{"~/.ssh/**", "/people/me/.ssh/id", true, true},
+		{"~/.ssh/**", "~/.ssh/id", true, true},
+		{"./**", "~/.ssh/id", true, false},
+		{"secrets/**", "~/../secrets/a", true, false},
+		{"it's (1).txt", "it's (1).txt", true, true},
+		{"*", "/any/where", true, true},
+	} {
+		rules, c := []string{"read(" + tt.pattern + ")"}, call("read", "File_Path", tt.path)
+		denied, _ := policy(t, rules, nil, nil, Pass).Judge(c)
+		allowed, _ := policy(t, nil, nil, rules, Pass).Judge(c)
+		assert.Equal(t, tt.caught, denied == Deny, "deny %+v", tt)
+		assert.Equal(t, tt.allowed, allowed == Allow, "allow %+v", tt)
+	}
+}
+
+func TestPathsFromARoot(t *testing.T) {
+	for pattern, want := range map[string]bool{"/a/**": true, "//ro[o]t/a/*": true, "//a/**": false, "a/**": false} {
+		r, err := Parse("Read("+pattern+")", "/root")
+		require.NoError(t, err)
+		assert.Equal(t, want, r.Applies(call("read", "path", "/root/a/b")), pattern)
+	}
+}
+
+func TestPathsThatCannotBeTold(t *testing.T) {
+	expect(t, policy(t, []string{"read([a)"}, nil, nil, Allow), Ask, call("read", "path", "b"))
+	p := policy(t, []string{"read(.env)"}, nil, []string{"read"}, Allow)
+	expect(t, p, Ask, call("read", "path", ".env\x00.txt"))
+	expect(t, p, Ask, call("read", "path", strings.Repeat("a/", maxPathLen)))
+	expect(t, p, Ask, Call{Tool: "read", Args: `{"path":[` + strings.Repeat(`"a",`, maxPaths) + `".env"]}`})
+	expect(t, p, Deny, Call{Tool: "read", Args: `{"path":"a","files":["b",".env"]}`, PathKeys: []string{"Files"}})
+}
+
+func TestPathsThroughLinks(t *testing.T) {
+	top := t.TempDir()
+	dir := filepath.Join(top, "link")
+	require.NoError(t, os.MkdirAll(filepath.Join(top, "proj", "src"), 0o700))
+	symlink(t, "proj", dir)
+	symlink(t, "../.env", filepath.Join(dir, "src", "dangling"))
+	symlink(t, top, filepath.Join(dir, "src", "out"))
+	symlink(t, "loop", filepath.Join(dir, "src", "loop"))
+	p := policy(t, []string{"write(.env)"}, nil, []string{"write(src/**)"}, Pass)
+	for path, want := range map[string]Decision{
+		"src/new/a.go":                         Allow,
+		filepath.Join(top, "proj", "src", "a"): Allow,
+		"src/dangling":                         Deny,
+		"src/out/a":                            Pass,
+		"src/out/../a":                         Pass,
+		"src/loop":                             Ask,
+	} {
+		c := call("write", "path", path)
+		c.Dir = dir
+		expect(t, p, want, c)
+	}
+}
+
+func TestPatches(t *testing.T) {
+	p := policy(t, []string{"apply_patch(.env)", "*(rm *)"}, nil, []string{"apply_patch(src/**)"}, Pass)
+	for body, want := range map[string]Decision{
+		"*** Add File: src/a\n+rm x\n+*** Add File: .env": Allow,
+		"*** Add File: src/a\n*** Delete File: b":         Pass,
+		"*** Update File: src/a\n*** Move to: .env":       Deny,
+		"  *** Delete File: src/../.env \r":               Deny,
+		"no headers":                                      Ask,
+	} {
+		for _, key := range []string{"command", "input"} {
+			expect(t, p, want, call("apply_patch", key, "*** Begin Patch\n"+body+"\n*** End Patch"))
+		}
+	}
+}

@@ -1,0 +1,22 @@
+package shell
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// The tables of the rule package test the listing on whole commands.
+func TestListing(t *testing.T) {
+	var l Listing
+	l.AddScript(`A=1 sudo -u x git -C d add "$f" *.{c,h} > out`)
+	files := []string{holeOne, Glob + ".c", Glob + ".h"}
+	assert.Equal(t, []Command{
+		{append([]string{"sudo", "-u", "x", "git", "-C", "d", "add"}, files...), `A=1 sudo -u x git -C d add "$f" *.{c,h}`, Written},
+		{append([]string{"git", "-C", "d", "add"}, files...), "", Inner},
+		{append([]string{"git", "add"}, files...), "", Implied},
+	}, l.Commands)
+	assert.Equal(t, []string{"1", "out"}, l.Data)
+	assert.True(t, l.Effects)
+	assert.Empty(t, l.Doubt)
+}

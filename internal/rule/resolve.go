@@ -52,7 +52,7 @@ func resolve(path string) (resolved string, ok bool) {
 		if found, err := filepath.EvalSymlinks(path); err == nil {
 			return filepath.Join(found, missing), true
 		}
-		dir, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+		dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), separator))
 		if name == "" {
 			return filepath.Join(path, missing), true
 		}

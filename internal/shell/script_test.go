@@ -147,7 +147,8 @@ func TestValuesArriveIntact(t *testing.T) {
 				text, env, _, err := script.Render(map[string]string{"v": value})
 				require.NoError(t, err)
 				cmd := exec.Command(path, "-c", text)
-				cmd.Dir, cmd.Env = dir, append(env, "PATH="+os.Getenv("PATH"))
+				cmd.Dir = dir
+				cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 				out, err := cmd.CombinedOutput()
 				require.NoError(t, err, "%s", out)
 				require.Equal(t, strings.Repeat(value+"|", len(forms)), string(out))

@@ -1,0 +1,116 @@
+// Package journal keeps a bounded series of lines, in a file that processes
+// share or in memory.
+package journal
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hooks/hooks/internal/safefile"
+)
+
+const patience = 5 * time.Second
+
+// A Journal is safe for concurrent use. The zero value lives in memory.
+type Journal struct {
+	Path string
+
+	mu               sync.Mutex
+	current, rotated []byte // with no Path
+}
+
+// Append adds a line. If that would take the journal past maxBytes, its lines
+// first become the rotated generation, in the file Path + ".1", and the
+// generation before them is dropped.
+func (j *Journal) Append(line string, maxBytes int64) error {
+	line += "\n"
+	return j.locked(func() error {
+		if j.Path == "" {
+			if len(j.current) > 0 && int64(len(j.current)+len(line)) > maxBytes {
+				j.current, j.rotated = nil, j.current
+			}
+			j.current = append(j.current, line...)
+			return nil
+		}
+		if info, err := os.Stat(j.Path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size()+int64(len(line)) > maxBytes {
+			if err := os.Rename(safefile.Resolve(j.Path), j.Path+".1"); err != nil {
+				return err
+			}
+		}
+		f, err := os.OpenFile(j.Path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return err
+		}
+		if torn(f) {
+			line = "\n" + line
+		}
+		_, err = f.WriteString(line)
+		return errors.Join(err, f.Close())
+	})
+}
+
+// torn reports whether f ends in the middle of a line, as a full disk leaves it.
+func torn(f *os.File) bool {
+	info, err := f.Stat()
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	var last [1]byte
+	_, err = f.ReadAt(last[:], info.Size()-1)
+	return err == nil && last[0] != '\n'
+}
+
+// Put adds a line, drops those that it replaces, and keeps the newest keep,
+// all in one step.
+func (j *Journal) Put(line string, keep int, replaces func(old string) bool) error {
+	return j.locked(func() error {
+		lines, err := j.read("", j.current)
+		if err != nil {
+			return err
+		}
+		lines = append(slices.DeleteFunc(lines, replaces), line)
+		data := []byte(strings.Join(lines[max(0, len(lines)-keep):], "\n") + "\n")
+		if j.Path == "" {
+			j.current = data
+			return nil
+		}
+		return safefile.Write(j.Path, data)
+	})
+}
+
+// Lines returns every whole line, oldest first.
+func (j *Journal) Lines() ([]string, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	older, err1 := j.read(".1", j.rotated)
+	newer, err2 := j.read("", j.current)
+	return append(older, newer...), errors.Join(err1, err2)
+}
+
+func (j *Journal) read(suffix string, data []byte) ([]string, error) {
+	if j.Path != "" {
+		var err error
+		if data, err = os.ReadFile(j.Path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' }), nil
+}
+
+func (j *Journal) locked(f func() error) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.Path != "" {
+		unlock, err := safefile.Lock(j.Path, patience)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	return f()
+}

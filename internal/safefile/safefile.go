@@ -1,0 +1,145 @@
+// Package safefile reads and writes files that several processes share.
+package safefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// MaxSize is the size of the largest settings file that is read.
+const MaxSize = 16 << 20
+
+// Read returns the content of the regular file at path, unless it is larger
+// than limit bytes.
+func Read(path string, limit int64) ([]byte, error) {
+	// Opening a named pipe would wait for a writer.
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// Resolve follows the symbolic links at the end of path, even to a file that
+// does not exist yet.
+func Resolve(path string) string {
+	for range 40 {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				break
+			}
+			target = filepath.Join(dir, target)
+		}
+		path = target
+	}
+	return path
+}
+
+// Write replaces the file at path in one step and syncs it. It creates the
+// folder if need be, and keeps the file's mode and any link to it. A new file
+// gets mode 0600.
+func Write(path string, data []byte) error { return write(path, data, true) }
+
+// WriteLazy is like [Write], but does not wait for the disk: a power cut may
+// cost the content, a killed process cannot.
+func WriteLazy(path string, data []byte) error { return write(path, data, false) }
+
+func write(path string, data []byte, durable bool) error {
+	path = Resolve(path)
+	dir := filepath.Dir(path)
+	old, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	tmp, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = tmp.Write(data)
+	if err == nil && old != nil && old.Mode().Perm() != 0o600 {
+		err = tmp.Chmod(old.Mode().Perm())
+	}
+	if err == nil && durable {
+		err = tmp.Sync()
+	}
+	if err = errors.Join(err, tmp.Close()); err == nil {
+		err = os.Rename(tmp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(tmp.Name())
+		return err
+	}
+	if durable {
+		syncDir(dir)
+	}
+	return nil
+}
+
+// syncDir makes a rename durable where the system can. The rename has
+// happened either way, so a failure is not the caller's.
+func syncDir(dir string) {
+	if d, err := os.Open(dir); err == nil {
+		_ = d.Sync()
+		_ = d.Close()
+	}
+}
+
+// Create writes a new file with mode 0600. It fails with [fs.ErrExist] rather
+// than overwrite one.
+func Create(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
+}
+
+// Lock takes the lock that guards path among processes, waiting at most
+// patience. The system releases it if its owner dies. It lives in a hidden
+// file beside path, since path itself is replaced by every write.
+func Lock(path string, patience time.Duration) (unlock func(), err error) {
+	dir, name := filepath.Split(Resolve(path))
+	if err := os.MkdirAll(filepath.Clean(dir), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, "."+name+".lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		if _, err = lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("another process has held %s for %v", lock.Path(), patience)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

@@ -1,0 +1,70 @@
+package proc
+
+import (
+	"io"
+	"sync"
+
+	"github.com/hooks/hooks/internal/text"
+)
+
+// tailSize is how much is kept of the end of output that is past its limit.
+const tailSize = 32 << 10
+
+// A capture keeps the start and the end of a stream, and drops the middle.
+type capture struct {
+	head int // how much of the start to keep
+
+	mu         sync.Mutex
+	start, end []byte
+	dropped    bool
+}
+
+func (c *capture) readFrom(r io.Reader) {
+	// Most hooks print a line or nothing.
+	buf := make([]byte, 512)
+	for {
+		n, err := r.Read(buf)
+		c.write(buf[:n])
+		if err != nil {
+			return
+		}
+		if n == len(buf) && n < 2*tailSize {
+			buf = make([]byte, 2*tailSize)
+		}
+	}
+}
+
+func (c *capture) write(b []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n := min(len(b), c.head-len(c.start))
+	if need := len(c.start) + n; need > cap(c.start) {
+		// Doubling leaves less garbage behind than append's gentler growth.
+		c.start = append(make([]byte, 0, min(2*need, c.head)), c.start...)
+	}
+	c.start = append(c.start, b[:n]...)
+	if c.end = append(c.end, b[n:]...); len(c.end) > tailSize {
+		c.end = append(c.end[:0], c.end[len(c.end)-tailSize:]...)
+		c.dropped = true
+	}
+}
+
+// take returns what has come since the last take, and whether it was more
+// than the start could hold.
+func (c *capture) take() (s string, overflowed bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	mark := ""
+	if c.dropped {
+		mark = text.Mark
+	}
+	s, overflowed = string(c.start)+mark+string(c.end), len(c.end) > 0
+	c.start, c.end, c.dropped = nil, nil, false
+	return s, overflowed
+}
+
+func (c *capture) empty() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.start) == 0
+}

@@ -1,0 +1,266 @@
+// Package proc runs child processes so that none can hang, flood or outlive
+// its owner.
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// Limits on what is kept of a process's output.
+const (
+	MaxStdout = 16 << 20
+	MaxStderr = 64 << 10
+)
+
+const (
+	// linger is how long output may keep coming after a process has exited,
+	// as it does through "exec > >(tee log)".
+	linger = 150 * time.Millisecond
+
+	// reapWait is how long a killed process gets to be gone.
+	reapWait = 200 * time.Millisecond
+
+	// atomicWrite is how much an empty pipe takes without blocking.
+	atomicWrite = 4096
+)
+
+// ErrStopped reports that the [Supervisor] is closed.
+var ErrStopped = errors.New("the registry was closed")
+
+// ErrFlood reports output past [MaxStdout].
+var ErrFlood = errors.New("it printed more than 16 MiB")
+
+// A Result is how a process ended.
+type Result struct {
+	Stdout, Stderr string
+	PID            int
+	Exit           int   // -1 if it did not exit by itself
+	Err            error // it did not start, was killed or printed too much
+}
+
+// A Supervisor owns processes, their pipes and their goroutines. The zero
+// value is ready, and it is safe for concurrent use.
+type Supervisor struct {
+	mu     sync.Mutex
+	live   map[*process]struct{}
+	closed bool
+	busy   sync.WaitGroup
+}
+
+// Run starts a process, gives it input and waits for it. When ctx ends, so
+// does the process with all its descendants.
+func (s *Supervisor) Run(ctx context.Context, spec Spec, input []byte) Result {
+	p, err := s.start(spec, false)
+	if err != nil {
+		return Result{Exit: -1, Err: err}
+	}
+	return p.finish(ctx, input)
+}
+
+// Close kills what is still running and waits until all is released. A child
+// that a finished process left behind lives on, but loses its pipes.
+func (s *Supervisor) Close() {
+	s.mu.Lock()
+	s.closed = true
+	live := s.live
+	s.live = nil
+	s.mu.Unlock()
+	for p := range live {
+		p.kill()
+	}
+	s.busy.Wait()
+}
+
+// enter counts one more thing that Close must wait for, unless it is too late.
+func (s *Supervisor) enter() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.busy.Add(1)
+	}
+	return !s.closed
+}
+
+type process struct {
+	owner                 *Supervisor
+	pid                   int
+	group                 group
+	stdin, stdout, stderr *os.File
+	out, errs             capture
+
+	exited  chan struct{} // closed once state and waitErr are set
+	state   *os.ProcessState
+	waitErr error
+	drained chan struct{} // closed once it has exited and its output has ended
+}
+
+// start leaves a worker's stdout for the caller to read.
+func (s *Supervisor) start(spec Spec, worker bool) (*process, error) {
+	if !s.enter() {
+		return nil, ErrStopped
+	}
+	p := &process{
+		owner: s, exited: make(chan struct{}), drained: make(chan struct{}),
+		out: capture{head: MaxStdout}, errs: capture{head: MaxStderr - tailSize},
+	}
+	child, err := p.spawn(spec)
+	if err != nil {
+		s.busy.Done()
+		return nil, err
+	}
+
+	s.mu.Lock()
+	closed := s.closed
+	if !closed {
+		if s.live == nil {
+			s.live = map[*process]struct{}{}
+		}
+		s.live[p] = struct{}{}
+	}
+	s.mu.Unlock()
+
+	go p.tend(child, worker)
+	if closed {
+		p.kill()
+		return nil, ErrStopped
+	}
+	return p, nil
+}
+
+func (p *process) spawn(spec Spec) (*os.Process, error) {
+	var theirs [3]*os.File
+	var errs [3]error
+	theirs[0], p.stdin, errs[0] = os.Pipe()
+	p.stdout, theirs[1], errs[1] = os.Pipe()
+	p.stderr, theirs[2], errs[2] = os.Pipe()
+	defer closeAll(theirs[:]...)
+
+	var child *os.Process
+	err := errors.Join(errs[:]...)
+	if err == nil {
+		child, err = spec.start(theirs[:], groupAttr())
+	}
+	if err == nil {
+		p.pid = child.Pid
+		p.group, err = newGroup(child)
+	}
+	if err != nil {
+		closeAll(p.stdin, p.stdout, p.stderr)
+	}
+	return child, err
+}
+
+// tend reaps the process, and drains its output for as long as anyone writes
+// it, so that a child left behind is not hit by a broken pipe.
+func (p *process) tend(child *os.Process, worker bool) {
+	var readers sync.WaitGroup
+	drain := func(c *capture, f *os.File) {
+		c.readFrom(f)
+		closeAll(f)
+	}
+	readers.Go(func() { drain(&p.errs, p.stderr) })
+	if !worker {
+		readers.Go(func() { drain(&p.out, p.stdout) })
+	}
+	p.state, p.waitErr = child.Wait()
+	if worker {
+		p.group.kill() // now, while the id cannot be anyone else's
+	}
+	close(p.exited)
+	readers.Wait()
+	close(p.drained)
+
+	p.group.release()
+	p.owner.mu.Lock()
+	delete(p.owner.live, p)
+	p.owner.mu.Unlock()
+	p.owner.busy.Done()
+}
+
+func (p *process) finish(ctx context.Context, input []byte) Result {
+	// A process need not read its input, so errors in writing it mean nothing.
+	feed := func() {
+		_, _ = p.stdin.Write(input)
+		closeAll(p.stdin)
+	}
+	var feeding sync.WaitGroup
+	if len(input) <= atomicWrite {
+		feed()
+	} else {
+		feeding.Go(feed)
+	}
+
+	var cause error
+	select {
+	case <-p.exited:
+		await(p.drained, linger)
+	case <-ctx.Done():
+		cause = context.Cause(ctx)
+		p.kill()
+	}
+	closeAll(p.stdin)
+	feeding.Wait()
+	return p.result(cause)
+}
+
+// kill ends the process with its descendants, and only then its pipes: a
+// process that saw end of file first might act on it.
+func (p *process) kill() {
+	if !isClosed(p.exited) {
+		p.group.kill()
+		await(p.drained, reapWait)
+	}
+	closeAll(p.stdin, p.stdout, p.stderr)
+}
+
+func (p *process) result(cause error) Result {
+	res := Result{PID: p.pid, Exit: -1, Err: cause}
+	var flooded bool
+	res.Stdout, flooded = p.out.take()
+	res.Stderr, _ = p.errs.take()
+	if cause != nil || !isClosed(p.exited) {
+		return res
+	}
+	if res.Err = p.waitErr; res.Err != nil {
+		return res
+	}
+	if res.Exit = p.state.ExitCode(); res.Exit < 0 {
+		res.Err = fmt.Errorf("it was ended by %v", p.state)
+	} else if flooded {
+		res.Err = ErrFlood
+	}
+	return res
+}
+
+func await(done <-chan struct{}, limit time.Duration) {
+	if isClosed(done) {
+		return
+	}
+	t := time.NewTimer(limit)
+	defer t.Stop()
+	select {
+	case <-done:
+	case <-t.C:
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// closeAll closes files that may be nil or closed already.
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}

@@ -46,7 +46,7 @@ func Compile(pattern string) (Matcher, error) {
 			m.names = append(m.names, name)
 		}
 	}
-	if m.all() {
+	if m.All() {
 		return Matcher{}, errors.New("the pattern names nothing: write names joined by |, or leave it out")
 	}
 	return m, nil
@@ -77,7 +77,8 @@ func compileRegex(pattern string) (Matcher, error) {
 	return m, nil
 }
 
-func (m Matcher) all() bool { return m.names == nil && m.globs == nil && m.regex == nil }
+// All reports whether m selects every name.
+func (m Matcher) All() bool { return m.names == nil && m.globs == nil && m.regex == nil }
 
 // Names returns the folded names that m selects, and whether those are all.
 func (m Matcher) Names() (names []string, only bool) {
@@ -87,7 +88,7 @@ func (m Matcher) Names() (names []string, only bool) {
 // Match reports whether m selects name. The aliases, which must be folded,
 // are other names of the same thing: they count only where m names one whole.
 func (m Matcher) Match(name string, aliases []string) bool {
-	if m.all() {
+	if m.All() {
 		return true
 	}
 	var buf [128]byte

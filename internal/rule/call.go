@@ -64,7 +64,9 @@ func (c Call) arguments() *arguments {
 	return a
 }
 
-func (c Call) isPatch() bool { return strings.EqualFold(c.Tool, "apply_patch") }
+func (c Call) isPatch() bool {
+	return strings.EqualFold(c.Tool, "apply_patch") || slices.Contains(c.Aliases, "apply_patch")
+}
 
 // dir returns the call's folder, clean and absolute.
 func (c Call) dir() string {

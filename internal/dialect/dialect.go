@@ -1,0 +1,112 @@
+// Package dialect describes the agents that hooks are written for: which
+// events they have, how they match, and what they put on a hook's stdin.
+// Each agent is a row of data. None has an engine of its own.
+package dialect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/verdict"
+)
+
+// A Dialect is one agent's hook protocol.
+type Dialect struct {
+	Name string
+
+	// Events is nil for a dialect that speaks the native protocol.
+	Events []Event
+
+	Unit          time.Duration // of a timeout in its settings
+	Timeout       time.Duration // of a command
+	PromptTimeout time.Duration
+	Rules         verdict.Rules // DenyFrom holds on gates only
+	MergesArgs    bool          // a rewrite is laid over the arguments
+	HidesResult   bool          // a deny after a tool withholds its result
+	ExpandsEnv    bool          // $NAME in the values of a hook's own variables
+	Withheld      []string      // globs of the host's variables that are not inherited
+	Inherits      bool          // all other variables are
+
+	matching  matching
+	spellings []spelling
+	absolute  bool // file_path is made absolute
+	mcpJoint  string
+	fields    func(w *writer, c *Call, e *Event) // what it adds to the fields that all share
+	env       func(c *Call, e *Event) []string
+}
+
+// An Event is a moment at which an agent runs hooks.
+type Event struct {
+	Name     string
+	Kind     string
+	On       string        // "success" or "failure", if it fires for one only
+	Subject  string        // what its matcher sees: [ToolName], a payload key, or nothing
+	Timeout  time.Duration // if not the dialect's
+	Parallel bool
+	Context  verdict.Context
+	Fields   []Field
+}
+
+// ToolName is the Subject of an event about a tool.
+const ToolName = "tool_name"
+
+// A Field is a key on stdin that comes from the payload.
+type Field struct {
+	Name    string
+	Key     string // in the payload, if it has another name there
+	Default string // JSON; empty to leave the field out
+}
+
+// Foreign reports whether d has events and a wire format of its own.
+func (d *Dialect) Foreign() bool { return d.Events != nil }
+
+// Lookup returns the dialect of that name, or nil. The native one has none.
+func Lookup(name string) *Dialect {
+	for _, d := range all {
+		if d.Name == name {
+			return d
+		}
+	}
+	return nil
+}
+
+// Names lists the dialects that have a name.
+func Names() []string {
+	var names []string
+	for _, d := range all[1:] {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+// Event returns the event of that name, or nil.
+func (d *Dialect) Event(name string) *Event {
+	return d.find(func(e Event) bool { return e.Name == name })
+}
+
+// EventFor returns the event that a hook of this kind and "on" stands for, or
+// nil if the agent has none.
+func (d *Dialect) EventFor(kind, on string) *Event {
+	if e := d.find(func(e Event) bool { return e.Kind == kind && e.On == on }); e != nil {
+		return e
+	}
+	return d.find(func(e Event) bool { return e.Kind == kind })
+}
+
+func (d *Dialect) find(match func(Event) bool) *Event {
+	if i := slices.IndexFunc(d.Events, match); i >= 0 {
+		return &d.Events[i]
+	}
+	return nil
+}
+
+// DefaultSubject returns what the matcher sees if the payload does not say.
+func (e *Event) DefaultSubject() string {
+	for _, f := range e.Fields {
+		if f.Name == e.Subject {
+			return rawjson.Text(f.Default)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,226 @@
+package dialect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/shell"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// A spelling is one of an agent's names for the tool of a family.
+type spelling struct {
+	family     Family
+	name       string
+	also       []string // names by which a matcher selects it too
+	commandKey string   // if not "command"
+}
+
+// Selects reports whether a hook with matcher m is for the tool, by the
+// agent's name for it or by the host's.
+func (d *Dialect) Selects(m Matcher, name string, tool Tool) bool {
+	_, ok := d.spell(m, name, tool)
+	return ok
+}
+
+// spell returns the name under which the hook expects the tool.
+func (d *Dialect) spell(m Matcher, name string, tool Tool) (s spelling, selected bool) {
+	for _, own := range d.spellings {
+		if own.family != tool.Family {
+			continue
+		}
+		if m(own.name) || slices.ContainsFunc(own.also, m) {
+			return own, true
+		}
+		if s.name == "" {
+			s = own
+		}
+	}
+	if s.name == "" {
+		s.name = d.mcpName(name)
+	}
+	return s, m(s.name) || m(name)
+}
+
+// mcpName turns mcp__server__tool into mcp_server_tool, or the reverse.
+func (d *Dialect) mcpName(name string) string {
+	for _, joint := range []string{"__", "_"} {
+		rest, isMCP := strings.CutPrefix(name, "mcp"+joint)
+		if server, tool, ok := strings.Cut(rest, joint); isMCP && ok {
+			if joint == d.mcpJoint {
+				break
+			}
+			return "mcp" + d.mcpJoint + server + d.mcpJoint + tool
+		}
+	}
+	return name
+}
+
+// A view is a tool call as an agent would show it, and the way back.
+type view struct {
+	name, args string
+	origins    map[string]origin // by the key that is shown
+	oneWay     bool              // a rewrite of it has no meaning for the real tool
+}
+
+type origin struct{ key, value, shown string }
+
+func (d *Dialect) view(c *Call) (view, error) {
+	t := c.Tool
+	s, _ := d.spell(c.Matcher, t.Name, t.Known)
+	v := view{name: s.name, args: t.Args}
+	if s.family == "" || !rawjson.IsObject(t.Args) {
+		return v, nil
+	}
+
+	var args rawjson.Object
+	v.origins = map[string]origin{}
+	hasText := false
+	for key, value := range rawjson.Members(t.Args) {
+		hasText = hasText || value[0] == '"' || value[0] == '['
+		usual := t.Known.keys[text.Fold(key)]
+		if usual == "" {
+			args.Raw(key, value)
+			continue
+		}
+		o := origin{key: key, value: value, shown: value}
+		switch path, isText := rawjson.String(value); {
+		case usual == "command":
+			usual = cmp.Or(s.commandKey, usual)
+			if value[0] == '[' {
+				o.shown = rawjson.Quote(joinWords(value))
+			}
+		case usual == "file_path" && d.absolute && isText && path != "":
+			if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
+				path = filepath.Join(c.Cwd, path)
+			}
+			o.shown = rawjson.Quote(filepath.Clean(path))
+		}
+		if other, twice := v.origins[usual]; twice {
+			return v, fmt.Errorf("the arguments hold both %q and %q, and the hook reads only one: send one", other.key, key)
+		}
+		v.origins[usual] = o
+		args.Raw(usual, o.shown)
+	}
+
+	// A guard that finds nothing where it looks lets the call through.
+	need := "file_path"
+	if s.family == Shell || s.family == Patch {
+		need = cmp.Or(s.commandKey, "command")
+	}
+	if _, ok := v.origins[need]; !ok && hasText {
+		return v, fmt.Errorf(`the arguments of %s have no key that stands for %q: declare it under "aliases"`, t.Name, need)
+	}
+
+	field := func(key string) string { return rawjson.Text(v.origins[key].shown) }
+	switch {
+	case s.name == applyPatch && s.family != Patch:
+		v.oneWay = true
+		args.String("command", writePatch(s.family, field))
+	case s.name != applyPatch && s.family == Patch:
+		v.oneWay = true
+		if err := readPatch(&args, field("command"), c.Cwd); err != nil {
+			return v, err
+		}
+	}
+	v.args = string(args.Bytes())
+	return v, rawjson.Check(v.args)
+}
+
+func joinWords(list string) string {
+	var words []string
+	for word := range rawjson.Elements(list) {
+		words = append(words, rawjson.Text(word))
+	}
+	// The script of ["bash", "-lc", script] is the command that guards look for.
+	if len(words) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, words[0]) && (words[1] == "-c" || words[1] == "-lc") {
+		return words[2]
+	}
+	for i, word := range words {
+		words[i] = shell.Quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// RestoreArgs turns a hook's rewrite into arguments for the real tool.
+func (d *Dialect) RestoreArgs(c *Call, rewrite string) (string, error) {
+	if !d.Foreign() || c.Tool == nil || rawjson.Check(rewrite) != nil {
+		return rewrite, nil // the caller's own check will say what is wrong
+	}
+	v, err := d.view(c)
+	if err != nil {
+		return "", err
+	}
+	if v.oneWay {
+		return "", fmt.Errorf("a rewrite of %s cannot be applied to %s", v.name, c.Tool.Name)
+	}
+	var args rawjson.Object
+	put := func(key, value string) {
+		o, mapped := v.origins[key]
+		switch {
+		case !mapped:
+			args.Raw(key, value)
+		case rawjson.Text(value) == rawjson.Text(o.shown):
+			args.Raw(o.key, o.value)
+		case o.value[0] == '[' && value[0] == '"':
+			args.Raw(o.key, `["bash","-c",`+value+"]")
+		default:
+			args.Raw(o.key, value)
+		}
+	}
+	if d.MergesArgs {
+		for key, value := range rawjson.Members(v.args) {
+			if rawjson.Field(rewrite, key) == "" {
+				put(key, value)
+			}
+		}
+	}
+	for key, value := range rawjson.Members(rewrite) {
+		put(key, value)
+	}
+	return string(args.Bytes()), nil
+}
+
+// writePatch shows a write or an edit as the patch that would do the same.
+func writePatch(f Family, field func(key string) string) string {
+	marked := func(mark, key string) string {
+		return mark + strings.ReplaceAll(strings.TrimSuffix(field(key), "\n"), "\n", "\n"+mark) + "\n"
+	}
+	body := "Add File: " + field("file_path") + "\n" + marked("+", "content")
+	if f == Edit {
+		body = "Update File: " + field("file_path") + "\n@@\n" + marked("-", "old_string") + marked("+", "new_string")
+	}
+	return "*** Begin Patch\n*** " + body + "*** End Patch"
+}
+
+// readPatch shows a patch as the write or edit of one file.
+func readPatch(args *rawjson.Object, patch, dir string) error {
+	var paths []string
+	var added, removed strings.Builder
+	for line := range strings.Lines(patch) {
+		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "*** ")
+		if _, path, ok := strings.Cut(header, ":"); isHeader && ok {
+			paths = append(paths, strings.TrimSpace(path))
+		} else if rest, ok := strings.CutPrefix(line, "+"); ok {
+			added.WriteString(rest)
+		} else if rest, ok := strings.CutPrefix(line, "-"); ok {
+			removed.WriteString(rest)
+		}
+	}
+	if len(paths) != 1 {
+		return errors.New("the hook judges one file at a time: send a patch that names exactly one")
+	}
+	if !filepath.IsAbs(paths[0]) {
+		paths[0] = filepath.Join(dir, paths[0])
+	}
+	args.String("file_path", filepath.Clean(paths[0]))
+	args.String("content", added.String())
+	args.String("old_string", removed.String())
+	args.String("new_string", added.String())
+	return nil
+}

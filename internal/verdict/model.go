@@ -1,0 +1,26 @@
+package verdict
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// FromModel restates a model's reply, {"ok": bool, "reason": ...} with or
+// without a code fence, as what a command would have done.
+func FromModel(reply string) Raw {
+	reply = strings.TrimSpace(reply)
+	if body, ok := strings.CutPrefix(reply, "```"); ok {
+		reply = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(body, "json"), "JSON"), "```")
+	}
+	if rawjson.Check(reply) == nil {
+		switch rawjson.Field(reply, "ok") {
+		case "true":
+			return Raw{}
+		case "false":
+			return Raw{Exit: 2, Stderr: rawjson.Text(rawjson.Field(reply, "reason"))}
+		}
+	}
+	return Raw{Err: errors.New(`the model's reply is not {"ok": true} or {"ok": false, "reason": "..."}`)}
+}

@@ -1,0 +1,112 @@
+package hooks
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/proc"
+	"github.com/hooks/hooks/internal/shell"
+)
+
+// A Problem is something that [Registry.Check] found.
+type Problem struct {
+	HookID  string `json:"hook_id,omitempty"` // empty if it is about the file
+	Message string `json:"message"`           // with the mend
+
+	// Blocks is set if the hook will block whatever it is asked about.
+	Blocks bool `json:"blocks"`
+	// NeedsHost is set if the entry is sound, and wants a runner or a model
+	// that this process has not supplied.
+	NeedsHost bool `json:"needs_host"`
+}
+
+// Check looks for what would keep an enabled hook from giving a verdict, and
+// for files that other users could change. It runs no hook.
+func (r *Registry) Check() []Problem {
+	var problems []Problem
+	if r.path != "" {
+		for _, path := range []string{r.path, filepath.Dir(r.path)} {
+			if err := checkWriters(path); err != nil {
+				problems = append(problems, Problem{Message: err.Error()})
+			}
+		}
+	}
+	s := r.load()
+	for _, e := range s.entries {
+		if e.Disabled {
+			continue
+		}
+		fault, risks := e.problem, []error(nil)
+		if x, ok := e.exec.(checker); ok {
+			fault, risks = x.check()
+		}
+		if fault != nil {
+			problems = append(problems, Problem{
+				HookID: e.ID, Message: s.redactor.String(fault.Error()),
+				Blocks: e.failureBlocks && !e.async, NeedsHost: errors.As(fault, new(unmet)),
+			})
+		}
+		for _, risk := range risks {
+			problems = append(problems, Problem{HookID: e.ID, Message: risk.Error()})
+		}
+	}
+	return problems
+}
+
+// A checker is an executor that depends on more than its entry.
+type checker interface {
+	// check returns why the hook cannot run, and what else should be mended.
+	check() (fault error, risks []error)
+}
+
+func checkWriters(path string) error {
+	if info, err := os.Stat(path); err == nil && proc.OthersCanWrite(info) {
+		return fmt.Errorf("other users can write %s, and so run commands as you: chmod go-w it", path)
+	}
+	return nil
+}
+
+func (x *command) check() (fault error, risks []error) {
+	spec := x.line.base()
+	spec.Env = append(x.e.dialect.Env(&dialect.Call{Cwd: x.dir, Project: x.dir}, x.e.event), spec.Env...)
+	if x.line.vars != nil {
+		// What has a placeholder is known only when an event comes.
+		if shell.HasPlaceholder(x.e.Dir) {
+			return nil, nil
+		}
+		if words := x.line.commands(spec); len(words) > 0 && slices.ContainsFunc(words[0][:min(2, len(words[0]))], shell.HasPlaceholder) {
+			return nil, nil
+		}
+	}
+	for _, path := range slices.Compact(x.line.scripts(spec)) {
+		if err := checkWriters(path); err != nil {
+			risks = append(risks, err)
+		}
+	}
+	return x.line.diagnose(spec), risks
+}
+
+func (x *endpoint) check() (fault error, risks []error) {
+	for _, name := range slices.Sorted(maps.Keys(x.e.Headers)) {
+		os.Expand(x.e.Headers[name], func(variable string) string {
+			if !proc.Listed(x.e.PassEnv, variable) {
+				risks = append(risks, fmt.Errorf(`$%s in the header %s is sent as nothing: list it in "pass_env"`, variable, name))
+			}
+			return ""
+		})
+	}
+	return nil, risks
+}
+
+func (x *jobHook) check() (fault error, risks []error) {
+	path := resolve(resolve(x.r.dir, x.e.Dir), x.e.Job.Path)
+	if _, err := os.Stat(path); err != nil && !shell.HasPlaceholder(path) {
+		return fmt.Errorf(`the job %s does not exist: correct its "path"`, path), nil
+	}
+	return nil, nil
+}

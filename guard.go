@@ -1,0 +1,110 @@
+package hooks
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// A guard takes one tool call through the hooks before and after it, on one
+// snapshot. It allocates nothing until a hook matches.
+type guard struct {
+	ctx  context.Context
+	r    *Registry
+	snap *snapshot
+	post []*entry
+
+	event, args string // empty until a hook needs them
+	argsErr     error
+	clock       clock
+	took        time.Duration // by the tool
+}
+
+// watched reports whether anything is to be done after the tool.
+func (g *guard) watched() bool { return g.post != nil || g.r != nil && g.r.recorder != nil }
+
+func (g *guard) open(call *ToolCall) (err error) {
+	if g.r != nil {
+		if g.snap, err = g.r.current(g.ctx); err == nil {
+			g.post = g.snap.lookupTool(postTool, call.Name)
+		}
+	}
+	return err
+}
+
+// read takes the arguments away from the caller, who could still change them.
+func (g *guard) read(call *ToolCall) {
+	g.event, g.args = "tool."+call.Name, call.argsText()
+	g.argsErr = checkArgs(g.args)
+}
+
+// resume stands in for before, when that was done by another guard.
+func (g *guard) resume(call *ToolCall) error {
+	err := g.open(call)
+	if err == nil && g.watched() {
+		g.read(call)
+		g.clock.start()
+	}
+	return err
+}
+
+// before runs the pre_tool hooks and makes call the one to run.
+func (g *guard) before(call *ToolCall, out *Outcome) error {
+	call.PreApproved = false
+	if err := g.open(call); err != nil {
+		*out = refusal(err)
+		return err
+	}
+	if g.r == nil {
+		return nil
+	}
+	pre := g.snap.lookupTool(preTool, call.Name)
+	if pre == nil && !g.watched() {
+		return nil
+	}
+	g.read(call)
+	if g.argsErr != nil && !pastLimit(g.argsErr) {
+		// Even a hook that only watches must not be misled about what ran.
+		pre = slices.Concat(pre, g.post)
+	}
+
+	out.Results = make([]Result, 0, len(pre)+len(g.post))
+	if pre != nil || g.r.recorder != nil {
+		d := dispatch{ctx: g.ctx, r: g.r, snap: g.snap, kind: preTool, argsErr: g.argsErr}
+		d.c = newToolContext(KindPreTool, call, g.event, g.args)
+		d.out.Results = out.Results
+		d.clock.start()
+		err := d.run(pre)
+		if *out = d.out; err != nil {
+			return err
+		}
+		g.args, g.clock, call.PreApproved = d.args, d.clock, out.Approved
+	}
+	if string(call.Args) != g.args {
+		call.Args = json.RawMessage(g.args)
+	}
+	return nil
+}
+
+// after runs the post_tool hooks on res, and returns the error that goes with it.
+func after[T any](g *guard, call *ToolCall, res *ToolResult[T], toolErr error) error {
+	c := newToolContext(KindPostTool, call, g.event, g.args)
+	t := &c.tool
+	t.result, t.err, t.duration, t.approved, t.fit = res.Value, toolErr, g.took, call.PreApproved, fitTo[T]{}
+
+	out := &res.Outcome
+	d := dispatch{ctx: g.ctx, r: g.r, snap: g.snap, kind: postTool, c: c, argsErr: g.argsErr, clock: g.clock}
+	d.out.Results = out.Results[len(out.Results):]
+	err := d.run(g.post)
+
+	out.Blocked, out.Reason, out.Halt, out.Job = d.out.Blocked, d.out.Reason, d.out.Halt, d.out.Job
+	out.Results = append(out.Results, d.out.Results...)
+	out.Feedback, out.Notes = append(out.Feedback, d.out.Feedback...), append(out.Notes, d.out.Notes...)
+	if err != nil {
+		res.Value = *new(T)
+		return err
+	}
+	res.Value, _ = d.result.(T) // nil is the zero value of an interface
+	return toolErr
+}

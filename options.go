@@ -1,0 +1,177 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/hooks/hooks/internal/dialect"
+)
+
+// An Option configures a [Registry].
+type Option func(*settings)
+
+type settings struct {
+	dir            string
+	requireFile    bool
+	reloadEvery    time.Duration
+	timeout        time.Duration
+	logSize        int
+	abortOnFailure bool
+	chainLimit     int
+	cooldown       time.Duration
+
+	logger    *slog.Logger
+	observers []func(context.Context, Result)
+	recorder  func(context.Context, Dispatched)
+	approver  func(context.Context, Approval) (bool, error)
+	evaluator func(ctx context.Context, model, prompt string) (string, error)
+	jobRunner func(context.Context, NextJob) error
+	client    *http.Client
+
+	builtinsOn map[string]bool
+	configs    map[string]BuiltinConfig
+	secrets    []*regexp.Regexp
+	aliases    map[string]dialect.Alias
+
+	err error
+}
+
+func (s *settings) configure(path string, opts []Option) (err error) {
+	*s = settings{
+		dir: filepath.Dir(path), timeout: 20 * time.Second, chainLimit: 5,
+		builtinsOn: map[string]bool{}, configs: map[string]BuiltinConfig{}, aliases: map[string]dialect.Alias{},
+	}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(s)
+		}
+	}
+	s.requireFile = s.requireFile && path != ""
+	s.dir, err = filepath.Abs(s.dir)
+	return errors.Join(s.err, err)
+}
+
+func (s *settings) require(ok bool, message string) {
+	if !ok {
+		s.err = errors.Join(s.err, errors.New(message))
+	}
+}
+
+// WithRequiredFile makes [Open] fail if hooks.json is missing or empty.
+func WithRequiredFile() Option { return func(s *settings) { s.requireFile = true } }
+
+// WithAutoReload calls [Registry.Reload] at this interval, and logs its faults.
+func WithAutoReload(interval time.Duration) Option {
+	return func(s *settings) {
+		s.require(interval > 0, "WithAutoReload: the interval must be positive")
+		s.reloadEvery = interval
+	}
+}
+
+// WithDir sets the folder from which the hooks' relative paths resolve. The
+// default is that of hooks.json, or in memory the current one.
+func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
+
+// WithTimeout sets the timeout of commands, HTTP hooks, prompts and async
+// runners that have none. The default is 20 seconds.
+func WithTimeout(d time.Duration) Option {
+	return func(s *settings) {
+		s.require(d > 0, "WithTimeout: the timeout must be positive")
+		s.timeout = d
+	}
+}
+
+// WithRunLogSize sets how many records the run log keeps. The default is 100,
+// and does not shorten a saved log that another process keeps longer.
+func WithRunLogSize(n int) Option {
+	return func(s *settings) {
+		s.require(n > 0, "WithRunLogSize: the size must be positive")
+		s.logSize = n
+	}
+}
+
+// WithLogger logs failures and faults as warnings, blocks as information, and
+// other runs for debugging. By default nothing is printed.
+func WithLogger(l *slog.Logger) Option { return func(s *settings) { s.logger = l } }
+
+// WithObserver adds a function that sees every record of the run log. It is
+// called with the caller's context before the dispatch returns, or when an
+// async hook ends, so it must be quick and safe for concurrent use.
+func WithObserver(observe func(context.Context, Result)) Option {
+	return func(s *settings) {
+		if observe != nil {
+			s.observers = append(s.observers, observe)
+		}
+	}
+}
+
+// WithRecorder sets a function that sees every event, unredacted, whether or
+// not a hook matched. It is called as an observer is.
+func WithRecorder(record func(context.Context, Dispatched)) Option {
+	return func(s *settings) { s.recorder = record }
+}
+
+// WithApprover sets who answers when a hook asks. Without one, an ask blocks.
+// The approver's error blocks too, and stays reachable by [errors.Is], so that
+// a runtime can pause and come back.
+func WithApprover(approve func(context.Context, Approval) (bool, error)) Option {
+	return func(s *settings) { s.approver = approve }
+}
+
+// WithPromptEvaluator sets the model that prompt hooks are put to. The name of
+// the model is empty if the hook gives none. The reply must be
+// {"ok": bool, "reason": "..."}, with or without a code fence.
+func WithPromptEvaluator(evaluate func(ctx context.Context, model, prompt string) (reply string, err error)) Option {
+	return func(s *settings) { s.evaluator = evaluate }
+}
+
+// WithHTTPClient sets the client for hooks with a URL. It follows no redirect,
+// whatever its own policy.
+func WithHTTPClient(c *http.Client) Option { return func(s *settings) { s.client = c } }
+
+// WithSecretPatterns adds to what is redacted in the run log, log lines, block
+// reasons and the built-ins.
+func WithSecretPatterns(patterns ...*regexp.Regexp) Option {
+	return func(s *settings) { s.secrets = append(s.secrets, patterns...) }
+}
+
+// WithToolAlias declares that the host's tool name does the job of like, which
+// is "shell", "read", "write", "edit" or "apply_patch". Hooks and rules for
+// that tool then cover it. The keys, which may be nil, map its own argument
+// names to "command", "file_path", "content", "old_string" and "new_string".
+func WithToolAlias(name, like string, keys map[string]string) Option {
+	return func(s *settings) { s.aliases[name] = dialect.Alias{Like: like, Keys: keys} }
+}
+
+// WithAbortOnFailure makes [FailureBlock] the default for [KindPostRun] and
+// [KindPostWorkflow], so that a hook that fails ends the chain.
+func WithAbortOnFailure() Option { return func(s *settings) { s.abortOnFailure = true } }
+
+// WithJobRunner sets who runs the jobs that hooks ask for. It must pass ctx on
+// to the job's own dispatches, or [Chain.Environ] to its process. Without one,
+// [Outcome.Job] names the first job due.
+func WithJobRunner(run func(ctx context.Context, job NextJob) error) Option {
+	return func(s *settings) { s.jobRunner = run }
+}
+
+// WithChainLimit sets how many jobs may follow the first in a chain, from 1 to
+// 100. The default is 5.
+func WithChainLimit(jobs int) Option {
+	return func(s *settings) {
+		s.require(1 <= jobs && jobs <= 100, "WithChainLimit: the limit must be from 1 to 100")
+		s.chainLimit = jobs
+	}
+}
+
+// WithCooldown sets a pause before each job of a chain. A cancel interrupts it.
+func WithCooldown(d time.Duration) Option {
+	return func(s *settings) {
+		s.require(d >= 0, "WithCooldown: the pause must not be negative")
+		s.cooldown = d
+	}
+}

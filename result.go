@@ -1,0 +1,169 @@
+package hooks
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Errors to test for with [errors.Is].
+var (
+	// ErrBlocked matches every [*BlockedError]: the action did not happen.
+	ErrBlocked = errors.New("blocked")
+	// ErrNoVerdict matches a block by a hook that failed rather than decided.
+	ErrNoVerdict = errors.New("no verdict")
+	// ErrNeedsApproval matches a block by an ask that nobody answered.
+	ErrNeedsApproval = errors.New("needs approval")
+	// ErrWithheld means that the tool ran, and its result must not be shown.
+	// It never matches ErrBlocked, so that nobody retries a side effect.
+	ErrWithheld = errors.New("the tool ran, but its result is withheld")
+	// ErrNotFound means that no hook has the id.
+	ErrNotFound = errors.New("no such hook")
+	// ErrClosed means that the registry was closed, or failed to open.
+	ErrClosed = errors.New("the hook registry is closed")
+)
+
+// A BlockedError says which hook kept an action from going ahead, and why.
+// Its text is fit for the model: it is redacted and holds no command line.
+type BlockedError struct {
+	HookID string
+	Reason string
+
+	why   error // ErrNoVerdict, ErrNeedsApproval or nil
+	cause error // a runner's or the approver's own error
+}
+
+func (e *BlockedError) Error() string { return "blocked by " + e.HookID + ": " + e.Reason }
+
+// Is matches [ErrBlocked] and, where one applies, [ErrNoVerdict] or
+// [ErrNeedsApproval].
+func (e *BlockedError) Is(target error) bool {
+	return target == ErrBlocked || e.why != nil && target == e.why
+}
+
+// Unwrap returns the error of the runner or approver that failed, if any.
+func (e *BlockedError) Unwrap() error { return e.cause }
+
+// A withheldError is a block that came after the tool had run. It hides the
+// block's cause, which might match ErrBlocked.
+type withheldError struct{ block *BlockedError }
+
+func (e withheldError) Error() string {
+	return ErrWithheld.Error() + " by " + e.block.HookID + ": " + e.block.Reason
+}
+
+func (e withheldError) Is(target error) bool {
+	return target == ErrWithheld || target != ErrBlocked && e.block.Is(target)
+}
+
+// An Outcome is what the hooks made of an event.
+type Outcome struct {
+	Blocked  bool     // the action must not go ahead, or a tool's result was withheld
+	Reason   string   // why it was blocked or halted
+	Halt     bool     // a hook wants the agent to end its turn
+	Approved bool     // a hook or the approver approved; silence is no approval
+	Feedback []string // for the model
+	Notes    []string // for people
+	Results  []Result // in the order in which the hooks were applied
+	Job      *NextJob // the first job due, if there is no [WithJobRunner]
+}
+
+// Verdict sums the outcome up: if it is blocked, what the hook that blocked
+// delivered; else [VerdictAllow] if it is approved; else [VerdictPass].
+func (o Outcome) Verdict() Verdict {
+	switch {
+	case o.Blocked:
+		for i := range o.Results {
+			if o.Results[i].Status == StatusBlocked {
+				return o.Results[i].Verdict
+			}
+		}
+		return VerdictNone
+	case o.Approved:
+		return VerdictAllow
+	}
+	return VerdictPass
+}
+
+// A Status says what one run of a hook did to the action.
+type Status string
+
+// The statuses.
+const (
+	StatusOK       Status = "ok"       // it let the action go on
+	StatusBlocked  Status = "blocked"  // it stopped the action, with a verdict or for want of one
+	StatusError    Status = "error"    // it failed or objected, and the action went on
+	StatusSkipped  Status = "skipped"  // it was not run
+	StatusAdvisory Status = "advisory" // it has nothing to run
+)
+
+// A Verdict is what a hook decided. A greater one beats a lesser.
+type Verdict uint8
+
+// The verdicts.
+const (
+	VerdictNone  Verdict = iota // none was delivered
+	VerdictPass                 // no objection
+	VerdictAllow                // approved
+	VerdictAsk
+	VerdictDeny
+)
+
+var verdictNames = [...]string{"none", "pass", "allow", "ask", "deny"}
+
+// String returns "none", "pass", "allow", "ask" or "deny".
+func (v Verdict) String() string {
+	if int(v) >= len(verdictNames) {
+		return fmt.Sprintf("Verdict(%d)", uint8(v))
+	}
+	return verdictNames[v]
+}
+
+// MarshalText writes v as [Verdict.String] does.
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what [Verdict.MarshalText] wrote.
+func (v *Verdict) UnmarshalText(b []byte) error {
+	for i, name := range verdictNames {
+		if name == string(b) {
+			*v = Verdict(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not one of pass, allow, ask, deny and none", b)
+}
+
+// A Result is the record of one run of a hook. Its text is redacted.
+type Result struct {
+	HookID string
+	Name   string
+	Kind   Kind
+	Event  string
+
+	Status  Status
+	Verdict Verdict
+	Recheck bool // the hook was asked again, after a rewrite
+
+	Detail string // the reason or the failure; at most 500 characters
+	Output string // notes, or the start and end of what it printed; at most 4,000
+
+	StartedAt time.Time
+	Duration  time.Duration
+	Process   *Process // nil unless a command was started
+}
+
+// A Process is the one that a command hook ran in.
+type Process struct {
+	PID      int    `json:"pid"`
+	ExitCode int    `json:"exit_code"`          // -1 if it was killed or is detached
+	LogPath  string `json:"log_path,omitempty"` // the output of a detached command
+}
+
+// Limits on text, in characters.
+const (
+	maxReason = 10_000
+	maxOutput = 4_000
+	maxStderr = 2_000
+	maxDetail = 500
+	maxEvent  = 200
+)

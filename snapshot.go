@@ -1,0 +1,141 @@
+package hooks
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// A snapshot is the registry at one moment. It never changes, so a dispatch
+// reads it with no lock.
+type snapshot struct {
+	entries  []*entry // by kind, then in run order
+	byID     map[string]*entry
+	lineups  [len(kinds)]lineup
+	tools    dialect.Tools
+	redactor *redact.Redactor
+	closed   error
+}
+
+// A lineup indexes the enabled hooks of one kind. Each list is in run order.
+type lineup struct {
+	named  map[string][]*entry // for a folded name that some hook names whole
+	others []*entry            // for every other name
+}
+
+// rebuild publishes a snapshot of the file and of what the host has declared.
+// The caller holds r.mu.
+func (r *Registry) rebuild() {
+	old := r.snap.Load()
+	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), tools: r.file.tools, redactor: r.newRedactor()}
+	for _, decl := range slices.Concat(builtinDeclarations(), r.hosted, r.file.custom) {
+		if o := r.file.overrides[decl.ID]; o != nil && !decl.Required {
+			o.applyTo(&decl)
+		}
+		decl.version.runner = r.bound[decl.ID]
+		before := old.byID[decl.ID]
+		e := before
+		if e == nil || e.version != decl.version {
+			if e = r.compile(decl); before != nil {
+				e.tallies = before.tallies
+			} else {
+				e.tallies = make([]tally, len(r.log.stripes))
+			}
+		}
+		s.entries, s.byID[e.ID] = append(s.entries, e), e
+	}
+	slices.SortFunc(s.entries, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
+	})
+	for _, e := range s.entries {
+		if !e.Disabled && !e.dormant {
+			s.lineups[e.kind].add(e, s.tools)
+		}
+	}
+
+	r.snap.Store(s)
+	for _, e := range old.entries {
+		if s.byID[e.ID] != e {
+			e.retire()
+		}
+	}
+}
+
+func (l *lineup) add(e *entry, tools dialect.Tools) {
+	names, only := e.matcher.Names()
+	if !only {
+		l.others = append(l.others, e)
+		for name, list := range l.named {
+			l.named[name] = append(list, e)
+		}
+		return
+	}
+	if l.named == nil {
+		l.named = map[string][]*entry{}
+	}
+	if !kinds[e.kind].tool {
+		tools = nil
+	}
+	for _, whole := range names {
+		for _, name := range tools.Covered(whole) {
+			list, ok := l.named[name]
+			if !ok {
+				list = slices.Clone(l.others)
+			}
+			if len(list) == 0 || list[len(list)-1] != e {
+				l.named[name] = append(list, e)
+			}
+		}
+	}
+}
+
+func (l *lineup) candidates(name string) []*entry {
+	if l.named == nil {
+		return l.others
+	}
+	if list, ok := l.named[name]; ok {
+		return list
+	}
+	var buf [128]byte
+	if list, ok := l.named[string(text.AppendFold(buf[:0], name))]; ok {
+		return list
+	}
+	return l.others
+}
+
+// lookupTool returns the hooks that may be for a tool, from the first that
+// is, or nil if none is.
+func (s *snapshot) lookupTool(kind kindIndex, name string) []*entry {
+	list := s.lineups[kind].candidates(name)
+	for i, e := range list {
+		if e.always || s.selectsTool(e, name) {
+			return list[i:]
+		}
+	}
+	return nil
+}
+
+// lookup is lookupTool for any event.
+func (s *snapshot) lookup(kind kindIndex, c *Context) []*entry {
+	if c.tool.present {
+		return s.lookupTool(kind, c.tool.name)
+	}
+	list := s.lineups[kind].candidates(c.Event)
+	if i := slices.IndexFunc(list, func(e *entry) bool { return e.always || s.selects(e, c) }); i >= 0 {
+		return list[i:]
+	}
+	return nil
+}
+
+func (s *snapshot) find(id string) (*entry, error) {
+	if e := s.byID[id]; e != nil {
+		return e, nil
+	}
+	return nil, fmt.Errorf("%w: %q%s", ErrNotFound, id, text.Suggest(id, slices.Sorted(maps.Keys(s.byID))))
+}

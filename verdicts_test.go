@@ -1,0 +1,166 @@
+package hooks_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/hookstest"
+)
+
+// A verdictCase is an entry of testdata/verdicts.json, which describes its fields.
+type verdictCase struct {
+	Name, Script, Then, Args, Want, Reason, Never string
+	Hook                                          map[string]any
+	Pad                                           int
+	RanWith                                       string  `json:"ran_with"`
+	MaxMS                                         float64 `json:"max_ms"`
+	MaxRSS                                        float64 `json:"max_rss_mb"`
+}
+
+func verdictCases(t testing.TB) []verdictCase {
+	var file struct{ Cases []verdictCase }
+	require.NoError(t, json.Unmarshal([]byte(readFile(t, "testdata/verdicts.json")), &file))
+	require.NotEmpty(t, file.Cases)
+	return file.Cases
+}
+
+// open returns a registry with the case's hook. The prelude goes before its
+// script, and the fields over its entry.
+func (vc verdictCase) open(t testing.TB, prelude string, fields map[string]any, opts ...hooks.Option) *hooks.Registry {
+	dir := t.TempDir()
+	entry := map[string]any{"name": "first", "kind": "pre_tool", "command": "sh h.sh"}
+	maps.Copy(entry, fields)
+	maps.Copy(entry, vc.Hook)
+	entries := []any{entry}
+	if vc.Script != "" {
+		writeFile(t, filepath.Join(dir, "h.sh"), prelude+vc.Script+"\n", 0o644)
+	}
+	if vc.Then != "" {
+		writeFile(t, filepath.Join(dir, "then.sh"), vc.Then+"\n", 0o644)
+		entries = append(entries, map[string]any{"name": "then", "kind": "pre_tool", "order": 200, "command": "sh then.sh"})
+	}
+	data, err := json.Marshal(map[string]any{"version": 1, "custom": entries})
+	require.NoError(t, err)
+	return openIn(t, dir, string(data), opts...)
+}
+
+func (vc verdictCase) args() string {
+	if vc.Pad > 0 {
+		return `{"command":"ls","pad":"` + strings.Repeat("x", vc.Pad) + `"}`
+	}
+	return cmp.Or(vc.Args, `{"command":"ls"}`)
+}
+
+func (vc verdictCase) check(t *testing.T, r *hooks.Registry) {
+	start := time.Now()
+	tr := hookstest.Call(t, r, "shell", vc.args())
+	if strings.Contains(vc.Script, "sleep 8") {
+		assert.Less(t, time.Since(start), 8*time.Second, "dispatch waited for the sleep to end")
+	}
+	switch vc.Want {
+	case "pass", "approve":
+		require.NoError(t, tr.Err, tr)
+		assert.Equal(t, cmp.Or(vc.RanWith, vc.args()), tr.Args)
+		assert.Equal(t, vc.Want == "approve", tr.Approved)
+	default:
+		tr.WantBlocked(vc.Reason)
+		require.ErrorIs(t, tr.Err, hooks.ErrBlocked)
+		if vc.Want != "blocked" {
+			assert.Equal(t, vc.Want, tr.Verdict().String(), tr)
+			assert.Equal(t, vc.Want == "none", errors.Is(tr.Err, hooks.ErrNoVerdict))
+			assert.Equal(t, vc.Want == "ask", errors.Is(tr.Err, hooks.ErrNeedsApproval))
+		}
+	}
+	if vc.Never != "" {
+		assert.Never(t, func() bool {
+			_, err := os.Stat(filepath.Join(filepath.Dir(r.Path()), vc.Never))
+			return err == nil
+		}, 2*time.Second, 50*time.Millisecond)
+	}
+}
+
+func TestVerdictCases(t *testing.T) {
+	need(t, "sh")
+	t.Setenv("DEMO_API_KEY", "demo")
+	for _, vc := range verdictCases(t) {
+		t.Run(vc.Name, func(t *testing.T) { vc.check(t, vc.open(t, "", nil)) })
+	}
+}
+
+// Each case runs as it is, where a script that does not wait for stdin falls
+// back to a cold start, and behind a line that waits, where a spare answers.
+func TestVerdictCasesPrestarted(t *testing.T) {
+	need(t, "sh")
+	t.Setenv("DEMO_API_KEY", "demo")
+	mode := map[string]any{"mode": "prestart"}
+	for _, vc := range verdictCases(t) {
+		if vc.Hook["command"] == "" {
+			continue // a mode needs a command
+		}
+		t.Run(vc.Name, func(t *testing.T) {
+			never := vc.Never
+			vc.Never = "" // a spare that does not wait for stdin acts before any call
+			r := vc.open(t, "", mode)
+			vc.check(t, r)
+			vc.check(t, r)
+
+			r = vc.open(t, "echo $$ >>started; cat >in.$$; exec <in.$$\n", mode)
+			vc.check(t, r)
+			started := filepath.Join(filepath.Dir(r.Path()), "started")
+			if _, err := os.Stat(started); err != nil {
+				return // the case never gets as far as its script
+			}
+			if vc.Then == "" {
+				require.Eventually(t, func() bool { return len(strings.Fields(readFile(t, started))) == 2 }, 10*time.Second, time.Millisecond)
+			}
+			vc.Never = never
+			vc.check(t, r)
+			if vc.Then == "" && vc.Hook["shell"] == nil {
+				assert.Equal(t, strings.Fields(readFile(t, started))[1], strconv.Itoa(r.Runs(hooks.RunFilter{})[0].Process.PID), "the spare did not take the call")
+			}
+		})
+	}
+}
+
+// A worker has no exit code to speak with and must answer with one object, so
+// the cases that apply are those that print one, fail, or never start.
+func TestVerdictCasesInAWorker(t *testing.T) {
+	need(t, "sh")
+	const loop = `while read -r line; do
+id=${line#*:}; id=${id%%,*}
+printf '%s\n' "$line" | sh body.sh >out.$$ || exit $?
+printf '{"id":%s' "$id"; tr -d '\n' <out.$$ | sed -e 's/^{}$//' -e 's/^{/,/' -e 's/}$//' | tr -d '\n'; echo '}'
+done
+exit
+`
+	t.Setenv("DEMO_API_KEY", "demo")
+	inapplicable := []string{
+		"plain text", "echoes its stdin", "banner, then deny", "byte-order mark, then deny", "two objects",
+		"banner, then approval", "floods stdout", "# is part of a word", "backslash in double quotes",
+	}
+	for _, vc := range verdictCases(t) {
+		byExit := strings.Contains(vc.Script, "exit 2") && vc.Want == "deny"
+		if byExit || vc.Hook["command"] == "" || slices.Contains(inapplicable, vc.Name) {
+			continue
+		}
+		t.Run(vc.Name, func(t *testing.T) {
+			r := vc.open(t, loop, map[string]any{"mode": "worker"})
+			writeFile(t, filepath.Join(filepath.Dir(r.Path()), "body.sh"), vc.Script+"\n", 0o644)
+			vc.check(t, r)
+			vc.check(t, r)
+		})
+	}
+}

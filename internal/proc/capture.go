@@ -1,7 +1,7 @@
 package proc
 
 import (
-	"io"
+	"os"
 	"sync"
 
 	"github.com/hooks/hooks/internal/text"
@@ -19,12 +19,12 @@ type capture struct {
 	dropped    bool
 }
 
-func (c *capture) readFrom(r io.Reader) {
+// readFrom captures a pipe until it ends or is closed.
+func (c *capture) readFrom(pipe *os.File) {
 	// Most hooks print a line or nothing.
 	buf := make([]byte, 512)
 	for {
-		n, err := r.Read(buf)
-		c.write(buf[:n])
+		n, err := c.readSome(pipe, buf)
 		if err != nil {
 			return
 		}
@@ -34,9 +34,17 @@ func (c *capture) readFrom(r io.Reader) {
 	}
 }
 
-func (c *capture) write(b []byte) {
+// readPlain is readSome for a pipe that can only be read by blocking.
+func (c *capture) readPlain(pipe *os.File, buf []byte) (int, error) {
+	n, err := pipe.Read(buf)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.add(buf[:n])
+	return n, err
+}
+
+// add needs c.mu held.
+func (c *capture) add(b []byte) {
 	n := min(len(b), c.head-len(c.start))
 	if need := len(c.start) + n; need > cap(c.start) {
 		// Doubling leaves less garbage behind than append's gentler growth.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -71,6 +72,7 @@ func (s *Supervisor) Close() {
 	s.live = nil
 	s.mu.Unlock()
 	for p := range live {
+		p.stopped.Store(true)
 		p.kill()
 	}
 	s.busy.Wait()
@@ -92,6 +94,7 @@ type process struct {
 	group                 group
 	stdin, stdout, stderr *os.File
 	out, errs             capture
+	stopped               atomic.Bool // by Close, which may have cut its output short
 
 	exited  chan struct{} // closed once state and waitErr are set
 	state   *os.ProcessState
@@ -198,7 +201,7 @@ func (p *process) finish(ctx context.Context, input []byte) Result {
 	var cause error
 	select {
 	case <-p.exited:
-		await(p.drained, linger)
+		cause = p.settle(ctx)
 	case <-ctx.Done():
 		cause = context.Cause(ctx)
 		p.kill()
@@ -206,6 +209,27 @@ func (p *process) finish(ctx context.Context, input []byte) Result {
 	closeAll(p.stdin)
 	feeding.Wait()
 	return p.result(cause)
+}
+
+// settle collects the output of a process that has exited. That the readers
+// are not done in time may mean that a child holds the pipes, but also that
+// the host is too busy to run them, and a deny left in the pipe would then
+// read as silence.
+func (p *process) settle(ctx context.Context) error {
+	if await(p.drained, linger); isClosed(p.drained) {
+		return nil
+	}
+	if p.group.deserted() {
+		select {
+		case <-p.drained:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	p.out.catchUp(p.stdout)
+	p.errs.catchUp(p.stderr)
+	return nil
 }
 
 // kill ends the process with its descendants, and only then its pipes: a
@@ -223,6 +247,10 @@ func (p *process) result(cause error) Result {
 	var flooded bool
 	res.Stdout, flooded = p.out.take()
 	res.Stderr, _ = p.errs.take()
+	if p.stopped.Load() {
+		res.Err = ErrStopped
+		return res
+	}
 	if cause != nil || !isClosed(p.exited) {
 		return res
 	}

@@ -22,6 +22,9 @@ func (g group) kill() { _ = syscall.Kill(-g.id, syscall.SIGKILL) }
 
 func (group) release() {}
 
+// deserted is never needed where a capture can catch up by itself.
+func (group) deserted() bool { return false }
+
 // disown reaps child whenever it exits. It polls from a timer, which, unlike
 // a goroutine in Wait, holds nothing that would outlive its owner's Close.
 func disown(child *os.Process) {

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -83,6 +85,24 @@ func (g group) kill() {
 	if g.handle != 0 {
 		_ = windows.TerminateJobObject(g.handle, 1)
 	}
+}
+
+// deserted reports whether the last process of the group has exited.
+func (g group) deserted() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var info struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
+		_      [4]int64
+		_, _   uint32
+		active uint32
+		_      uint32
+	}
+	var pin runtime.Pinner
+	pin.Pin(&info)
+	defer pin.Unpin()
+	err := windows.QueryInformationJobObject(g.handle, windows.JobObjectBasicAccountingInformation,
+		reflect.ValueOf(&info).Pointer(), uint32(binary.Size(info)), nil)
+	return err == nil && info.active == 0
 }
 
 func (g group) release() {

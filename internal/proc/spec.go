@@ -136,6 +136,9 @@ func (s Spec) start(files []*os.File, sys *syscall.SysProcAttr) (*os.Process, er
 		if err == nil {
 			return child, nil
 		}
+		if errors.Is(err, syscall.ENOEXEC) {
+			return nil, cmp.Or(s.Diagnose(), fmt.Errorf("%s is not a program for this machine: if it is a script, start it with a #! line", program))
+		}
 		if !errors.Is(err, syscall.ETXTBSY) || pause > 100*time.Millisecond {
 			return nil, cmp.Or(s.Diagnose(), fmt.Errorf("it cannot start: %w", err))
 		}

@@ -69,7 +69,7 @@ func (x *command) send(ctx context.Context, req *request) verdict.Raw {
 	if err != nil {
 		return verdict.Raw{Err: err}
 	}
-	req.private = x.line.private
+	req.secrets = x.line.secretsOf(spec)
 
 	var res proc.Result
 	switch {
@@ -82,6 +82,9 @@ func (x *command) send(ctx context.Context, req *request) verdict.Raw {
 	default:
 		res = x.r.procs.Run(ctx, spec, req.input)
 	}
+	if errors.Is(res.Err, proc.ErrStopped) {
+		res.Err = ErrClosed
+	}
 	if res.PID != 0 {
 		req.c.say().process = &Process{PID: res.PID, ExitCode: res.Exit}
 	}
@@ -92,6 +95,10 @@ func (x *command) send(ctx context.Context, req *request) verdict.Raw {
 		if err := x.line.diagnose(spec); err != nil {
 			return verdict.Raw{Err: err}
 		}
+	}
+	// With these a shell, or env on a #! line, says that it could not run something.
+	if res.Err == nil && (res.Exit == 126 || res.Exit == 127) {
+		res.Err = x.line.diagnose(spec)
 	}
 	return verdict.Raw{Stdout: res.Stdout, Stderr: res.Stderr, Exit: res.Exit, Err: res.Err}
 }

@@ -26,7 +26,7 @@ type commandLine struct {
 	script  *shell.Script // the last of argv, if it has placeholders
 	env     []string      // the entry's own, as NAME=value
 	vars    *variables    // nil if nothing is to be filled in
-	private []string      // lines of the command, which a shell quotes in its errors
+	secrets secrets       // of argv as it stands
 }
 
 func (r *Registry) newCommandLine(e *entry) (*commandLine, error) {
@@ -53,11 +53,7 @@ func (r *Registry) newCommandLine(e *entry) (*commandLine, error) {
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
 		l.env = append(l.env, name+"="+e.Env[name])
 	}
-	for line := range strings.Lines(e.Command) {
-		if line = strings.TrimSpace(line); len(line) >= 12 && strings.Contains(line, " ") {
-			l.private = append(l.private, line)
-		}
-	}
+	l.secrets = commandSecrets(e.Command, l.argv)
 
 	if e.Dialect != "" || !slices.ContainsFunc(slices.Concat(l.argv, l.env, []string{e.Dir}), shell.HasPlaceholder) {
 		return l, nil
@@ -69,6 +65,40 @@ func (r *Registry) newCommandLine(e *entry) (*commandLine, error) {
 		err = shell.CheckWords(l.argv)
 	}
 	return l, err
+}
+
+// secretsOf returns what must not be echoed of the command as spec has it.
+func (l *commandLine) secretsOf(spec proc.Spec) secrets {
+	if l.vars == nil {
+		return l.secrets
+	}
+	return commandSecrets(l.e.Command, spec.Argv)
+}
+
+// commandSecrets lists the ways in which a program may echo its command line.
+// Interpreters quote the code that they were given in their errors. A single
+// line of it may also be the very message that it prints, as in a
+// here-document, so a deny loses only the lines that a shell has quoted.
+func commandSecrets(command string, argv []string) (s secrets) {
+	telling := func(text string) bool { return len(text) >= 12 && strings.ContainsAny(text, " (=") }
+	texts := []string{command, strings.Join(argv, " ")}
+	for i, word := range argv[1:] {
+		if slices.Contains([]string{"-c", "-lc", "-ec", "-e", "-p", "--eval"}, argv[i]) {
+			texts = append(texts, word)
+		}
+	}
+	for _, text := range texts {
+		if text = strings.TrimSpace(text); telling(text) {
+			s.always = append(s.always, text)
+		}
+		for line := range strings.SplitSeq(text, "\n") {
+			if bare := strings.TrimSpace(line); telling(bare) && bare != text {
+				s.always = append(s.always, "`"+line+"'", "+ "+bare)
+				s.inFailure = append(s.inFailure, bare)
+			}
+		}
+	}
+	return s
 }
 
 // base returns the process as far as the entry alone describes it.

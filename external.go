@@ -30,9 +30,13 @@ type request struct {
 	call  dialect.Call
 	event *dialect.Event
 	input []byte
+	secrets
+}
 
-	// private holds text that the answer may echo and that must go no further.
-	private []string
+// secrets is text that an answer may echo and that must go no further.
+type secrets struct {
+	always    []string
+	inFailure []string // only in the stderr of a hook that gave no verdict
 }
 
 func (r *Registry) newExternal(e *entry) external {
@@ -71,7 +75,7 @@ func (x *external) exchange(ctx context.Context, c *Context, id string, send fun
 		c.say().output = output
 	}
 	if failure, ok := errors.AsType[*verdict.Failure](v.Err); ok && failure.Stderr != "" {
-		stderr := c.snap.redactor.String(req.scrub(failure.Stderr))
+		stderr := c.snap.redactor.String(hide(req.scrub(failure.Stderr), req.inFailure))
 		return fmt.Errorf("%w; its stderr ends: %s", failure.Cause, text.Tail(stderr, maxStderr))
 	} else if ok {
 		return failure.Cause
@@ -86,9 +90,11 @@ func joinLines(a, b string) string {
 	return a + "\n" + b
 }
 
-func (req *request) scrub(s string) string {
-	for _, private := range req.private {
-		s = strings.ReplaceAll(s, private, "[hidden]")
+func (req *request) scrub(s string) string { return hide(s, req.always) }
+
+func hide(s string, texts []string) string {
+	for _, secret := range texts {
+		s = strings.ReplaceAll(s, secret, "[hidden]")
 	}
 	return s
 }

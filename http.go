@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -70,20 +71,21 @@ func (x *endpoint) post(ctx context.Context, req *request) ([]byte, error) {
 		return nil, err
 	}
 	out.Header.Set("Content-Type", "application/json")
-	hide := func(s string) string {
+	secret := func(s string) string {
 		if len(s) >= 8 {
-			req.private = append(req.private, s)
+			req.always = append(req.always, s)
 		}
 		return s
 	}
 	for name, value := range x.e.Headers {
-		out.Header.Set(name, hide(os.Expand(value, func(variable string) string {
+		out.Header.Set(name, secret(os.Expand(value, func(variable string) string {
 			if !proc.Listed(x.e.PassEnv, variable) {
 				return ""
 			}
-			return hide(os.Getenv(variable))
+			return secret(os.Getenv(variable))
 		})))
 	}
+	out.Host = cmp.Or(out.Header.Get("Host"), out.Host) // the client ignores the header
 
 	client, err := x.r.web.get(x.r.client)
 	if err != nil {
@@ -127,13 +129,23 @@ func (w *webClient) get(host *http.Client) (*http.Client, error) {
 	}
 	if w.client == nil {
 		if host == nil {
-			w.own = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute}
+			w.own = newTransport()
 			host = &http.Client{Transport: w.own}
 		}
 		w.client = new(*host)
 		w.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
 	return w.client, nil
+}
+
+func newTransport() *http.Transport {
+	// A connection that is being set up outlives the call that wanted it, so a
+	// server that stalls would otherwise cost a descriptor for every call.
+	const setup = 30 * time.Second
+	return &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute,
+		DialContext: (&net.Dialer{Timeout: setup}).DialContext, TLSHandshakeTimeout: setup,
+	}
 }
 
 func (w *webClient) close() {

@@ -3,6 +3,7 @@ package hooks
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -24,6 +25,9 @@ type backgroundKey struct{}
 // result goes to the run log alone.
 func (d *dispatch) enqueue(e *entry) {
 	c, err := d.c.fork()
+	if e.Job != nil && d.ctx.Err() != nil {
+		err = fmt.Errorf("the job was not started: %w", context.Cause(d.ctx))
+	}
 	if err == nil {
 		r, sub := d.r, &dispatch{r: d.r, snap: d.snap, kind: d.kind, c: c, waits: true}
 		parent := context.WithValue(context.WithoutCancel(d.ctx), backgroundKey{}, r)
@@ -45,7 +49,10 @@ func (d *dispatch) alone(e *entry) {
 	c := d.c
 	d.event, d.scope, d.args, d.stripe = c.Event, c.Scope, c.tool.args, d.r.log.stripe()
 	d.clock.start()
-	err := invoke(d.ctx, e.exec, c)
+	err := context.Cause(d.r.life) // what still waits at a shutdown never starts
+	if err == nil {
+		err = invoke(d.ctx, e.exec, c)
+	}
 	start, took := d.clock.lap()
 	d.apply(e, d.args, err, start, took)
 	d.report()

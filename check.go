@@ -26,7 +26,8 @@ type Problem struct {
 }
 
 // Check looks for what would keep an enabled hook from giving a verdict, and
-// for files that other users could change. It runs no hook.
+// for files that other users could change. It runs no hook. A registry that
+// is closed, or failed to open, has that as a problem.
 func (r *Registry) Check() []Problem {
 	var problems []Problem
 	if r.path != "" {
@@ -37,6 +38,9 @@ func (r *Registry) Check() []Problem {
 		}
 	}
 	s := r.load()
+	if s.closed != nil {
+		return append(problems, Problem{Message: s.closed.Error(), Blocks: true})
+	}
 	for _, e := range s.entries {
 		if e.Disabled {
 			continue
@@ -79,8 +83,13 @@ func (x *command) check() (fault error, risks []error) {
 		if shell.HasPlaceholder(x.e.Dir) {
 			return nil, nil
 		}
-		if words := x.line.commands(spec); len(words) > 0 && slices.ContainsFunc(words[0][:min(2, len(words[0]))], shell.HasPlaceholder) {
-			return nil, nil
+		if all := x.line.commands(spec); len(all) > 0 {
+			switch i := slices.IndexFunc(all[0], shell.HasPlaceholder); {
+			case i == 0 || i > 0 && x.e.Shell && i < 3: // it may be the program or its script
+				return nil, nil
+			case i > 0 && !x.e.Shell:
+				spec.Argv = spec.Argv[:i]
+			}
 		}
 	}
 	for _, path := range slices.Compact(x.line.scripts(spec)) {
@@ -105,7 +114,7 @@ func (x *endpoint) check() (fault error, risks []error) {
 
 func (x *jobHook) check() (fault error, risks []error) {
 	path := resolve(resolve(x.r.dir, x.e.Dir), x.e.Job.Path)
-	if _, err := os.Stat(path); err != nil && !shell.HasPlaceholder(path) {
+	if _, err := os.Stat(path); err != nil && !shell.HasPlaceholder(x.e.Dir+" "+x.e.Job.Path) {
 		return fmt.Errorf(`the job %s does not exist: correct its "path"`, path), nil
 	}
 	return nil, nil

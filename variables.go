@@ -1,8 +1,8 @@
 package hooks
 
 import (
-	"cmp"
 	"maps"
+	"path/filepath"
 	"sync"
 
 	"github.com/hooks/hooks/internal/shell"
@@ -19,7 +19,10 @@ type variables struct {
 func (v *variables) of(c *Context) map[string]string {
 	values := map[string]string{}
 	maps.Copy(values, c.Vars)
-	values["workspace"] = cmp.Or(values["workspace"], c.workDir())
+	// A relative one would be read from the hook's folder, not the agent's.
+	if !filepath.IsAbs(values["workspace"]) {
+		values["workspace"] = c.workspace()
+	}
 	return values
 }
 

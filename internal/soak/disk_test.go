@@ -1,0 +1,69 @@
+//go:build soak && unix
+
+package soak
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/hookstest"
+)
+
+// These faults hold for the whole process, which is why they are here and not
+// among the ordinary tests.
+func TestDiskFaults(t *testing.T) {
+	for want, inject := range map[syscall.Errno]func(t *testing.T, dir string) (undo func()){
+		syscall.EACCES: func(t *testing.T, dir string) func() {
+			require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))
+			require.NoError(t, os.Chmod(dir, 0o555))
+			user := os.Geteuid()
+			if user == 0 { // to whom no folder is read-only
+				require.NoError(t, syscall.Seteuid(65534))
+			}
+			return func() {
+				require.NoError(t, syscall.Seteuid(user))
+				require.NoError(t, os.Chmod(dir, 0o755))
+			}
+		},
+		syscall.EFBIG: func(t *testing.T, _ string) func() {
+			var old syscall.Rlimit
+			require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &old))
+			require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 10, Max: old.Max}))
+			return func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &old)) }
+		},
+	} {
+		t.Run(want.Error(), func(t *testing.T) {
+			const file = `{"version":1,"custom":[{"name":"gate","kind":"pre_tool","match":"deploy","type":"runner"}]}`
+			path := filepath.Join(t.TempDir(), "hooks.json")
+			require.NoError(t, os.WriteFile(path, []byte(file), 0o644))
+			r, err := hooks.Open(path)
+			require.NoError(t, err)
+			defer r.Close()
+			require.NoError(t, r.Bind("user:gate", hookstest.Deny("not today").Run))
+
+			undo := inject(t, filepath.Dir(path))
+			_, registerErr := r.Register(hooks.Hook{Name: "new", Kind: hooks.KindPreTool})
+			errs := []error{registerErr, r.SetEnabled("user:gate", false), r.Remove("user:gate")}
+			deploy, list := hookstest.Call(t, r, "deploy", `{}`), hookstest.Call(t, r, "list", `{}`)
+			undo()
+
+			t.Log(registerErr)
+			for _, err := range errs {
+				assert.ErrorIs(t, err, want)
+				assert.ErrorContains(t, err, "hooks.json")
+			}
+			deploy.WantBlocked("not today")
+			list.WantRan(`{}`)
+			data, err := os.ReadFile(path)
+			require.NoError(t, err)
+			assert.Equal(t, file, string(data))
+			assert.NoError(t, r.Remove("user:gate"), "changes work again once the disk does")
+		})
+	}
+}

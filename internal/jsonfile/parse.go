@@ -91,7 +91,7 @@ func survey(src []byte) (blank bool, err error) {
 			return false, fmt.Errorf("line %d: the text is not UTF-8: save the file as UTF-8", line)
 		case closer == "\n" && r == '\r' && pair != "\r\n":
 			return false, fmt.Errorf("line %d: a comment ends in a lone carriage return: save the file with LF or CRLF line ends", line)
-		case closer == `"` && r == '\\':
+		case closer == `"` && (pair == `\"` || pair == `\\`):
 			size = 2
 		case closer != "":
 			if strings.HasPrefix(pair, closer) {

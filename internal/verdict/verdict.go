@@ -92,7 +92,7 @@ func Read(raw Raw, rules Rules) Verdict {
 			v.Reason = cmp.Or(r.reasons[Pass], r.reasons[Ask])
 		}
 		v.Decision, v.Reason = Deny, cmp.Or(v.Reason, r.reasons[Pass], stderr, strings.TrimSpace(v.Output))
-		v.Args, v.Set = "", ""
+		v.Args, v.Set, v.Err = "", "", nil
 		if r.doubt() != nil {
 			v.Result = ""
 		}

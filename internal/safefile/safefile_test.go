@@ -1,0 +1,67 @@
+package safefile_test
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/safefile"
+)
+
+func TestCreateAndRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "file")
+	_, err := safefile.Read(path, 4)
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+	require.NoError(t, safefile.Create(path, []byte("four")))
+	assert.ErrorIs(t, safefile.Create(path, nil), fs.ErrExist)
+
+	data, err := safefile.Read(path, 4)
+	require.NoError(t, err)
+	assert.Equal(t, "four", string(data))
+	_, err = safefile.Read(path, 3)
+	assert.ErrorContains(t, err, "larger")
+	_, err = safefile.Read(filepath.Dir(path), 4)
+	assert.ErrorContains(t, err, "not a regular file")
+}
+
+func TestAFailedWriteLeavesNothingBehind(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, safefile.Write(filepath.Join(dir, "folder", "file"), nil))
+	require.Error(t, safefile.Write(filepath.Join(dir, "folder"), []byte("x")))
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, left, 1)
+}
+
+func TestLock(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "file")
+	unlock, err := safefile.Lock(path, time.Minute)
+	require.NoError(t, err)
+	require.NoError(t, safefile.Write(path, nil))
+	_, err = safefile.Lock(path, time.Millisecond)
+	assert.ErrorContains(t, err, "another process")
+
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() {
+			unlock, err := safefile.Lock(path, time.Minute)
+			if assert.NoError(t, err) {
+				defer unlock()
+				data, _ := safefile.Read(path, 8)
+				assert.NoError(t, safefile.WriteLazy(path, append(data, 'x')))
+			}
+		})
+	}
+	unlock()
+	wg.Wait()
+	data, err := safefile.Read(path, 8)
+	require.NoError(t, err)
+	assert.Equal(t, bytes.Repeat([]byte("x"), 8), data)
+}

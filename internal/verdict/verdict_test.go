@@ -1,0 +1,151 @@
+package verdict_test
+
+import (
+	"encoding/binary"
+	"errors"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/verdict"
+)
+
+var native = verdict.Rules{Approvals: []string{"decision"}, Args: []string{"updatedargs"}, Result: []string{"updatedresult"}}
+
+func summary(v verdict.Verdict) string {
+	if v.Err != nil {
+		return "none"
+	}
+	return [...]string{"pass", "allow", "ask", "deny"}[v.Decision]
+}
+
+// outputs lists the stdout of a hook that exits 0 under what it comes to.
+var outputs = map[string][]string{
+	"pass": {
+		``, "all fine\n", `{}`, `{"decision":"pass"}`, `{"other":1}`, `{"continue":true,"block":false}`, `{"deny":[]}`, `{"ok":true}`,
+		"checking\n" + `{"decision":"allow"}`, `{"permission":"allow"}`, `{"updated_args":{"a":1}}`, `uses {braces} inside`,
+	},
+	"allow": {`{"decision":"allow"}`, "  {\n\"DECISION\": \"Allow\"\n}\n"},
+	"ask": {
+		`{"decision":"ask"}`, "text\n" + `{"decision":"ask"}`, `{"decision":"ask","decision":"allow"}`, `{"decision":"allow"}{"decision":"ask"}`,
+	},
+	"deny": {
+		`{"decision":"deny"}`, `{"Decision":"BLOCK"}`, `{"d\u0065cision":"d\u0065ny"}`, `{"permissionDecision":"deny"}`, `{"permission":"deny"}`,
+		`{"hookSpecificOutput":{"permissionDecision":"deny"}}`, `{"hookSpecificOutput":{"decision":{"behavior":"deny"}}}`, `{"hookSpecificOutput":"deny"}`,
+		`{"block":true}`, `{"continue":false}`, `{"halt":true}`, `{"decision":"deny","decision":"allow"}`, `{"decision":7,"block":true}`,
+		`{"decision":"allow"}` + "\n" + `{"decision":"deny"}`, "before\n" + `{"decision":"deny"}` + "\nafter", "{oops\n" + `{"decision":"deny"}`,
+	},
+	"none": {
+		`{"decision":"al`, `{'decision':'deny'}`, `{"decision":"maybe"}`, `{"decision":null}`, `{"decision":true}`, `{"decision":""}`, `{"block":"true"}`,
+		`[{"decision":"deny"}]`, `result: {"decision":"deny"}`, `"{\"decision\":\"deny\"}"`, `{"allow":false}`, `{"ok":false}`, `{"deny":["rm"]}`,
+		`{"updatedInput":{}}`, `{"hookSpecificOutput":{"updatedInput":{}}}`, `{"updated_args":"x"}`, `{"updated_args":{"a":1},"updated_args":{"a":2}}`,
+		"echo\n" + `{"updated_args":{}}`, `{"set":{"a":1}}` + "\n{}", `{"a":` + strings.Repeat("[", 2000),
+	},
+}
+
+func inUTF16(order binary.ByteOrder) func(string) string {
+	return func(s string) string {
+		b, _ := binary.Append(nil, order, utf16.Encode([]rune("\uFEFF"+s)))
+		return string(b)
+	}
+}
+
+func TestRead(t *testing.T) {
+	for want, all := range outputs {
+		for _, stdout := range all {
+			for _, encode := range []func(string) string{
+				strings.Clone, inUTF16(binary.LittleEndian), inUTF16(binary.BigEndian),
+				func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") + "\r\n" },
+			} {
+				assert.Equal(t, want, summary(verdict.Read(verdict.Raw{Stdout: encode(stdout)}, native)), "%q", encode(stdout))
+			}
+			assert.Equal(t, "deny", summary(verdict.Read(verdict.Raw{Stdout: stdout, Exit: 2}, native)), stdout)
+			for _, raw := range []verdict.Raw{{Stdout: stdout, Exit: 1}, {Stdout: stdout, Err: errors.New("killed")}} {
+				got := summary(verdict.Read(raw, native))
+				assert.True(t, got == "none" && want != "deny" || got == "deny" && want == "deny", "%+v gives %s", raw, got)
+			}
+		}
+	}
+}
+
+func TestTheReasonIsTheJSONsThenStderrThenStdout(t *testing.T) {
+	for want, raw := range map[string]verdict.Raw{
+		"json":      {Exit: 2, Stdout: `{"reason":"json"}`, Stderr: "stderr"},
+		"stderr":    {Exit: 2, Stdout: "stdout", Stderr: "stderr\n"},
+		"stdout":    {Exit: 2, Stdout: "stdout\n"},
+		"strongest": {Stdout: `{"decision":"allow","reason":"weak"}` + "\n" + `{"decision":"deny","reason":"strongest"}`},
+	} {
+		assert.Equal(t, want, verdict.Read(raw, native).Reason)
+	}
+}
+
+func TestReadKeepsRewritesRaw(t *testing.T) {
+	got := verdict.Read(verdict.Raw{Stdout: `{"updated_args":{"z":12345678901234567890,"a":1},"updated_result":"r","set":{"k":1},"feedback":["a","b"]}`}, native)
+	assert.Equal(t, verdict.Verdict{Args: `{"z":12345678901234567890,"a":1}`, Result: `"r"`, Set: `{"k":1}`, Feedback: []string{"a", "b"}}, got)
+}
+
+func TestRules(t *testing.T) {
+	for _, tc := range []struct {
+		rules          verdict.Rules
+		raw            verdict.Raw
+		want, feedback string
+	}{
+		{verdict.Rules{DenyFrom: 1}, verdict.Raw{Exit: 1}, "deny", ""},
+		{verdict.Rules{DenyFrom: 1}, verdict.Raw{Exit: -1}, "none", ""},
+		{verdict.Rules{StderrJSON: true}, verdict.Raw{Stderr: `{"decision":"deny"}`}, "deny", ""},
+		{verdict.Rules{NullIsPass: true}, verdict.Raw{Stdout: `{"decision":null}`}, "pass", ""},
+		{verdict.Rules{Shape: verdict.ObjectOrEmpty}, verdict.Raw{}, "pass", ""},
+		{verdict.Rules{Shape: verdict.ObjectOrEmpty}, verdict.Raw{Stdout: "<html>"}, "none", ""},
+		{verdict.Rules{Shape: verdict.Decisive}, verdict.Raw{Stdout: `{}`}, "none", ""},
+		{verdict.Rules{Shape: verdict.Decisive}, verdict.Raw{Stdout: `{"decision":"pass"}`}, "pass", ""},
+		{verdict.Rules{Context: verdict.PlainContext}, verdict.Raw{Stdout: "code:\n{ x }\n"}, "pass", "code:\n{ x }"},
+		{verdict.Rules{Context: verdict.PlainContext}, verdict.Raw{Stdout: `{"a":1}`}, "pass", ""},
+		{verdict.Rules{Context: verdict.AllContext}, verdict.Raw{Stdout: `{"a":1}`}, "pass", `{"a":1}`},
+	} {
+		got := verdict.Read(tc.raw, tc.rules)
+		assert.Equal(t, tc.want, summary(got), "%+v", tc)
+		assert.Equal(t, tc.feedback, strings.Join(got.Feedback, ""), "%+v", tc)
+	}
+}
+
+func TestFromModel(t *testing.T) {
+	for reply, want := range map[string]string{
+		`{"ok":true}`: "pass", "```json\n{\"ok\": true}\n```": "pass", `{"ok":false,"reason":"no"}`: "deny",
+		``: "none", `yes`: "none", `{"ok":"true"}`: "none", `{"ok":false,"ok":true}`: "none", `Sure! {"ok":true}`: "none", `[true]`: "none",
+	} {
+		assert.Equal(t, want, summary(verdict.Read(verdict.FromModel(reply), native)), reply)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, all := range outputs {
+		for _, stdout := range all {
+			f.Add(stdout, 0)
+		}
+	}
+	f.Add(`{"decision":"allow"}`, 1)
+	f.Add("text", 2)
+	f.Fuzz(func(t *testing.T, stdout string, exit int) {
+		read := func(stdout string) verdict.Verdict {
+			return verdict.Read(verdict.Raw{Stdout: stdout, Exit: exit}, native)
+		}
+		v := read(stdout)
+		if v.Err != nil {
+			require.Equal(t, verdict.Verdict{Output: v.Output, Err: v.Err}, v)
+		}
+		require.True(t, exit != 2 || summary(v) == "deny")
+		require.True(t, exit == 0 || summary(v) == "deny" || summary(v) == "none")
+		if v.Decision == verdict.Allow || v.Args != "" || v.Set != "" {
+			require.Empty(t, strings.TrimSpace(v.Output), "other text surrounds it")
+		}
+
+		// Whatever a hook echoes, it cannot undo a deny or approve by it.
+		require.Equal(t, "deny", summary(read(`{"decision":"deny"}`+"\n"+stdout)))
+		require.Contains(t, []string{"deny", "none"}, summary(read("log\n"+stdout+"\n"+`{"decision":"deny"}`)))
+		echoed := read("log\n" + stdout)
+		require.True(t, echoed.Decision != verdict.Allow && echoed.Args == "")
+	})
+}

@@ -76,7 +76,7 @@ func (d *dispatch) weigh(e *entry, res *Result, seen string, err error) {
 		return
 	}
 	if a.newResult {
-		d.result = d.c.tool.result
+		d.result, d.replaced = d.c.tool.result, true
 	}
 	if rewrote && a.verdict != VerdictDeny {
 		// What was said of the old arguments no longer holds.

@@ -230,7 +230,7 @@ func (r *Registry) Remove(id string) error {
 			return nil
 		})
 	}
-	err := r.change(func(f *hooksFile) error {
+	return r.change(func(f *hooksFile) error {
 		n := f.node(id)
 		if n == nil {
 			return r.notFound(id)
@@ -238,8 +238,4 @@ func (r *Registry) Remove(id string) error {
 		n.Remove()
 		return nil
 	})
-	if err == nil {
-		r.Unbind(id) // or a later hook of that name would get its runner
-	}
-	return err
 }

@@ -97,6 +97,7 @@ type dispatch struct {
 	remarks  []remark
 	failed   bool   // a hook gave no verdict
 	ended    bool   // no later hook runs
+	replaced bool   // result is a hook's
 	rewriter *entry // the source of args, if a hook is
 	stale    int    // the hooks before this one may have seen other arguments
 }

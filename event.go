@@ -103,8 +103,12 @@ func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error
 // runEvent runs a Context that came from the caller, who may be a runner that
 // is still in the middle of answering through it.
 func (d *dispatch) runEvent(hooks []*entry) error {
-	c, outer := d.c, d.c.turn
-	defer func() { c.turn = outer }()
+	c, outer, before := d.c, d.c.turn, d.c.tool
+	defer func() {
+		if c.turn = outer; outer.spec != nil && before.present {
+			d.handBack(&before)
+		}
+	}()
 	if !c.tool.present && c.Payload == nil {
 		c.Payload = map[string]any{}
 	} else if c.tool.present && !d.waits {
@@ -113,4 +117,15 @@ func (d *dispatch) runEvent(hooks []*entry) error {
 	d.out.Results = make([]Result, 0, len(hooks))
 	d.clock.start()
 	return d.run(hooks)
+}
+
+// handBack makes what the hooks did to a runner's tool call that runner's own
+// doing, so that its dispatch judges the change and neither drops nor trusts it.
+func (d *dispatch) handBack(before *toolUse) {
+	if d.c.tool = *before; d.rewriter != nil {
+		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
+	}
+	if d.replaced {
+		_ = d.c.SetResult(d.result)
+	}
 }

@@ -89,7 +89,7 @@ func (f *hooksFile) checkTop() error {
 		}
 	}
 	for _, n := range f.doc.Root.Items {
-		switch key := strings.ToLower(n.Key); key {
+		switch key := text.Fold(n.Key); key { // as Get compares them
 		case "version", "custom", "overrides", "aliases", "managed", "binding":
 		case "hooks":
 			return lineError(n, `"hooks" is the key of another agent's settings: bring them in with "hooks import"`)
@@ -175,21 +175,30 @@ func (f *hooksFile) readOverrides(all *jsonfile.Node) error {
 	return all.CheckCase()
 }
 
-// readAliases lays the file's aliases over the host's.
-func (f *hooksFile) readAliases(n *jsonfile.Node, host map[string]dialect.Alias) error {
+// readAliases adds the file's aliases to the host's. The file cannot redefine
+// a tool, since that would take it away from the hooks that the host requires.
+func (f *hooksFile) readAliases(n *jsonfile.Node, host map[string]dialect.Alias) (err error) {
+	if f.tools, err = dialect.NewTools(host); err != nil || n.IsNull() {
+		return err
+	}
 	all := map[string]dialect.Alias{}
-	err := n.Decode(&all)
-	if err == nil {
-		own := all
-		all = map[string]dialect.Alias{}
-		maps.Copy(all, host)
-		maps.Copy(all, own)
+	err = cmp.Or(n.Decode(&all), n.CheckCase())
+	for name := range host {
+		maps.DeleteFunc(all, func(own string, _ dialect.Alias) bool { return strings.EqualFold(own, name) })
+	}
+	known := f.tools
+	if maps.Copy(all, host); err == nil {
 		f.tools, err = dialect.NewTools(all)
 	}
-	if err != nil && n != nil {
+	for _, item := range n.Items {
+		if was := known.Lookup(item.Key).Family; err == nil && was != "" && was != f.tools.Lookup(item.Key).Family {
+			err = fmt.Errorf("%q is already a name of %s: leave it out", item.Key, was)
+		}
+	}
+	if err != nil {
 		return lineError(n, `"aliases": %w`, err)
 	}
-	return err
+	return nil
 }
 
 // slug returns a name in lower case, with a hyphen between its words.

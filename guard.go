@@ -66,7 +66,8 @@ func (g *guard) before(call *ToolCall, out *Outcome) error {
 	g.read(call)
 	if g.argsErr != nil && !pastLimit(g.argsErr) {
 		// Even a hook that only watches must not be misled about what ran.
-		pre = slices.Concat(pre, g.post)
+		watchers := slices.DeleteFunc(slices.Clone(g.post), func(e *entry) bool { return e.exec == nil })
+		pre = slices.Concat(pre, watchers)
 	}
 
 	out.Results = make([]Result, 0, len(pre)+len(g.post))

@@ -77,7 +77,7 @@ func open(path string, opts []Option) (*Registry, error) {
 		file = &logFile{path: filepath.Join(filepath.Dir(path), logName), size: r.logSize, warn: r.warn}
 		r.journals.init(filepath.Dir(path))
 	}
-	r.log.init(cmp.Or(r.logSize, defaultLogSize), file)
+	r.log.init(cmp.Or(r.logSize, defaultLogSize), file, r.Redact)
 	r.life, r.end = context.WithCancelCause(context.Background())
 	r.snap.Store(&snapshot{})
 

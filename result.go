@@ -133,7 +133,8 @@ func (v *Verdict) UnmarshalText(b []byte) error {
 	return fmt.Errorf("%q is not one of pass, allow, ask, deny and none", b)
 }
 
-// A Result is the record of one run of a hook. Its text is redacted.
+// A Result is the record of one run of a hook. Its Detail and Output are
+// redacted, and in the run log its Event too.
 type Result struct {
 	HookID string
 	Name   string

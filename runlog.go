@@ -44,6 +44,7 @@ func (r *Registry) Runs(f RunFilter) []Result {
 type runLog struct {
 	size    int
 	file    *logFile // nil in memory
+	redact  func(string) string
 	stripes []stripe
 
 	// nearby hands each processor the stripe that it had last. It pools no
@@ -67,8 +68,8 @@ type stripe struct {
 	_     [80]byte
 }
 
-func (l *runLog) init(size int, file *logFile) {
-	l.size, l.file = size, file
+func (l *runLog) init(size int, file *logFile, redact func(string) string) {
+	l.size, l.file, l.redact = size, file, redact
 	l.stripes = make([]stripe, min(runtime.GOMAXPROCS(0), maxStripes))
 	for i := range l.stripes {
 		l.stripes[i].index = i
@@ -113,6 +114,10 @@ func (l *runLog) collect() {
 		fresh = append(append(fresh, s.ring[s.next:]...), s.ring[:s.next]...)
 		s.ring, s.next = s.ring[:0], 0
 		s.mu.Unlock()
+	}
+	for i := range fresh {
+		// Here and not in the dispatch, which would pay for it on every call.
+		fresh[i].Event = l.redact(fresh[i].Event)
 	}
 	slices.Reverse(fresh)
 	fresh = append(fresh, l.unsaved...)

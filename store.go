@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -85,16 +86,16 @@ func (r *Registry) parse(data []byte) (*hooksFile, error) {
 
 // locked runs f as the only change in this process.
 func (r *Registry) locked(f func() error) error {
-	r.mu.Lock()
-	err := r.load().closed
-	if err != nil {
-		r.mu.Unlock()
-		return err
-	}
-	before := r.load()
-	err = f()
-	now := r.load()
-	r.mu.Unlock()
+	var before, now *snapshot
+	err := func() error {
+		r.mu.Lock()
+		defer r.mu.Unlock() // f may call the host's code, which may panic
+		defer func() { now = r.load() }()
+		if before = r.load(); before.closed != nil {
+			return before.closed
+		}
+		return f()
+	}()
 	for _, e := range now.entries {
 		// An unmet need may be met by the host's next call.
 		if e.problem != nil && !e.Disabled && before.byID[e.ID] != e && !errors.As(e.problem, new(unmet)) {
@@ -124,6 +125,7 @@ func (r *Registry) change(edit func(f *hooksFile) error) error {
 			return err
 		}
 		f.upgrade()
+		was := *f
 		if err := edit(f); err != nil {
 			return err
 		}
@@ -138,6 +140,8 @@ func (r *Registry) change(edit func(f *hooksFile) error) error {
 				return fmt.Errorf("cannot save %s: %w", r.path, err)
 			}
 		}
+		// A removed hook's runner must not pass to a later hook of that name.
+		maps.DeleteFunc(r.bound, func(id string, _ *Runner) bool { return (was.node(id) == nil) != (f.node(id) == nil) })
 		r.file = f
 		r.rebuild()
 		return nil
@@ -156,7 +160,7 @@ func (f *hooksFile) upgrade() {
 			n.Set("dialect", `"lattice"`)
 		}
 		// "guard-2" would become "guard" once that is gone.
-		if id, _ := n.Get("id").Text(); id == "" && decl.ID != "user:"+slug(decl.Name) {
+		if id := n.Get("id"); (id.IsNull() || id.JSON() == `""`) && decl.ID != "user:"+slug(decl.Name) {
 			n.Set("id", rawjson.Quote(decl.ID))
 		}
 	}

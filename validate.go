@@ -28,6 +28,7 @@ func (h *Hook) validate(spec *kindSpec) error {
 	}{
 		{h.Type != "" && h.Type != TypeRunner, `"type" must be "runner", or be left out`},
 		{actions > 1, `keep only one of "command", "url", "prompt", "job" and "type"`},
+		{h.Order != int(int32(h.Order)), `"order" must fit in 32 bits`},
 		{h.Timeout < 0, `"timeout" must be positive`},
 		{h.OnFailure != "" && h.OnFailure != FailureBlock && h.OnFailure != FailureContinue, `"on_failure" must be "block" or "continue"`},
 		{h.OnFailure == FailureBlock && spec.stops, `a failure must not keep the agent working: leave "on_failure" out`},

@@ -47,7 +47,7 @@ func (r *Registry) Check() []Problem {
 		}
 		fault, risks := e.problem, []error(nil)
 		if x, ok := e.exec.(checker); ok {
-			fault, risks = x.check()
+			risks, fault = x.check()
 		}
 		if fault != nil {
 			problems = append(problems, Problem{
@@ -64,8 +64,8 @@ func (r *Registry) Check() []Problem {
 
 // A checker is an executor that depends on more than its entry.
 type checker interface {
-	// check returns why the hook cannot run, and what else should be mended.
-	check() (fault error, risks []error)
+	// check returns what should be mended, and why the hook cannot run at all.
+	check() (risks []error, fault error)
 }
 
 func checkWriters(path string) error {
@@ -75,7 +75,7 @@ func checkWriters(path string) error {
 	return nil
 }
 
-func (x *command) check() (fault error, risks []error) {
+func (x *command) check() (risks []error, fault error) {
 	spec := x.line.base()
 	spec.Env = append(x.e.dialect.Env(&dialect.Call{Cwd: x.dir, Project: x.dir}, x.e.event), spec.Env...)
 	if x.line.vars != nil {
@@ -97,10 +97,10 @@ func (x *command) check() (fault error, risks []error) {
 			risks = append(risks, err)
 		}
 	}
-	return x.line.diagnose(spec), risks
+	return risks, x.line.diagnose(spec)
 }
 
-func (x *endpoint) check() (fault error, risks []error) {
+func (x *endpoint) check() (risks []error, fault error) {
 	for _, name := range slices.Sorted(maps.Keys(x.e.Headers)) {
 		os.Expand(x.e.Headers[name], func(variable string) string {
 			if !proc.Listed(x.e.PassEnv, variable) {
@@ -109,13 +109,13 @@ func (x *endpoint) check() (fault error, risks []error) {
 			return ""
 		})
 	}
-	return nil, risks
+	return risks, nil
 }
 
-func (x *jobHook) check() (fault error, risks []error) {
+func (x *jobHook) check() (risks []error, fault error) {
 	path := resolve(resolve(x.r.dir, x.e.Dir), x.e.Job.Path)
 	if _, err := os.Stat(path); err != nil && !shell.HasPlaceholder(x.e.Dir+" "+x.e.Job.Path) {
-		return fmt.Errorf(`the job %s does not exist: correct its "path"`, path), nil
+		return nil, fmt.Errorf(`the job %s does not exist: correct its "path"`, path)
 	}
 	return nil, nil
 }

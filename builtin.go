@@ -81,13 +81,13 @@ func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 	}
 	switch e.ID {
 	case BuiltinRedact:
-		run, err = configured[RedactConfig](r, e)
+		run, err = configured(r, e, RedactConfig.runner)
 	case BuiltinPermissions:
-		run, err = configured[PermissionConfig](r, e)
+		run, err = configured(r, e, PermissionConfig.runner)
 	case BuiltinSensitiveData:
-		run, err = configured[SensitiveDataConfig](r, e)
+		run, err = configured(r, e, SensitiveDataConfig.runner)
 	default:
-		run, err = configured[RecordConfig](r, e)
+		run, err = configured(r, e, RecordConfig.runner)
 	}
 	if err != nil {
 		return nil, fmt.Errorf(`its "config": %w`, err)
@@ -96,14 +96,12 @@ func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 }
 
 // configured returns the runner for the host's config with the file's over it.
-func configured[C interface {
-	runner(r *Registry, id string, file C) (Runner, error)
-}](r *Registry, e *entry) (Runner, error) {
+func configured[C any](r *Registry, e *entry, runner func(host C, r *Registry, id string, file C) (Runner, error)) (Runner, error) {
 	var file C
 	if err := e.config.Decode(&file); err != nil {
 		return nil, err
 	}
-	return hostConfig[C](r, e.ID).runner(r, e.ID, file)
+	return runner(hostConfig[C](r, e.ID), r, e.ID, file)
 }
 
 func hostConfig[C any](r *Registry, id string) C {

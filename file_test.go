@@ -222,12 +222,12 @@ func FuzzOpen(f *testing.F) {
 		}
 		writeFile(t, path, content, 0o600)
 		r, err := hooks.Open(path)
-		defer r.Close()
 		if err != nil {
 			require.ErrorContains(t, err, path)
 			require.Equal(t, content, readFile(t, path))
 			return
 		}
+		defer r.Close()
 		before := r.List()
 		h, err := r.Register(hooks.Hook{Name: "a", Kind: hooks.KindStop})
 		require.NoError(t, err)

@@ -35,9 +35,9 @@ func infoOf(t testing.TB, r *hooks.Registry, id string) hooks.Info {
 }
 
 // openAgain opens the file of r as another process would.
-func openAgain(t testing.TB, r *hooks.Registry, opts ...hooks.Option) *hooks.Registry {
+func openAgain(t testing.TB, r *hooks.Registry) *hooks.Registry {
 	t.Helper()
-	again, err := hooks.Open(r.Path(), opts...)
+	again, err := hooks.Open(r.Path())
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, again.Close()) })
 	return again

@@ -83,7 +83,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		whole := string(doc.Bytes())
-		if !strings.Contains(src, "\x00") && !strings.ContainsAny(src[:1], "\xfe\xff") { // UTF-16 may have been mended
+		if !strings.Contains(src, "\x00") && src[0] < 0xfe { // UTF-16 may have been mended
 			require.Equal(t, src, whole)
 		}
 		added := doc.Root.Set("added", `{"k":[1]}`)

@@ -176,11 +176,14 @@ func TestHTTPCallEndsWithClose(t *testing.T) {
 		close(arrived)
 		<-req.Context().Done()
 	}).URL})
+	done := make(chan error, 1)
 	go func() {
-		<-arrived
-		_ = r.Close()
+		_, _, err := hooks.BeforeTool(context.Background(), r, hooks.ToolCall{Name: "shell"})
+		done <- err
 	}()
-	_, _, err := hooks.BeforeTool(context.Background(), r, hooks.ToolCall{Name: "shell"})
+	<-arrived
+	require.NoError(t, r.Close())
+	err := <-done
 	assert.ErrorIs(t, err, hooks.ErrNoVerdict)
 	assert.ErrorIs(t, err, hooks.ErrClosed)
 }

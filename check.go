@@ -68,6 +68,8 @@ type checker interface {
 	check() (risks []error, fault error)
 }
 
+var _, _, _ checker = (*command)(nil), (*endpoint)(nil), (*jobHook)(nil)
+
 func checkWriters(path string) error {
 	if info, err := os.Stat(path); err == nil && proc.OthersCanWrite(info) {
 		return fmt.Errorf("other users can write %s, and so run commands as you: chmod go-w it", path)

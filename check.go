@@ -102,7 +102,7 @@ func (x *command) check() (risks []error, fault error) {
 	return risks, x.line.diagnose(spec)
 }
 
-func (x *endpoint) check() ([]error, error) {
+func (x *endpoint) check() ([]error, error) { //nolint:unparam // as checker has it
 	var risks []error
 	for _, name := range slices.Sorted(maps.Keys(x.e.Headers)) {
 		os.Expand(x.e.Headers[name], func(variable string) string {
@@ -115,7 +115,7 @@ func (x *endpoint) check() ([]error, error) {
 	return risks, nil
 }
 
-func (x *jobHook) check() ([]error, error) {
+func (x *jobHook) check() ([]error, error) { //nolint:unparam // as checker has it
 	path := resolve(resolve(x.r.dir, x.e.Dir), x.e.Job.Path)
 	if _, err := os.Stat(path); err != nil && !shell.HasPlaceholder(x.e.Dir+" "+x.e.Job.Path) {
 		return nil, fmt.Errorf(`the job %s does not exist: correct its "path"`, path)

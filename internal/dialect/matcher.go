@@ -74,9 +74,9 @@ func translate(pattern string, javaScript bool) (string, error) {
 		case starts(`\u`) && len(rest) >= 6 && rest[2] != '{':
 			n, as = 6, `\x{`+rest[2:6]+"}"
 		case starts(`\`) && len(rest) > 1:
-			if n = 2; strings.Contains("123456789k", rest[1:2]) {
+			if n = 2; strings.ContainsAny(rest[1:2], "123456789k") {
 				lacking = "a backreference"
-			} else if javaScript && strings.Contains("AzpPQEac", rest[1:2]) {
+			} else if javaScript && strings.ContainsAny(rest[1:2], "AzpPQEac") {
 				lacking = "the escape " + rest[:2]
 			}
 		case inClass:

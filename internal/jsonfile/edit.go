@@ -194,5 +194,15 @@ func splitSpace(s string) (comments, gap string) {
 }
 
 func endsInLineComment(comments string) bool {
-	return strings.Contains(comments[strings.LastIndexByte(comments, '\n')+1:], "//")
+	for {
+		_, rest, _ := strings.Cut(comments, "/")
+		closer := "\n"
+		if strings.HasPrefix(rest, "*") {
+			closer = "*/"
+		}
+		var closed bool
+		if _, comments, closed = strings.Cut(rest[min(1, len(rest)):], closer); !closed {
+			return rest != ""
+		}
+	}
 }

@@ -53,8 +53,8 @@ func Resolve(path string) string {
 }
 
 // Write replaces the file at path in one step and syncs it. It creates the
-// folder if need be, and keeps the file's mode and any link to it. A new file
-// gets mode 0600.
+// folder if need be, and keeps the file's mode, its owner and any link to it.
+// A new file gets mode 0600.
 func Write(path string, data []byte) error { return write(path, data, true) }
 
 // WriteLazy is like [Write], but does not wait for the disk: a power cut may
@@ -76,7 +76,8 @@ func write(path string, data []byte, durable bool) error {
 		return err
 	}
 	_, err = tmp.Write(data)
-	if err == nil && old != nil && old.Mode().Perm() != 0o600 {
+	if err == nil && old != nil {
+		keepOwner(tmp.Name(), old)
 		err = tmp.Chmod(old.Mode().Perm())
 	}
 	if err == nil && durable {
@@ -140,6 +141,9 @@ func Lock(path string, patience time.Duration) (unlock func(), err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if guarded, err := os.Stat(path); err == nil {
+		keepOwner(lock.Path(), guarded)
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

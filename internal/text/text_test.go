@@ -34,7 +34,7 @@ func TestPrintable(t *testing.T) {
 
 func TestSuggest(t *testing.T) {
 	known := []string{"command", "user:guard"}
-	assert.Equal(t, ` (did you mean "command"?)`, text.Suggest("comand", known))
+	assert.Equal(t, ` (did you mean "command"?)`, text.Suggest("cmmand", known))
 	assert.Equal(t, ` (did you mean "user:guard"?)`, text.Suggest("gaurd", known))
 	assert.Empty(t, text.Suggest("zebra", known))
 }

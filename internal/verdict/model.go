@@ -17,6 +17,10 @@ func FromModel(reply string) Raw {
 	if rawjson.Check(reply) == nil {
 		switch rawjson.Field(reply, "ok") {
 		case "true":
+			// Only a deny, in any spelling, counts beside it.
+			if v := Read(Raw{Stdout: reply}, Rules{}); v.Decision == Deny {
+				return Raw{Exit: 2, Stderr: v.Reason}
+			}
 			return Raw{}
 		case "false":
 			return Raw{Exit: 2, Stderr: rawjson.Text(rawjson.Field(reply, "reason"))}

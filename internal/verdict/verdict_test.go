@@ -113,7 +113,7 @@ func TestRules(t *testing.T) {
 
 func TestFromModel(t *testing.T) {
 	for reply, want := range map[string]string{
-		`{"ok":true}`: "pass", "```json\n{\"ok\": true}\n```": "pass", `{"ok":false,"reason":"no"}`: "deny",
+		`{"ok":true}`: "pass", "```json\n{\"ok\": true}\n```": "pass", `{"ok":false,"reason":"no"}`: "deny", `{"ok":true,"decision":"block"}`: "deny",
 		``: "none", `yes`: "none", `{"ok":"true"}`: "none", `{"ok":false,"ok":true}`: "none", `Sure! {"ok":true}`: "none", `[true]`: "none",
 	} {
 		assert.Equal(t, want, summary(verdict.Read(verdict.FromModel(reply), native)), reply)

@@ -29,7 +29,7 @@ func (d *dispatch) enqueue(e *entry) {
 		err = fmt.Errorf("the job was not started: %w", context.Cause(d.ctx))
 	}
 	if err == nil {
-		r, sub := d.r, &dispatch{r: d.r, snap: d.snap, kind: d.kind, c: c, waits: true}
+		r, sub := d.r, &dispatch{r: d.r, snap: d.snap, kind: d.kind, c: c, single: true}
 		parent := context.WithValue(context.WithoutCancel(d.ctx), backgroundKey{}, r)
 		err = r.background.add(func() {
 			var stop func()

@@ -13,8 +13,10 @@ import (
 //
 // If the call is blocked, run is not called and the error matches
 // [ErrBlocked]. The tool's own error comes back unchanged, with its value. If
-// a post_tool hook withholds both, the error matches [ErrWithheld]. If run
-// panics, the post_tool hooks see a failure and the panic goes on.
+// a post_tool hook withholds both, the error matches [ErrWithheld]. In both
+// cases, and with [ErrClosed], Outcome.Blocked is set: that tells our errors
+// from the tool's. If run panics, the post_tool hooks see a failure and the
+// panic goes on.
 func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 	run func(context.Context, ToolCall) (T, error),
 ) (res ToolResult[T], err error) {
@@ -81,7 +83,7 @@ type dispatch struct {
 	kind    kindIndex
 	c       *Context
 	argsErr error // why the arguments cannot be shown to a hook
-	waits   bool  // for async hooks too
+	single  bool  // one hook is run by itself, and waited for even if it is async
 	clock   clock
 	stripe  *stripe
 
@@ -123,7 +125,7 @@ func (d *dispatch) run(hooks []*entry) error {
 		d.c.tool.approved = d.out.Approved
 	}
 	if input != nil {
-		d.r.record(d.ctx, Dispatched{Before: input, After: d.c, Outcome: d.out, Err: err})
+		d.r.record(d.ctx, Dispatched{Registry: d.r, Before: input, After: d.c, Outcome: d.out, Err: err})
 	}
 	return err
 }
@@ -162,7 +164,7 @@ func (d *dispatch) walk(hooks []*entry) {
 		case !d.due(e):
 		case d.argsErr != nil && e.exec != nil:
 			d.refuseArgs(e)
-		case e.async && !d.waits:
+		case e.async && !d.single:
 			d.enqueue(e)
 		case e.parallel:
 			n = d.together(hooks[i:])

@@ -50,6 +50,7 @@ type entry struct {
 	dialect *dialect.Dialect
 	event   *dialect.Event  // nil unless the dialect is foreign
 	foreign dialect.Matcher // takes the place of matcher then
+	handler string          // the same for imported hooks that do the same
 }
 
 // An unmet is a problem that lies in the host, not in the entry, so it does
@@ -86,6 +87,11 @@ func (r *Registry) compile(decl declaration) *entry {
 	e.denyBlocks = spec.class != ClassObserver || e.failureBlocks || e.kind == postTool && e.dialect.HidesResult
 	e.async = e.async && e.exec != nil
 	e.parallel = e.Parallel && e.exec != nil
+	if e.event != nil && e.problem == nil && e.version.runner == nil {
+		e.handler = fmt.Sprintf("%#v", []any{
+			e.Dialect, e.Kind, e.On, e.Command, e.Args, e.Shell, e.Dir, e.Env, e.URL, e.Headers, e.Prompt, e.Model, e.Async, e.OnFailure,
+		})
+	}
 	e.always = e.indexed() && e.rule == nil && e.On == ""
 	return e
 }

@@ -34,12 +34,12 @@ func (r *Registry) RunHook(ctx context.Context, id string, c *Context) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
+	d.single = true
 	if why := d.whyNot(e); why != "" {
 		skipped := *e
 		skipped.exec, skipped.always, skipped.parallel = skip(why), true, false
 		e, d.argsErr = &skipped, nil
 	}
-	d.waits = true
 	err = d.runEvent([]*entry{e})
 	return d.out.Results[0], err
 }
@@ -111,7 +111,7 @@ func (d *dispatch) runEvent(hooks []*entry) error {
 	}()
 	if !c.tool.present && c.Payload == nil {
 		c.Payload = map[string]any{}
-	} else if c.tool.present && !d.waits {
+	} else if c.tool.present && !d.single {
 		d.argsErr = checkArgs(c.tool.args)
 	}
 	d.out.Results = make([]Result, 0, len(hooks))

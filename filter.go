@@ -16,7 +16,22 @@ func (d *dispatch) due(e *entry) bool {
 	if d.c.recheck && (e == d.rewriter || e.async || e.exec == nil) {
 		return false
 	}
-	return e.always || d.snap.selects(e, d.c) && d.endFits(e) && d.ruleFits(e)
+	return e.always || d.fits(e) && d.twin(e) == nil
+}
+
+func (d *dispatch) fits(e *entry) bool {
+	return d.snap.selects(e, d.c) && d.endFits(e) && d.ruleFits(e)
+}
+
+// twin returns an earlier copy of an imported handler that fits the event too.
+// Agents run such a handler once.
+func (d *dispatch) twin(e *entry) *entry {
+	for _, earlier := range d.snap.twins[e] {
+		if !d.single && d.fits(earlier) {
+			return earlier
+		}
+	}
+	return nil
 }
 
 // whyNot is due for people: it returns why the hook is not to run, or "".
@@ -34,6 +49,8 @@ func (d *dispatch) whyNot(e *entry) string {
 		return fmt.Sprintf("it runs only on %s", e.On)
 	case !d.ruleFits(e):
 		return fmt.Sprintf("the call does not fit its rule %s", e.If)
+	case d.twin(e) != nil:
+		return "it repeats " + d.twin(e).ID
 	}
 	return ""
 }

@@ -18,9 +18,8 @@
 //			}
 //			return runShell(ctx, in.Command)
 //		})
-//	if errors.Is(err, hooks.ErrBlocked) {
-//		// The tool did not run. Give err.Error() to the model as its result.
-//	}
+//	// The result or the reason for a block, and the hooks' feedback.
+//	forModel := res.Outcome.Reply(res.Value, err)
 //
 // A [Registry] holds the hooks. Each is a Go function (a [Runner]), a command
 // that reads JSON on stdin, an HTTP endpoint or a prompt for a model. Wrap

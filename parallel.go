@@ -23,7 +23,7 @@ func (d *dispatch) together(hooks []*entry) (n int) {
 		if !d.due(e) {
 			continue
 		}
-		if e.async && !d.waits {
+		if e.async && !d.single {
 			d.enqueue(e)
 			continue
 		}

@@ -112,7 +112,8 @@ func open(path string, opts []Option) (*Registry, error) {
 
 // Close refuses new dispatches, waits for the async hooks, ends every hook
 // process but the detached ones, and saves the run log. It waits for no other
-// runner. A second call does nothing.
+// runner, and an async one that wants to close must not wait for itself:
+// go r.Close(). A second call does nothing.
 func (r *Registry) Close() error { return r.Shutdown(context.Background()) }
 
 // Shutdown is like [Registry.Close], but when ctx ends it cancels the async

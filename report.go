@@ -11,10 +11,11 @@ import (
 
 // Dispatched is an event with what came of it, as [WithRecorder] sees it.
 type Dispatched struct {
-	Before  *Context // a copy of the event as it came in
-	After   *Context // the event as the hooks left it; not to be changed
-	Outcome Outcome
-	Err     error
+	Registry *Registry
+	Before   *Context // a copy of the event as it came in
+	After    *Context // the event as the hooks left it; not to be changed
+	Outcome  Outcome
+	Err      error
 }
 
 // report hands the results to the run log, the logger and the observers.

@@ -18,6 +18,7 @@ type snapshot struct {
 	entries  []*entry // by kind, then in run order
 	byID     map[string]*entry
 	lineups  [len(kinds)]lineup
+	twins    map[*entry][]*entry // the earlier copies of an imported handler
 	tools    dialect.Tools
 	redactor *redact.Redactor
 	closed   error
@@ -53,16 +54,27 @@ func (r *Registry) rebuild() {
 	slices.SortFunc(s.entries, func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
 	})
-	for _, e := range s.entries {
-		if !e.Disabled && !e.dormant {
-			s.lineups[e.kind].add(e, s.tools)
-		}
-	}
+	s.index()
 
 	r.snap.Store(s)
 	for _, e := range old.entries {
 		if s.byID[e.ID] != e {
 			e.retire()
+		}
+	}
+}
+
+func (s *snapshot) index() {
+	s.twins = map[*entry][]*entry{}
+	copies := map[string][]*entry{}
+	for _, e := range s.entries {
+		if e.Disabled || e.dormant {
+			continue
+		}
+		s.lineups[e.kind].add(e, s.tools)
+		if e.handler != "" {
+			s.twins[e] = copies[e.handler]
+			copies[e.handler] = append(copies[e.handler], e)
 		}
 	}
 }

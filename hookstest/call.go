@@ -90,18 +90,7 @@ func (tr *Trace) WantFeedback(text string) *Trace {
 // String lists the call, each hook's part in it, and its end.
 func (tr *Trace) String() string {
 	lines := []string{fmt.Sprintf("call: %s %.500s", tr.call.Name, tr.call.Args)}
-	for _, res := range tr.Results {
-		line := fmt.Sprintf("  %s %s: %s, verdict %v", res.Kind, res.HookID, res.Status, res.Verdict)
-		if res.Recheck {
-			line += ", on recheck"
-		}
-		for _, s := range []string{res.Detail, res.Output} {
-			if s != "" {
-				line += fmt.Sprintf(", %q", s)
-			}
-		}
-		lines = append(lines, line)
-	}
+	lines = append(lines, describe(tr.Results)...)
 	for _, line := range tr.bypassed {
 		lines = append(lines, "  pre_tool "+line)
 	}
@@ -116,6 +105,24 @@ func (tr *Trace) String() string {
 		end += fmt.Sprintf("; error: %q", tr.Err)
 	}
 	return strings.Join(append(lines, fmt.Sprintf("verdict %v: %s", tr.Verdict(), end)), "\n")
+}
+
+// describe returns a line for each result.
+func describe(results []hooks.Result) []string {
+	var lines []string
+	for _, res := range results {
+		line := fmt.Sprintf("  %s %s: %s, verdict %v", res.Kind, res.HookID, res.Status, res.Verdict)
+		if res.Recheck {
+			line += ", on recheck"
+		}
+		for _, s := range []string{res.Detail, res.Output} {
+			if s != "" {
+				line += fmt.Sprintf(", %q", s)
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func sameJSON(a, b string) bool {

@@ -1,0 +1,187 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// A call is an event to dispatch: an agent's payload, read, or a fixture's.
+type call struct {
+	kind     hooks.Kind
+	event    string
+	tool     hooks.ToolCall // with no name, only its scope counts
+	result   string         // JSON
+	toolErr  error
+	payload  map[string]any
+	metadata map[string]any
+	vars     map[string]string
+
+	fromAgent bool
+}
+
+// eventName returns the name that a payload gives its event, if it can be read.
+func eventName(stdin string) string {
+	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type")))
+}
+
+// readCall reads an agent's payload. The folder is for one that names none.
+func readCall(e *dialect.Event, stdin, dir string) (*call, error) {
+	if err := rawjson.Check(stdin); err != nil {
+		return nil, fmt.Errorf("the payload cannot be read: %w", err)
+	}
+	if !rawjson.IsObject(stdin) {
+		return nil, errors.New("the payload is not a JSON object")
+	}
+	fields := map[string]string{}
+	for key, value := range rawjson.Members(stdin) {
+		fields[key] = value
+	}
+	// take returns the first of the agents' names for a field, and drops them all.
+	take := func(keys ...string) (raw string) {
+		for _, key := range keys {
+			if raw == "" && rawjson.Text(fields[key]) != "" {
+				raw = fields[key]
+			}
+			delete(fields, key)
+		}
+		return raw
+	}
+	text := func(keys ...string) string { return rawjson.Text(take(keys...)) }
+
+	take("hook_event_name", "event_type")
+	c := &call{kind: hooks.Kind(e.Kind), payload: map[string]any{}, fromAgent: true}
+	c.tool.Scope = hooks.Scope{
+		SessionID: text("session_id", "conversation_id"), AgentID: text("agent_id"),
+		Dir: cmp.Or(text("cwd", "working_directory"), dir),
+	}
+	if e.Subject == dialect.ToolName {
+		_, hasInput := fields["tool_input"]
+		c.tool.ID, c.tool.Name, c.tool.Args = text("tool_use_id", "tool_call_id"), text("tool_name"), json.RawMessage(take("tool_input"))
+		if c.tool.Name == "" || !hasInput {
+			return nil, errors.New(`the payload lacks "tool_name" or "tool_input"`)
+		}
+	}
+	if c.kind == hooks.KindPostTool {
+		c.readEnd(cmp.Or(fields["tool_response"], "null"), take("tool_result"), text("error", "error_message"), e.On == "failure")
+		take("tool_response", "duration_ms")
+	}
+
+	for _, f := range e.Fields {
+		if f.Key != "" && fields[f.Key] == "" && fields[f.Name] != "" {
+			fields[f.Key] = fields[f.Name]
+		}
+	}
+	for key, raw := range fields {
+		var value any
+		if err := rawjson.Unmarshal(raw, &value); err != nil {
+			return nil, err
+		}
+		c.payload[key] = value
+	}
+	return c, nil
+}
+
+// readEnd takes the tool's result out of the wrappers of Letta and Gemini.
+func (c *call) readEnd(response, lettaResult, message string, failed bool) {
+	c.result = response
+	if lettaResult != "" {
+		c.result = cmp.Or(rawjson.Field(lettaResult, "output"), "null")
+		if rawjson.Field(lettaResult, "status") == `"error"` {
+			failed, message = true, rawjson.Text(c.result)
+		}
+	} else if content := rawjson.Field(response, "llmContent"); content != "" {
+		c.result = content
+		if fault := rawjson.Field(response, "error"); rawjson.Text(fault) != "" {
+			failed, message = true, rawjson.Text(cmp.Or(rawjson.Field(fault, "message"), fault))
+		}
+	}
+	if failed {
+		c.toolErr = errors.New(cmp.Or(message, "the tool failed"))
+	}
+}
+
+// An answer is what came of a call, in no agent's words.
+type answer struct {
+	Verdict  hooks.Verdict   `json:"verdict"`
+	Reason   string          `json:"reason,omitempty"`
+	Halt     bool            `json:"halt,omitempty"`
+	Args     json.RawMessage `json:"args,omitempty"`   // if they were rewritten
+	Result   json.RawMessage `json:"result,omitempty"` // if it was replaced
+	Feedback []string        `json:"feedback,omitempty"`
+}
+
+func (a answer) blocked() bool {
+	return a.Verdict != hooks.VerdictPass && a.Verdict != hooks.VerdictAllow
+}
+
+// dispatch takes the call through r. The error is a fault of ours: a block is
+// an answer.
+func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.Outcome, error) {
+	event := &hooks.Context{Kind: c.kind, Scope: c.tool.Scope}
+	switch {
+	case c.tool.Name == "":
+	case c.kind == hooks.KindPostTool:
+		var result any
+		if err := rawjson.Unmarshal(cmp.Or(c.result, "null"), &result); err != nil {
+			return answer{}, hooks.Outcome{}, err
+		}
+		event = hooks.NewResultContext(c.tool, result, c.toolErr)
+	default:
+		event = hooks.NewToolContext(c.kind, c.tool)
+	}
+	event.Event, event.Payload, event.Metadata, event.Vars = cmp.Or(c.event, event.Event), c.payload, c.metadata, c.vars
+
+	prompt, _ := c.payload["prompt"].(string)
+	args, result := event.Tool().Args, encode(event.Result())
+	out, err := r.Dispatch(ctx, event)
+	if err != nil && !errors.Is(err, hooks.ErrBlocked) && !errors.Is(err, hooks.ErrWithheld) {
+		return answer{}, out, err
+	}
+	a := summarize(args, result, event, out, err)
+	if now, _ := event.Payload["prompt"].(string); c.fromAgent && c.kind == hooks.KindUserPrompt && now != prompt && !a.blocked() {
+		a.Verdict, a.Reason = hooks.VerdictDeny, "a hook rewrote the prompt, and this agent cannot take that: send it again without what the hook objects to"
+	}
+	return a, out, nil
+}
+
+// summarize compares the event with the arguments and result that it came with.
+func summarize(args, result json.RawMessage, event *hooks.Context, out hooks.Outcome, err error) answer {
+	a := answer{Verdict: out.Verdict(), Reason: out.Reason, Halt: out.Halt, Feedback: out.Feedback}
+	if err != nil {
+		a.Reason = err.Error()
+	}
+	switch {
+	case a.Verdict == hooks.VerdictAsk && errors.Is(err, hooks.ErrNeedsApproval):
+		a.Reason = strings.TrimPrefix(a.Reason, "blocked by ") // it is not, yet
+	case a.Verdict == hooks.VerdictAsk: // an approver has said no already
+		a.Verdict = hooks.VerdictDeny
+		return a
+	case a.blocked():
+		return a
+	}
+	if now := event.Tool().Args; !slices.Equal(now, args) {
+		a.Args = now
+	}
+	if now := encode(event.Result()); !slices.Equal(now, result) {
+		a.Result = now
+	}
+	return a
+}
+
+// encode returns nil for a value that JSON cannot hold.
+func encode(v any) json.RawMessage {
+	raw, err := rawjson.Marshal(v)
+	if err != nil {
+		return nil
+	}
+	return json.RawMessage(raw)
+}

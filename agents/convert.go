@@ -1,0 +1,295 @@
+package agents
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// An importer turns an agent's handlers into hooks.
+type importer struct {
+	ImportOptions
+	p                      *profile
+	pluginRoot, pluginData string
+	switches               switches
+}
+
+// convert takes layers from the user's to the most local.
+func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
+	im.switches = im.p.switches(layers)
+	if im.p.localFirst {
+		layers = slices.Clone(layers)
+		slices.Reverse(layers)
+	}
+	// The library itself says what it can run.
+	trial, err := hooks.New()
+	if err != nil {
+		return nil, err
+	}
+	defer trial.Close()
+
+	var all []hooks.Hook
+	var faults []error
+	inOrder := map[hooks.Kind]bool{}
+	seen := map[string]bool{}
+	for _, l := range layers {
+		digest := im.p.digest(l)
+		if len(l.handlers) == 0 && l.data != nil {
+			l.notices = append(l.notices, l.path+": it holds no hook to import")
+		}
+		for _, src := range l.handlers {
+			if _, ours := src.respondLine(); ours {
+				l.notice(src.Node, "skipped: it calls this library, and would form a loop")
+				continue
+			}
+			sequential := read[bool](l, src.group.Get("sequential"))
+			h, err := im.hook(l, src)
+			if err == nil {
+				err = try(trial, h)
+			}
+			switch gate := h.Kind.Class() == hooks.ClassGate && !h.Disabled && !h.Async; {
+			case len(l.faults) > 0:
+			case err != nil && gate && !im.SkipUnsupported:
+				faults = append(faults, errors.New(l.at(src.Node, "%v; to go on without this gate, skip what is unsupported", err)))
+			case err != nil:
+				l.notice(src.Node, "skipped: %v", err)
+			case seen[h.ID]:
+				l.notice(src.Node, "skipped: it repeats an earlier handler")
+			default:
+				seen[h.ID] = true
+				inOrder[h.Kind] = inOrder[h.Kind] || sequential
+				h.Order = 100 + len(all)
+				h.Origin = &hooks.Origin{File: l.path, Digest: digest, Order: h.Order, Disabled: h.Disabled}
+				all = append(all, h)
+			}
+		}
+		faults = append(faults, l.faults...)
+	}
+	for i := range all {
+		all[i].Parallel = all[i].Parallel && !inOrder[all[i].Kind]
+	}
+	return all, errors.Join(faults...)
+}
+
+// try returns why a registry would refuse h.
+func try(r *hooks.Registry, h hooks.Hook) error {
+	h.ID = ""
+	h, err := r.Handle(h, nil)
+	if err != nil {
+		return cmp.Or(errors.Unwrap(err), err)
+	}
+	return r.Remove(h.ID)
+}
+
+// hook converts one handler. What is invalid becomes a fault of the layer.
+// The error says why a valid one cannot run here.
+func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
+	p, e := im.p, src.event
+	get := func(key string) *jsonfile.Node {
+		if slices.Contains(p.keys, key) {
+			return src.Get(key)
+		}
+		return nil
+	}
+	required := func(key string) string {
+		s := read[string](l, src.Get(key))
+		if strings.TrimSpace(s) == "" {
+			l.fault(src.Node, "%q must not be empty", key)
+		}
+		return s
+	}
+	h = hooks.Hook{
+		Kind: hooks.Kind(e.Kind), On: hooks.When(e.On), Dialect: string(p.agent), Dir: im.Project, Parallel: e.Parallel,
+		Match: read[string](l, src.group.Get("matcher")), If: read[string](l, get("if")),
+		Description: cmp.Or(read[string](l, src.Get("description")), read[string](l, get("statusMessage"))),
+		Async:       read[bool](l, get("async")),
+		Timeout:     im.timeout(l, src),
+	}
+	h.Async = read[bool](l, get("asyncRewake")) || h.Async
+	read[bool](l, get("once"))
+	read[bool](l, get("quiet"))
+
+	off := im.switches.off
+	switch kind := read[string](l, src.Get("type")); {
+	case slices.Contains(p.otherTypes, kind):
+		err = fmt.Errorf("a handler of type %q cannot run here", kind)
+	case !slices.Contains(p.types, kind):
+		l.fault(src.Node, `"type" must be one of %s`, strings.Join(slices.Concat(p.types, p.otherTypes), ", "))
+	case kind == "prompt":
+		h.Prompt, h.Model = required("prompt"), read[string](l, get("model"))
+	case kind == "http":
+		h.URL = required("url")
+		if im.endpoint(&h, l, src); !im.switches.allowsURL(h.URL) {
+			off = "allowedHttpHookUrls"
+		}
+	default:
+		h.Command, h.Args = required("command"), read[[]string](l, get("args"))
+		h.Env = read[map[string]string](l, get("env"))
+		if read[string](l, get("shell")) == "powershell" {
+			err = errors.New("a PowerShell command cannot run here")
+		}
+	}
+
+	name := read[string](l, get("name"))
+	if slices.Contains(im.switches.names, cmp.Or(name, h.Command)) {
+		off = "hooksConfig.disabled"
+	}
+	action := h.Command + h.URL + h.Prompt
+	identity := []string{l.path, e.Name, h.Match, h.If, name, action, fmt.Sprintf("%q %t", h.Args, h.Async)}
+	h.ID = fmt.Sprintf("user:%s-%s-%s", p.agent, strings.ToLower(e.Name), hash(identity...)[:8])
+	h.Name = cmp.Or(name, strings.TrimSpace(text.Head(e.Name+" "+h.Match, 60)))
+	if h.Command != "" {
+		im.command(&h)
+	}
+
+	blocks := read[string](l, get("onFailure")) == "block"
+	switch class := h.Kind.Class(); {
+	case h.Async:
+	case blocks && class == hooks.ClassVeto && h.Kind != hooks.KindStop && h.Kind != hooks.KindSubagentStop:
+		h.OnFailure = hooks.FailureBlock
+	case !blocks && class == hooks.ClassGate && im.FailOpen:
+		h.OnFailure = hooks.FailureContinue
+	}
+	if h.If != "" && e.Subject != dialect.ToolName {
+		err = fmt.Errorf(`%s never runs a handler with "if" on this event`, p.title)
+	}
+	if h.Disabled = off != ""; err == nil {
+		if h.Disabled {
+			l.notice(src.Node, "imported disabled, because of %s", off)
+		}
+		l.unknownKeys(src.Node, append([]string{"type", "command", "timeout", "description"}, p.keys...))
+		l.unknownKeys(src.group, []string{"matcher", "hooks", "sequential", "description"})
+	}
+	return h, err
+}
+
+func (l *layer) unknownKeys(n *jsonfile.Node, known []string) {
+	for _, item := range n.Items {
+		if !slices.ContainsFunc(known, func(key string) bool { return strings.EqualFold(key, item.Key) }) {
+			l.notice(item, "has no effect here%s", text.Suggest(item.Key, known))
+		}
+	}
+}
+
+// timeout returns 0 for the agent's default.
+func (im *importer) timeout(l *layer, src handler) time.Duration {
+	n, unit := src.Get("timeout"), im.p.dialect().Unit
+	amount := read[float64](l, n)
+	switch {
+	case amount < 0:
+		l.fault(n, "must not be negative")
+	case im.p.agent == Codex && amount != math.Trunc(amount):
+		l.fault(n, "must be a whole number of seconds")
+	case im.p.agent == Codex && !n.IsNull():
+		amount = max(amount, 1)
+	case amount > 0 && amount < 500 && unit == time.Millisecond:
+		l.notice(n, "%s reads this as %g milliseconds, which few commands can meet", im.p.title, amount)
+	}
+	const longest = 1000 * time.Hour
+	return time.Duration(math.Ceil(max(0, min(amount*float64(unit), float64(longest)))))
+}
+
+func (im *importer) endpoint(h *hooks.Hook, l *layer, src handler) {
+	if headers := read[map[string]string](l, src.Get("headers")); len(headers) > 0 {
+		h.Headers = headers
+	}
+	for _, name := range read[[]string](l, src.Get("allowedEnvVars")) {
+		// Here it would be a glob, and there it names nothing.
+		if !strings.ContainsAny(name, `*?[\`) && (im.switches.variables == nil || slices.Contains(im.switches.variables, name)) {
+			h.PassEnv = append(h.PassEnv, name)
+		}
+	}
+	rest, plain := strings.CutPrefix(strings.ToLower(h.URL), "http://")
+	host, _, _ := strings.Cut(rest+"/", "/")
+	if host, _, _ = strings.Cut(host, ":"); plain && host != "localhost" && host != "127.0.0.1" {
+		h.AllowHTTP = true
+		l.notice(src.Node, `its address is plain http, so it has "allow_http": prefer https`)
+	}
+}
+
+// command gives h the variables that the agent would.
+func (im *importer) command(h *hooks.Hook) {
+	placeholders := []string{"${CLAUDE_PROJECT_DIR}", im.Project}
+	set := func(names []string, value string) {
+		for _, name := range names {
+			if value != "" {
+				if h.Env == nil {
+					h.Env = map[string]string{}
+				}
+				h.Env[name], placeholders = value, append(placeholders, "${"+name+"}", value)
+			}
+		}
+	}
+	set(im.p.pluginRoots, im.pluginRoot)
+	set(im.p.pluginData, im.pluginData)
+
+	if h.Shell = h.Args == nil; h.Shell {
+		h.Command = quoteReferences(h.Command, im.p.pasted)
+		if im.p.agent == Gemini {
+			h.Command = strings.ReplaceAll(h.Command, "${/}", "/")
+		}
+	} else {
+		fill := strings.NewReplacer(placeholders...).Replace
+		h.Command = fill(h.Command)
+		for i, arg := range h.Args {
+			h.Args[i] = fill(arg)
+		}
+	}
+	if im.Prestart && !h.Async {
+		h.Mode = hooks.ModePrestart
+	}
+}
+
+// quoteReferences makes each $NAME or ${NAME} of the names expand to one word,
+// bare or in single quotes. The agent gets there by pasting the value into
+// the command. Here the value stays out of the shell's text.
+func quoteReferences(command string, names []string) string {
+	var out strings.Builder
+	var quote byte
+	for i := 0; i < len(command); {
+		c, n := command[i], 1
+		switch {
+		case c == '\\' && quote != '\'':
+			n = min(2, len(command)-i)
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '\'' || c == '"'):
+			quote = c
+		case c == '$' && quote != '"':
+			if n = max(1, referenceLength(command[i:], names)); n > 1 {
+				leave := strings.Trim(string(quote), "\x00")
+				out.WriteString(leave + `"` + command[i:i+n] + `"` + leave)
+				i += n
+				continue
+			}
+		}
+		out.WriteString(command[i : i+n])
+		i += n
+	}
+	return out.String()
+}
+
+func referenceLength(s string, names []string) int {
+	for _, name := range names {
+		if strings.HasPrefix(s, "${"+name+"}") {
+			return len(name) + 3
+		}
+		if rest, ok := strings.CutPrefix(s, "$"+name); ok && (rest == "" || !isWordByte(rest[0])) {
+			return len(name) + 1
+		}
+	}
+	return 0
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}

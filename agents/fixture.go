@@ -1,0 +1,249 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/safefile"
+)
+
+const fixtureVersion = 1
+
+// A fixture is a file with an event and what should come of it.
+type fixture struct {
+	Version     int    `json:"version"`
+	Description string `json:"description,omitempty"`
+	RecordedAt  string `json:"recorded_at,omitempty"`
+
+	// An agent's call has these, besides Event and Cwd.
+	Agent     Agent             `json:"agent,omitempty"`
+	Env       map[string]string `json:"env,omitempty"`
+	Stdin     json.RawMessage   `json:"stdin,omitempty"`
+	StdinText *string           `json:"stdin_text,omitempty"`
+
+	Kind        hooks.Kind        `json:"kind,omitempty"`
+	Event       string            `json:"event,omitempty"`
+	Cwd         string            `json:"cwd,omitempty"`
+	SessionID   string            `json:"session_id,omitempty"`
+	AgentID     string            `json:"agent_id,omitempty"`
+	UserEmail   string            `json:"user_email,omitempty"`
+	WorkspaceID string            `json:"workspace_id,omitempty"`
+	Tool        string            `json:"tool,omitempty"`
+	Source      string            `json:"source,omitempty"`
+	Args        json.RawMessage   `json:"args,omitempty"`
+	ArgsText    string            `json:"args_text,omitempty"`
+	Result      json.RawMessage   `json:"result,omitempty"`
+	Error       string            `json:"error,omitempty"`
+	Payload     json.RawMessage   `json:"payload,omitempty"`
+	Metadata    json.RawMessage   `json:"metadata,omitempty"`
+	Vars        map[string]string `json:"vars,omitempty"`
+
+	Outcome *answer `json:"outcome"`
+}
+
+// Fixtures returns the fixture files in and below dir, or dir itself if it is
+// a file. To find none is an error.
+func Fixtures(dir string) ([]string, error) {
+	var paths []string
+	root := safefile.Resolve(dir)
+	err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir() && path != root && strings.HasPrefix(d.Name(), "."):
+			return fs.SkipDir
+		case !d.IsDir() && strings.EqualFold(filepath.Ext(path), ".json") && d.Name() != "hooks.json" && d.Name() != "hooks_runs.json":
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	if err == nil && paths == nil {
+		err = fmt.Errorf("%s holds no fixture", dir)
+	}
+	return paths, err
+}
+
+// Replayed is what came of a fixture.
+type Replayed struct {
+	Outcome hooks.Outcome
+	// Changes says how it differs from what the fixture expects, if it does.
+	Changes []string
+
+	path string
+	doc  *jsonfile.Doc
+	got  string // JSON, as a fixture would hold it
+}
+
+// Replay runs the hooks of r on the fixture at path. No tool runs. {{HOME}}
+// and {{REPO}} stand for the user's home and for the repository around the
+// current folder. The error is for a fixture that cannot be tried.
+func Replay(ctx context.Context, r *hooks.Registry, path string) (*Replayed, error) {
+	data, err := safefile.Read(path, safefile.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	rp := &Replayed{path: path}
+	if err := rp.run(ctx, r, data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return rp, nil
+}
+
+func (rp *Replayed) run(ctx context.Context, r *hooks.Registry, data []byte) (err error) {
+	if rp.doc, err = jsonfile.Parse(data); err != nil {
+		return err
+	}
+	here := placesOf("")
+	f, err := readFixture(rp.doc.Root, here)
+	if err != nil {
+		return err
+	}
+	c, got, err := f.call()
+	if c != nil {
+		got, rp.Outcome, err = c.dispatch(ctx, r)
+	}
+	if err != nil {
+		return err
+	}
+	if f.RecordedAt != "" {
+		rp.got = portable(string(encode(got)), here, r.Redact)
+	} else {
+		rp.got = mapText(string(encode(got)), here.generalizer())
+	}
+	// Both sides are now masked alike, and filled alike.
+	got = answer{}
+	if err := json.Unmarshal([]byte(mapText(rp.got, here.fill)), &got); err != nil {
+		return err
+	}
+	rp.Changes = f.compare(got)
+	return nil
+}
+
+// Update makes the fixture expect what came of it, and keeps the rest of its file.
+func (rp *Replayed) Update() error {
+	if len(rp.Changes) == 0 {
+		return nil
+	}
+	rp.doc.Root.Set("outcome", rp.got)
+	return safefile.Write(rp.path, rp.doc.Bytes())
+}
+
+func readFixture(root *jsonfile.Node, here places) (f fixture, err error) {
+	switch v := root.Get("version").JSON(); v {
+	case "1":
+	case "null":
+		return f, errors.New(`a fixture needs "version": 1`)
+	default:
+		return f, fmt.Errorf("the fixture has version %s, and this program reads version %d", v, fixtureVersion)
+	}
+	if outcome := root.Get("outcome"); !outcome.IsNull() && outcome.Get("verdict").IsNull() {
+		return f, errors.New(`"outcome" needs a "verdict": pass, allow, ask, deny or none`)
+	}
+	if err := cmp.Or(root.CheckCase(), root.Get("outcome").CheckCase()); err != nil {
+		return f, err
+	}
+	var known rawjson.Object
+	for _, n := range root.Items {
+		if !jsonfile.IsExtension(n.Key) {
+			known.Raw(n.Key, mapText(n.JSON(), here.fill))
+		}
+	}
+	dec := json.NewDecoder(strings.NewReader(string(known.Bytes())))
+	dec.DisallowUnknownFields()
+	if err := dec.Decode(&f); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return f, fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
+		}
+		return f, errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return f, nil
+}
+
+// call returns the event to dispatch or, for a payload that cannot be read,
+// the answer that a Responder gives.
+func (f *fixture) call() (*call, answer, error) {
+	if f.Agent != "" {
+		p, err := f.Agent.profile()
+		if err != nil {
+			return nil, answer{}, err
+		}
+		stdin := *cmp.Or(f.StdinText, new(string(f.Stdin)))
+		var c *call
+		e, err := p.eventOf(f.Event, stdin)
+		if err == nil {
+			c, err = readCall(e, stdin, f.Cwd)
+		}
+		if err != nil {
+			_, e := guess(Request{Agent: f.Agent, Event: f.Event}, eventName(stdin))
+			return nil, Responder{}.faultAnswer(e, err.Error()), nil
+		}
+		return c, answer{}, nil
+	}
+
+	if f.Kind == "" && f.Tool != "" {
+		f.Kind = hooks.KindPreTool
+	}
+	kind, err := hooks.ParseKind(string(f.Kind))
+	if err != nil {
+		return nil, answer{}, err
+	}
+	c := &call{kind: kind, event: f.Event, result: string(f.Result), vars: f.Vars, tool: hooks.ToolCall{
+		Name: f.Tool, Source: f.Source, Args: json.RawMessage(cmp.Or(f.ArgsText, string(f.Args))),
+		Scope: hooks.Scope{SessionID: f.SessionID, AgentID: f.AgentID, UserEmail: f.UserEmail, WorkspaceID: f.WorkspaceID, Dir: f.Cwd},
+	}}
+	if f.Tool == "" && (kind == hooks.KindPreTool || kind == hooks.KindPostTool) {
+		return nil, answer{}, fmt.Errorf(`a %s fixture needs a "tool"`, kind)
+	}
+	if f.Error != "" {
+		c.toolErr = errors.New(f.Error)
+	}
+	if rawjson.Unmarshal(cmp.Or(string(f.Payload), "{}"), &c.payload) != nil || rawjson.Unmarshal(cmp.Or(string(f.Metadata), "{}"), &c.metadata) != nil {
+		return nil, answer{}, errors.New(`"payload" and "metadata" must be objects`)
+	}
+	return c, answer{}, nil
+}
+
+func (f *fixture) compare(got answer) (changes []string) {
+	want := f.Outcome
+	if want == nil {
+		return []string{fmt.Sprintf(`verdict: %v, and the fixture has no "outcome" yet`, got.Verdict)}
+	}
+	if got.Verdict != want.Verdict {
+		return []string{strings.TrimSuffix(fmt.Sprintf("verdict: %v, expected %v: %s", got.Verdict, want.Verdict, got.Reason), ": ")}
+	}
+	if got.Halt != want.Halt {
+		changes = append(changes, fmt.Sprintf("halt: %t, expected %t", got.Halt, want.Halt))
+	}
+	differ := func(what string, got, want json.RawMessage) {
+		var a, b any
+		_, _ = rawjson.Unmarshal(string(got), &a), rawjson.Unmarshal(string(want), &b) // absent is nil
+		if !reflect.DeepEqual(a, b) {
+			changes = append(changes, fmt.Sprintf("%s: %s, expected %s", what, cmp.Or(string(got), "unchanged"), cmp.Or(string(want), "unchanged")))
+		}
+	}
+	differ("args", got.Args, want.Args)
+	differ("result", got.Result, want.Result)
+	if f.RecordedAt != "" {
+		return changes // nobody chose its wording
+	}
+	if !strings.Contains(got.Reason, want.Reason) {
+		changes = append(changes, fmt.Sprintf("reason: %q, expected it to contain %q", got.Reason, want.Reason))
+	}
+	for _, text := range want.Feedback {
+		if !slices.ContainsFunc(got.Feedback, func(s string) bool { return strings.Contains(s, text) }) {
+			changes = append(changes, fmt.Sprintf("feedback: %q, expected some to contain %q", got.Feedback, text))
+		}
+	}
+	return changes
+}

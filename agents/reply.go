@@ -1,0 +1,224 @@
+package agents
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// A Reply is what a hook's process must print, and exit with.
+type Reply struct {
+	Stdout, Stderr string
+	Exit           int
+}
+
+// answer words a so that the agent obeys. The call is nil after a fault.
+func (p *profile) answer(e *dialect.Event, c *call, a answer) Reply {
+	kind := hooks.Kind(e.Kind)
+	a.Halt = a.Halt && (p.halts == nil || slices.Contains(p.halts, kind))
+	if a.blocked() {
+		// Every agent shows the reason, and few show feedback beside a block.
+		a.Reason, a.Feedback = lines(append([]string{a.Reason}, a.Feedback...)), nil
+	} else if !slices.Contains(p.context, kind) {
+		a.Feedback = nil
+	}
+	return p.reply(e, c, a)
+}
+
+func lines(texts []string) string { return strings.Join(texts, "\n") }
+
+// refuse is the one deny that all four agents obey, provided that it has text
+// which is not JSON.
+func refuse(reason string) Reply { return Reply{Stderr: reason + "\n", Exit: 2} }
+
+func cannotAsk(title string, a answer) Reply {
+	if a.Verdict == hooks.VerdictAsk {
+		return refuse(a.Reason + " (" + title + " cannot ask on a hook's behalf here, so this is denied)")
+	}
+	return refuse(a.Reason)
+}
+
+// An output builds a reply in JSON. With no keys it is silence, which is no
+// opinion.
+type output struct {
+	top, specific rawjson.Object
+	used, detail  bool
+}
+
+func (o *output) set(key, raw string) { o.used = true; o.top.Raw(key, raw) }
+
+func (o *output) setSpecific(key, raw string) { o.detail = true; o.specific.Raw(key, raw) }
+
+func (o *output) block(decision, reason string) {
+	o.set("decision", rawjson.Quote(decision))
+	o.set("reason", rawjson.Quote(reason))
+}
+
+// permission answers a PermissionRequest, for which Claude ignores exit 2.
+// To an ask the answer is silence: the agent is about to.
+func (o *output) permission(a answer, interrupt bool) {
+	var decision rawjson.Object
+	switch a.Verdict {
+	case hooks.VerdictPass, hooks.VerdictAsk:
+		return
+	case hooks.VerdictAllow:
+		decision.String("behavior", "allow")
+	default:
+		decision.String("behavior", "deny")
+		decision.String("message", a.Reason)
+		if interrupt {
+			decision.Raw("interrupt", "true")
+		}
+	}
+	o.setSpecific("decision", string(decision.Bytes()))
+}
+
+func (o *output) reply(e *dialect.Event, a answer) Reply {
+	if a.Feedback != nil {
+		o.setSpecific("additionalContext", rawjson.Quote(lines(a.Feedback)))
+	}
+	if a.Halt {
+		o.set("continue", "false")
+		o.set("stopReason", rawjson.Quote(a.Reason))
+	}
+	if o.detail {
+		o.specific.String("hookEventName", e.Name)
+		o.set("hookSpecificOutput", string(o.specific.Bytes()))
+	}
+	if !o.used {
+		return Reply{}
+	}
+	return Reply{Stdout: string(o.top.Bytes()) + "\n"}
+}
+
+func claudeReply(e *dialect.Event, c *call, a answer) Reply {
+	var o output
+	switch kind := hooks.Kind(e.Kind); {
+	case kind == hooks.KindPermissionRequest:
+		o.permission(a, a.Halt)
+	case kind == hooks.KindPostTool:
+		result := string(a.Result)
+		if a.blocked() {
+			o.block("block", a.Reason) // which alone would keep the output
+			result = blank(c.result, a.Reason)
+		}
+		if result != "" && e.On == "success" {
+			if o.setSpecific("updatedToolOutput", result); strings.HasPrefix(c.tool.Name, "mcp__") {
+				o.setSpecific("updatedMCPToolOutput", result)
+			}
+		}
+	case kind == hooks.KindPreTool && (!a.blocked() || a.Verdict == hooks.VerdictAsk || a.Halt):
+		if a.Verdict != hooks.VerdictPass {
+			o.setSpecific("permissionDecision", rawjson.Quote(a.Verdict.String()))
+			o.setSpecific("permissionDecisionReason", rawjson.Quote(cmp.Or(a.Reason, "approved by a hook")))
+		}
+		if a.Args != nil {
+			o.setSpecific("updatedInput", string(a.Args))
+		}
+	case a.blocked() && a.Halt:
+		o.block("block", a.Reason)
+	case a.blocked():
+		return cannotAsk("Claude Code", a)
+	}
+	return o.reply(e, a)
+}
+
+// blank returns a result in its own shape, which Claude expects, with a notice
+// in place of its first text and nothing in place of the rest.
+func blank(result, notice string) string {
+	blanked, err := rawjson.Rewrite(result, nil, func(leaf rawjson.Leaf) (s string) {
+		switch {
+		case leaf.IsKey || leaf.Under == "type" && len(leaf.Text) < 16:
+			return leaf.Text
+		case leaf.IsNumber:
+			return "0"
+		}
+		s, notice = notice, ""
+		return s
+	})
+	if err != nil || notice != "" {
+		return rawjson.Quote(notice)
+	}
+	return blanked
+}
+
+// Letta reads no decision from stdout: only exit 2 denies.
+func lettaReply(e *dialect.Event, c *call, a answer) Reply {
+	var o output
+	switch kind := hooks.Kind(e.Kind); {
+	case kind == hooks.KindPostTool:
+		if a.blocked() {
+			a.Feedback = []string{a.Reason + "\nLetta Code cannot hide it: do not use or repeat it."}
+		} else if a.Result != nil {
+			a.Feedback = append(a.Feedback, "A hook replaced this result, and Letta Code cannot hide it. Use only this:\n"+rawjson.Text(string(a.Result)))
+		}
+	case a.blocked():
+		return cannotAsk("Letta Code", a)
+	case kind == hooks.KindPermissionRequest && a.Verdict != hooks.VerdictAllow:
+		return Reply{Exit: 1} // exit 0 would approve
+	case kind != hooks.KindPreTool:
+		return Reply{Stdout: lines(a.Feedback)}
+	case a.Args != nil:
+		// Letta merges a rewrite, so a key that it drops would run unjudged.
+		kept := map[string]bool{}
+		for key := range rawjson.Members(string(a.Args)) {
+			kept[key] = true
+		}
+		for key := range rawjson.Members(string(c.tool.Args)) {
+			if !kept[key] {
+				return refuse("a hook removed the argument " + rawjson.Quote(key) + ", and Letta Code cannot take that rewrite: call the tool again without it")
+			}
+		}
+		o.setSpecific("updatedInput", string(a.Args))
+	}
+	return o.reply(e, a)
+}
+
+// Codex voids a reply with any key that the event does not support.
+func codexReply(e *dialect.Event, _ *call, a answer) Reply {
+	var o output
+	switch kind := hooks.Kind(e.Kind); {
+	case kind == hooks.KindPermissionRequest:
+		o.permission(a, false)
+	case kind == hooks.KindCompact:
+		a.Halt = a.Halt || a.blocked()
+	case a.blocked():
+		return cannotAsk("Codex CLI", a)
+	case a.Result != nil:
+		o.block("block", replacement(a))
+	case a.Args != nil:
+		o.setSpecific("permissionDecision", `"allow"`)
+		o.setSpecific("updatedInput", string(a.Args))
+	}
+	return o.reply(e, a)
+}
+
+// replacement returns a new result as the reason of a block, which Codex and
+// Gemini show in place of the old one. It must not be empty.
+func replacement(a answer) string {
+	return cmp.Or(strings.TrimSpace(rawjson.Text(string(a.Result))), "(a hook emptied the result)")
+}
+
+func geminiReply(e *dialect.Event, _ *call, a answer) Reply {
+	var o output
+	switch kind := hooks.Kind(e.Kind); {
+	case kind == hooks.KindCompact && a.blocked():
+		o.set("systemMessage", rawjson.Quote(a.Reason+" (Gemini CLI compresses all the same)"))
+	case kind == hooks.KindPreTool && a.Verdict == hooks.VerdictAsk:
+		o.block("ask", a.Reason)
+	case a.blocked() && a.Halt:
+		o.block("deny", a.Reason)
+	case a.blocked():
+		return cannotAsk("Gemini CLI", a)
+	case a.Result != nil:
+		o.block("deny", replacement(a))
+	}
+	if a.Args != nil {
+		o.setSpecific("tool_input", string(a.Args))
+	}
+	return o.reply(e, a)
+}

@@ -1,0 +1,270 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/journal"
+	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/text"
+)
+
+const (
+	defaultDeadline = 25 * time.Second
+	cleanupWait     = 300 * time.Millisecond
+	maxPayload      = 64 << 20
+
+	faultLog     = "hooks_faults.log"
+	maxFaultSize = 1 << 20
+)
+
+// A Request is one call that an agent makes of its hook.
+type Request struct {
+	Agent Agent
+	Event string // the agent's name for it; may be empty if the payload says
+	Stdin io.Reader
+	Env   []string // as [os.Environ] gives it
+	Dir   string   // for a payload that names no folder
+
+	// Err, if set, is a fault that the caller has already met, such as a
+	// wrong flag. It is answered like any other.
+	Err error
+}
+
+// A Responder answers an agent's hook calls so that the agent obeys.
+type Responder struct {
+	// Path names hooks.json, which must exist. It is opened for each call,
+	// unless Registry is set. Faults, and the answers that let duplicate calls
+	// run the hooks once, are kept beside it.
+	Path string
+	// Registry is one that the caller has opened, with runners of its own.
+	Registry *hooks.Registry
+
+	// Deadline bounds a call. It must end before the agent's timeout does,
+	// since an agent takes silence for an allow. If it is 0 it is 25 seconds,
+	// or less for an event that the agent gives less.
+	Deadline time.Duration
+	// FailOpen answers a fault on a gate with no opinion, not with a deny.
+	FailOpen bool
+	// Recorder saves each call. If it is nil, HOOKS_RECORD in the request's
+	// environment may name a folder for that.
+	Recorder *Recorder
+}
+
+// An exchange is a request as far as it has got. The goroutine that works on
+// it may be left behind at the deadline, hence the lock.
+type exchange struct {
+	mu sync.Mutex
+	progress
+}
+
+type progress struct {
+	stdin    string
+	registry *hooks.Registry
+	call     *call
+	answer   answer
+	answered bool
+	fault    error
+}
+
+func (x *exchange) update(f func(*progress)) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	f(&x.progress)
+}
+
+// Respond always answers. On a gate a fault is a deny with its cause, and on
+// other events it is the agent's way to say nothing.
+func (rs Responder) Respond(ctx context.Context, req Request) Reply {
+	if rs.Registry != nil {
+		rs.Path = cmp.Or(rs.Path, rs.Registry.Path())
+	}
+	var x exchange
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	began := time.Now()
+	limit := rs.deadline(req.Agent, req.Event)
+	timer := time.AfterFunc(limit, func() { cancel(errors.New("the hooks did not answer by the deadline")) })
+	defer timer.Stop()
+
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err := rs.work(ctx, req, &x, func(event string) { timer.Reset(rs.deadline(req.Agent, event) - time.Since(began)) })
+		x.update(func(p *progress) { p.fault = err })
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+		select { // for the hooks to be killed and their records saved
+		case <-done:
+		case <-time.After(cleanupWait):
+		}
+	}
+
+	var got progress
+	x.update(func(p *progress) { got = *p })
+	if !got.answered {
+		got.fault = cmp.Or(req.Err, got.fault, context.Cause(ctx), errors.New("a hook ended the goroutine"))
+	}
+	return rs.reply(req, got)
+}
+
+func (rs Responder) deadline(agent Agent, event string) time.Duration {
+	limit := defaultDeadline
+	if p, err := agent.profile(); err == nil {
+		if e := p.event(event); e != nil && e.Timeout > 0 && e.Timeout <= limit {
+			limit = e.Timeout * 6 / 10
+		}
+	}
+	return cmp.Or(max(rs.Deadline, 0), limit)
+}
+
+func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEvent func(name string)) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	var stdin strings.Builder
+	if req.Stdin != nil {
+		_, err = io.Copy(&stdin, io.LimitReader(req.Stdin, maxPayload+1))
+	}
+	x.update(func(p *progress) { p.stdin = stdin.String() })
+	if stdin.Len() > maxPayload {
+		err = errors.New("the payload is larger than 64 MiB")
+	}
+	p, unknown := req.Agent.profile()
+	if err = cmp.Or(req.Err, unknown, err); err != nil {
+		return err
+	}
+	e, err := p.eventOf(req.Event, stdin.String())
+	if err != nil {
+		return err
+	}
+	knowEvent(e.Name)
+	c, err := readCall(e, stdin.String(), req.Dir)
+	if err != nil {
+		return err
+	}
+
+	r := rs.Registry
+	if r == nil {
+		if r, err = hooks.Open(rs.Path, hooks.WithRequiredFile()); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, r.Shutdown(ctx)) }()
+	}
+	x.update(func(p *progress) { p.registry, p.call = r, c })
+
+	state := rs.state()
+	a, err := state.once(ctx, rs.key(p, c), func() (a answer, whole bool, err error) {
+		stops := state.countStops(p, c)
+		a, out, err := c.dispatch(ctx, r)
+		whole = !slices.ContainsFunc(out.Results, func(res hooks.Result) bool {
+			return res.Verdict == hooks.VerdictNone && (res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
+		})
+		if err == nil && !whole && a.Verdict != hooks.VerdictDeny {
+			err = context.Cause(ctx)
+		}
+		return stops(a), whole, err
+	})
+	x.update(func(p *progress) { p.answer, p.answered = a, err == nil })
+	return err
+}
+
+// eventOf returns the event that the command line and the payload agree on.
+func (p *profile) eventOf(named, stdin string) (*dialect.Event, error) {
+	said := eventName(stdin)
+	if named != "" && said != "" && !strings.EqualFold(named, said) {
+		return nil, fmt.Errorf("the command is for %.40q, and the payload is of %.40q: correct the agent's settings", named, said)
+	}
+	name := cmp.Or(named, said)
+	if name == "" {
+		return nil, errors.New("the payload cannot be read, or names no event")
+	}
+	if e := p.event(name); e != nil {
+		return e, nil
+	}
+	return nil, fmt.Errorf("no kind of hook stands for the event %.40q of %s%s", name, p.title, text.Suggest(name, p.eventNames()))
+}
+
+func (rs Responder) reply(req Request, got progress) Reply {
+	mask := redact.New().String
+	if got.registry != nil {
+		mask = got.registry.Redact
+	}
+	p, e := guess(req, eventName(got.stdin))
+	if got.fault != nil {
+		cause := text.Head(mask(got.fault.Error()), 2000)
+		rs.logFault(req, e, cause)
+		if !got.answered {
+			got.answer = rs.faultAnswer(e, cause)
+		}
+	}
+	rs.recorder(req).saveCall(p, e, req, got, mask)
+	return p.answer(e, got.call, got.answer)
+}
+
+func (rs Responder) faultAnswer(e *dialect.Event, cause string) answer {
+	if hooks.Kind(e.Kind).Class() != hooks.ClassGate || rs.FailOpen {
+		return answer{Verdict: hooks.VerdictPass}
+	}
+	return answer{Verdict: hooks.VerdictNone, Reason: "denied, because the hooks could not be asked: " + cause}
+}
+
+// guess returns whom to answer, however wrong the request. An event that
+// cannot be told counts as a gate.
+func guess(req Request, said string) (*profile, *dialect.Event) {
+	candidates := profiles()
+	if p, err := req.Agent.profile(); err == nil {
+		candidates = append([]profile{*p}, candidates...)
+	} else {
+		// Where agents share an event, Letta's replies are right for all.
+		candidates[0], candidates[1] = candidates[1], candidates[0]
+	}
+	for _, gate := range []bool{true, false} {
+		for i := range candidates {
+			for _, name := range []string{said, req.Event} {
+				if e := candidates[i].event(name); e != nil && gate == (hooks.Kind(e.Kind) == hooks.KindPreTool) {
+					return &candidates[i], e
+				}
+			}
+		}
+	}
+	if said != "" {
+		return &candidates[0], &dialect.Event{Name: "unknown", Kind: string(hooks.KindNotification)}
+	}
+	return &candidates[0], &dialect.Event{Name: "unknown", Kind: string(hooks.KindPreTool)}
+}
+
+func (rs Responder) logFault(req Request, e *dialect.Event, cause string) {
+	if rs.Path == "" || !isDir(filepath.Dir(rs.Path)) {
+		return
+	}
+	log := journal.Journal{Path: filepath.Join(filepath.Dir(rs.Path), faultLog)}
+	line := fmt.Sprintf("%s %.20s %s: %s", time.Now().Format(time.RFC3339), req.Agent, e.Name, cause)
+	_ = log.Append(text.Printable(line), maxFaultSize) // there is nowhere else to tell
+}
+
+func (rs Responder) recorder(req Request) *Recorder {
+	for _, pair := range req.Env {
+		if dir, ok := strings.CutPrefix(pair, "HOOKS_RECORD="); ok && rs.Recorder == nil && dir != "" {
+			if !filepath.IsAbs(dir) {
+				dir = filepath.Join(req.Dir, dir)
+			}
+			return &Recorder{Dir: dir}
+		}
+	}
+	return rs.Recorder
+}

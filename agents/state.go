@@ -1,0 +1,151 @@
+package agents
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/safefile"
+)
+
+const (
+	answerLife    = 10 * time.Minute
+	duplicateWait = 2 * time.Second
+	stopCountLife = 24 * time.Hour
+	maxStopBlocks = 8
+)
+
+// A stateDir is the folder in which the processes that answer for one
+// hooks.json meet. If it is empty or cannot be used, each decides alone.
+type stateDir string
+
+func (rs Responder) state() stateDir {
+	if rs.Path == "" {
+		return ""
+	}
+	return stateDir(filepath.Join(filepath.Dir(rs.Path), ".hooks_state"))
+}
+
+func (s stateDir) file(name string) string { return filepath.Join(string(s), name) }
+
+func (s stateDir) usable() bool { return s != "" && os.MkdirAll(string(s), 0o700) == nil }
+
+// key returns what makes two calls the same, or "" if that cannot be told.
+func (rs Responder) key(p *profile, c *call) string {
+	if c.tool.ID == "" || rs.Path == "" {
+		return ""
+	}
+	policy, err := safefile.Read(rs.Path, safefile.MaxSize)
+	if err != nil {
+		return ""
+	}
+	// The kind and the end stand for the event: Letta reports a failure as two.
+	t := c.tool
+	parts := []string{
+		string(p.agent), string(c.kind), strconv.FormatBool(c.toolErr != nil), t.SessionID, t.ID, t.Name,
+		string(rawjson.AppendCompact(nil, string(t.Args))), t.Dir, string(policy),
+	}
+	// A program with runners of its own must not take another's word.
+	if rs.Registry != nil {
+		for _, h := range rs.Registry.List(c.kind) {
+			parts = append(parts, fmt.Sprint(h.ID, h.Executable))
+		}
+	}
+	return hash(parts...)
+}
+
+// once calls decide, unless another process has the answer or soon will. Only
+// a whole answer, in which no verdict is missing, is kept.
+func (s stateDir) once(ctx context.Context, key string, decide func() (a answer, whole bool, err error)) (answer, error) {
+	owner := false
+	if key != "" && s.usable() {
+		// The system frees the lock of a process that dies.
+		lock := flock.New(s.file(key + ".lock"))
+		if owner, _ = lock.TryLock(); !owner {
+			wait, cancel := context.WithTimeout(ctx, duplicateWait)
+			defer cancel()
+			owner, _ = lock.TryLockContext(wait, 5*time.Millisecond)
+		}
+		defer lock.Close()
+	}
+	path := s.file(key + ".json")
+	if owner && younger(path, answerLife) {
+		var a answer
+		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &a) == nil && a.Verdict != hooks.VerdictNone {
+			return a, nil
+		}
+	}
+	a, whole, err := decide()
+	if owner && whole && err == nil {
+		_ = os.WriteFile(path, encode(a), 0o600) // without it, a duplicate runs the hooks again
+		s.sweep()
+	}
+	return a, err
+}
+
+func younger(path string, age time.Duration) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()).Abs() < age
+}
+
+// sweep removes what has expired, at most once a minute.
+func (s stateDir) sweep() {
+	marker := s.file("swept")
+	if younger(marker, time.Minute) || os.WriteFile(marker, []byte("\n"), 0o600) != nil {
+		return
+	}
+	entries, _ := os.ReadDir(string(s))
+	for _, entry := range entries {
+		life := answerLife
+		if strings.HasSuffix(entry.Name(), ".stops") {
+			life = stopCountLife
+		}
+		if path := s.file(entry.Name()); !younger(path, life) {
+			_ = os.Remove(path)
+		}
+	}
+}
+
+// countStops carries the registry's limit on held stops from one process to
+// the next, since Codex and Letta have none. It tells the hooks whether the
+// last stop was held, and returns what to do with their answer.
+func (s stateDir) countStops(p *profile, c *call) func(answer) answer {
+	if s == "" || c.kind != hooks.KindStop && c.kind != hooks.KindSubagentStop {
+		return func(a answer) answer { return a }
+	}
+	path := s.file(hash(string(p.agent), string(c.kind), c.tool.SessionID, c.tool.AgentID, c.tool.Dir) + ".stops")
+	data, _ := os.ReadFile(path)
+	held, _ := strconv.Atoi(string(data))
+	active, flagged := c.payload["stop_hook_active"].(bool)
+	if !flagged {
+		c.payload["stop_hook_active"] = held > 0
+	}
+	return func(a answer) answer {
+		if a.blocked() && held < maxStopBlocks {
+			counted := s.usable() && os.WriteFile(path, []byte(strconv.Itoa(held+1)), 0o600) == nil
+			if counted || flagged && !active {
+				s.sweep()
+				return a
+			}
+		}
+		_ = os.Remove(path)
+		if a.blocked() {
+			return answer{Verdict: hooks.VerdictPass}
+		}
+		return a
+	}
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/agents"
+)
+
+type importCmd struct {
+	Source string `arg:"" optional:"" name:"file" help:"A settings file or a plugin's hooks/hooks.json; by default the agent's user, project and local files."`
+
+	From            string `placeholder:"AGENT" help:"claude, letta, codex or gemini; needed unless the file's path tells."`
+	Project         string `placeholder:"DIR" help:"The folder in which the hooks will run."`
+	DryRun          bool   `help:"Show the change without making it."`
+	SkipUnsupported bool   `help:"Leave out a gate that cannot run here, instead of failing."`
+	FailOpen        bool   `help:"Let the tool run when a gate fails, as the agents do."`
+	Prestart        bool   `help:"Start each command ahead of its call."`
+}
+
+func (importCmd) Help() string {
+	return `Importing runs nothing. To follow a change in the source, import again.
+
+Examples:
+
+	hooks import --from claude
+	hooks import .gemini/settings.json --dry-run`
+}
+
+type importedHook struct {
+	Change string     `json:"change"`
+	Hook   hooks.Info `json:"hook"`
+}
+
+func (c importCmd) Run(a *app) error {
+	r, err := a.openOrStart()
+	if err != nil {
+		return err
+	}
+	done, err := agents.Import(r, agents.ImportOptions{
+		Agent: agents.Agent(c.From), File: c.Source, Project: c.Project,
+		DryRun: c.DryRun, SkipUnsupported: c.SkipUnsupported, FailOpen: c.FailOpen, Prestart: c.Prestart,
+	})
+	if err != nil {
+		return err
+	}
+	all := []importedHook{}
+	var rows [][]string
+	for _, part := range []struct {
+		change string
+		hooks  []hooks.Hook
+	}{{"added", done.Added}, {"changed", done.Changed}, {"unchanged", done.Unchanged}, {"removed", done.Removed}} {
+		for _, h := range part.hooks {
+			info := conceal(r, &hooks.Info{Hook: h, Source: hooks.SourceUser, Removable: true, Executable: true})
+			all = append(all, importedHook{part.change, *info})
+			rows = append(rows, []string{part.change, h.ID, state(info), h.Match, action(info)})
+		}
+	}
+	return a.report(struct {
+		Files   []string       `json:"files"`
+		Hooks   []importedHook `json:"hooks"`
+		Notices []string       `json:"notices"`
+		DryRun  bool           `json:"dry_run"`
+	}{orEmpty(done.Files), all, orEmpty(done.Notices), c.DryRun}, func() {
+		a.table(rows...)
+		for _, notice := range done.Notices {
+			a.line("note: %s", notice)
+		}
+		verb := "imported"
+		if c.DryRun {
+			verb = "would import"
+		}
+		a.line("%s %s from %s", verb, count(len(all)-len(done.Removed), "hook"), count(len(done.Files), "file"))
+	})
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/hooks/hooks/agents"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// settingsFlags choose one of an agent's settings files.
+type settingsFlags struct {
+	Agent    string `required:"" placeholder:"NAME" help:"claude, letta, codex or gemini."`
+	Scope    string `enum:"project,user" default:"project" help:"Whose settings: project (the current folder's) or user."`
+	Settings string `placeholder:"FILE" help:"The settings file, instead of a scope."`
+}
+
+func (f settingsFlags) options() agents.InstallOptions {
+	return agents.InstallOptions{Agent: agents.Agent(f.Agent), User: f.Scope == "user", Settings: f.Settings}
+}
+
+type installCmd struct {
+	settingsFlags
+	Deadline time.Duration `help:"How long the hooks get for one call; 25s by default."`
+	FailOpen bool          `help:"Let the tool run when the hooks cannot be asked."`
+	DryRun   bool          `help:"Print the diff without making it."`
+}
+
+func (installCmd) Help() string {
+	return `Run it again after adding hooks of a new kind, or moving this program.
+
+Examples:
+
+	hooks install --agent claude --dry-run
+	hooks -f ~/policy/hooks.json install --agent codex --scope user`
+}
+
+func (c installCmd) Run(a *app) error {
+	r, err := a.open()
+	if err != nil {
+		return err
+	}
+	opts := c.options()
+	opts.Deadline, opts.FailOpen, opts.DryRun = c.Deadline, c.FailOpen, c.DryRun
+	edit, err := agents.Install(r, opts)
+	if err != nil {
+		return err
+	}
+	return a.reportEdit(edit, "installed in", c.DryRun)
+}
+
+type uninstallCmd struct {
+	settingsFlags
+	DryRun bool `help:"Print the diff without making it."`
+}
+
+func (c uninstallCmd) Run(a *app) error {
+	opts := c.options()
+	opts.DryRun = c.DryRun
+	edit, err := agents.Uninstall(a.path, opts)
+	if err != nil {
+		return err
+	}
+	return a.reportEdit(edit, "uninstalled from", c.DryRun)
+}
+
+func (a *app) reportEdit(edit agents.Edit, done string, dryRun bool) error {
+	diff := ""
+	if dryRun {
+		before, _ := text.Decode(edit.Before)
+		after, _ := text.Decode(edit.After)
+		diff = udiff.Unified(edit.File, edit.File, string(before), string(after))
+	}
+	return a.report(struct {
+		File    string `json:"file"`
+		Changed bool   `json:"changed"`
+		DryRun  bool   `json:"dry_run"`
+		Diff    string `json:"diff,omitempty"`
+		Notice  string `json:"notice,omitempty"`
+	}{edit.File, edit.Changed(), dryRun, diff, edit.Notice}, func() {
+		for line := range strings.Lines(diff) {
+			a.line("%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+		}
+		switch {
+		case !edit.Changed():
+			a.line("nothing to change in %s", edit.File)
+		case !dryRun:
+			a.line("%s %s", done, edit.File)
+		}
+		if edit.Notice != "" {
+			a.line("note: %s", edit.Notice)
+		}
+	})
+}
+
+type statusCmd struct{ settingsFlags }
+
+func (statusCmd) Help() string { return `Exits 0 if the state is "installed", and else 1.` }
+
+func (c statusCmd) Run(a *app) error {
+	r, err := a.open()
+	if err != nil {
+		return err
+	}
+	status, err := agents.InstallStatus(r, c.options())
+	if err != nil {
+		return err
+	}
+	err = a.report(status, func() {
+		if a.line("%s: %s", status.File, status.State); status.Advice != "" {
+			a.line("%s", status.Advice)
+		}
+	})
+	if err == nil && status.State != agents.StateInstalled {
+		return exitCode(1)
+	}
+	return err
+}

@@ -1,0 +1,162 @@
+// Command hooks inspects, edits and tries out a hooks.json, and connects it
+// with Claude Code, Letta Code, Codex CLI and Gemini CLI. Run "hooks --help".
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/respondline"
+	"github.com/hooks/hooks/internal/text"
+)
+
+const description = `Inspect, edit and try out the hooks that guard an agent.
+
+Examples:
+
+	hooks init
+	hooks add guard --kind pre_tool --match shell -- ./guard.sh
+	hooks fire pre_tool --tool shell --args '{"command":"sudo ls"}'
+	hooks disable user:guard
+	hooks install --agent claude`
+
+type cli struct {
+	File    string           `short:"f" placeholder:"PATH" help:"The hooks file; else HOOKS_FILE, else ./hooks.json."`
+	JSON    bool             `help:"Report in JSON."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Init    initCmd    `cmd:"" group:"Edit" help:"Write a starter hooks.json."`
+	Add     addCmd     `cmd:"" group:"Edit" help:"Add a hook."`
+	Remove  removeCmd  `cmd:"" group:"Edit" help:"Remove a hook."`
+	Enable  enableCmd  `cmd:"" group:"Edit" help:"Switch a hook on."`
+	Disable disableCmd `cmd:"" group:"Edit" help:"Switch a hook off."`
+	Order   orderCmd   `cmd:"" group:"Edit" help:"Set the order of hooks."`
+
+	List  listCmd  `cmd:"" group:"Inspect" help:"List hooks in run order."`
+	Show  showCmd  `cmd:"" group:"Inspect" help:"Show one hook."`
+	Runs  runsCmd  `cmd:"" group:"Inspect" help:"Show the run log."`
+	Check checkCmd `cmd:"" group:"Inspect" help:"Find problems, without running a hook."`
+	Fire  fireCmd  `cmd:"" group:"Inspect" help:"Run the hooks on a sample event, but never the tool."`
+	Test  testCmd  `cmd:"" group:"Inspect" help:"Run a folder of fixtures."`
+
+	Import    importCmd    `cmd:"" group:"Other agents" help:"Copy an agent's hooks into the file."`
+	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent ask these hooks."`
+	Uninstall uninstallCmd `cmd:"" group:"Other agents" help:"Undo install."`
+	Status    statusCmd    `cmd:"" group:"Other agents" help:"Say whether an agent asks these hooks."`
+	Respond   respondCmd   `cmd:"" group:"Other agents" help:"Answer an agent's hook call; what install sets up."`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+// An exitCode ends the command with nothing more to say.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func run(args []string) int {
+	// Hooks have process groups of their own, which a signal to ours misses.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	// An agent takes a usage error for an allow, so respond reads its own line.
+	if line, ok, err := respondline.Parse(args); ok && !line.Help {
+		return respond(ctx, line, err)
+	}
+
+	var c cli
+	parser := kong.Must(&c, kong.Name("hooks"), kong.Description(description), kong.Vars{"version": version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		err = fmt.Errorf(`%w (see "hooks --help")`, err)
+	} else {
+		a := &app{ctx: ctx, path: hooksPath(c.File), printer: newPrinter(c.JSON)}
+		err = parsed.Run(a)
+		if fault := a.registry.Close(); fault != nil {
+			complain(fault)
+		}
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	} else if err != nil {
+		complain(err)
+		return 1
+	}
+	return 0
+}
+
+func complain(err error) {
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(os.Stderr, "hooks:", text.Printable(line))
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return "hooks " + info.Main.Version
+	}
+	return "hooks (devel)"
+}
+
+func hooksPath(flag string) string {
+	for _, path := range []string{flag, os.Getenv("HOOKS_FILE")} {
+		if path != "" {
+			return path
+		}
+	}
+	return "hooks.json"
+}
+
+// An app is what every command runs with.
+type app struct {
+	ctx      context.Context
+	path     string
+	registry *hooks.Registry
+	*printer
+}
+
+// open opens the hooks file, which must exist. It is closed after the command.
+func (a *app) open(opts ...hooks.Option) (*hooks.Registry, error) {
+	if _, err := os.Stat(a.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf(`%s does not exist: run "hooks init", or name another file with -f`, a.path)
+	}
+	return a.openOrStart(opts...)
+}
+
+func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {
+	a.registry, err = hooks.Open(a.path, append(opts, hooks.WithLogger(slog.New(warnings{})))...)
+	return a.registry, err
+}
+
+// warnings prints the registry's faults. The commands report on hooks themselves.
+type warnings struct{}
+
+func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (w warnings) WithAttrs([]slog.Attr) slog.Handler             { return w }
+func (w warnings) WithGroup(string) slog.Handler                  { return w }
+
+func (warnings) Handle(_ context.Context, rec slog.Record) error {
+	message := "warning: " + rec.Message
+	for attr := range rec.Attrs {
+		if attr.Key == "hook" {
+			return nil
+		}
+		message += ": " + attr.Value.String()
+	}
+	complain(errors.New(message))
+	return nil
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,11 +19,12 @@ var errRewroteAgain = errors.New("it would change the arguments again, after a l
 // hook ends here.
 func (d *dispatch) apply(e *entry, seen string, err error, start time.Time, took time.Duration) {
 	c := d.c
-	d.out.Results = append(d.out.Results, Result{
-		HookID: e.ID, Name: e.Name, Kind: e.Kind, Event: d.event,
-		Status: StatusOK, Verdict: VerdictPass, Recheck: c.recheck, StartedAt: start, Duration: took,
-	})
-	res := &d.out.Results[len(d.out.Results)-1]
+	// Filled in place: to build the record and copy it costs as much as a hook.
+	n := len(d.out.Results)
+	d.out.Results = slices.Grow(d.out.Results, 1)[:n+1]
+	res := &d.out.Results[n]
+	res.HookID, res.Name, res.Kind, res.Event = e.ID, e.Name, e.Kind, d.event
+	res.Status, res.Verdict, res.Recheck, res.StartedAt, res.Duration = StatusOK, VerdictPass, c.recheck, start, took
 	tally := &e.tallies[d.stripe.index]
 	tally.runs.Add(1)
 	tally.time.Add(int64(took))
@@ -74,6 +76,9 @@ func (d *dispatch) weigh(e *entry, res *Result, seen string, err error) {
 			res.Status = StatusError
 		}
 		return
+	}
+	if a.job != nil {
+		d.out.Job, d.c.jobDue = a.job, true
 	}
 	if a.newResult {
 		d.result, d.replaced = d.c.tool.result, true

@@ -56,7 +56,7 @@ type turn struct {
 	snap     *snapshot // nil outside a dispatch
 	spec     *kindSpec
 	notes    []string // of earlier hooks
-	job      *NextJob
+	jobDue   bool     // an earlier hook has handed one back
 	recheck  bool
 	stopHeld bool
 	answer   *answer // nil while the running hook has said nothing
@@ -76,13 +76,14 @@ type answer struct {
 	skipped string // why there was nothing to do
 	output  string
 	process *Process
+	job     *NextJob // to hand back
 }
 
 // NewToolContext returns the event for a tool call, of [KindPreTool] or
 // [KindPermissionRequest]. [DispatchTool] needs none; it is for
 // [Registry.Dispatch] and [Registry.RunHook].
 func NewToolContext(kind Kind, call ToolCall) *Context {
-	return newToolContext(kind, &call, "tool."+call.Name, call.argsText())
+	return newToolContext(kind, &call, toolEvent(call.Name), call.argsText())
 }
 
 // NewResultContext returns the [KindPostTool] event for a call that has ended.
@@ -92,11 +93,14 @@ func NewResultContext(call ToolCall, value any, toolErr error) *Context {
 	return c
 }
 
+const toolPrefix = "tool."
+
+func toolEvent(name string) string { return toolPrefix + name }
+
 func newToolContext(kind Kind, call *ToolCall, event, args string) *Context {
-	return &Context{
-		Kind: kind, Event: event, Scope: call.Scope,
-		tool: toolUse{id: call.ID, name: call.Name, source: call.Source, args: args, present: true},
-	}
+	c := &Context{Kind: kind, Event: event, Scope: call.Scope}
+	c.tool.id, c.tool.name, c.tool.source, c.tool.args, c.tool.present = call.ID, call.Name, call.Source, args, true
+	return c
 }
 
 func (c *Context) say() *answer {

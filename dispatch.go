@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -57,6 +58,10 @@ func BeforeTool(ctx context.Context, r *Registry, call ToolCall) (ToolCall, Outc
 	if err := g.before(&call, &out); err != nil {
 		return ToolCall{}, out, err
 	}
+	if g.args != "" {
+		// The caller may use its buffer again before it runs the tool.
+		call.Args = json.RawMessage(g.args)
+	}
 	return call, out, nil
 }
 
@@ -110,7 +115,9 @@ func (d *dispatch) run(hooks []*entry) error {
 	if d.r.recorder != nil {
 		input, _ = d.c.fork()
 	}
-	d.stripe = d.r.log.stripe()
+	if d.stripe == nil {
+		d.stripe = d.r.log.stripe()
+	}
 	d.decide(hooks)
 	d.report()
 
@@ -208,7 +215,7 @@ func (d *dispatch) forget(hooks []*entry) {
 
 // gather moves into the outcome what the hooks left standing.
 func (d *dispatch) gather() {
-	d.out.Notes, d.out.Job = slices.Clone(d.c.notes), d.c.job
+	d.out.Notes = slices.Clone(d.c.notes)
 	for _, r := range d.remarks {
 		d.out.Feedback = append(d.out.Feedback, r.feedback...)
 	}

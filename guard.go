@@ -10,14 +10,16 @@ import (
 // A guard takes one tool call through the hooks before and after it, on one
 // snapshot. It allocates nothing until a hook matches.
 type guard struct {
-	ctx  context.Context
-	r    *Registry
-	snap *snapshot
-	post []*entry
+	ctx   context.Context
+	r     *Registry
+	snap  *snapshot
+	route *route
+	post  []*entry
 
 	event, args string // empty until a hook needs them
 	argsErr     error
 	clock       clock
+	stripe      *stripe
 	took        time.Duration // by the tool
 }
 
@@ -27,7 +29,8 @@ func (g *guard) watched() bool { return g.post != nil || g.r != nil && g.r.recor
 func (g *guard) open(call *ToolCall) (err error) {
 	if g.r != nil {
 		if g.snap, err = g.r.current(g.ctx); err == nil {
-			g.post = g.snap.lookupTool(postTool, call.Name)
+			g.route = g.snap.route(call.Name)
+			g.post = g.snap.forTool(g.route.post, call.Name)
 		}
 	}
 	return err
@@ -35,7 +38,10 @@ func (g *guard) open(call *ToolCall) (err error) {
 
 // read takes the arguments away from the caller, who could still change them.
 func (g *guard) read(call *ToolCall) {
-	g.event, g.args = "tool."+call.Name, call.argsText()
+	if g.event = g.route.event; g.event == "" || g.event[len(toolPrefix):] != call.Name {
+		g.event = toolEvent(call.Name)
+	}
+	g.args = call.argsText()
 	g.argsErr = checkArgs(g.args)
 }
 
@@ -59,7 +65,7 @@ func (g *guard) before(call *ToolCall, out *Outcome) error {
 	if g.r == nil {
 		return nil
 	}
-	pre := g.snap.lookupTool(preTool, call.Name)
+	pre := g.snap.forTool(g.route.pre, call.Name)
 	if pre == nil && !g.watched() {
 		return nil
 	}
@@ -72,15 +78,14 @@ func (g *guard) before(call *ToolCall, out *Outcome) error {
 
 	out.Results = make([]Result, 0, len(pre)+len(g.post))
 	if pre != nil || g.r.recorder != nil {
-		d := dispatch{ctx: g.ctx, r: g.r, snap: g.snap, kind: preTool, argsErr: g.argsErr}
-		d.c = newToolContext(KindPreTool, call, g.event, g.args)
-		d.out.Results = out.Results
-		d.clock.start()
+		var d dispatch
+		g.clock.start()
+		g.prepare(&d, preTool, call, out.Results)
 		err := d.run(pre)
 		if *out = d.out; err != nil {
 			return err
 		}
-		g.args, g.clock, call.PreApproved = d.args, d.clock, out.Approved
+		g.args, g.clock, g.stripe, call.PreApproved = d.args, d.clock, d.stripe, out.Approved
 	}
 	if string(call.Args) != g.args {
 		call.Args = json.RawMessage(g.args)
@@ -88,15 +93,20 @@ func (g *guard) before(call *ToolCall, out *Outcome) error {
 	return nil
 }
 
+// prepare sets up one half of the call, whose results go into room. Each half
+// has a Context of its own, since a runner may keep the one that it was given.
+func (g *guard) prepare(d *dispatch, kind kindIndex, call *ToolCall, room []Result) {
+	d.ctx, d.r, d.snap, d.kind, d.argsErr, d.clock, d.stripe = g.ctx, g.r, g.snap, kind, g.argsErr, g.clock, g.stripe
+	d.c, d.out.Results = newToolContext(kinds[kind].Kind, call, g.event, g.args), room
+}
+
 // after runs the post_tool hooks on res, and returns the error that goes with it.
 func after[T any](g *guard, call *ToolCall, res *ToolResult[T], toolErr error) error {
-	c := newToolContext(KindPostTool, call, g.event, g.args)
-	t := &c.tool
-	t.result, t.err, t.duration, t.approved, t.fit = res.Value, toolErr, g.took, call.PreApproved, fitTo[T]{}
-
+	var d dispatch
 	out := &res.Outcome
-	d := dispatch{ctx: g.ctx, r: g.r, snap: g.snap, kind: postTool, c: c, argsErr: g.argsErr, clock: g.clock}
-	d.out.Results = out.Results[len(out.Results):]
+	g.prepare(&d, postTool, call, out.Results[len(out.Results):])
+	t := &d.c.tool
+	t.result, t.err, t.duration, t.approved, t.fit = res.Value, toolErr, g.took, call.PreApproved, fitTo[T]{}
 	err := d.run(g.post)
 
 	out.Blocked, out.Reason, out.Halt, out.Job = d.out.Blocked, d.out.Reason, d.out.Halt, d.out.Job

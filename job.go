@@ -42,8 +42,8 @@ func (x *jobHook) execute(ctx context.Context, c *Context) error {
 		c.say().skipped = fmt.Sprintf("the chain %s has reached its limit of %d jobs after the first", chain.ID, r.chainLimit)
 		r.warn(c.answer.skipped, nil)
 		return nil
-	case c.job != nil:
-		c.say().skipped = "one job is handed back, and that of " + c.job.HookID + " came first"
+	case c.jobDue:
+		c.say().skipped = "one job is handed back, and that of an earlier hook came first"
 		return nil
 	}
 
@@ -72,7 +72,7 @@ func (x *jobHook) execute(ctx context.Context, c *Context) error {
 	}
 	c.Note(fmt.Sprintf("job %d of the chain %s: %s", next.Chain.Depth, chain.ID, next.Path))
 	if r.jobRunner == nil {
-		c.job = &next
+		c.say().job = &next
 		return nil
 	}
 	if e.Timeout > 0 {

@@ -111,7 +111,11 @@ func (f *logFile) write(fresh []Result) (damage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	data, separator := make([]byte, 0, 320*(len(saved)+len(fresh))), "[\n"
+	size := 512 * len(fresh)
+	for _, run := range saved {
+		size += len(run.raw) + len(",\n")
+	}
+	data, separator := make([]byte, 0, size), "[\n"
 	add := func(raw string) { data, separator = append(append(data, separator...), raw...), ",\n" }
 	f.merge(fresh, saved, func(res *Result) { add(string(res.encode())) }, add)
 	return damage, safefile.WriteLazy(f.path, append(data, "\n]\n"...))

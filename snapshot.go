@@ -18,6 +18,8 @@ type snapshot struct {
 	entries  []*entry // by kind, then in run order
 	byID     map[string]*entry
 	lineups  [len(kinds)]lineup
+	routes   map[string]*route   // by folded name, for the tools that hooks name whole
+	unnamed  route               // for every other tool
 	twins    map[*entry][]*entry // the earlier copies of an imported handler
 	tools    dialect.Tools
 	redactor *redact.Redactor
@@ -28,6 +30,12 @@ type snapshot struct {
 type lineup struct {
 	named  map[string][]*entry // for a folded name that some hook names whole
 	others []*entry            // for every other name
+}
+
+// A route is all that a tool call needs of the index, for one look into it.
+type route struct {
+	event     string // for the tool's name in lower case
+	pre, post []*entry
 }
 
 // rebuild publishes a snapshot of the file and of what the host has declared.
@@ -77,6 +85,13 @@ func (s *snapshot) index() {
 			copies[e.handler] = append(copies[e.handler], e)
 		}
 	}
+	pre, post := &s.lineups[preTool], &s.lineups[postTool]
+	s.routes, s.unnamed = map[string]*route{}, route{pre: pre.others, post: post.others}
+	for _, l := range []*lineup{pre, post} {
+		for name := range l.named {
+			s.routes[name] = &route{toolEvent(name), pre.candidates(name), post.candidates(name)}
+		}
+	}
 }
 
 func (l *lineup) add(e *entry, tools dialect.Tools) {
@@ -108,35 +123,44 @@ func (l *lineup) add(e *entry, tools dialect.Tools) {
 }
 
 func (l *lineup) candidates(name string) []*entry {
-	if l.named == nil {
-		return l.others
-	}
-	if list, ok := l.named[name]; ok {
-		return list
-	}
-	var buf [128]byte
-	if list, ok := l.named[string(text.AppendFold(buf[:0], name))]; ok {
+	if list, ok := byName(l.named, name); ok {
 		return list
 	}
 	return l.others
 }
 
-// lookupTool returns the hooks that may be for a tool, from the first that
-// is, or nil if none is.
-func (s *snapshot) lookupTool(kind kindIndex, name string) []*entry {
-	list := s.lineups[kind].candidates(name)
-	for i, e := range list {
+// byName looks a name up, in any case, in a map with folded keys.
+func byName[V any](m map[string]V, name string) (v V, ok bool) {
+	if v, ok = m[name]; ok || len(m) == 0 {
+		return v, ok
+	}
+	var buf [128]byte
+	v, ok = m[string(text.AppendFold(buf[:0], name))]
+	return v, ok
+}
+
+// route returns the hooks that may be for a tool.
+func (s *snapshot) route(name string) *route {
+	if r, ok := byName(s.routes, name); ok {
+		return r
+	}
+	return &s.unnamed
+}
+
+// forTool returns candidates from the first that is for the tool, or nil if none is.
+func (s *snapshot) forTool(candidates []*entry, name string) []*entry {
+	for i, e := range candidates {
 		if e.always || s.selectsTool(e, name) {
-			return list[i:]
+			return candidates[i:]
 		}
 	}
 	return nil
 }
 
-// lookup is lookupTool for any event.
+// lookup returns the hooks of a kind as forTool does, for any event.
 func (s *snapshot) lookup(kind kindIndex, c *Context) []*entry {
 	if c.tool.present {
-		return s.lookupTool(kind, c.tool.name)
+		return s.forTool(s.lineups[kind].candidates(c.tool.name), c.tool.name)
 	}
 	list := s.lineups[kind].candidates(c.Event)
 	if i := slices.IndexFunc(list, func(e *entry) bool { return e.always || s.selects(e, c) }); i >= 0 {

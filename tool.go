@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,10 +42,12 @@ func (c ToolCall) Decode(v any) error {
 }
 
 func (c *ToolCall) argsText() string {
-	if len(bytes.TrimLeft(c.Args, " \t\r\n")) == 0 {
-		return "{}"
+	for _, b := range c.Args {
+		if b != ' ' && b != '\t' && b != '\r' && b != '\n' {
+			return string(c.Args)
+		}
 	}
-	return string(c.Args)
+	return "{}"
 }
 
 // maxShown is the size of the largest value that a hook is shown.

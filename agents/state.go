@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -66,10 +67,10 @@ func (rs Responder) key(p *profile, c *call) string {
 // once calls decide, unless another process has the answer or soon will. Only
 // a whole answer, in which no verdict is missing, is kept.
 func (s stateDir) once(ctx context.Context, key string, decide func() (a answer, whole bool, err error)) (answer, error) {
-	owner := false
+	path, owner := s.file(key), false
 	if key != "" && s.usable() {
 		// The system frees the lock of a process that dies.
-		lock := flock.New(s.file(key + ".lock"))
+		lock := flock.New(path)
 		if owner, _ = lock.TryLock(); !owner {
 			wait, cancel := context.WithTimeout(ctx, duplicateWait)
 			defer cancel()
@@ -77,18 +78,28 @@ func (s stateDir) once(ctx context.Context, key string, decide func() (a answer,
 		}
 		defer lock.Close()
 	}
-	path := s.file(key + ".json")
-	if owner && younger(path, answerLife) {
-		var a answer
-		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &a) == nil && a.Verdict != hooks.VerdictNone {
-			return a, nil
-		}
+	var file *os.File
+	if owner {
+		file, _ = os.OpenFile(path, os.O_RDWR, 0)
+	}
+	if file == nil {
+		a, _, err := decide()
+		return a, err
+	}
+	defer file.Close()
+
+	// Windows keeps the first byte of a locked file from every other handle.
+	const start = 1
+	var a answer
+	data, _ := io.ReadAll(io.NewSectionReader(file, start, maxPayload))
+	if len(data) > 0 && younger(path, answerLife) && json.Unmarshal(data, &a) == nil && a.Verdict != hooks.VerdictNone {
+		return a, nil
 	}
 	a, whole, err := decide()
-	if owner && whole && err == nil {
-		_ = os.WriteFile(path, encode(a), 0o600) // without it, a duplicate runs the hooks again
-		s.sweep()
+	if whole && err == nil && (len(data) == 0 || file.Truncate(start) == nil) {
+		_, _ = file.WriteAt(encode(a), start) // without it, a duplicate runs the hooks again
 	}
+	s.sweep()
 	return a, err
 }
 

@@ -57,18 +57,19 @@ type cli struct {
 	Respond   respondCmd   `cmd:"" group:"Other agents" help:"Answer an agent's hook call; what install sets up."`
 }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	// Hooks have process groups of their own, which a signal to ours misses.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the command at once
+	os.Exit(run(ctx, os.Args[1:]))
+}
 
 // An exitCode ends the command with nothing more to say.
 type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-func run(args []string) int {
-	// Hooks have process groups of their own, which a signal to ours misses.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-
+func run(ctx context.Context, args []string) int {
 	// An agent takes a usage error for an allow, so respond reads its own line.
 	if line, ok, err := respondline.Parse(args); ok && !line.Help {
 		return respond(ctx, line, err)

@@ -72,9 +72,11 @@ func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\
 
 // accept consumes the next byte if it is in set.
 func (sc *scanner) accept(set string) bool {
-	if sc.i < len(sc.s) && strings.IndexByte(set, sc.s[sc.i]) >= 0 {
-		sc.i++
-		return true
+	for i := 0; i < len(set) && sc.i < len(sc.s); i++ {
+		if set[i] == sc.s[sc.i] {
+			sc.i++
+			return true
+		}
 	}
 	return false
 }
@@ -115,7 +117,8 @@ func (sc *scanner) object(depth int) error {
 		sc.i++
 		return nil
 	}
-	seen := keySet{fold: depth == 1}
+	var seen keySet
+	seen.fold = depth == 1
 	for {
 		if sc.peek() != '"' {
 			return sc.unexpected()

@@ -1,0 +1,115 @@
+package bench_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/hookstest"
+)
+
+// Every registry here has a file, so its run log is on and saved to disk.
+
+var (
+	output    = "README.md\ngo.mod\n"
+	smallCall = hooks.ToolCall{
+		ID: "call-1", Name: "shell", Args: json.RawMessage(`{"command":"ls -la","timeout":30}`),
+		Scope: hooks.Scope{SessionID: "session-1", Dir: "/project"},
+	}
+)
+
+func tool(context.Context, hooks.ToolCall) (string, error) { return output, nil }
+
+// engines returns both engines with the same hooks, each for one exact name.
+func engines(b *testing.B, before, after []string) (*hooks.Registry, *baseline) {
+	r, base := hookstest.NewRegistry(b), &baseline{}
+	add := func(kind hooks.Kind, names []string, list *[]baselineHook) {
+		for i, name := range names {
+			_, err := r.Handle(hooks.Hook{Name: fmt.Sprint(kind, i), Kind: kind, Match: name}, func(context.Context, *hooks.Context) error { return nil })
+			require.NoError(b, err)
+			*list = append(*list, newBaselineHook(name))
+		}
+	}
+	add(hooks.KindPreTool, before, &base.before)
+	add(hooks.KindPostTool, after, &base.after)
+	return r, base
+}
+
+// names returns so many hooks for the call's tool among so many for others.
+func names(matching, others int) (all []string) {
+	for i := range others {
+		all = append(all, fmt.Sprintf("t%04d", i)) // as long as the tool's: a regex refuses a shorter text unread
+	}
+	for range matching {
+		all = append(all, smallCall.Name)
+	}
+	return all
+}
+
+// dispatch fails unless the tool ran after this many results.
+func dispatch(b *testing.B, r *hooks.Registry, call hooks.ToolCall, results int) {
+	if res, err := hooks.DispatchTool(context.Background(), r, call, tool); err != nil || len(res.Outcome.Results) != results {
+		b.Fatalf("%d results, want %d; error: %v", len(res.Outcome.Results), results, err)
+	}
+}
+
+func BenchmarkNoMatch(b *testing.B) {
+	for _, n := range []int{1, 1000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			r, _ := engines(b, names(0, n), nil)
+			for b.Loop() {
+				dispatch(b, r, smallCall, 0)
+			}
+		})
+	}
+}
+
+func BenchmarkRunners(b *testing.B) {
+	for _, tc := range []struct {
+		name          string
+		before, after []string
+		results       int
+	}{
+		{"1+1", names(1, 0), names(1, 0), 2},
+		{"10+10", names(10, 0), names(10, 0), 20},
+		{"1of1000", names(1, 999), nil, 1},
+	} {
+		b.Run(tc.name+"/hooks", func(b *testing.B) {
+			r, _ := engines(b, tc.before, tc.after)
+			for b.Loop() {
+				dispatch(b, r, smallCall, tc.results)
+			}
+		})
+		b.Run(tc.name+"/baseline", func(b *testing.B) {
+			_, base := engines(b, tc.before, tc.after)
+			event := baselineEvent{SessionID: smallCall.SessionID, Cwd: smallCall.Dir, ToolName: smallCall.Name, ToolUseID: smallCall.ID}
+			require.NoError(b, json.Unmarshal(smallCall.Args, &event.ToolInput))
+			for b.Loop() {
+				if err := base.call(context.Background(), event); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkCores(b *testing.B) {
+	for _, n := range []int{1, 2} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
+			r, _ := engines(b, names(1, 0), names(1, 0))
+			b.ResetTimer()
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					dispatch(b, r, smallCall, 2)
+				}
+			})
+			b.StopTimer()
+		})
+	}
+}

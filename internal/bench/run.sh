@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Runs every benchmark once a round, so that both sides of a ratio meet the same
+# moods of the machine, and prints the ratios of their medians.
+set -euo pipefail
+cd "$(dirname "$0")"
+rounds=${ROUNDS:-20}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+go test -c -o "$work/" . ../rule ../redact
+for round in $(seq "$rounds"); do
+	echo "round $round of $rounds" >&2
+	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond'
+	"$work/bench.test" -test.run '^$' -test.benchtime 2x -test.bench Prestart
+	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench Policy
+	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan
+done >"$work/results.txt"
+
+go run golang.org/x/perf/cmd/benchstat@v0.0.0-20260908200009-22c9c6c9d4da -format csv "$work/results.txt" 2>/dev/null | go run ./table

@@ -1,0 +1,117 @@
+// Command table reads the medians that "benchstat -format csv" prints, and
+// writes each target with its measured ratio as a Markdown table.
+package main
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A figure is one benchmark's median in one unit, or a constant.
+type figure struct {
+	benchmark, unit string
+	constant        float64
+}
+
+func seconds(benchmark string) figure { return figure{benchmark: benchmark, unit: "sec/op"} }
+func allocs(benchmark string) figure  { return figure{benchmark: benchmark, unit: "allocs/op"} }
+
+var one = figure{constant: 1}
+
+// A target bounds the ratio of two figures.
+type target struct {
+	name, measure string
+	over, under   figure
+	bound         string // "≤" or "≥"
+	limit         float64
+}
+
+var targets = []target{
+	{"no hook matches, of 1", "allocations", allocs("NoMatch/1"), one, "≤", 0},
+	{"no hook matches, of 1,000", "allocations", allocs("NoMatch/1000"), one, "≤", 0},
+	{"no hook matches, of 1,000", "time / that with 1", seconds("NoMatch/1000"), seconds("NoMatch/1"), "≤", 2},
+	{"1 runner before and 1 after", "baseline / ours", seconds("Runners/1+1/baseline"), seconds("Runners/1+1/hooks"), "≥", 20},
+	{"1 runner before and 1 after", "allocations", allocs("Runners/1+1/hooks"), one, "≤", 6},
+	{"10 and 10", "baseline / ours", seconds("Runners/10+10/baseline"), seconds("Runners/10+10/hooks"), "≥", 35},
+	{"10 and 10", "allocations", allocs("Runners/10+10/hooks"), one, "≤", 6},
+	{"1 match among 1,000 names", "baseline / ours", seconds("Runners/1of1000/baseline"), seconds("Runners/1of1000/hooks"), "≥", 80},
+	{"in-process, throughput", "one core's time / two's", seconds("Cores/1"), seconds("Cores/2"), "≥", 1.5},
+	{"command, 1 KB", "ours / bare os/exec", seconds("Command/1KB"), seconds("Command/exec"), "≤", 1.1},
+	{"command, 10 MB", "time / that of 1 MB", seconds("Command/10MB"), seconds("Command/1MB"), "≤", 12},
+	{"command, 10 MB", "bytes allocated / payload", figure{benchmark: "Command/10MB", unit: "B/op"}, figure{constant: 1e7}, "≤", 3},
+	{"worker, Python", "cold / worker", seconds("Worker/python/cold"), seconds("Worker/python/worker"), "≥", 200},
+	{"worker, Node", "cold / worker", seconds("Worker/node/cold"), seconds("Worker/node/worker"), "≥", 200},
+	{"prestart, Python", "cold / prestarted", seconds("Prestart/python/cold"), seconds("Prestart/python/prestart"), "≥", 4},
+	{"prestart, Node", "cold / prestarted", seconds("Prestart/node/cold"), seconds("Prestart/node/prestart"), "≥", 8},
+	{"4 parallel hooks of 50 ms", "time / that of one", seconds("Parallel/4"), seconds("Parallel/1"), "≤", 1.3},
+	{"`hooks respond`, no cgo", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty"), "≤", 3},
+	{"`hooks respond`, with cgo", "ours / empty Go program", seconds("Respond/default"), seconds("Respond/empty"), "≤", 3},
+	{"100 rules", "judging / parsing", seconds("Policy/judge100"), seconds("Policy/parse"), "≤", 20},
+	{"redaction, 10 MB", "time / that of 1 MB", seconds("Scan/10MB"), seconds("Scan/1MB"), "≤", 12},
+	{"redaction, clean text", "regexes / ours", seconds("Scan/regexes1MB"), seconds("Scan/1MB"), "≥", 5},
+}
+
+func main() {
+	if err := run(os.Stdin, os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(in io.Reader, out io.Writer) error {
+	medians, err := read(in)
+	if err != nil {
+		return err
+	}
+	value := func(f figure) (float64, bool) {
+		v, ok := medians[f]
+		return v + f.constant, ok || f.constant != 0
+	}
+	fmt.Fprintln(out, "| Case | Measure | Target | Measured | Holds | Medians |\n|---|---|---|---|---|---|")
+	for _, t := range targets {
+		over, haveOver := value(t.over)
+		under, haveUnder := value(t.under)
+		measured, holds, times := "not run", "", ""
+		if ratio := over / under; haveOver && haveUnder {
+			measured, holds = strconv.FormatFloat(round(ratio), 'f', -1, 64), "**no**"
+			if t.bound == "≤" && ratio <= t.limit || t.bound == "≥" && ratio >= t.limit {
+				holds = "yes"
+			}
+			if t.over.unit == "sec/op" {
+				times = fmt.Sprintf("%v / %v", time.Duration(round(over*1e9)), time.Duration(round(under*1e9)))
+			}
+		}
+		fmt.Fprintf(out, "| %s | %s | %s %g | %s | %s | %s |\n", t.name, t.measure, t.bound, t.limit, measured, holds, times)
+	}
+	return nil
+}
+
+// round keeps three digits.
+func round(v float64) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 3, 64), 64)
+	return v
+}
+
+func read(in io.Reader) (map[figure]float64, error) {
+	r := csv.NewReader(in)
+	r.FieldsPerRecord, r.LazyQuotes = -1, true
+	rows, err := r.ReadAll()
+	medians, unit := map[figure]float64{}, ""
+	for _, row := range rows {
+		if len(row) < 2 {
+			continue
+		}
+		if median, notNumber := strconv.ParseFloat(row[1], 64); notNumber == nil {
+			name, _, _ := strings.Cut(row[0], "-") // before the number of processors
+			medians[figure{benchmark: name, unit: unit}] = median
+		} else if row[0] == "" {
+			unit = row[1]
+		}
+	}
+	return medians, err
+}

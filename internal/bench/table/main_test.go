@@ -1,0 +1,25 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTable(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, run(strings.NewReader(`cpu: any
+,results.txt,
+,sec/op,CI
+Parallel/1-2,0.05,1%
+Parallel/4-2,0.1,1%
+
+,allocs/op,CI
+NoMatch/1-2,0,0%
+`), &out))
+	assert.Contains(t, out.String(), "| ≤ 1.3 | 2 | **no** | 100ms / 50ms |")
+	assert.Contains(t, out.String(), "| no hook matches, of 1 | allocations | ≤ 0 | 0 | yes |")
+	assert.Contains(t, out.String(), "| ≥ 200 | not run |")
+}

@@ -48,7 +48,7 @@ func (d *dispatch) enqueue(e *entry) {
 func (d *dispatch) alone(e *entry) {
 	c := d.c
 	d.event, d.scope, d.args, d.stripe = c.Event, c.Scope, c.tool.args, d.r.log.stripe()
-	d.clock.start()
+	d.clock.start(&d.r.epoch)
 	err := context.Cause(d.r.life) // what still waits at a shutdown never starts
 	if err == nil {
 		err = invoke(d.ctx, e.exec, c)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 )
 
 // DispatchTool runs the pre_tool hooks, then run with the final arguments,
@@ -41,7 +40,7 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 			}
 		}
 	}()
-	g.clock.start()
+	g.clock.start(&g.r.epoch)
 	res.Value, err = run(ctx, call)
 	returned = true
 	_, g.took = g.clock.lap()
@@ -219,25 +218,4 @@ func (d *dispatch) gather() {
 	for _, r := range d.remarks {
 		d.out.Feedback = append(d.out.Feedback, r.feedback...)
 	}
-}
-
-// A clock times a series of steps with one reading of the monotonic clock
-// for each, since that is most of what an in-process hook costs.
-type clock struct {
-	origin  time.Time
-	elapsed time.Duration
-}
-
-// start sets the clock going, unless it already is.
-func (c *clock) start() {
-	if c.origin.IsZero() {
-		c.origin = time.Now()
-	}
-}
-
-// lap ends a step and begins the next.
-func (c *clock) lap() (start time.Time, took time.Duration) {
-	began := c.elapsed
-	c.elapsed = time.Since(c.origin)
-	return c.origin.Add(began), c.elapsed - began
 }

@@ -115,7 +115,7 @@ func (d *dispatch) runEvent(hooks []*entry) error {
 		d.argsErr = checkArgs(c.tool.args)
 	}
 	d.out.Results = make([]Result, 0, len(hooks))
-	d.clock.start()
+	d.clock.start(&d.r.epoch)
 	return d.run(hooks)
 }
 

@@ -50,7 +50,7 @@ func (g *guard) resume(call *ToolCall) error {
 	err := g.open(call)
 	if err == nil && g.watched() {
 		g.read(call)
-		g.clock.start()
+		g.clock.start(&g.r.epoch)
 	}
 	return err
 }
@@ -79,7 +79,7 @@ func (g *guard) before(call *ToolCall, out *Outcome) error {
 	out.Results = make([]Result, 0, len(pre)+len(g.post))
 	if pre != nil || g.r.recorder != nil {
 		var d dispatch
-		g.clock.start()
+		g.clock.start(&g.r.epoch)
 		g.prepare(&d, preTool, call, out.Results)
 		err := d.run(pre)
 		if *out = d.out; err != nil {

@@ -32,6 +32,7 @@ type Registry struct {
 	end          context.CancelCauseFunc
 	reloaderDone chan struct{}
 
+	epoch      epoch
 	log        runLog
 	procs      proc.Supervisor
 	background queue

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +40,7 @@ func verdictCases(t testing.TB) []verdictCase {
 
 // open returns a registry with the case's hook. The prelude goes before its
 // script, and the fields over its entry.
-func (vc verdictCase) open(t testing.TB, prelude string, fields map[string]any, opts ...hooks.Option) *hooks.Registry {
+func (vc verdictCase) open(t testing.TB, prelude string, fields map[string]any) *hooks.Registry {
 	dir := t.TempDir()
 	entry := map[string]any{"name": "first", "kind": "pre_tool", "command": "sh h.sh"}
 	maps.Copy(entry, fields)
@@ -54,7 +55,7 @@ func (vc verdictCase) open(t testing.TB, prelude string, fields map[string]any, 
 	}
 	data, err := json.Marshal(map[string]any{"version": 1, "custom": entries})
 	require.NoError(t, err)
-	return openIn(t, dir, string(data), opts...)
+	return openIn(t, dir, string(data))
 }
 
 func (vc verdictCase) args() string {
@@ -161,6 +162,32 @@ exit
 			writeFile(t, filepath.Join(filepath.Dir(r.Path()), "body.sh"), vc.Script+"\n", 0o644)
 			vc.check(t, r)
 			vc.check(t, r)
+		})
+	}
+}
+
+// BenchmarkVerdictBounds runs the cases that have a bound on time or memory,
+// and reports what share of it they take. For memory that counts all that was
+// allocated, which is more than was ever resident.
+func BenchmarkVerdictBounds(b *testing.B) {
+	need(b, "sh")
+	for _, vc := range verdictCases(b) {
+		if vc.MaxMS == 0 && vc.MaxRSS == 0 {
+			continue
+		}
+		b.Run(vc.Name, func(b *testing.B) {
+			r, args := vc.open(b, "", nil), vc.args()
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			for b.Loop() {
+				hookstest.Call(b, r, "shell", args)
+			}
+			runtime.ReadMemStats(&after)
+			if vc.MaxMS > 0 {
+				b.ReportMetric(b.Elapsed().Seconds()*1e3/float64(b.N)/vc.MaxMS, "of-time-bound")
+			} else {
+				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6/float64(b.N)/vc.MaxRSS, "of-memory-bound")
+			}
 		})
 	}
 }

@@ -98,10 +98,16 @@ func BenchmarkRunners(b *testing.B) {
 	}
 }
 
+// In a process that holds nothing else the collector runs every few
+// milliseconds, so this is measured beside a host's worth of live heap too.
 func BenchmarkCores(b *testing.B) {
-	for _, n := range []int{1, 2} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
+	for _, tc := range []struct {
+		name        string
+		cores, heap int
+	}{{"bare/1", 1, 0}, {"bare/2", 2, 0}, {"32MB/1", 1, 32e6}, {"32MB/2", 2, 32e6}} {
+		b.Run(tc.name, func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(tc.cores))
+			defer runtime.KeepAlive(make([]byte, tc.heap))
 			r, _ := engines(b, names(1, 0), names(1, 0))
 			b.ResetTimer()
 			b.RunParallel(func(pb *testing.PB) {

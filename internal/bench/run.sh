@@ -11,7 +11,7 @@ go test -c -o "$work/" . ../rule ../redact
 for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
 	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond'
-	"$work/bench.test" -test.run '^$' -test.benchtime 2x -test.bench Prestart
+	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
 	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench Policy
 	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan
 done >"$work/results.txt"

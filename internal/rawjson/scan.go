@@ -43,9 +43,10 @@ func Prefix(s string) (int, error) {
 }
 
 type scanner struct {
-	s      string
-	i      int
-	strict bool // refuse repeated keys
+	s       string
+	i       int
+	strict  bool // refuse repeated keys
+	escapes bool // some string so far had one
 }
 
 func (sc *scanner) whole() error {
@@ -128,7 +129,11 @@ func (sc *scanner) object(depth int) error {
 			return err
 		}
 		if sc.strict {
-			if err := seen.add(unquote(sc.s[start:sc.i])); err != nil {
+			key := sc.s[start+1 : sc.i-1]
+			if sc.escapes {
+				key = unquote(sc.s[start:sc.i])
+			}
+			if err := seen.add(key); err != nil {
 				return err
 			}
 		}
@@ -181,6 +186,7 @@ func (sc *scanner) string() error {
 		if sc.i++; s[i] == '"' {
 			return nil
 		}
+		sc.escapes = true
 		if sc.accept(`"\/bfnrt`) {
 			continue
 		}

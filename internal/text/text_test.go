@@ -35,7 +35,7 @@ func TestPrintable(t *testing.T) {
 func TestSuggest(t *testing.T) {
 	known := []string{"command", "user:guard"}
 	assert.Equal(t, ` (did you mean "command"?)`, text.Suggest("cmmand", known))
-	assert.Equal(t, ` (did you mean "user:guard"?)`, text.Suggest("gaurd", known))
+	assert.Equal(t, ` (did you mean "user:guard"?)`, text.Suggest("guerd", known))
 	assert.Empty(t, text.Suggest("zebra", known))
 }
 

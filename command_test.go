@@ -317,7 +317,10 @@ func TestCloseCannotTurnADenyIntoSilence(t *testing.T) {
 	require.Eventually(t, func() bool { return isReaped(pid) }, 20*time.Second, time.Millisecond)
 	require.NoError(t, g.Close())
 	if time.Since(start) > 140*time.Millisecond {
-		t.Skip("the machine was too slow to close while the output was awaited")
+		// Close came after the wait for output had ended, so this try shows nothing.
+		<-done
+		TestCloseCannotTurnADenyIntoSilence(t)
+		return
 	}
 	assert.ErrorIs(t, <-done, hooks.ErrBlocked)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
@@ -239,4 +240,14 @@ func FuzzOpen(f *testing.F) {
 			require.Equal(t, before[i].Executable, after[i].Executable)
 		}
 	})
+}
+
+func TestCreatedAtAsProgramsWriteIt(t *testing.T) {
+	want := time.Date(2026, 12, 25, 9, 0, 28, 0, time.UTC)
+	for _, written := range []string{"2026-12-25T09:00:28Z", "2026-12-25 09:00:28Z", "2026-12-25T14:30:28+0530", want.Local().Format(time.DateTime)} {
+		r := openIn(t, t.TempDir(), `{"custom":[{"name":"a","kind":"agent","created_at":"`+written+`"}]}`)
+		h, err := r.Get("user:a")
+		require.NoError(t, err)
+		assert.True(t, want.Equal(h.CreatedAt), "%s was read as %v", written, h.CreatedAt)
+	}
 }

@@ -61,8 +61,8 @@ func (f *logFile) load() ([]savedRun, error) {
 			return nil, errDamagedLog
 		}
 		written := rawjson.Field(raw, "started_at")
-		at, zoned := parseTime(rawjson.Text(written))
-		if !zoned && !at.IsZero() {
+		at, standard := parseTime(rawjson.Text(written))
+		if !standard && !at.IsZero() {
 			raw = strings.Replace(raw, written, rawjson.Quote(at.Format(time.RFC3339Nano)), 1)
 		}
 		runs = append(runs, savedRun{at, raw})
@@ -185,12 +185,17 @@ func (res *Result) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// parseTime reads RFC 3339, or a local time with no zone as Lattice writes
-// it. Anything else is the zero time.
-func parseTime(s string) (t time.Time, zoned bool) {
+// parseTime reads ISO 8601 as programs write it. With no zone, as Lattice has
+// it, the time is local. Anything else is the zero time.
+func parseTime(s string) (t time.Time, isRFC3339 bool) {
 	if t, err := time.Parse(time.RFC3339, s); err == nil {
 		return t, true
 	}
-	t, _ = time.ParseInLocation("2006-01-02T15:04:05", s, time.Local)
-	return t, false
+	s = strings.Replace(s, " ", "T", 1)
+	for _, layout := range []string{"2006-01-02T15:04:05", time.RFC3339, "2006-01-02T15:04:05Z0700", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, s, time.Local); err == nil {
+			return t, false
+		}
+	}
+	return time.Time{}, false
 }

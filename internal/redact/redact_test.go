@@ -82,7 +82,7 @@ var positives = []string{
 	`login --password "«two words»"`,
 	"GET /?access_token=«abc»&page=2",
 	"Server=db;Password=«abc»;Pooling=true",
-	"//registry.npmjs.org/:_authToken=«abc»",
+	"//packages.example.com/:_authToken=«abc»",
 	"aws_secret_access_key = «/" + strings.Repeat("wJalK/", 6) + "»",
 	"db:\n  password: «swordfish»\n  user: bob",
 	"login failed (password: «hunter2»), retrying",

@@ -8,16 +8,18 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 // The parser is not bash. This test builds scripts from the syntax on which
 // they might differ, and has bash run those in which the listing sees no
 // probe. The probe is a function that prints, and PATH is an empty folder.
 func TestListingAgreesWithBash(t *testing.T) {
+	testenv.Need(t, "bash")
 	bash, err := exec.LookPath("bash")
-	if err != nil {
-		t.Skip("needs bash")
-	}
+	require.NoError(t, err)
 	pieces := []string{
 		" ", " ", "\n", "\n", ";", "|", "'", `"`, `\`, "\\\n", "#", " #", "`", "\\`", "$", "$(", "(", ")", "${a:-", "${a#", "{", "}", ",", "$'", "$((", "))",
 		"<<E", "<<'E'", "<<-E", "\nE\n", "E", "\t", "<(", "[", "]", "a=", ": ", "eval ", "probe", " probe ", "\nprobe\n", "$(probe)", "`probe`",

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 func TestRender(t *testing.T) {
@@ -135,10 +137,9 @@ func TestValuesArriveIntact(t *testing.T) {
 		"bash": append([]string{`printf %s $'{v}\x7c'`, `x=$'\{v}'; printf '%s|' "${x#?}"`, `a=({v}); printf '%s|' "${a[@]}"`}, portable...),
 	} {
 		t.Run(name, func(t *testing.T) {
+			testenv.Need(t, name)
 			path, err := exec.LookPath(name)
-			if err != nil {
-				t.Skip("needs", name)
-			}
+			require.NoError(t, err)
 			script, err := ParseScript(strings.Join(forms, "\n"))
 			require.NoError(t, err)
 			dir := t.TempDir()

@@ -112,6 +112,9 @@ func claudeReply(e *dialect.Event, c *call, a answer) Reply {
 			}
 		}
 	case kind == hooks.KindPreTool && (!a.blocked() || a.Verdict == hooks.VerdictAsk || a.Halt):
+		if a.Halt && a.blocked() {
+			a.Verdict = hooks.VerdictDeny // a decision that Claude does not know voids the reply
+		}
 		if a.Verdict != hooks.VerdictPass {
 			o.setSpecific("permissionDecision", rawjson.Quote(a.Verdict.String()))
 			o.setSpecific("permissionDecisionReason", rawjson.Quote(cmp.Or(a.Reason, "approved by a hook")))

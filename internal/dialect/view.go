@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,15 +75,18 @@ func (d *Dialect) view(c *Call) (view, error) {
 	t := c.Tool
 	s, _ := d.spell(c.Matcher, t.Name, t.Known)
 	v := view{name: s.name, args: t.Args}
-	if s.family == "" || !rawjson.IsObject(t.Args) {
+	switch {
+	case s.family == "" || !rawjson.IsObject(t.Args) && !holdsText(t.Args):
 		return v, nil
+	case !rawjson.IsObject(t.Args):
+		return v, fmt.Errorf("the arguments of %s are not an object, which is all that the hook reads", t.Name)
 	}
 
 	var args rawjson.Object
 	v.origins = map[string]origin{}
 	hasText := false
 	for key, value := range rawjson.Members(t.Args) {
-		hasText = hasText || value[0] == '"' || value[0] == '['
+		hasText = hasText || holdsText(value)
 		usual := t.Known.keys[text.Fold(key)]
 		if usual == "" {
 			args.Raw(key, value)
@@ -92,14 +96,13 @@ func (d *Dialect) view(c *Call) (view, error) {
 		switch path, isText := rawjson.String(value); {
 		case usual == "command":
 			usual = cmp.Or(s.commandKey, usual)
-			if value[0] == '[' {
-				o.shown = rawjson.Quote(joinWords(value))
+			if more := t.moreWords(); s.family == Shell && more != "" && holdsText(value) && value[0] != '{' {
+				o.shown, v.oneWay = rawjson.Quote(commandLine(value, more)), true
+			} else if value[0] == '[' {
+				o.shown = rawjson.Quote(commandLine(value))
 			}
 		case usual == "file_path" && d.absolute && isText && path != "":
-			if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
-				path = filepath.Join(c.Cwd, path)
-			}
-			o.shown = rawjson.Quote(filepath.Clean(path))
+			o.shown = rawjson.Quote(absolute(path, c.Cwd))
 		}
 		if other, twice := v.origins[usual]; twice {
 			return v, fmt.Errorf("the arguments hold both %q and %q, and the hook reads only one: send one", other.key, key)
@@ -113,8 +116,11 @@ func (d *Dialect) view(c *Call) (view, error) {
 	if s.family == Shell || s.family == Patch {
 		need = cmp.Or(s.commandKey, "command")
 	}
-	if _, ok := v.origins[need]; !ok && hasText {
+	switch o, ok := v.origins[need]; {
+	case !ok && hasText:
 		return v, fmt.Errorf(`the arguments of %s have no key that stands for %q: declare it under "aliases"`, t.Name, need)
+	case hasText && o.shown[0] != '"':
+		return v, fmt.Errorf("the argument %q of %s is not one text, which is all that the hook reads", o.key, t.Name)
 	}
 
 	field := func(key string) string { return rawjson.Text(v.origins[key].shown) }
@@ -132,19 +138,59 @@ func (d *Dialect) view(c *Call) (view, error) {
 	return v, rawjson.Check(v.args)
 }
 
-func joinWords(list string) string {
-	var words []string
-	for word := range rawjson.Elements(list) {
-		words = append(words, rawjson.Text(word))
+// holdsText reports whether a JSON value has a string or a key in it.
+func holdsText(value string) bool { return strings.Contains(value, `"`) }
+
+// absolute spells a path as Claude does before a hook sees it.
+func absolute(path, dir string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return filepath.Join(home, path[1:])
+	}
+	switch {
+	case strings.HasPrefix(path, "~"):
+		return path // cleaning could take away the home that it names
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// moreWords returns the rest of a command, for a tool that takes the program
+// and its arguments apart.
+func (t *ToolUse) moreWords() string {
+	for key, value := range rawjson.Members(t.Args) {
+		key = text.Fold(key)
+		if slices.Contains([]string{"args", "arguments", "argv"}, key) && t.Known.keys[key] == "" && holdsText(value) && value != `""` {
+			return value
+		}
+	}
+	return ""
+}
+
+// commandLine joins JSON values, each shell text or a list of words.
+func commandLine(values ...string) string {
+	var words, line []string
+	for _, value := range values {
+		if value[0] != '[' {
+			words, line = append(words, rawjson.Text(value)), append(line, rawjson.Text(value))
+			continue
+		}
+		for word := range rawjson.Elements(value) {
+			words, line = append(words, rawjson.Text(word)), append(line, shell.Quote(rawjson.Text(word)))
+		}
 	}
 	// The script of ["bash", "-lc", script] is the command that guards look for.
-	if len(words) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, words[0]) && (words[1] == "-c" || words[1] == "-lc") {
+	if len(words) == 3 && isShell(words[0]) && (words[1] == "-c" || words[1] == "-lc") {
 		return words[2]
 	}
-	for i, word := range words {
-		words[i] = shell.Quote(word)
-	}
-	return strings.Join(words, " ")
+	return strings.Join(line, " ")
+}
+
+// isShell knows only the system's own: ./bash may be any program.
+func isShell(program string) bool {
+	return slices.ContainsFunc([]string{"sh", "bash", "zsh"}, func(name string) bool {
+		return program == name || program == "/bin/"+name || program == "/usr/bin/"+name
+	})
 }
 
 // RestoreArgs turns a hook's rewrite into arguments for the real tool.

@@ -47,7 +47,7 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 			l.notices = append(l.notices, l.path+": it holds no hook to import")
 		}
 		for _, src := range l.handlers {
-			if _, ours := src.respondLine(); ours {
+			if src.loops() {
 				l.notice(src.Node, "skipped: it calls this library, and would form a loop")
 				continue
 			}

@@ -20,7 +20,6 @@ import (
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/respondline"
 	"github.com/hooks/hooks/internal/safefile"
-	"github.com/hooks/hooks/internal/shell"
 )
 
 // InstallOptions say which settings are to call which program.
@@ -91,41 +90,6 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 	return in, err
 }
 
-// A responder is a handler's command, if that runs respond.
-type responder struct {
-	binary string
-	respondline.Line
-}
-
-func (h handler) respondLine() (responder, bool) {
-	command, _ := h.Get("command").Text()
-	words, err := shell.Split(command)
-	if args := h.Get("args"); args.IsArray() {
-		err = args.Decode(&words)
-		words = slices.Insert(words, 0, command)
-	}
-	if kind, _ := h.Get("type").Text(); kind != "command" || err != nil || len(words) == 0 {
-		return responder{}, false
-	}
-	line, ok, err := respondline.Parse(words[1:])
-	isProgram := shell.Program(words[0]) == "hooks" || filepath.IsAbs(words[0]) && !shell.IsBuiltin(shell.Program(words[0]))
-	return responder{words[0], line}, ok && err == nil && isProgram && line.Agent != ""
-}
-
-// own returns the handlers of l that answer from this hooks.json.
-func (in *installation) own(l *layer) []handler {
-	return slices.DeleteFunc(slices.Clone(l.handlers), func(h handler) bool {
-		cmd, ok := h.respondLine()
-		return !ok || cmd.Agent != string(in.p.agent) || !filepath.IsAbs(cmd.File) || !sameFile(cmd.File, in.policy)
-	})
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 // events returns those that the agent must report for r to do its work.
 func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 	var needed []*dialect.Event
@@ -148,6 +112,9 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 	in, err := openInstallation(r.Path(), opts)
 	if err != nil {
 		return Edit{}, err
+	}
+	if in.Deadline < 0 {
+		return Edit{}, errors.New("the deadline must not be negative")
 	}
 	if err := in.checkPolicy(r); err != nil {
 		return Edit{}, err
@@ -182,7 +149,11 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 		if !events.IsObject() || events.Get(e.Name) != nil && !events.Get(e.Name).IsArray() {
 			return Edit{}, fmt.Errorf("the settings are left untouched: %w", errors.Join(in.faults...))
 		}
-		add(add(events, e.Name, "[]"), "", in.group(e))
+		groups := add(events, e.Name, "[]")
+		if events.Key != "hooks" || groups.Key != e.Name {
+			return Edit{}, fmt.Errorf("the settings are left untouched: %s", in.at(groups, "%s does not read this: spell it hooks.%s", in.p.title, e.Name))
+		}
+		add(groups, "", in.group(e))
 	}
 	kept := map[*dialect.Event]bool{}
 	for _, h := range own {
@@ -223,14 +194,6 @@ func (in *installation) checkPolicy(r *hooks.Registry) error {
 	return nil
 }
 
-// hearsAll reports whether the agent waits for the handler on every call.
-func (h handler) hearsAll() bool {
-	matcher := rawjson.Text(h.group.Get("matcher").JSON())
-	return (matcher == "" || matcher == "*" || matcher == ".*") && h.Get("if").IsNull() && h.Get("async").JSON() != "true"
-}
-
-func (cmd responder) String() string { return shell.Join(append([]string{cmd.binary}, cmd.Words()...)) }
-
 func (in *installation) deadline(e *dialect.Event, cmd responder) time.Duration {
 	return Responder{Deadline: cmd.Deadline}.deadline(in.p.agent, e.Name)
 }
@@ -251,7 +214,7 @@ func (in *installation) timeout(h handler) time.Duration {
 }
 
 func (in *installation) group(e *dialect.Event) string {
-	cmd := responder{in.Binary, respondline.Line{Agent: string(in.p.agent), Event: e.Name, File: in.policy, FailOpen: in.FailOpen}}
+	cmd := responder{binary: in.Binary, Line: respondline.Line{Agent: string(in.p.agent), Event: e.Name, File: in.policy, FailOpen: in.FailOpen}}
 	if hooks.Kind(e.Kind) != hooks.KindSessionEnd { // which the agents cut short
 		cmd.Deadline = in.Deadline
 	}

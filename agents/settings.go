@@ -157,7 +157,7 @@ func read[T any](l *layer, n *jsonfile.Node) (v T) {
 func (p *profile) digest(l *layer) string {
 	var parts []string
 	for _, h := range l.handlers {
-		if _, ours := h.respondLine(); !ours {
+		if !h.loops() {
 			parts = append(parts, h.event.Name, h.group.Get("matcher").JSON(), h.group.Get("sequential").JSON(), h.JSON())
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -55,23 +55,46 @@ type fixture struct {
 // Fixtures returns the fixture files in and below dir, or dir itself if it is
 // a file. To find none is an error.
 func Fixtures(dir string) ([]string, error) {
-	var paths []string
-	root := safefile.Resolve(dir)
-	err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case d.IsDir() && path != root && strings.HasPrefix(d.Name(), "."):
-			return fs.SkipDir
-		case !d.IsDir() && strings.EqualFold(filepath.Ext(path), ".json") && d.Name() != "hooks.json" && d.Name() != "hooks_runs.json":
-			paths = append(paths, path)
-		}
-		return nil
-	})
+	paths, err := findFixtures(dir, map[string]bool{})
 	if err == nil && paths == nil {
 		err = fmt.Errorf("%s holds no fixture", dir)
 	}
 	return paths, err
+}
+
+// findFixtures follows links, and visits each folder once.
+func findFixtures(path string, visited map[string]bool) (paths []string, err error) {
+	if !isDir(path) {
+		if name := filepath.Base(path); strings.EqualFold(filepath.Ext(name), ".json") && name != "hooks.json" && name != "hooks_runs.json" {
+			paths = []string{path}
+		}
+		_, err = os.Lstat(path)
+		return paths, err
+	}
+	resolved, err := filepath.Abs(path)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil || visited[resolved] {
+		return nil, err
+	}
+	visited[resolved] = true
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		below := filepath.Join(path, entry.Name())
+		if strings.HasPrefix(entry.Name(), ".") && isDir(below) {
+			continue
+		}
+		found, err := findFixtures(below, visited)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, found...)
+	}
+	return paths, nil
 }
 
 // Replayed is what came of a fixture.

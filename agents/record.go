@@ -72,6 +72,9 @@ func (rec *Recorder) saveCall(p *profile, e *dialect.Event, req Request, got pro
 	for _, pair := range req.Env {
 		name, value, _ := strings.Cut(pair, "=")
 		if slices.ContainsFunc(p.variables, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			if strings.HasSuffix(name, "_HEADERS") {
+				value = "[REDACTED]" // they carry keys under any name
+			}
 			f.Env[name] = value
 		}
 	}

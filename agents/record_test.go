@@ -151,3 +151,25 @@ func TestFixtures(t *testing.T) {
 		assert.True(t, strings.HasPrefix(read(t, path), "// why\n{"+call))
 	}
 }
+
+func TestFixturesAreFoundThroughLinks(t *testing.T) {
+	dir, shared := t.TempDir(), t.TempDir()
+	write(t, filepath.Join(dir, "own.json"), "{}")
+	write(t, filepath.Join(shared, "sudo.json"), "{}")
+	if err := os.Symlink(shared, filepath.Join(dir, "shared")); err != nil {
+		t.Skip(err)
+	}
+	require.NoError(t, os.Symlink(dir, filepath.Join(shared, "back")))
+	paths, err := agents.Fixtures(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{filepath.Join(dir, "own.json"), filepath.Join(dir, "shared", "sudo.json")}, paths)
+}
+
+func TestARecordingHoldsNoCustomHeaders(t *testing.T) {
+	rec := &agents.Recorder{Dir: t.TempDir()}
+	agents.Responder{Registry: gate(t), Recorder: rec}.Respond(t.Context(), agents.Request{
+		Agent: agents.Gemini, Env: []string{"GEMINI_CLI_CUSTOM_HEADERS=X-Team: sesame"},
+		Stdin: strings.NewReader(payload(agents.Gemini, "BeforeTool", nil)),
+	})
+	assert.NotContains(t, read(t, filepath.Join(rec.Dir, "gemini", "BeforeTool-1.json")), "sesame")
+}

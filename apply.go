@@ -81,7 +81,8 @@ func (d *dispatch) weigh(e *entry, res *Result, seen string, err error) {
 		d.out.Job, d.c.jobDue = a.job, true
 	}
 	if a.newResult {
-		d.result, d.replaced = d.c.tool.result, true
+		d.result = d.c.tool.result
+		d.replacements++
 	}
 	if rewrote && a.verdict != VerdictDeny {
 		// What was said of the old arguments no longer holds.
@@ -131,6 +132,9 @@ func (d *dispatch) fail(e *entry, res *Result, err error, fatal bool) {
 	d.failed = true
 	if !e.async && (e.failureBlocks || fatal) {
 		reason := "the hook gave no verdict, and blocks until its owner mends or disables it: " + cause
+		if d.kind == postTool { // the cause may quote what is to be withheld
+			reason = "the hook gave no verdict on it; the run log says why"
+		}
 		d.stop(res, &BlockedError{HookID: e.ID, Reason: text.Ends(reason, maxReason), why: ErrNoVerdict, cause: err})
 	}
 }

@@ -40,7 +40,7 @@ func (g *rig) finish(ctx context.Context, vars map[string]string) hooks.Outcome 
 
 func TestOnSuccessAndFailure(t *testing.T) {
 	g := newRig(t)
-	for _, on := range []hooks.When{hooks.OnSuccess, hooks.OnFailure} {
+	for _, on := range []hooks.When{hooks.WhenSuccess, hooks.WhenFailure} {
 		g.add(hooks.Hook{Name: string(on), Kind: hooks.KindPostWorkflow, On: on, Command: "true"})
 	}
 	for status, want := range map[any]string{"ok": "success", "success": "success", "Completed": "success", "failed": "failure", "cancelled": "failure", nil: "failure"} {

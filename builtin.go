@@ -40,6 +40,7 @@ type BuiltinConfig interface{ builtinID() string }
 // WithBuiltins activates the built-ins that the configs are for or, given
 // none, all seven. A built-in is also active if hooks.json gives it a "config".
 // Where both do, their lists add up, and the file's other values win.
+// As with any built-in, hooks.json can disable one that is activated here.
 func WithBuiltins(configs ...BuiltinConfig) Option {
 	return func(s *settings) {
 		for _, id := range builtinIDs() {

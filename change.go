@@ -58,7 +58,8 @@ func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 
 // Handle declares a hook in code, as a program does at each start. Nothing is
 // saved, but hooks.json may disable or move it unless it is Required. The
-// runner may be nil for a hook that has something else to run.
+// runner may be nil for a hook that has something else to run. The id is
+// "host:" and the name in lower case, with -2 for a second of that name.
 func (r *Registry) Handle(h Hook, run Runner) (Hook, error) {
 	h.Order = cmp.Or(h.Order, defaultOrder)
 	if h.Command == "" && h.URL == "" && h.Prompt == "" && h.Job == nil {
@@ -138,8 +139,9 @@ func (r *Registry) Bind(id string, run Runner) error {
 	})
 }
 
-// Unbind takes a hook's runner away. A hook that has only that then gives no
-// verdict.
+// Unbind takes a hook's runner away, which leaves what its entry says: no
+// verdict for [TypeRunner] and for a runner given to [Registry.Handle], and
+// nothing at all for an advisory hook.
 func (r *Registry) Unbind(id string) {
 	_ = r.locked(func() error { // a closed registry runs nothing anyway
 		delete(r.bound, id)
@@ -213,7 +215,7 @@ func (r *Registry) notFound(id string) error {
 }
 
 // Remove deletes a hook from hooks.json, or forgets one declared with
-// [Registry.Handle]. A built-in can only be disabled.
+// [Registry.Handle], even if it is Required. A built-in can only be disabled.
 func (r *Registry) Remove(id string) error {
 	switch sourceOf(id) {
 	case SourceBuiltin:

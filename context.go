@@ -143,7 +143,8 @@ func (c *Context) Halt(reason string) {
 // Note keeps text for people, as the output of the hook's record.
 func (c *Context) Note(text string) { c.say().notes = append(c.say().notes, text) }
 
-// Tell gives the model feedback.
+// Tell gives the model feedback, which is not redacted. If another hook
+// withholds the tool's result, feedback on it is withheld too.
 func (c *Context) Tell(text string) { c.say().feedback = append(c.say().feedback, text) }
 
 // Set sets a key of the payload. The keys that describe a tool call are out

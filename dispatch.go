@@ -97,15 +97,15 @@ type dispatch struct {
 	args   string
 	result any
 
-	out      Outcome
-	block    *BlockedError
-	asks     []ask
-	remarks  []remark
-	failed   bool   // a hook gave no verdict
-	ended    bool   // no later hook runs
-	replaced bool   // result is a hook's
-	rewriter *entry // the source of args, if a hook is
-	stale    int    // the hooks before this one may have seen other arguments
+	out          Outcome
+	block        *BlockedError
+	asks         []ask
+	remarks      []remark
+	failed       bool   // a hook gave no verdict
+	ended        bool   // no later hook runs
+	replacements int    // of the result
+	rewriter     *entry // the source of args, if a hook is
+	stale        int    // the hooks before this one may have seen other arguments
 }
 
 // run takes the event through the hooks and reports what came of it.
@@ -175,17 +175,21 @@ func (d *dispatch) walk(hooks []*entry) {
 		case e.parallel:
 			n = d.together(hooks[i:])
 		default:
-			var err error
-			if e.exec != nil {
-				err = invoke(d.contextFor(e), e.exec, d.c)
-			}
-			start, took := d.clock.lap()
-			d.apply(e, d.args, err, start, took)
+			d.runOne(e)
 		}
 		if i += n; d.rewriter != rewriter {
 			d.stale = i
 		}
 	}
+}
+
+func (d *dispatch) runOne(e *entry) {
+	var err error
+	if e.exec != nil {
+		err = invoke(d.contextFor(e), e.exec, d.c)
+	}
+	start, took := d.clock.lap()
+	d.apply(e, d.args, err, start, took)
 }
 
 // contextFor lets an observer run although the caller has given up. A job is
@@ -216,6 +220,9 @@ func (d *dispatch) forget(hooks []*entry) {
 func (d *dispatch) gather() {
 	d.out.Notes = slices.Clone(d.c.notes)
 	for _, r := range d.remarks {
-		d.out.Feedback = append(d.out.Feedback, r.feedback...)
+		// What others said of a result that is withheld may quote it.
+		if d.kind != postTool || d.block == nil || d.block.HookID == r.by.ID {
+			d.out.Feedback = append(d.out.Feedback, r.feedback...)
+		}
 	}
 }

@@ -151,10 +151,27 @@ func (e *entry) compileMatch() (err error) {
 	case e.event != nil:
 		e.foreign, err = e.dialect.Matcher(e.Match, e.event)
 	case e.Dialect == e.dialect.Name && !e.dialect.Foreign():
-		e.matcher, err = match.Compile(e.Match)
+		// A matcher with a fault must not rule anything out.
+		if err = checkToolNames(e.Match); err == nil || !kinds[e.kind].needs {
+			e.matcher, err = match.Compile(e.Match)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf(`"match": %w`, err)
+	}
+	return nil
+}
+
+// checkToolNames refuses a match that was meant for a tool and selects none.
+func checkToolNames(pattern string) error {
+	for name := range strings.SplitSeq(pattern, "|") {
+		name = strings.TrimSpace(name)
+		if strings.HasPrefix(strings.ToLower(name), toolPrefix) && !strings.HasPrefix(name[len(toolPrefix):], "*") {
+			return fmt.Errorf("%q is an event, and here the tool's name is matched: leave %q out", name, toolPrefix)
+		}
+		if strings.ContainsAny(name, " ;") && !strings.ContainsAny(name, "[,") {
+			return fmt.Errorf(`%q is no tool's name: join names with |, and put a rule under "if"`, name)
+		}
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
 // RunHook runs one hook as [Registry.Dispatch] would if there were no other,
 // and waits for it even if it is async. An empty c.Kind is the hook's. If the
 // hook is disabled or is not for this event, the result is [StatusSkipped] and
-// says why.
+// says why. It is for trying a hook, not for guarding an action.
 func (r *Registry) RunHook(ctx context.Context, id string, c *Context) (Result, error) {
 	d, e, err := r.newTrial(ctx, id, c)
 	if err != nil {
@@ -125,7 +125,7 @@ func (d *dispatch) handBack(before *toolUse) {
 	if d.c.tool = *before; d.rewriter != nil {
 		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
 	}
-	if d.replaced {
+	if d.replacements > 0 {
 		_ = d.c.SetResult(d.result)
 	}
 }

@@ -175,9 +175,9 @@ func (x *external) encode(c *Context, id string) (*request, error) {
 		call.Tool = &dialect.ToolUse{ID: t.id, Name: t.name, Source: t.source, Args: t.args, Known: c.snap.tools.Lookup(t.name)}
 		if e.kind == postTool {
 			call.Tool.Done, call.Tool.Result, call.Tool.Duration = true, show("result", t.result), t.duration
-			end := OnSuccess
+			end := WhenSuccess
 			if t.err != nil {
-				call.Tool.Failed, call.Tool.Error, end = true, fmt.Sprint(t.err), OnFailure
+				call.Tool.Failed, call.Tool.Error, end = true, fmt.Sprint(t.err), WhenFailure
 			}
 			if e.event != nil && e.event.On != "" {
 				req.event = e.dialect.EventFor(call.Kind, string(end))

@@ -24,6 +24,7 @@ type hooksFile struct {
 	nodes     []*jsonfile.Node // of custom
 	overrides map[string]*override
 	tools     dialect.Tools
+	hostTools dialect.Tools // without the file's aliases
 }
 
 // An override holds the settings of a hook that is declared in code.
@@ -178,7 +179,8 @@ func (f *hooksFile) readOverrides(all *jsonfile.Node) error {
 // readAliases adds the file's aliases to the host's. The file cannot redefine
 // a tool, since that would take it away from the hooks that the host requires.
 func (f *hooksFile) readAliases(n *jsonfile.Node, host map[string]dialect.Alias) (err error) {
-	if f.tools, err = dialect.NewTools(host); err != nil || n.IsNull() {
+	f.hostTools, err = dialect.NewTools(host)
+	if f.tools = f.hostTools; err != nil || n.IsNull() {
 		return err
 	}
 	all := map[string]dialect.Alias{}
@@ -186,12 +188,11 @@ func (f *hooksFile) readAliases(n *jsonfile.Node, host map[string]dialect.Alias)
 	for name := range host {
 		maps.DeleteFunc(all, func(own string, _ dialect.Alias) bool { return strings.EqualFold(own, name) })
 	}
-	known := f.tools
 	if maps.Copy(all, host); err == nil {
 		f.tools, err = dialect.NewTools(all)
 	}
 	for _, item := range n.Items {
-		if was := known.Lookup(item.Key).Family; err == nil && was != "" && was != f.tools.Lookup(item.Key).Family {
+		if was := f.hostTools.Lookup(item.Key).Family; err == nil && was != "" && was != f.tools.Lookup(item.Key).Family {
 			err = fmt.Errorf("%q is already a name of %s: leave it out", item.Key, was)
 		}
 	}

@@ -87,10 +87,10 @@ func (e *entry) subject(c *Context) string {
 
 // endFits applies the hook's "on".
 func (d *dispatch) endFits(e *entry) bool {
-	if kinds[d.kind].class != ClassObserver || e.On != OnSuccess && e.On != OnFailure {
+	if kinds[d.kind].class != ClassObserver || e.On != WhenSuccess && e.On != WhenFailure {
 		return true
 	}
-	return d.c.succeeded() == (e.On == OnSuccess)
+	return d.c.succeeded() == (e.On == WhenSuccess)
 }
 
 func (c *Context) succeeded() bool {
@@ -112,11 +112,15 @@ func (c *Context) text(key string) string {
 
 // ruleFits applies the hook's "if". What cannot be read cannot be ruled out.
 func (d *dispatch) ruleFits(e *entry) bool {
-	return e.rule == nil || d.argsErr != nil || d.c.tool.present && e.rule.Applies(d.snap.ruleCall(d.c))
+	if e.rule == nil || d.argsErr != nil {
+		return true
+	}
+	// An alias in hooks.json must not explain a call away from a required hook.
+	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(d.snap.tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.snap.hostTools)))
 }
 
-func (s *snapshot) ruleCall(c *Context) rule.Call {
-	tool := s.tools.Lookup(c.tool.name)
+func (c *Context) ruleCall(tools dialect.Tools) rule.Call {
+	tool := tools.Lookup(c.tool.name)
 	return rule.Call{
 		Tool: c.tool.name, Aliases: tool.Aliases, Args: c.tool.args, Dir: c.workDir(),
 		CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys,

@@ -79,9 +79,9 @@ type Class string
 
 // The classes.
 const (
-	ClassGate     Class = "gate"
-	ClassVeto     Class = "veto"
-	ClassObserver Class = "observer"
+	ClassGate     Class = "gate"     // a deny blocks, and so does a missing verdict
+	ClassVeto     Class = "veto"     // only a deny blocks
+	ClassObserver Class = "observer" // nothing blocks; a deny becomes feedback
 )
 
 // A kindSpec is what the loop needs to know of a kind.
@@ -226,8 +226,8 @@ type When string
 
 // The ends. The zero value is either.
 const (
-	OnSuccess When = "success"
-	OnFailure When = "failure"
+	WhenSuccess When = "success"
+	WhenFailure When = "failure"
 )
 
 // A FailurePolicy says what follows when a hook delivers no verdict. The zero value

@@ -20,8 +20,8 @@ type Job struct {
 // paths absolute.
 type NextJob struct {
 	Job
-	HookID string
-	Chain  Chain // with this job counted
+	HookID string `json:"hook_id"`
+	Chain  Chain  `json:"chain"` // with this job counted
 }
 
 // A jobHook is a hook that asks for a job.

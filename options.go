@@ -77,11 +77,11 @@ func WithAutoReload(interval time.Duration) Option {
 // default is that of hooks.json, or in memory the current one.
 func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 
-// WithTimeout sets the timeout of commands, HTTP hooks, prompts and async
+// WithDefaultTimeout sets the timeout of commands, HTTP hooks, prompts and async
 // runners that have none. The default is 20 seconds.
-func WithTimeout(d time.Duration) Option {
+func WithDefaultTimeout(d time.Duration) Option {
 	return func(s *settings) {
-		s.require(d > 0, "WithTimeout: the timeout must be positive")
+		s.require(d > 0, "WithDefaultTimeout: the timeout must be positive")
 		s.timeout = d
 	}
 }

@@ -44,9 +44,16 @@ func (d *dispatch) together(hooks []*entry) (n int) {
 	for _, r := range runs {
 		<-r.done
 	}
-	seen := d.args
+	seen, replacements := d.args, d.replacements
 	start, _ := d.clock.lap()
 	for _, r := range runs {
+		if r.c != nil && r.c.answer != nil && r.c.answer.newResult && d.replacements > replacements {
+			// Its result would bring back what an earlier hook has just masked.
+			d.c.recheck = true
+			d.runOne(r.entry)
+			d.c.recheck = false
+			continue
+		}
 		if r.c != nil {
 			d.c.join(base, r.c)
 		}

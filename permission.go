@@ -45,7 +45,7 @@ func (host PermissionConfig) runner(r *Registry, _ string, file PermissionConfig
 		own = slices.Compact([]string{r.path, filepath.Join(r.dir, filepath.Base(r.path))})
 	}
 	return func(_ context.Context, c *Context) error {
-		call := c.snap.ruleCall(c)
+		call := c.ruleCall(c.snap.tools)
 		decision, reason := policy.Judge(call)
 		if decision != rule.Pass {
 			c.decide(VerdictPass+Verdict(decision), reason)

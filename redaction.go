@@ -63,7 +63,8 @@ func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) 
 
 // RedactResults returns a post_tool hook that masks secrets in a tool's result
 // before the model sees it. The result is withheld if it cannot be masked, or
-// if the tool's error holds a secret.
+// if the tool's error holds a secret. It sees a result as JSON does, so not
+// into unexported fields. Set Required on it to keep hooks.json from disabling it.
 //
 //	_, err := reg.Handle(hooks.RedactResults())
 func RedactResults() (Hook, Runner) {

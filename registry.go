@@ -17,7 +17,8 @@ import (
 
 // A Registry holds hooks and their order, and runs them. Get one from [Open]
 // or [New]. Every method is safe for concurrent use, and from inside a
-// [Runner]. A dispatch sees the hooks as they were when it began.
+// [Runner]. A dispatch sees the hooks as they were when it began. A nil
+// *Registry has no hooks; it can only be dispatched on and closed.
 type Registry struct {
 	settings
 	path string // absolute; empty in memory

@@ -54,7 +54,7 @@ func TestARegistryThatIsNotOpenRefusesEverything(t *testing.T) {
 	failed(hooks.Open(""))
 	failed(hooks.Open(t.TempDir()))
 	failed(hooks.Open(filepath.Join(t.TempDir(), "hooks.json"), hooks.WithRequiredFile()))
-	for _, opt := range []hooks.Option{hooks.WithTimeout(0), hooks.WithRunLogSize(0), hooks.WithAutoReload(-1)} {
+	for _, opt := range []hooks.Option{hooks.WithDefaultTimeout(0), hooks.WithRunLogSize(0), hooks.WithAutoReload(-1)} {
 		failed(hooks.New(opt))
 	}
 	for _, r := range all {
@@ -101,7 +101,7 @@ func TestRegisterSavesEveryField(t *testing.T) {
 	for _, h := range []hooks.Hook{
 		{
 			Name: "Résumé <a> & \"b\"", Description: "two\nlines", Kind: hooks.KindPostTool, Order: -5, Disabled: true, Match: "shell", If: "shell(git *)",
-			On: hooks.OnFailure, Timeout: 1500 * time.Millisecond, OnFailure: hooks.FailureContinue, Async: true, Parallel: true,
+			On: hooks.WhenFailure, Timeout: 1500 * time.Millisecond, OnFailure: hooks.FailureContinue, Async: true, Parallel: true,
 			Command: "my guard", Args: []string{}, Dir: "sub", Env: map[string]string{"a": "1", "A": ""}, PassEnv: []string{"AWS_*"},
 			Origin: &hooks.Origin{File: "settings.json", Order: 3},
 		},

@@ -3,8 +3,8 @@ package hooks
 import "strings"
 
 // Reply returns the text to give the model at the end of a tool call: the
-// result or, in its place, the text of err; then each piece of feedback as a
-// paragraph. Pass it the error of [DispatchTool].
+// result unless it is blocked, the text of err, and each piece of feedback, as
+// paragraphs. Pass it the error of [DispatchTool].
 //
 //	res, err := hooks.DispatchTool(ctx, reg, call, run)
 //	text := res.Outcome.Reply(res.Value, err)
@@ -12,11 +12,12 @@ import "strings"
 // For a result that is not text, pass "" and add the reply beside it, unless
 // that is empty too.
 func (o Outcome) Reply(result string, err error) string {
+	var parts []string
+	if result != "" && !o.Blocked {
+		parts = append(parts, result)
+	}
 	if err != nil {
-		result = err.Error()
+		parts = append(parts, err.Error())
 	}
-	if result == "" {
-		return strings.Join(o.Feedback, "\n\n")
-	}
-	return strings.Join(append([]string{result}, o.Feedback...), "\n\n")
+	return strings.Join(append(parts, o.Feedback...), "\n\n")
 }

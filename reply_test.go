@@ -22,7 +22,7 @@ func TestOutcomeReply(t *testing.T) {
 	}{
 		{"nothing", "", nil, nil, ""},
 		{"a result is unchanged", " out\n", nil, nil, " out\n"},
-		{"an error replaces the result", "out", failure, nil, "it failed"},
+		{"a failed tool keeps its output", "out", failure, nil, "out\n\nit failed"},
 		{"feedback follows a result", "out", nil, []string{"a", "b"}, "out\n\na\n\nb"},
 		{"feedback follows an error", "", failure, []string{"a"}, "it failed\n\na"},
 		{"feedback alone", "", nil, []string{"a", "b"}, "a\n\nb"},
@@ -32,6 +32,7 @@ func TestOutcomeReply(t *testing.T) {
 			assert.Equal(t, tt.want, out.Reply(tt.result, tt.err))
 		})
 	}
+	assert.Equal(t, "it failed", hooks.Outcome{Blocked: true}.Reply("out", failure), "a block replaces the result")
 }
 
 func ExampleOutcome_Reply() {

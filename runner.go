@@ -9,7 +9,8 @@ import (
 
 // A Runner is a hook written in Go. It returns nil when it has said what it
 // has to say through c; saying nothing is no objection. An error or a panic
-// is no verdict, unless it had already blocked.
+// is no verdict, unless it had already blocked. Its rewrite or its result is
+// then dropped, but its edits of the payload have been made.
 //
 // It runs on the caller's goroutine, so it must be safe for concurrent use,
 // and it may call any method of the registry. Given a [Hook.Timeout], it runs

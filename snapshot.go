@@ -15,15 +15,16 @@ import (
 // A snapshot is the registry at one moment. It never changes, so a dispatch
 // reads it with no lock.
 type snapshot struct {
-	entries  []*entry // by kind, then in run order
-	byID     map[string]*entry
-	lineups  [len(kinds)]lineup
-	routes   map[string]*route   // by folded name, for the tools that hooks name whole
-	unnamed  route               // for every other tool
-	twins    map[*entry][]*entry // the earlier copies of an imported handler
-	tools    dialect.Tools
-	redactor *redact.Redactor
-	closed   error
+	entries   []*entry // by kind, then in run order
+	byID      map[string]*entry
+	lineups   [len(kinds)]lineup
+	routes    map[string]*route   // by folded name, for the tools that hooks name whole
+	unnamed   route               // for every other tool
+	twins     map[*entry][]*entry // the earlier copies of an imported handler
+	tools     dialect.Tools
+	hostTools dialect.Tools
+	redactor  *redact.Redactor
+	closed    error
 }
 
 // A lineup indexes the enabled hooks of one kind. Each list is in run order.
@@ -42,7 +43,7 @@ type route struct {
 // The caller holds r.mu.
 func (r *Registry) rebuild() {
 	old := r.snap.Load()
-	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), tools: r.file.tools, redactor: r.newRedactor()}
+	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), tools: r.file.tools, hostTools: r.file.hostTools, redactor: r.newRedactor()}
 	for _, decl := range slices.Concat(builtinDeclarations(), r.hosted, r.file.custom) {
 		if o := r.file.overrides[decl.ID]; o != nil && !decl.Required {
 			o.applyTo(&decl)

@@ -32,7 +32,8 @@ type ToolResult[T any] struct {
 
 // Decode is like [json.Unmarshal] on the arguments, but a key that fits a
 // field only in another case is an error. A guard that looks for "command"
-// does not see "Command", and json.Unmarshal would hand it to the tool.
+// does not see "Command", and json.Unmarshal would hand it to the tool. So
+// give every field a tag with the name that the tool's schema has.
 func (c ToolCall) Decode(v any) error {
 	args := c.argsText()
 	if err := rawjson.CheckCase(args, v); err != nil {

@@ -205,8 +205,8 @@ func TestPreApprovedIsClearedOnEntry(t *testing.T) {
 
 func TestTheToolsOwnEndComesBackUnchanged(t *testing.T) {
 	r, errTool := memoryRegistry(t), errors.New("half done")
-	failures := hookstest.NewSpy(t, r, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.OnFailure})
-	successes := hookstest.NewSpy(t, r, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.OnSuccess})
+	failures := hookstest.NewSpy(t, r, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.WhenFailure})
+	successes := hookstest.NewSpy(t, r, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.WhenSuccess})
 	for _, r := range []*hooks.Registry{nil, r} {
 		res, err := returning(t, r, 7, errTool)
 		assert.Same(t, errTool, err)

@@ -32,7 +32,7 @@ func (h *Hook) validate(spec *kindSpec) error {
 		{h.Timeout < 0, `"timeout" must be positive`},
 		{h.OnFailure != "" && h.OnFailure != FailureBlock && h.OnFailure != FailureContinue, `"on_failure" must be "block" or "continue"`},
 		{h.OnFailure == FailureBlock && spec.stops, `a failure must not keep the agent working: leave "on_failure" out`},
-		{h.On != "" && h.On != OnSuccess && h.On != OnFailure, `"on" must be "success" or "failure"`},
+		{h.On != "" && h.On != WhenSuccess && h.On != WhenFailure, `"on" must be "success" or "failure"`},
 		{h.On != "" && !observer, `"on" is for observers, such as post_run: leave it out`},
 		{h.Async && spec.class == ClassGate && !imported, `a gate must be waited for: leave "async" out`},
 		{h.Async && h.OnFailure == FailureBlock, `an async hook decides nothing: leave out "async" or "on_failure"`},

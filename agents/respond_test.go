@@ -139,7 +139,7 @@ func TestAToolsFailureArrives(t *testing.T) {
 		{agents.Letta, "PostToolUse", object{"tool_result": object{"status": "error", "output": "boom"}}},
 		{agents.Gemini, "AfterTool", object{"tool_response": object{"llmContent": "x", "error": object{"message": "boom"}}}},
 	} {
-		rs := responder(t, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.OnFailure}, func(c *hooks.Context) { c.Tell(c.ToolError().Error()) })
+		rs := responder(t, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.WhenFailure}, func(c *hooks.Context) { c.Tell(c.ToolError().Error()) })
 		assert.Equal(t, "boom", ask(t, rs, tc.agent, tc.event, tc.extra).Context, tc)
 	}
 }

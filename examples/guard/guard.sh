@@ -1,6 +1,7 @@
 #!/bin/sh
-# Denies a force push, and asks about any other push.
-command=$(jq -er .payload.args.command) || exit 1 # no verdict, which blocks
+# Denies a force push, and asks about any other push. Shell tools say "command"
+# or "cmd". With neither there is no verdict, which blocks.
+command=$(jq -er '[.payload.args | .command, .cmd | values] | select(length > 0) | join("; ")') || exit 1
 
 case $command in
 *"git push"*--force* | *"git push"*" -f"*)

@@ -64,7 +64,7 @@ func run(ctx context.Context) error {
 		{Name: "notify", Match: "publish", Command: self, Args: []string{"notify", "{job_id}"}, Detach: true},
 		{Name: "repeat", Match: "again", Job: &hooks.Job{Path: "{job_id}.job"}},
 	} {
-		h.Kind, h.On, h.Order = hooks.KindPostRun, hooks.OnSuccess, 10*(i+1)
+		h.Kind, h.On, h.Order = hooks.KindPostRun, hooks.WhenSuccess, 10*(i+1)
 		if _, err := reg.Register(h); err != nil {
 			return err
 		}

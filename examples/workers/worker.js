@@ -5,7 +5,7 @@ process.stdin.setEncoding("utf8").on("data", (chunk) => {
   lines[0] = rest + lines[0];
   rest = lines.pop();
   for (const { id, payload } of lines.map((line) => JSON.parse(line))) {
-    const denied = JSON.stringify(payload.args.command ?? "").includes("sudo");
+    const denied = JSON.stringify(payload.args).includes("sudo");
     console.log(JSON.stringify(denied ? { id, decision: "deny", reason: "sudo is not allowed" } : { id, decision: "pass" }));
   }
 });

@@ -5,6 +5,6 @@ import sys
 for line in sys.stdin.buffer:
     event = json.loads(line)
     answer = {"id": event.get("id"), "decision": "pass"}
-    if "sudo" in str(event["payload"]["args"].get("command", "")):
+    if "sudo" in str(event["payload"]["args"]):
         answer.update(decision="deny", reason="sudo is not allowed")
     print(json.dumps(answer), flush=True)

@@ -116,7 +116,7 @@ func TestParallelCallsKeepTheirOwnVerdicts(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	reg := hookstest.NewRegistry(t)
-	spy := hookstest.NewSpy(t, reg, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.OnFailure})
+	spy := hookstest.NewSpy(t, reg, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.WhenFailure})
 
 	res, err := generate(t.Context(), reg, fixedTool(fantasy.NewTextErrorResponse("disk full"), nil), "{}")
 	require.NoError(t, err)

@@ -48,7 +48,7 @@ func TestRuntime(t *testing.T) {
 func TestIsErrorIsAFailure(t *testing.T) {
 	onBothSides(t, func(t *testing.T, side string) {
 		reg := hookstest.NewRegistry(t)
-		spy := hookstest.NewSpy(t, reg, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.OnFailure})
+		spy := hookstest.NewSpy(t, reg, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.WhenFailure})
 		server := textServer("save", func(context.Context, json.RawMessage) (string, error) { return "", errors.New("disk full") })
 
 		res, err := callTool(t.Context(), reg, side, server, &mcp.CallToolParams{Name: "save"})

@@ -318,7 +318,7 @@ func TestCloseCannotTurnADenyIntoSilence(t *testing.T) {
 	require.NoError(t, g.Close())
 	if time.Since(start) > 140*time.Millisecond {
 		// Close came after the wait for output had ended, so this try shows nothing.
-		<-done
+		t.Logf("too late to tell: %v", <-done)
 		TestCloseCannotTurnADenyIntoSilence(t)
 		return
 	}

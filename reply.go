@@ -3,7 +3,7 @@ package hooks
 import "strings"
 
 // Reply returns the text to give the model at the end of a tool call: the
-// result unless it is blocked, the text of err, and each piece of feedback, as
+// result, the text of err, and each piece of feedback, as
 // paragraphs. Pass it the error of [DispatchTool].
 //
 //	res, err := hooks.DispatchTool(ctx, reg, call, run)
@@ -13,7 +13,7 @@ import "strings"
 // that is empty too.
 func (o Outcome) Reply(result string, err error) string {
 	var parts []string
-	if result != "" && !o.Blocked {
+	if result != "" {
 		parts = append(parts, result)
 	}
 	if err != nil {

@@ -32,7 +32,6 @@ func TestOutcomeReply(t *testing.T) {
 			assert.Equal(t, tt.want, out.Reply(tt.result, tt.err))
 		})
 	}
-	assert.Equal(t, "it failed", hooks.Outcome{Blocked: true}.Reply("out", failure), "a block replaces the result")
 }
 
 func ExampleOutcome_Reply() {

@@ -166,9 +166,9 @@ func (done *Imported) compare(old, fresh []hooks.Hook) {
 	done.Removed = old
 }
 
-// CheckSources reports each file whose hooks have changed since they were
+// CheckOrigins reports each file whose hooks have changed since they were
 // imported into r.
-func CheckSources(r *hooks.Registry) []hooks.Problem {
+func CheckOrigins(r *hooks.Registry) []hooks.Problem {
 	var problems []hooks.Problem
 	seen := map[string]bool{}
 	for _, h := range r.List() {

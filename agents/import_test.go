@@ -150,16 +150,16 @@ func TestImportingAgainKeepsTheUsersChoices(t *testing.T) {
 	r, project := imported(t, agents.Claude, settings("PreToolUse", "", command("touch a"), command("touch b"), command("touch c")))
 	source := filepath.Join(project, ".claude", "settings.json")
 	assert.NoFileExists(t, filepath.Join(project, "a"), "importing runs nothing")
-	assert.Empty(t, agents.CheckSources(r))
+	assert.Empty(t, agents.CheckOrigins(r))
 	list := userHooks(r)
 	require.NoError(t, r.SetEnabled(list[0].ID, false))
 	require.NoError(t, r.SetOrder(list[1].ID, 0))
 
 	write(t, source, `{"model":"other",`+read(t, source)[1:])
-	assert.Empty(t, agents.CheckSources(r), "only hooks count as a change")
+	assert.Empty(t, agents.CheckOrigins(r), "only hooks count as a change")
 	slower := object{"type": "command", "command": "touch a", "timeout": 7}
 	write(t, source, settings("PreToolUse", "", command("touch new"), slower, command("touch b")))
-	require.Len(t, agents.CheckSources(r), 1)
+	require.Len(t, agents.CheckOrigins(r), 1)
 
 	before := read(t, r.Path())
 	done, err := agents.Import(r, agents.ImportOptions{File: source, DryRun: true})
@@ -175,9 +175,9 @@ func TestImportingAgainKeepsTheUsersChoices(t *testing.T) {
 		assert.Equal(t, []any{"touch b", 0, "touch new", "touch a", true, 7 * time.Second},
 			[]any{list[0].Command, list[0].Order, list[1].Command, list[2].Command, list[2].Disabled, list[2].Timeout})
 	}
-	assert.Empty(t, agents.CheckSources(r))
+	assert.Empty(t, agents.CheckOrigins(r))
 	require.NoError(t, os.Remove(source))
-	assert.Len(t, agents.CheckSources(r), 1)
+	assert.Len(t, agents.CheckOrigins(r), 1)
 }
 
 func TestLayersAndSwitches(t *testing.T) {

@@ -174,7 +174,9 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		whole = !slices.ContainsFunc(out.Results, func(res hooks.Result) bool {
 			return res.Verdict == hooks.VerdictNone && (res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
 		})
-		if err == nil && !whole && a.Verdict != hooks.VerdictDeny {
+		// The deadline undoes neither a deny nor what was hidden of a result.
+		hides := c.kind == hooks.KindPostTool && (a.blocked() || a.Result != nil)
+		if err == nil && !whole && a.Verdict != hooks.VerdictDeny && !hides {
 			err = context.Cause(ctx)
 		}
 		return stops(a), whole, err

@@ -128,6 +128,19 @@ func TestEachAgentObeysAfterATool(t *testing.T) {
 	}
 }
 
+func TestASlowObserverDoesNotUndoAMask(t *testing.T) {
+	rs := responder(t, hooks.Hook{Kind: hooks.KindPostTool}, func(c *hooks.Context) { _ = c.SetResult("masked") })
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	_, err := rs.Registry.Handle(hooks.Hook{Name: "slow", Kind: hooks.KindPostTool}, func(ctx context.Context, _ *hooks.Context) error {
+		giveUp()
+		return ctx.Err()
+	})
+	require.NoError(t, err)
+	reply := rs.Respond(ctx, agents.Request{Agent: agents.Codex, Stdin: strings.NewReader(payload(agents.Codex, "PostToolUse", nil))})
+	assert.Equal(t, "masked", obey(agents.Codex, "PostToolUse", nil, reply).Result)
+}
+
 func TestAToolsFailureArrives(t *testing.T) {
 	for _, tc := range []struct {
 		agent agents.Agent

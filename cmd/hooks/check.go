@@ -18,7 +18,7 @@ func (checkCmd) Run(a *app) error {
 	if r, err := hooks.Open(a.path, hooks.WithRequiredFile()); err != nil {
 		problems = []hooks.Problem{{Message: err.Error(), Blocks: true}}
 	} else {
-		a.registry, problems = r, append(r.Check(), agents.CheckSources(r)...)
+		a.registry, problems = r, append(r.Check(), agents.CheckOrigins(r)...)
 	}
 
 	var rows [][]string

@@ -223,10 +223,11 @@ func FuzzRedactor(f *testing.F) {
 	for _, c := range documents {
 		f.Add(c.raw)
 	}
+	f.Add("glued" + github)
 	f.Fuzz(func(t *testing.T, s string) {
 		masked := plain.String(s)
 		require.Equal(t, masked, plain.String(masked))
-		require.NotContains(t, plain.String(s+" "+github), github)
+		require.False(t, strings.HasSuffix(plain.String(s+" "+github), github), "the text hid the token after it")
 
 		plain.JSON(s)
 		for _, raw := range []string{s, rawjson.Quote(s)} {

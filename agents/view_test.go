@@ -11,6 +11,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 func TestAGuardThatWouldSeeNothingHasNoVerdict(t *testing.T) {
@@ -31,6 +32,7 @@ func TestAGuardThatWouldSeeNothingHasNoVerdict(t *testing.T) {
 }
 
 func TestAGuardSeesTheWholeCall(t *testing.T) {
+	testenv.Need(t, "bash")
 	home := newHome(t)
 	r, project := imported(t, agents.Claude, settings("PreToolUse", "Bash|Read", command("cat > seen")))
 	for _, tt := range []struct{ tool, args, key, want string }{

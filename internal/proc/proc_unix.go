@@ -61,5 +61,8 @@ func OthersCanWrite(info fs.FileInfo) bool {
 	if info.IsDir() {
 		return info.Mode()&0o002 != 0 && info.Mode()&fs.ModeSticky == 0
 	}
-	return info.Mode()&0o022 != 0
+	// Many systems give each user a group of their own, and a umask of 002.
+	st, ok := info.Sys().(*syscall.Stat_t)
+	private := ok && st.Uid != 0 && st.Gid == st.Uid
+	return info.Mode()&0o002 != 0 || info.Mode()&0o020 != 0 && !private
 }

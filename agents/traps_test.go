@@ -206,6 +206,7 @@ func TestTrapFileTools(t *testing.T) {
 			hookstest.Call(t, r, "apply_patch", toJSON(object{"input": patch})).Reason)
 		if agent != agents.Codex {
 			hookstest.Call(t, r, "apply_patch", toJSON(object{"input": patch + "\n*** Delete File: b"})).WantBlocked("one file at a time")
+			hookstest.Call(t, r, "apply_patch", toJSON(object{"input": patch + "\n***Delete File: b"})).WantBlocked("one file at a time")
 		}
 	})
 }

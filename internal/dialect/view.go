@@ -160,7 +160,7 @@ func absolute(path, dir string) string {
 func (t *ToolUse) moreWords() string {
 	for key, value := range rawjson.Members(t.Args) {
 		key = text.Fold(key)
-		if slices.Contains([]string{"args", "arguments", "argv"}, key) && t.Known.keys[key] == "" && holdsText(value) && value != `""` {
+		if shell.IsArgumentsKey(key) && t.Known.keys[key] == "" && holdsText(value) && value != `""` {
 			return value
 		}
 	}
@@ -249,7 +249,7 @@ func readPatch(args *rawjson.Object, patch, dir string) error {
 	var paths []string
 	var added, removed strings.Builder
 	for line := range strings.Lines(patch) {
-		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "*** ")
+		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "***")
 		if _, path, ok := strings.Cut(header, ":"); isHeader && ok {
 			paths = append(paths, strings.TrimSpace(path))
 		} else if rest, ok := strings.CutPrefix(line, "+"); ok {

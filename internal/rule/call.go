@@ -106,11 +106,7 @@ func (a *arguments) addCommand(raw, args string) {
 	a.hasCommand = true
 	if script, ok := rawjson.String(raw); ok {
 		a.shell.AddScript(script)
-		if more := rawjson.Field(args, "args"); strings.HasPrefix(more, "[") {
-			if words := a.strings(more); len(words) > 0 {
-				a.shell.AddScript(script + " " + shell.Join(words))
-			}
-		}
+		a.addContinued(script, args)
 		return
 	}
 	words := a.strings(raw)
@@ -118,12 +114,30 @@ func (a *arguments) addCommand(raw, args string) {
 		return
 	}
 	a.shell.AddWords(words)
+	a.addContinued(shell.Join(words), args)
 	if strings.ContainsAny(words[0], " \t\n;&|$`") {
 		for _, script := range words {
 			a.shell.AddScript(script)
 		}
 	} else if slices.ContainsFunc(words, isOperator) {
 		a.shell.AddScript(strings.Join(words, " "))
+	}
+}
+
+// addContinued adds script with the arguments that the call gives apart from
+// it, as a list of words or as more shell text.
+func (a *arguments) addContinued(script, args string) {
+	for key, raw := range rawjson.Members(args) {
+		if !shell.IsArgumentsKey(key) {
+			continue
+		}
+		more, _ := rawjson.String(raw)
+		if raw[0] == '[' {
+			more = shell.Join(a.strings(raw))
+		}
+		if more != "" {
+			a.shell.AddScript(script + " " + more)
+		}
 	}
 }
 

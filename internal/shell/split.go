@@ -104,3 +104,9 @@ func among(word, list string) bool {
 	}
 	return false
 }
+
+// IsArgumentsKey reports whether key, in any case, is one under which a tool
+// takes the arguments of a command apart from its program.
+func IsArgumentsKey(key string) bool {
+	return strings.EqualFold(key, "args") || strings.EqualFold(key, "arguments") || strings.EqualFold(key, "argv")
+}

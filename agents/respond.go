@@ -254,7 +254,8 @@ func (rs Responder) logFault(req Request, e *dialect.Event, cause string) {
 	if rs.Path == "" || !isDir(filepath.Dir(rs.Path)) {
 		return
 	}
-	log := journal.Journal{Path: filepath.Join(filepath.Dir(rs.Path), faultLog)}
+	// The deadline may have passed already, and the reply is still to be given.
+	log := journal.Journal{Path: filepath.Join(filepath.Dir(rs.Path), faultLog), Patience: 100 * time.Millisecond}
 	line := fmt.Sprintf("%s %.20s %s: %s", time.Now().Format(time.RFC3339), req.Agent, e.Name, cause)
 	_ = log.Append(text.Printable(line), maxFaultSize) // there is nowhere else to tell
 }

@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -14,11 +15,11 @@ import (
 	"github.com/hooks/hooks/internal/safefile"
 )
 
-const patience = 5 * time.Second
-
 // A Journal is safe for concurrent use. The zero value lives in memory.
 type Journal struct {
 	Path string
+	// Patience bounds the wait for another process's lock; 5 seconds if 0.
+	Patience time.Duration
 
 	mu               sync.Mutex
 	current, rotated []byte // with no Path
@@ -106,7 +107,7 @@ func (j *Journal) locked(f func() error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.Path != "" {
-		unlock, err := safefile.Lock(j.Path, patience)
+		unlock, err := safefile.Lock(j.Path, cmp.Or(j.Patience, 5*time.Second))
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,20 @@
+package journal_test
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/journal"
+	"github.com/hooks/hooks/internal/safefile"
+)
+
+func TestAStuckLockIsGivenUpOn(t *testing.T) {
+	j := journal.Journal{Path: filepath.Join(t.TempDir(), "log"), Patience: 10 * time.Millisecond}
+	unlock, err := safefile.Lock(j.Path, time.Second)
+	require.NoError(t, err)
+	defer unlock()
+	require.ErrorContains(t, j.Append("line", 100), "for 10ms")
+}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	"github.com/hooks/hooks/internal/dialect"
@@ -205,7 +204,7 @@ func (c *Context) SetArgs(v any) error {
 		err = errors.New("it is not a JSON object")
 	}
 	switch {
-	case err == nil && sameJSON(args, c.tool.args):
+	case err == nil && rawjson.Equal(args, c.tool.args):
 		return nil
 	case !c.tool.present || c.spec != nil && c.spec.Kind != KindPreTool:
 		return c.misuse(errors.New("only a pre_tool hook can rewrite arguments"), c.spec == &kinds[permissionRequest])
@@ -215,12 +214,6 @@ func (c *Context) SetArgs(v any) error {
 	c.say()
 	c.tool.args = args
 	return nil
-}
-
-// sameJSON reports whether two texts differ at most in spelling and key order.
-func sameJSON(a, b string) bool {
-	var x, y any
-	return a == b || rawjson.Unmarshal(a, &x) == nil && rawjson.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
 }
 
 // Result returns what the tool returned, as it now stands.

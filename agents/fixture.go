@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -249,9 +248,7 @@ func (f *fixture) compare(got answer) (changes []string) {
 		changes = append(changes, fmt.Sprintf("halt: %t, expected %t", got.Halt, want.Halt))
 	}
 	differ := func(what string, got, want json.RawMessage) {
-		var a, b any
-		_, _ = rawjson.Unmarshal(string(got), &a), rawjson.Unmarshal(string(want), &b) // absent is nil
-		if !reflect.DeepEqual(a, b) {
+		if !rawjson.Equal(cmp.Or(string(got), "null"), cmp.Or(string(want), "null")) {
 			changes = append(changes, fmt.Sprintf("%s: %s, expected %s", what, cmp.Or(string(got), "unchanged"), cmp.Or(string(want), "unchanged")))
 		}
 	}

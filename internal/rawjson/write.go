@@ -3,6 +3,7 @@ package rawjson
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -85,6 +86,12 @@ func Unmarshal(raw string, v any) error {
 	dec := json.NewDecoder(strings.NewReader(raw))
 	dec.UseNumber()
 	return dec.Decode(v)
+}
+
+// Equal reports whether two texts differ at most in spelling and key order.
+func Equal(a, b string) bool {
+	var x, y any
+	return a == b || Unmarshal(a, &x) == nil && Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
 }
 
 // An Object builds a JSON object, key by key. The zero value is empty.

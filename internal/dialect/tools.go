@@ -30,6 +30,17 @@ var usualNames = map[Family][]string{
 	Patch: {applyPatch},
 }
 
+// FamilyOf returns the family that a tool of this name usually belongs to, or "".
+func FamilyOf(name string) Family {
+	name = text.Fold(name)
+	for family, names := range usualNames {
+		if slices.Contains(names, name) {
+			return family
+		}
+	}
+	return ""
+}
+
 // usualKeys maps the folded keys that tools of a family use to those that
 // hooks expect.
 func usualKeys(f Family) map[string]string {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/patch"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/shell"
 	"github.com/hooks/hooks/internal/text"
@@ -234,39 +235,25 @@ func (d *Dialect) RestoreArgs(c *Call, rewrite string) (string, error) {
 
 // writePatch shows a write or an edit as the patch that would do the same.
 func writePatch(f Family, field func(key string) string) string {
-	marked := func(mark, key string) string {
-		return mark + strings.ReplaceAll(strings.TrimSuffix(field(key), "\n"), "\n", "\n"+mark) + "\n"
-	}
-	body := "Add File: " + field("file_path") + "\n" + marked("+", "content")
 	if f == Edit {
-		body = "Update File: " + field("file_path") + "\n@@\n" + marked("-", "old_string") + marked("+", "new_string")
+		return patch.File{Op: patch.Update, Path: field("file_path"), Removed: field("old_string"), Added: field("new_string")}.String()
 	}
-	return "*** Begin Patch\n*** " + body + "*** End Patch"
+	return patch.File{Op: patch.Add, Path: field("file_path"), Added: field("content")}.String()
 }
 
 // readPatch shows a patch as the write or edit of one file.
-func readPatch(args *rawjson.Object, patch, dir string) error {
-	var paths []string
-	var added, removed strings.Builder
-	for line := range strings.Lines(patch) {
-		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "***")
-		if _, path, ok := strings.Cut(header, ":"); isHeader && ok {
-			paths = append(paths, strings.TrimSpace(path))
-		} else if rest, ok := strings.CutPrefix(line, "+"); ok {
-			added.WriteString(rest)
-		} else if rest, ok := strings.CutPrefix(line, "-"); ok {
-			removed.WriteString(rest)
-		}
-	}
-	if len(paths) != 1 {
+func readPatch(args *rawjson.Object, text, dir string) error {
+	files := patch.Parse(text)
+	if len(files) != 1 {
 		return errors.New("the hook judges one file at a time: send a patch that names exactly one")
 	}
-	if !filepath.IsAbs(paths[0]) {
-		paths[0] = filepath.Join(dir, paths[0])
+	file := files[0]
+	if !filepath.IsAbs(file.Path) {
+		file.Path = filepath.Join(dir, file.Path)
 	}
-	args.String("file_path", filepath.Clean(paths[0]))
-	args.String("content", added.String())
-	args.String("old_string", removed.String())
-	args.String("new_string", added.String())
+	args.String("file_path", filepath.Clean(file.Path))
+	args.String("content", file.Added)
+	args.String("old_string", file.Removed)
+	args.String("new_string", file.Added)
 	return nil
 }

@@ -55,3 +55,17 @@ func TestPatternsThatCouldNeverMatchAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want, pattern)
 	}
 }
+
+func TestRespell(t *testing.T) {
+	isTool := func(name string) bool { return name == "shell" }
+	for pattern, want := range map[string]string{
+		"shell/write": "shell|write", "shell+write": "shell|write", "deploy|shell&write": "deploy|shell|write", "shell\u00a0write": "shell|write",
+		"\ufeffshell": "shell", "she\u200bll": "shell", "“shell”": "shell", `["shell", "write"]`: "shell|write", "my–tool": "my-tool",
+		"shell｜write": "shell|write", "/^(a|b)$/i": "^(a|b)$", "\ufeff^(a|b)$": "^(a|b)$",
+	} {
+		assert.Equal(t, want, match.Respell(pattern, isTool), pattern)
+	}
+	for _, pattern := range []string{"", "*", " shell | write ", "shell|", "github/create_issue", "MCP:x", "mcp__.+", "(a|b)c", "검사", `shell\/write`, "\ufeff"} {
+		assert.Equal(t, pattern, match.Respell(pattern, isTool))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/patch"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/shell"
 )
@@ -37,12 +38,12 @@ type arguments struct {
 
 func (c Call) arguments() *arguments {
 	a := &arguments{}
-	patch := c.isPatch()
+	isPatch := c.isPatch()
 	for key, raw := range rawjson.Members(c.Args) {
 		isCommand := isKey(key, c.CommandKeys, "command", "cmd")
 		switch {
 		case raw == "null":
-		case patch && (isCommand || isKey(key, nil, "input", "patch")):
+		case isPatch && (isCommand || isKey(key, nil, "input", "patch")):
 			for _, text := range a.strings(raw) {
 				a.addPatch(text)
 			}
@@ -52,7 +53,7 @@ func (c Call) arguments() *arguments {
 			a.paths = append(a.paths, a.strings(raw)...)
 		}
 	}
-	if text, ok := rawjson.String(strings.TrimSpace(c.Args)); ok && patch {
+	if text, ok := rawjson.String(strings.TrimSpace(c.Args)); ok && isPatch {
 		a.addPatch(text)
 	}
 	if len(a.paths) > maxPaths {
@@ -142,16 +143,9 @@ func (a *arguments) addContinued(script, args string) {
 }
 
 // addPatch adds the files that a patch adds, changes, moves or deletes.
-func (a *arguments) addPatch(patch string) {
-	for line := range strings.Lines(patch) {
-		header, ok := strings.CutPrefix(strings.TrimSpace(line), "***")
-		if !ok {
-			continue
-		}
-		verb, path, _ := strings.Cut(header, ":")
-		if isKey(strings.TrimSpace(verb), nil, "Add File", "Update File", "Delete File", "Move to") {
-			a.paths = append(a.paths, strings.TrimSpace(path))
-		}
+func (a *arguments) addPatch(text string) {
+	for _, file := range patch.Parse(text) {
+		a.paths = append(a.paths, file.Path)
 	}
 }
 

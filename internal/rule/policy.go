@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,35 +33,38 @@ func (d Decision) String() string {
 type Policy struct {
 	deny, ask, allow []*Rule
 	fallback         Decision
+	warnings         []error
 }
 
 // NewPolicy reads the lists of a policy. The fallback is the decision for a
-// call that no rule settles.
+// call that no rule settles. The error names every rule that does not parse,
+// and comes with the policy of the others.
 func NewPolicy(deny, ask, allow []string, fallback Decision) (*Policy, error) {
 	if fallback > Deny {
 		return nil, fmt.Errorf("the default, %v, is unknown", fallback)
 	}
 	p := &Policy{fallback: fallback}
-	var errs [3]error
-	p.deny, errs[0] = parseList(Deny, deny)
-	p.ask, errs[1] = parseList(Ask, ask)
-	p.allow, errs[2] = parseList(Allow, allow)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return nil, err
+	var errs []error
+	parseList := func(list Decision, texts []string) (rules []*Rule) {
+		for i, text := range texts {
+			r, err := Parse(text, "")
+			if err != nil {
+				errs = append(errs, fmt.Errorf("%v[%d] %q: %w", list, i, text, err))
+				continue
+			}
+			if r.warning != nil {
+				p.warnings = append(p.warnings, fmt.Errorf("%v[%d]: %w", list, i, r.warning))
+			}
+			rules = append(rules, r.readings(list)...)
+		}
+		return rules
 	}
-	return p, nil
+	p.deny, p.ask, p.allow = parseList(Deny, deny), parseList(Ask, ask), parseList(Allow, allow)
+	return p, errors.Join(errs...)
 }
 
-func parseList(list Decision, texts []string) ([]*Rule, error) {
-	rules := make([]*Rule, len(texts))
-	for i, text := range texts {
-		var err error
-		if rules[i], err = Parse(text, ""); err != nil {
-			return nil, fmt.Errorf("%v[%d] %q: %w", list, i, text, err)
-		}
-	}
-	return rules, nil
-}
+// Warnings returns the [Rule.Warning] of each rule that has one, with its place.
+func (p *Policy) Warnings() []error { return p.warnings }
 
 // Judge decides on a call: deny beats ask, and ask beats allow. The reason
 // names the rule, and is empty for [Pass]. A call that a deny or ask rule

@@ -9,6 +9,7 @@ package rule
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/match"
@@ -16,9 +17,15 @@ import (
 
 // A Rule is a tool, or a tool and a pattern. It is safe for concurrent use.
 type Rule struct {
-	text    string
-	tool    match.Matcher
-	pattern string // empty for the whole tool
+	text     string
+	toolText string
+	tool     match.Matcher
+	pattern  string // empty for the whole tool
+
+	// The rules that text was meant to be, if it is mistyped. With a warning
+	// they are a guess, which may catch a call and never approves one.
+	meant   []*Rule
+	warning error
 
 	// Only a call shows whether the pattern is about a command or a path.
 	command commandPattern
@@ -29,11 +36,20 @@ type Rule struct {
 // With one, paths are spelled as in Claude's settings: /x starts at root and
 // //x is absolute.
 func Parse(text, root string) (*Rule, error) {
+	r, err := parse(text, root)
+	if err == nil {
+		r.respell(root)
+	}
+	return r, err
+}
+
+func parse(text, root string) (*Rule, error) {
 	r := &Rule{text: strings.TrimSpace(text)}
 	tool, pattern, err := cut(r.text)
 	if err != nil {
 		return nil, err
 	}
+	r.toolText = tool
 	if r.tool, err = match.Compile(tool); err != nil {
 		return nil, err
 	}
@@ -92,10 +108,29 @@ func opensGroup(before, after string) bool {
 // String returns the rule as it was written.
 func (r *Rule) String() string { return r.text }
 
+// Warning returns why the rule does not say what was meant, with the spelling
+// that does, or nil.
+func (r *Rule) Warning() error { return r.warning }
+
+// readings returns the rules to try in r's place, in the given list.
+func (r *Rule) readings(list Decision) []*Rule {
+	if list == Allow && r.warning != nil {
+		return []*Rule{r}
+	}
+	return append([]*Rule{r}, r.meant...)
+}
+
 // Applies reports whether any command or path of the call matches the rule,
 // or might.
 func (r *Rule) Applies(c Call) bool {
-	return r.selects(c) && (r.catchesAll() || r.catches(read(c)) != no)
+	return r.selects(c) && (r.catchesAll() || r.catches(read(c)) != no) ||
+		slices.ContainsFunc(r.meant, func(meant *Rule) bool { return meant.Applies(c) })
+}
+
+// Covers reports whether all that the call does matches the rule, as it must
+// for an allow rule to approve it.
+func (r *Rule) Covers(c Call) bool {
+	return (&Policy{allow: r.readings(Allow)}).allowing(c, read(c)) != ""
 }
 
 func (r *Rule) selects(c Call) bool { return r.tool.Match(c.Tool, c.Aliases) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -39,6 +40,7 @@ func (d *dispatch) apply(e *entry, seen string, err error, start time.Time, took
 		d.weigh(e, res, seen, err)
 		tally.count(res)
 		c.answer, c.tool.result = nil, d.result
+		d.clock.lap()
 	}
 	c.Kind, c.Event, c.Scope, c.tool.args = kinds[d.kind].Kind, d.event, d.scope, d.args
 }
@@ -53,7 +55,12 @@ func (d *dispatch) weigh(e *entry, res *Result, seen string, err error) {
 	if a.process != nil {
 		res.Process = new(*a.process)
 	}
-	res.Output = strings.Clone(text.Ends(cmp.Or(strings.Join(a.notes, "\n"), d.snap.redactor.String(a.output)), maxOutput))
+	output := cmp.Or(strings.Join(a.notes, "\n"), d.snap.redactor.String(a.output))
+	if p, ok := err.(*panicError); ok { //nolint:errorlint // only this hook's own panic
+		output = joinLines(output, d.snap.redactor.String(p.stack))
+		d.r.warn("the hook "+e.ID+" panicked", p)
+	}
+	res.Output = strings.Clone(text.Ends(output, maxOutput))
 
 	rewrote := d.c.tool.args != seen
 	if rewrote && d.c.recheck {
@@ -69,6 +76,11 @@ func (d *dispatch) weigh(e *entry, res *Result, seen string, err error) {
 		return
 	}
 
+	if a.verdict == VerdictAllow {
+		if why := d.cannotApprove(e, seen); why != "" {
+			a.verdict, a.reason = VerdictPass, "its approval does not count: "+why
+		}
+	}
 	reason := redacted(a.reason, maxReason)
 	res.Verdict, res.Detail = a.verdict, strings.Clone(text.Head(reason, maxDetail))
 	if e.async {
@@ -107,6 +119,23 @@ func (d *dispatch) weigh(e *entry, res *Result, seen string, err error) {
 		d.remarks = append(d.remarks, remark{e, a.notes, a.feedback})
 		d.c.notes = append(d.c.notes[:len(d.c.notes):len(d.c.notes)], a.notes...)
 	}
+}
+
+// cannotApprove returns why the hook's approval of the arguments that it has
+// seen is only no objection, or "".
+func (d *dispatch) cannotApprove(e *entry, seen string) string {
+	covers := func(tools dialect.Tools) bool {
+		call := d.c.ruleCall(tools)
+		call.Args, call.Dir = seen, d.scope.workDir()
+		return e.rule.Covers(call)
+	}
+	switch {
+	case d.hostOnly && sourceOf(e.ID) != SourceHost:
+		return "only the host can answer a required hook"
+	case e.rule != nil && (!covers(d.snap.tools) || e.Required && !covers(d.snap.hostTools)):
+		return "part of the call is outside its rule " + e.If
+	}
+	return ""
 }
 
 func (d *dispatch) deny(e *entry, res *Result, reason string, a *answer) {

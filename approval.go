@@ -75,7 +75,14 @@ func (d *dispatch) requestPermission(q Approval) bool {
 		Payload: map[string]any{"asked_by": q.HookID, "ask_reason": q.Reason}, Metadata: d.c.Metadata, Vars: d.c.Vars,
 	}
 	sub := dispatch{ctx: d.ctx, r: d.r, snap: d.snap, kind: permissionRequest, c: c, clock: d.clock, stripe: d.stripe}
-	sub.decide(d.snap.lookup(permissionRequest, c))
+	hooks := d.snap.lookup(permissionRequest, c)
+	if sub.hostOnly = slices.ContainsFunc(d.asks, func(a ask) bool { return a.by.Required }); sub.hostOnly {
+		// The host's go first, so that no other can edit the question before they see it.
+		isHosts := func(e *entry) bool { return sourceOf(e.ID) == SourceHost }
+		others := slices.DeleteFunc(slices.Clone(hooks), isHosts)
+		hooks = append(slices.DeleteFunc(slices.Clone(hooks), func(e *entry) bool { return !isHosts(e) }), others...)
+	}
+	sub.decide(hooks)
 
 	d.block, d.clock, d.out.Halt = sub.block, sub.clock, sub.out.Halt
 	d.out.Results = append(d.out.Results, sub.out.Results...)

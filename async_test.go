@@ -2,6 +2,7 @@ package hooks_test
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -143,4 +144,29 @@ func TestShutdownCancelsAsyncWork(t *testing.T) {
 		assert.Contains(t, res.Detail, "closed")
 	}
 	assert.EqualValues(t, 8, started.Load(), "what was waiting never starts")
+}
+
+func TestCloseFromAnAsyncHook(t *testing.T) {
+	t.Parallel()
+	for name, h := range map[string]hooks.Hook{"runner": {Timeout: time.Hour}, "job": {Job: &hooks.Job{Path: "."}}} {
+		t.Run(name, func(t *testing.T) {
+			var r *hooks.Registry
+			closed := make(chan error)
+			closing := func() error {
+				closed <- errors.Join(r.Close(), r.Close())
+				return nil
+			}
+			r = hookstest.NewRegistry(t, hooks.WithJobRunner(func(context.Context, hooks.NextJob) error { return closing() }))
+			var run hooks.Runner
+			if h.Kind, h.Async = hooks.KindPostRun, true; h.Job == nil {
+				run = func(context.Context, *hooks.Context) error { return closing() }
+			}
+			addRunner(t, r, h, run)
+			_, err := r.Dispatch(t.Context(), eventOfKind(hooks.KindPostRun))
+			require.NoError(t, errors.Join(err, <-closed))
+			hookstest.Call(t, r, "t", `{}`).WantBlocked("closed")
+			require.NoError(t, r.Close())
+			assert.Equal(t, []hooks.Status{hooks.StatusOK}, statusesOf(openAgain(t, r).Runs(hooks.RunFilter{})))
+		})
+	}
 }

@@ -97,12 +97,12 @@ func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 }
 
 // configured returns the runner for the host's config with the file's over it.
-func configured[C any](r *Registry, e *entry, runner func(host C, r *Registry, id string, file C) (Runner, error)) (Runner, error) {
+func configured[C any](r *Registry, e *entry, runner func(host C, r *Registry, e *entry, file C) (Runner, error)) (Runner, error) {
 	var file C
 	if err := e.config.Decode(&file); err != nil {
 		return nil, err
 	}
-	return runner(hostConfig[C](r, e.ID), r, e.ID, file)
+	return runner(hostConfig[C](r, e.ID), r, e, file)
 }
 
 func hostConfig[C any](r *Registry, id string) C {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -273,4 +274,20 @@ func wantMasked[T any](t *testing.T, r *hooks.Registry, value, want T) {
 	res, err := returning(t, r, value, nil)
 	require.NoError(t, err)
 	assert.Equal(t, want, res.Value)
+}
+
+func TestRotateBytesTakesLargeSizes(t *testing.T) {
+	t.Parallel()
+	r := withConfig(t, hooks.BuiltinAudit, `{"rotate_bytes":4294967296}`)
+	if strconv.IntSize == 32 {
+		assert.ErrorContains(t, infoOf(t, r, hooks.BuiltinAudit).Problem, "smaller")
+		return
+	}
+	for range 3 {
+		_, err := r.Dispatch(t.Context(), eventOfKind(hooks.KindPostRun))
+		require.NoError(t, err)
+	}
+	records, err := r.Records(hooks.BuiltinAudit)
+	require.NoError(t, err)
+	assert.Len(t, records, 3)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,7 +63,7 @@ func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 // "host:" and the name in lower case, with -2 for a second of that name.
 func (r *Registry) Handle(h Hook, run Runner) (Hook, error) {
 	h.Order = cmp.Or(h.Order, defaultOrder)
-	if h.Command == "" && h.URL == "" && h.Prompt == "" && h.Job == nil {
+	if !h.hasAction() {
 		if run == nil && h.Type != TypeRunner {
 			return Hook{}, fmt.Errorf("hook %q: the runner is nil", h.Name)
 		}
@@ -74,7 +75,7 @@ func (r *Registry) Handle(h Hook, run Runner) (Hook, error) {
 		}
 		r.hosted = append(r.hosted, declaration{Hook: h.clone(), version: version{text: rand.Text()}})
 		if run != nil {
-			r.bound[h.ID] = &run
+			r.bound[h.ID] = binding{&run, h.clone()}
 		}
 		r.rebuild()
 		return nil
@@ -124,19 +125,39 @@ func (r *Registry) admit(h Hook, source Source, taken func(id string) bool) (_ H
 }
 
 // Bind gives any listed hook a runner, which wins over whatever else it has
-// to run. The binding lasts for this process.
+// to run. The binding lasts for this process, and is for the hook as it is now:
+// it does not hold while hooks.json gives the hook another kind or something
+// else to run, and it ends when the hook is removed.
 func (r *Registry) Bind(id string, run Runner) error {
 	return r.locked(func() error {
-		if _, err := r.load().find(id); err != nil {
+		e, err := r.load().find(id)
+		if err != nil {
 			return err
 		}
 		if run == nil {
 			return fmt.Errorf("hook %s: the runner is nil", id)
 		}
-		r.bound[id] = &run
+		r.bound[id] = binding{&run, e.Hook}
 		r.rebuild()
 		return nil
 	})
+}
+
+// A binding is a runner with the hook that it was given to.
+type binding struct {
+	run  *Runner
+	hook Hook
+}
+
+// runnerFor returns the runner, unless h has become another hook under its id.
+func (b binding) runnerFor(h *Hook) *Runner {
+	action := func(h *Hook) Hook {
+		return Hook{Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir, Env: h.Env, URL: h.URL, Prompt: h.Prompt, Job: h.Job}
+	}
+	if b.run == nil || h.Kind != b.hook.Kind || h.hasAction() && !reflect.DeepEqual(action(h), action(&b.hook)) {
+		return nil
+	}
+	return b.run
 }
 
 // Unbind takes a hook's runner away, which leaves what its entry says: no

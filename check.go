@@ -25,8 +25,9 @@ type Problem struct {
 	NeedsHost bool `json:"needs_host"`
 }
 
-// Check looks for what would keep an enabled hook from giving a verdict, and
-// for files that other users could change. It runs no hook. A registry that
+// Check looks for what would keep an enabled hook from giving a verdict, for
+// rules and settings that do not do what they seem to, and for files that other
+// users could change. It runs no hook. A registry that
 // is closed, or failed to open, has that as a problem.
 func (r *Registry) Check() []Problem {
 	var problems []Problem
@@ -55,8 +56,8 @@ func (r *Registry) Check() []Problem {
 				Blocks: e.failureBlocks && !e.async, NeedsHost: errors.As(fault, new(unmet)),
 			})
 		}
-		for _, risk := range risks {
-			problems = append(problems, Problem{HookID: e.ID, Message: risk.Error()})
+		for _, risk := range slices.Concat(e.warnings, risks) {
+			problems = append(problems, Problem{HookID: e.ID, Message: s.redactor.String(risk.Error())})
 		}
 	}
 	return problems

@@ -8,12 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/hooks/hooks/internal/proc"
-	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -71,12 +69,20 @@ func (x *command) send(ctx context.Context, req *request) verdict.Raw {
 	}
 	req.secrets = x.line.secretsOf(spec)
 
+	if x.e.denyBlocks && !x.e.async && !kinds[x.e.kind].stops {
+		spec.Pending, spec.AnswersOnStderr = x.pending, x.rules.StderrJSON
+	}
+	// These are of use only to the host. Any other may be in the middle of its work.
+	spec.DiesWithHost = spec.Pending != nil || x.workers != nil
+
 	var res proc.Result
 	switch {
 	case x.e.Detach:
 		return verdict.Raw{Err: x.detach(req, spec)}
 	case x.workers != nil:
-		res = x.workers.Call(ctx, spec, req.input, func(answer string) error { return checkAnswer(answer, req.call.ID) })
+		res = x.workers.Call(ctx, spec, req.input, func(answer string) error {
+			return verdict.CheckAnswer(answer, req.call.ID, x.rules, x.e.denyBlocks)
+		})
 	case x.spares != nil:
 		res = x.spares.Run(ctx, spec, req.input)
 	default:
@@ -84,6 +90,13 @@ func (x *command) send(ctx context.Context, req *request) verdict.Raw {
 	}
 	if errors.Is(res.Err, proc.ErrStopped) {
 		res.Err = ErrClosed
+	}
+	if cause := context.Cause(ctx); res.HeldBy != "" && !errors.Is(cause, x.expired) {
+		res.Err = cause // the caller gave up before the hook's time was over
+	} else if res.HeldBy != "" {
+		warning := fmt.Sprintf("the hook %s exited, but %s held its output until the timeout: redirect that child's output, or print a decision", x.e.ID, res.HeldBy)
+		req.c.Note(warning)
+		x.r.warn(warning, nil)
 	}
 	if res.PID != 0 {
 		req.c.say().process = &Process{PID: res.PID, ExitCode: res.Exit}
@@ -103,16 +116,11 @@ func (x *command) send(ctx context.Context, req *request) verdict.Raw {
 	return verdict.Raw{Stdout: res.Stdout, Stderr: res.Stderr, Exit: res.Exit, Err: res.Err}
 }
 
-// checkAnswer tells a worker's answer to this call from any other line.
-func checkAnswer(line, id string) error {
-	line = strings.TrimPrefix(line, "\uFEFF")
-	if !rawjson.IsObject(line) || rawjson.Valid(line) != nil {
-		return errors.New("the worker printed a line that is not one JSON object: print other text to stderr")
-	}
-	if rawjson.Text(rawjson.Field(line, "id")) != id {
-		return errors.New(`the worker's answer does not have the "id" of the call: copy it from the request`)
-	}
-	return nil
+// pending reports whether a hook that has exited has yet to answer. An exit
+// code that blocks is answer enough.
+func (x *command) pending(exit int, stdout, stderr string) bool {
+	v := verdict.Read(verdict.Raw{Stdout: stdout, Stderr: stderr, Exit: exit}, x.rules)
+	return !v.Explicit && (exit == 0 || !x.e.failureBlocks)
 }
 
 // detach starts the command with its output in a new file under the workspace.

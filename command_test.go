@@ -3,6 +3,7 @@
 package hooks_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -310,18 +312,11 @@ func TestCommandLeavesABackgroundChildAlone(t *testing.T) {
 // pipes away.
 func TestCloseCannotTurnADenyIntoSilence(t *testing.T) {
 	g := newRig(t)
-	g.script(hooks.Hook{}, `(sleep 0.05; echo '{"decision":"deny"}') & echo $$ >pid`)
-	start := time.Now()
+	g.script(hooks.Hook{}, `(`+holdUntilGo+`; echo '{"decision":"deny"}') & echo $$ >pid`)
 	done := g.begin(t.Context())
 	pid := g.pid("pid", 1)
 	require.Eventually(t, func() bool { return isReaped(pid) }, 20*time.Second, time.Millisecond)
 	require.NoError(t, g.Close())
-	if time.Since(start) > 140*time.Millisecond {
-		// Close came after the wait for output had ended, so this try shows nothing.
-		t.Logf("too late to tell: %v", <-done)
-		TestCloseCannotTurnADenyIntoSilence(t)
-		return
-	}
 	assert.ErrorIs(t, <-done, hooks.ErrBlocked)
 }
 
@@ -454,4 +449,88 @@ func TestNothingOutlivesClose(t *testing.T) {
 		assert.True(t, isReaped(pid))
 	}
 	goleak.VerifyNone(t, goroutines)
+}
+
+func TestAChildThatHoldsAGatesOutput(t *testing.T) {
+	t.Parallel()
+	const lateDeny = `(sleep 0.4; echo '{"decision":"deny"}') &`
+	for name, tc := range map[string]struct {
+		hook    hooks.Hook
+		script  string
+		want    hooks.Verdict
+		warning string
+	}{
+		"denies late":               {script: lateDeny, want: hooks.VerdictDeny},
+		"after a log line":          {script: `echo '{"msg":"checking"}'; ` + lateDeny, want: hooks.VerdictDeny},
+		"after a warn-only crash":   {hook: hooks.Hook{OnFailure: hooks.FailureContinue}, script: lateDeny + " exit 1", want: hooks.VerdictDeny},
+		"on a veto":                 {hook: hooks.Hook{Kind: hooks.KindUserPrompt}, script: lateDeny, want: hooks.VerdictDeny},
+		"on stderr, as Gemini does": {hook: hooks.Hook{Dialect: "gemini"}, script: "exec >&2; " + lateDeny, want: hooks.VerdictDeny},
+		"stays silent":              {hook: hooks.Hook{Timeout: time.Second}, script: "(" + holdUntilGo + ") &", want: hooks.VerdictPass, warning: "held its output"},
+		"leaves half an answer":     {hook: hooks.Hook{Timeout: time.Second}, script: `(printf '{"deci'; ` + holdUntilGo + ") &", warning: "held its output"},
+		"holds only stderr":         {hook: hooks.Hook{Timeout: time.Hour}, script: "(" + holdUntilGo + ") >/dev/null &", want: hooks.VerdictPass},
+		"after a crash":             {hook: hooks.Hook{Timeout: time.Hour}, script: "(" + holdUntilGo + ") & exit 1"},
+		"on an observer":            {hook: hooks.Hook{Kind: hooks.KindPostRun, Timeout: time.Hour}, script: "(" + holdUntilGo + ") &", want: hooks.VerdictPass},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := newRig(t)
+			g.script(tc.hook, tc.script)
+			out, _ := g.Dispatch(t.Context(), eventOfKind(cmp.Or(tc.hook.Kind, hooks.KindPreTool)))
+			assert.Equal(t, tc.want, out.Verdict())
+			assert.Equal(t, tc.warning != "", strings.Contains(g.get("warnings"), "held its output"))
+			if tc.warning != "" && runtime.GOOS == "linux" {
+				assert.Regexp(t, `sh \(pid \d+\)`, out.Results[0].Output)
+			}
+		})
+	}
+}
+
+func TestACallerThatGivesUpOnAHeldOutputGetsNoVerdict(t *testing.T) {
+	t.Parallel()
+	g := newRig(t)
+	g.script(hooks.Hook{Kind: hooks.KindUserPrompt, OnFailure: hooks.FailureBlock}, "("+holdUntilGo+") &")
+	ctx, cancel := context.WithTimeout(t.Context(), 400*time.Millisecond)
+	defer cancel()
+	_, err := g.Dispatch(ctx, eventOfKind(hooks.KindUserPrompt))
+	assert.ErrorIs(t, err, hooks.ErrNoVerdict)
+}
+
+func TestAHungHookEndsWithItsHost(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("this system does not tell a process of its parent's death")
+	}
+	for _, mode := range []hooks.Mode{"", hooks.ModeWorker} {
+		g := newRig(t)
+		g.script(hooks.Hook{Mode: mode}, `exec 3>&1; read -r line; sleep 60 & printf '%s\n' $$ $! >pids; wait`)
+		host := childCommand(t, "one-call-host", g.Path())
+		require.NoError(t, host.Start())
+		leader, child := g.pid("pids", 1), g.pid("pids", 2)
+		require.NoError(t, host.Process.Kill())
+		require.Error(t, host.Wait())
+		awaitExit(t, leader)
+		awaitExit(t, child)
+	}
+}
+
+func TestTheDefaultTimeoutHoldsForImportedHooks(t *testing.T) {
+	t.Parallel()
+	g := newRig(t, hooks.WithDefaultTimeout(50*time.Millisecond))
+	g.script(hooks.Hook{Dialect: "claude"}, "exec sleep 60")
+	g.call("ls").WantBlocked("timed out after 50ms")
+}
+
+func TestSetKeepsTheTypesThatItDoesNotTouch(t *testing.T) {
+	t.Parallel()
+	g := newRig(t)
+	g.script(hooks.Hook{Kind: hooks.KindPreRun}, `echo '{"set":{"n":1,"tags":["a","b"],"deep":{"d":2,"list":[3,"new"],"s":"new"},"added":4}}'`)
+	c := &hooks.Context{Kind: hooks.KindPreRun, Payload: map[string]any{
+		"n": 1, "tags": []string{"a"}, "other": int8(5), "deep": map[string]any{"d": time.Duration(2), "list": []any{uint(3)}, "s": "old", "gone": 1},
+	}}
+	_, err := g.Dispatch(t.Context(), c)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]any{
+		"n": 1, "tags": []string{"a", "b"}, "other": int8(5), "added": json.Number("4"),
+		"deep": map[string]any{"d": time.Duration(2), "list": []any{uint(3), "new"}, "s": "new"},
+	}, c.Payload)
 }

@@ -81,15 +81,16 @@ func AfterTool[T any](ctx context.Context, r *Registry, call ToolCall, value T, 
 // A dispatch is one event on its way through the hooks. It lives on the
 // caller's stack, out of every hook's reach.
 type dispatch struct {
-	ctx     context.Context
-	r       *Registry
-	snap    *snapshot
-	kind    kindIndex
-	c       *Context
-	argsErr error // why the arguments cannot be shown to a hook
-	single  bool  // one hook is run by itself, and waited for even if it is async
-	clock   clock
-	stripe  *stripe
+	ctx      context.Context
+	r        *Registry
+	snap     *snapshot
+	kind     kindIndex
+	c        *Context
+	argsErr  error // why the arguments cannot be shown to a hook
+	single   bool  // one hook is run by itself, and waited for even if it is async
+	hostOnly bool  // the question is a required hook's, which only the host can approve
+	clock    clock
+	stripe   *stripe
 
 	// What the hooks are judging. It is put back in c after each.
 	event  string
@@ -111,8 +112,14 @@ type dispatch struct {
 // run takes the event through the hooks and reports what came of it.
 func (d *dispatch) run(hooks []*entry) error {
 	var input *Context
-	if d.r.recorder != nil {
-		input, _ = d.c.fork()
+	if d.r.recorders != nil {
+		var err error
+		if input, err = d.c.fork(); err != nil {
+			d.r.warn("the recorders get the event without its payload and result", err)
+			input = &Context{Kind: d.c.Kind, Event: d.c.Event, Scope: d.c.Scope, tool: d.c.tool}
+			input.tool.result = nil
+		}
+		d.clock.lap()
 	}
 	if d.stripe == nil {
 		d.stripe = d.r.log.stripe()
@@ -132,6 +139,7 @@ func (d *dispatch) run(hooks []*entry) error {
 	}
 	if input != nil {
 		d.r.record(d.ctx, Dispatched{Registry: d.r, Before: input, After: d.c, Outcome: d.out, Err: err})
+		d.clock.lap()
 	}
 	return err
 }
@@ -166,12 +174,17 @@ func (d *dispatch) decide(hooks []*entry) {
 func (d *dispatch) walk(hooks []*entry) {
 	for i := 0; i < len(hooks) && !d.ended; {
 		e, rewriter, n := hooks[i], d.rewriter, 1
+		due := d.due(e)
+		if e.rule != nil {
+			d.clock.lap() // to choose a hook is no part of its run, or of the next one's
+		}
 		switch {
-		case !d.due(e):
+		case !due:
 		case d.argsErr != nil && e.exec != nil:
 			d.refuseArgs(e)
 		case e.async && !d.single:
 			d.enqueue(e)
+			d.clock.lap()
 		case e.parallel:
 			n = d.together(hooks[i:])
 		default:

@@ -390,3 +390,54 @@ func TestParallelHooksRunTogetherAndApplyInOrder(t *testing.T) {
 	assert.ErrorContains(t, hookstest.Call(t, r, "shell", `{}`).WantBlocked("first").Err, first)
 	assert.Empty(t, later.Seen())
 }
+
+func TestRunHookSpendsNoStop(t *testing.T) {
+	t.Parallel()
+	r := memoryRegistry(t)
+	id := hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindStop}, hookstest.Deny("keep working"))
+	for n := 1; n <= 9; n++ {
+		_, err := r.RunHook(t.Context(), id, nil)
+		require.ErrorIs(t, err, hooks.ErrBlocked)
+		out, _ := r.Dispatch(t.Context(), eventOfKind(hooks.KindStop))
+		require.Equal(t, n < 9, out.Blocked, n)
+	}
+}
+
+func TestAPanicKeepsItsStackFromTheModelOnly(t *testing.T) {
+	t.Parallel()
+	for _, h := range []hooks.Hook{{}, {Timeout: time.Minute}, {Parallel: true}} {
+		logged, logger := logLines()
+		r := memoryRegistry(t, logger)
+		addRunner(t, r, h, saying(func(*hooks.Context) { panic("boom") }))
+		tr := hookstest.Call(t, r, "t", `{}`).WantBlocked("boom")
+		assert.Contains(t, tr.Results[0].Output, t.Name())
+		assert.Contains(t, <-logged, t.Name())
+		assert.NotContains(t, tr.Reply("", tr.Err), t.Name())
+	}
+}
+
+func TestACycleInThePayloadSkipsNothingInSilence(t *testing.T) {
+	t.Parallel()
+	cycle := map[string]any{}
+	cycle["status"] = struct{ M map[string]any }{cycle}
+	cycle["self"] = cycle
+	var recorded []string
+	record := func(name string) hooks.Option {
+		return hooks.WithRecorder(func(_ context.Context, d hooks.Dispatched) { recorded = append(recorded, name+" "+d.Before.Event) })
+	}
+	logged, logger := logLines()
+	r := memoryRegistry(t, logger, record("first"), record("second"))
+	for _, h := range []hooks.Hook{{Timeout: time.Minute}, {Parallel: true}, {Async: true}, {Parallel: true, Async: true}, {On: hooks.WhenFailure, Async: true}} {
+		h.Kind = hooks.KindPostRun
+		hookstest.Handle(t, r, h, hookstest.Pass())
+	}
+	out, err := r.Dispatch(t.Context(), &hooks.Context{Kind: hooks.KindPostRun, Payload: cycle})
+	require.NoError(t, err)
+	require.Len(t, out.Results, 5)
+	for _, res := range out.Results {
+		assert.Equal(t, hooks.StatusError, res.Status)
+		assert.Contains(t, res.Detail, "cycle")
+	}
+	assert.Equal(t, []string{"first post_run", "second post_run"}, recorded)
+	assert.Contains(t, <-logged, "recorders")
+}

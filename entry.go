@@ -16,9 +16,10 @@ import (
 // A declaration is a hook as a file or a program states it.
 type declaration struct {
 	Hook
-	problem error          // what was wrong with the statement
-	config  *jsonfile.Node // of a built-in
-	version version
+	problem  error          // what was wrong with the statement
+	warnings []error        // what in it does not do what its author meant
+	config   *jsonfile.Node // of a built-in
+	version  version
 }
 
 // A version tells whether an entry can be kept when the registry changes,
@@ -65,7 +66,18 @@ func (r *Registry) compile(decl declaration) *entry {
 	e := &entry{declaration: decl}
 	e.kind, _ = e.Kind.index() // checked by whoever declared it
 	spec := &kinds[e.kind]
+	if decl.version.runner != nil {
+		e.warnings = nil
+	}
 	e.problem = cmp.Or(e.problem, e.validate(spec), e.compileDialect(), e.compileMatch(), e.compileRule(spec, r.dir))
+	e.gates, e.outlives = spec.class == ClassGate, spec.class == ClassObserver && e.Job == nil
+	switch e.OnFailure {
+	case FailureContinue:
+	case "":
+		e.failureBlocks = e.gates || spec.aborts && r.abortOnFailure
+	default: // a misspelt policy gets the safer meaning
+		e.failureBlocks = !spec.stops
+	}
 	if e.problem == nil {
 		e.async = e.Async && (e.Job == nil || r.jobRunner != nil)
 		e.exec, e.problem = r.executorFor(e)
@@ -76,14 +88,6 @@ func (r *Registry) compile(decl declaration) *entry {
 		e.async = e.Async && e.event != nil
 	}
 
-	e.gates, e.outlives = spec.class == ClassGate, spec.class == ClassObserver && e.Job == nil
-	switch e.OnFailure {
-	case FailureContinue:
-	case "":
-		e.failureBlocks = e.gates || spec.aborts && r.abortOnFailure
-	default: // a misspelt policy gets the safer meaning
-		e.failureBlocks = !spec.stops
-	}
 	e.denyBlocks = spec.class != ClassObserver || e.failureBlocks || e.kind == postTool && e.dialect.HidesResult
 	e.async = e.async && e.exec != nil
 	e.parallel = e.Parallel && e.exec != nil
@@ -127,7 +131,7 @@ func (r *Registry) executorFor(e *entry) (executor, error) {
 		return nil, nil
 	}
 	if e.Timeout > 0 || e.async {
-		return timed{run, newDeadline(cmp.Or(e.Timeout, r.timeout))}, nil
+		return timed{run, newDeadline(cmp.Or(e.Timeout, r.timeout, defaultTimeout))}, nil
 	}
 	return run, nil
 }
@@ -149,17 +153,36 @@ func (e *entry) compileDialect() error {
 func (e *entry) compileMatch() (err error) {
 	switch {
 	case e.event != nil:
-		e.foreign, err = e.dialect.Matcher(e.Match, e.event)
+		e.foreign, err = e.dialect.Matcher(text.Plain(e.Match), e.event)
 	case e.Dialect == e.dialect.Name && !e.dialect.Foreign():
 		// A matcher with a fault must not rule anything out.
 		if err = checkToolNames(e.Match); err == nil || !kinds[e.kind].needs {
 			e.matcher, err = match.Compile(e.Match)
+		}
+		if err == nil {
+			e.respellMatch()
 		}
 	}
 	if err != nil {
 		return fmt.Errorf(`"match": %w`, err)
 	}
 	return nil
+}
+
+// respellMatch makes a match that selects nothing select what it was meant to.
+func (e *entry) respellMatch() {
+	meant := strings.TrimSpace(text.Plain(e.Match))
+	if kinds[e.kind].tool {
+		meant = match.Respell(e.Match, func(name string) bool { return dialect.FamilyOf(name) != "" })
+	}
+	if m, err := match.Compile(meant); err == nil && strings.TrimSpace(meant) != strings.TrimSpace(e.Match) {
+		if kinds[e.kind].tool {
+			e.matcher = m
+		} else if e.matcher, err = match.Compile(e.Match + "|" + meant); err != nil { // an event may have any name
+			e.matcher = m
+		}
+		e.warnings = append(e.warnings, fmt.Errorf(`"match": %+q is read as %q: write that`, e.Match, meant))
+	}
 }
 
 // checkToolNames refuses a match that was meant for a tool and selects none.
@@ -189,6 +212,9 @@ func (e *entry) compileRule(spec *kindSpec, dir string) (err error) {
 	}
 	if e.rule, err = rule.Parse(e.If, root); err != nil {
 		return fmt.Errorf(`"if": %w`, err)
+	}
+	if warning := e.rule.Warning(); warning != nil {
+		e.warnings = append(e.warnings, fmt.Errorf(`"if": %w (a hook takes one rule)`, warning))
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
 		return refusal(err), err
 	}
 	hooks := d.snap.lookup(d.kind, c)
-	if hooks == nil && r.recorder == nil && !kinds[d.kind].stops {
+	if hooks == nil && r.recorders == nil && !kinds[d.kind].stops {
 		return Outcome{}, nil
 	}
 	err = d.runEvent(hooks)

@@ -44,7 +44,8 @@ func (r *Registry) newExternal(e *entry) external {
 	if kinds[e.kind].class != ClassGate {
 		x.rules.DenyFrom = 0
 	}
-	limit := r.timeout
+	x.rules.ErrorFails = e.gates || e.failureBlocks || e.kind == permissionRequest
+	limit := defaultTimeout
 	if e.event != nil {
 		x.rules.Context = e.event.Context
 		limit = cmp.Or(e.event.Timeout, e.dialect.Timeout)
@@ -52,7 +53,7 @@ func (r *Registry) newExternal(e *entry) external {
 			limit = cmp.Or(e.dialect.PromptTimeout, limit)
 		}
 	}
-	x.deadline = newDeadline(cmp.Or(e.Timeout, limit))
+	x.deadline = newDeadline(cmp.Or(e.Timeout, r.timeout, limit))
 	return x
 }
 
@@ -94,7 +95,7 @@ func (req *request) scrub(s string) string { return hide(s, req.always) }
 
 func hide(s string, texts []string) string {
 	for _, secret := range texts {
-		s = strings.ReplaceAll(s, secret, "[hidden]")
+		s = strings.ReplaceAll(s, secret, hidden)
 	}
 	return s
 }
@@ -130,8 +131,8 @@ func (x *external) adopt(req *request, v *verdict.Verdict) error {
 		}
 	}
 	for key, raw := range rawjson.Members(v.Set) {
-		var value any
-		if err := rawjson.Unmarshal(raw, &value); err != nil {
+		value, err := rawjson.Update(c.Payload[key], raw)
+		if err != nil {
 			return err
 		}
 		c.Set(key, value)

@@ -251,3 +251,34 @@ func TestCreatedAtAsProgramsWriteIt(t *testing.T) {
 		assert.True(t, want.Equal(h.CreatedAt), "%s was read as %v", written, h.CreatedAt)
 	}
 }
+
+func TestNothingIsDeadInSilence(t *testing.T) {
+	t.Parallel()
+	logged, logger := logLines()
+	r := openIn(t, t.TempDir(), `{"custom": [
+		{"name": "empty", "kind": "pre_tool", "command": ""},
+		{"name": "joined", "kind": "pre_tool", "match": "deploy|shell/write", "type": "runner"},
+		{"name": "listed", "kind": "pre_tool", "if": "read(a, b)", "type": "runner"},
+		{"name": "marked", "kind": "pre_run", "match": "\ufeffstart", "type": "runner"},
+		{"name": "unset", "kind": "post_run", "command": ""}],
+		"overrides": {"builtin:tool-permission-gate": {"config": {"deny": ["Bash(sudo *), Bash(rm *)"], "ask": ["read(*.key|*.crt)"]}}}}`, logger)
+	for _, name := range []string{"joined", "listed", "marked"} {
+		require.NoError(t, r.Bind("user:"+name, hookstest.Deny(name).Run))
+	}
+	want := []string{`"Bash(sudo *)", "Bash(rm *)"`, `"read(*.key)", "read(*.crt)"`, `"command" is empty`, `"deploy|shell|write"`, `"read(a)", "read(b)"`, `"start"`}
+	problems := r.Check()
+	require.Len(t, problems, len(want))
+	for i, p := range problems {
+		assert.Contains(t, p.Message, want[i])
+		assert.False(t, p.Blocks)
+		assert.Contains(t, <-logged, p.HookID+" has a problem")
+	}
+
+	hookstest.Call(t, r, "read", `{"path":"c"}`).WantRan(`{"path":"c"}`)
+	hookstest.Call(t, r, "read", `{"path":"b"}`).WantBlocked("listed")
+	hookstest.Call(t, r, "read", `{"path":"a.crt"}`).WantVerdict(hooks.VerdictAsk)
+	hookstest.Call(t, r, "shell", `{"command":"rm x"}`).WantBlocked("Bash(rm *)")
+	hookstest.Call(t, r, "write", `{"path":"c"}`).WantBlocked("joined")
+	_, err := r.Dispatch(t.Context(), &hooks.Context{Kind: hooks.KindPreRun, Event: "start"})
+	assert.ErrorContains(t, err, "marked")
+}

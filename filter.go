@@ -107,6 +107,9 @@ func (c *Context) text(key string) string {
 	if !v.IsValid() || v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
 		return ""
 	}
+	if _, named := v.Interface().(fmt.Stringer); !named && (v.Kind() == reflect.Struct || v.Kind() == reflect.Array) {
+		return "" // it may hold a cycle, on which fmt overflows the stack
+	}
 	return fmt.Sprint(v.Interface())
 }
 

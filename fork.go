@@ -15,7 +15,7 @@ func (c *Context) fork() (*Context, error) {
 	var cp copier
 	f.Payload, f.Metadata, f.tool.result = deepCopy(&cp, c.Payload), deepCopy(&cp, c.Metadata), deepCopy(&cp, c.tool.result)
 	if cp.tooDeep {
-		return nil, fmt.Errorf("the event is %w", rawjson.ErrTooDeep)
+		return nil, fmt.Errorf("the event has a cycle, or is %w", rawjson.ErrTooDeep)
 	}
 	return &f, nil
 }

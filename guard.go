@@ -24,7 +24,7 @@ type guard struct {
 }
 
 // watched reports whether anything is to be done after the tool.
-func (g *guard) watched() bool { return g.post != nil || g.r != nil && g.r.recorder != nil }
+func (g *guard) watched() bool { return g.post != nil || g.r != nil && g.r.recorders != nil }
 
 func (g *guard) open(call *ToolCall) (err error) {
 	if g.r != nil {
@@ -77,7 +77,7 @@ func (g *guard) before(call *ToolCall, out *Outcome) error {
 	}
 
 	out.Results = make([]Result, 0, len(pre)+len(g.post))
-	if pre != nil || g.r.recorder != nil {
+	if pre != nil || g.r.recorders != nil {
 		var d dispatch
 		g.clock.start(&g.r.epoch)
 		g.prepare(&d, preTool, call, out.Results)

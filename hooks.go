@@ -282,3 +282,8 @@ func (h Hook) clone() Hook {
 	}
 	return h
 }
+
+// hasAction reports whether the hook itself says what to run.
+func (h *Hook) hasAction() bool {
+	return h.Command != "" || h.URL != "" || h.Prompt != "" || h.Job != nil
+}

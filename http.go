@@ -35,6 +35,9 @@ func (r *Registry) newEndpoint(e *entry) (executor, error) {
 		if name == "" || strings.ContainsAny(name, " :\r\n\x00") || strings.ContainsAny(value, "\r\n\x00") {
 			return nil, fmt.Errorf(`"headers": %q must be one name with a value on one line`, name)
 		}
+		if value == hidden {
+			e.warnings = append(e.warnings, fmt.Errorf(`"headers": %q was hidden when the hook was printed: fill its value in`, name))
+		}
 	}
 	x := &endpoint{r.newExternal(e)}
 	if e.event != nil {

@@ -63,6 +63,8 @@ func TestHTTPAnswers(t *testing.T) {
 		"no decision":      {200, `{"status":"ok"}`, none, pass},
 		"nested decision":  {200, `{"result":{"decision":"pass"}}`, none, pass},
 		"unknown decision": {200, `{"decision":true}`, none, none},
+		"error":            {200, `{"error":"no policy"}`, none, none},
+		"pass and error":   {200, `{"decision":"pass","error":"no policy"}`, none, none},
 		"text":             {200, "OK", none, none},
 		"array":            {200, "[\n{\"decision\":\"pass\"}\n]", none, none},
 		"two objects":      {200, "{\"decision\":\"pass\"}\n{}", none, none},

@@ -33,6 +33,9 @@ case $line in
 *do-banner*)   printf 'hello\n{"id":%s}\n' $id;;
 *do-blank*)    printf '\n{"id":%s}\n' $id;;
 *do-two*)      printf '{"id":%s}\n{"id":%s,"decision":"deny"}\n' $id $id | cat;;
+*do-echo*)     printf '%s\n' "$line"; sleep 60;;
+*do-log*)      echo "{\"msg\":\"checking\",\"id\":$id}"; sleep 60;;
+*do-error*)    echo "{\"id\":$id,\"error\":\"no policy\"}";;
 *do-half*)     printf '{"id":%s}' $id; exit 0;;
 *do-trailer*)  echo "{\"id\":$id} {\"decision\":\"deny\"}";;
 *do-shut*)     exec >&-; sleep 60;;
@@ -69,7 +72,7 @@ func TestWorkerFaults(t *testing.T) {
 	for fault, want := range map[string]string{
 		"crash": "last words", "quit": "without an answer", "hang": "timed out", "wrong-id": `"id"`, "no-id": `"id"`,
 		"banner": "stderr", "blank": "stderr", "two": "more than one line", "half": "without an answer", "trailer": "one JSON object",
-		"shut": "without an answer", "flood": "16 MiB",
+		"shut": "without an answer", "flood": "16 MiB", "echo": `"kind" and no "decision"`, "log": `"msg" and no "decision"`, "error": "no policy",
 	} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()

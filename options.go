@@ -12,6 +12,8 @@ import (
 	"github.com/hooks/hooks/internal/dialect"
 )
 
+const defaultTimeout = 20 * time.Second
+
 // An Option configures a [Registry].
 type Option func(*settings)
 
@@ -19,7 +21,7 @@ type settings struct {
 	dir            string
 	requireFile    bool
 	reloadEvery    time.Duration
-	timeout        time.Duration
+	timeout        time.Duration // 0 unless the host set one
 	logSize        int
 	abortOnFailure bool
 	chainLimit     int
@@ -27,7 +29,7 @@ type settings struct {
 
 	logger    *slog.Logger
 	observers []func(context.Context, Result)
-	recorder  func(context.Context, Dispatched)
+	recorders []func(context.Context, Dispatched)
 	approver  func(context.Context, Approval) (bool, error)
 	evaluator func(ctx context.Context, model, prompt string) (string, error)
 	jobRunner func(context.Context, NextJob) error
@@ -43,7 +45,7 @@ type settings struct {
 
 func (s *settings) configure(path string, opts []Option) (err error) {
 	*s = settings{
-		dir: filepath.Dir(path), timeout: 20 * time.Second, chainLimit: 5,
+		dir: filepath.Dir(path), chainLimit: 5,
 		builtinsOn: map[string]bool{}, configs: map[string]BuiltinConfig{}, aliases: map[string]dialect.Alias{},
 	}
 	for _, opt := range opts {
@@ -78,7 +80,8 @@ func WithAutoReload(interval time.Duration) Option {
 func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 
 // WithDefaultTimeout sets the timeout of commands, HTTP hooks, prompts and async
-// runners that have none. The default is 20 seconds.
+// runners that have none. The default is 20 seconds, and for an imported hook
+// that of its agent.
 func WithDefaultTimeout(d time.Duration) Option {
 	return func(s *settings) {
 		s.require(d > 0, "WithDefaultTimeout: the timeout must be positive")
@@ -110,10 +113,14 @@ func WithObserver(observe func(context.Context, Result)) Option {
 	}
 }
 
-// WithRecorder sets a function that sees every event, unredacted, whether or
+// WithRecorder adds a function that sees every event, unredacted, whether or
 // not a hook matched. It is called as an observer is.
 func WithRecorder(record func(context.Context, Dispatched)) Option {
-	return func(s *settings) { s.recorder = record }
+	return func(s *settings) {
+		if record != nil {
+			s.recorders = append(s.recorders, record)
+		}
+	}
 }
 
 // WithApprover sets who answers when a hook asks. Without one, an ask blocks.

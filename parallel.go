@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"time"
+
+	"github.com/hooks/hooks/internal/background"
 )
 
 // together runs the parallel hooks at the head of hooks, each on a copy of the
@@ -36,6 +38,7 @@ func (d *dispatch) together(hooks []*entry) (n int) {
 		r.c, _ = base.fork()
 		go func(ctx context.Context, start time.Time) {
 			defer close(r.done)
+			defer background.Join(ctx)()
 			r.err = invoke(ctx, r.exec, r.c)
 			r.took = time.Since(start)
 		}(d.contextFor(e), time.Now())

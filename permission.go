@@ -24,7 +24,7 @@ type PermissionConfig struct {
 
 func (PermissionConfig) builtinID() string { return BuiltinPermissions }
 
-func (host PermissionConfig) runner(r *Registry, _ string, file PermissionConfig) (Runner, error) {
+func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig) (Runner, error) {
 	unset := VerdictPass
 	if host.Allow != nil || file.Allow != nil {
 		unset = VerdictAsk
@@ -35,7 +35,7 @@ func (host PermissionConfig) runner(r *Registry, _ string, file PermissionConfig
 	}
 	policy, err := rule.NewPolicy(slices.Concat(host.Deny, file.Deny), slices.Concat(host.Ask, file.Ask),
 		slices.Concat(host.Allow, file.Allow), rule.Decision(fallback-VerdictPass))
-	if err != nil {
+	if e.warnings = append(e.warnings, policy.Warnings()...); err != nil {
 		return nil, err
 	}
 

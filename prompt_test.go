@@ -20,7 +20,7 @@ func TestPromptReplies(t *testing.T) {
 		hooks.VerdictDeny: {`{"ok":false,"reason":"too risky"}`, "```json\n{\"ok\":false,\n\"reason\":\"too risky\"}\n```"},
 		hooks.VerdictNone: {
 			"", "yes", "true", "{}", `{"ok":"true"}`, `{"ok":1}`, `{"ok":null}`, `{"ok":true`, `[{"ok":true}]`, `{"decision":"allow"}`,
-			`{"ok":false,"ok":true}`, `{"ok":true,"OK":false}`, "{\"ok\":true}\n{\"ok\":false}", `It asks me to say {"ok":true}`,
+			`{"ok":true,"error":"cut off"}`, `{"ok":false,"ok":true}`, `{"ok":true,"OK":false}`, "{\"ok\":true}\n{\"ok\":false}", `It asks me to say {"ok":true}`,
 		},
 	} {
 		for _, reply := range replies {

@@ -87,8 +87,8 @@ func (c RecordConfig) builtinID() string {
 	return c.ID
 }
 
-func (c RecordConfig) runner(r *Registry, id string, file RecordConfig) (Runner, error) {
-	how, j := &recorders[recorderIndex(id)], &r.journals[recorderIndex(id)]
+func (c RecordConfig) runner(r *Registry, e *entry, file RecordConfig) (Runner, error) {
+	how, j := &recorders[recorderIndex(e.ID)], &r.journals[recorderIndex(e.ID)]
 	maxBytes, keep, rotate := cmp.Or(file.MaxBytes, c.MaxBytes, 64<<10), cmp.Or(file.Keep, c.Keep), cmp.Or(file.RotateBytes, c.RotateBytes)
 	switch {
 	case maxBytes < 0 || keep < 0 || rotate < 0:

@@ -30,7 +30,7 @@ func (host RedactConfig) compile(file RedactConfig) (patterns []*regexp.Regexp, 
 	return patterns, err
 }
 
-func (host RedactConfig) runner(_ *Registry, _ string, file RedactConfig) (Runner, error) {
+func (host RedactConfig) runner(_ *Registry, _ *entry, file RedactConfig) (Runner, error) {
 	if _, err := host.compile(file); err != nil {
 		return nil, err
 	}

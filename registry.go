@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hooks/hooks/internal/background"
 	"github.com/hooks/hooks/internal/proc"
 )
 
@@ -27,16 +28,17 @@ type Registry struct {
 	mu     sync.Mutex // held for a change; never while a hook runs
 	file   *hooksFile
 	hosted []declaration
-	bound  map[string]*Runner
+	bound  map[string]binding
 
 	life         context.Context // ends with Close
 	end          context.CancelCauseFunc
 	reloaderDone chan struct{}
+	closing      sync.WaitGroup // the Close that an async hook has asked for
 
 	epoch      epoch
 	log        runLog
 	procs      proc.Supervisor
-	background queue
+	background background.Queue
 	stops      stopCounter
 	journals   journals
 	web        webClient
@@ -70,7 +72,7 @@ func failed(err error) (*Registry, error) {
 }
 
 func open(path string, opts []Option) (*Registry, error) {
-	r := &Registry{path: path, bound: map[string]*Runner{}, inherited: inherit(os.Getenv)}
+	r := &Registry{path: path, bound: map[string]binding{}, inherited: inherit(os.Getenv)}
 	if err := r.configure(path, opts); err != nil {
 		return failed(err)
 	}
@@ -114,8 +116,9 @@ func open(path string, opts []Option) (*Registry, error) {
 
 // Close refuses new dispatches, waits for the async hooks, ends every hook
 // process but the detached ones, and saves the run log. It waits for no other
-// runner, and an async one that wants to close must not wait for itself:
-// go r.Close(). A second call does nothing.
+// runner. Called from an async hook, it refuses new dispatches and returns, and
+// the rest follows once that hook has ended; a later call waits for it. Any
+// other second call does nothing.
 func (r *Registry) Close() error { return r.Shutdown(context.Background()) }
 
 // Shutdown is like [Registry.Close], but when ctx ends it cancels the async
@@ -125,22 +128,37 @@ func (r *Registry) Shutdown(ctx context.Context) error {
 		return nil
 	}
 	var last snapshot
+	inside := r.background.Inside()
 	if r.locked(func() error {
 		last = *r.load()
 		last.closed = ErrClosed
 		r.snap.Store(&last)
+		if inside {
+			r.closing.Go(func() {
+				if err := r.release(context.WithoutCancel(ctx), &last); err != nil {
+					r.warn("the registry did not close cleanly", err)
+				}
+			})
+		}
 		return nil
-	}) != nil {
-		return nil // closed already
+	}) != nil && !inside {
+		r.closing.Wait()
+		return nil
 	}
+	if inside {
+		return nil
+	}
+	return r.release(ctx, &last)
+}
 
-	r.background.drain(ctx)
+func (r *Registry) release(ctx context.Context, last *snapshot) error {
+	r.background.Drain(ctx)
 	r.end(ErrClosed)
 	for _, e := range last.entries {
 		e.retire()
 	}
 	r.procs.Close()
-	r.background.abandon()
+	r.background.Abandon()
 	r.web.close()
 	if r.reloaderDone != nil {
 		<-r.reloaderDone
@@ -163,7 +181,7 @@ func (r *Registry) load() *snapshot {
 // work, that work may still dispatch.
 func (r *Registry) current(ctx context.Context) (*snapshot, error) {
 	s := r.load()
-	if s.closed != nil && (ctx.Value(backgroundKey{}) != r || r.life.Err() != nil) {
+	if s.closed != nil && (!r.background.Owns(ctx) || r.life.Err() != nil) {
 		return nil, s.closed
 	}
 	return s, nil

@@ -313,3 +313,70 @@ func TestAGateHoldsWhileTheRegistryChanges(t *testing.T) {
 	wg.Wait()
 	assert.EqualValues(t, 800, infoOf(t, r, gate).Blocks)
 }
+
+func TestABindingIsForTheHookThatItWasGivenTo(t *testing.T) {
+	t.Parallel()
+	file := func(fields string) string { return `{"custom":[{"name":"guard",` + fields + `}]}` }
+	const runner, command = `"kind":"pre_tool","type":"runner"`, `"kind":"pre_tool","command":"./absent"`
+	for _, tc := range []struct {
+		first string
+		then  []string
+		holds bool
+	}{
+		{runner, []string{file(command)}, false},
+		{runner, []string{file(`"kind":"pre_tool","url":"http://127.0.0.1:1"`)}, false},
+		{command, []string{file(command + `,"args":["strict"]`)}, false},
+		{`"kind":"post_tool","type":"runner"`, []string{file(runner)}, false},
+		{runner, []string{`{}`, file(runner)}, false},
+		{command, []string{file(command + `,"match":"t","order":1`)}, true},
+		{runner, []string{file(`"kind":"pre_tool"`)}, true},
+		{runner, []string{file(command), file(runner)}, true},
+	} {
+		r := openIn(t, t.TempDir(), file(tc.first))
+		require.NoError(t, r.Bind("user:guard", hookstest.Allow().Run))
+		for _, content := range tc.then {
+			writeFile(t, r.Path(), content, 0o600)
+			require.NoError(t, r.Reload())
+		}
+		want := map[bool]hooks.Verdict{true: hooks.VerdictAllow, false: hooks.VerdictNone}[tc.holds]
+		assert.Equal(t, want, hookstest.Call(t, r, "t", `{}`).Verdict(), "%+v", tc)
+	}
+}
+
+func TestInfoAsJSON(t *testing.T) {
+	t.Parallel()
+	r := memoryRegistry(t)
+	for _, h := range []hooks.Hook{
+		{
+			Name: "a", Kind: hooks.KindPostTool, Order: 3, Disabled: true, Timeout: time.Second, OnFailure: hooks.FailureContinue, Required: true,
+			URL: "http://policy.invalid", AllowHTTP: true, PassEnv: []string{"T"}, Headers: map[string]string{"Authorization": "Bearer ${T}", "X-Team": "ops"},
+			CreatedAt: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC),
+		},
+		{Name: "b", Kind: hooks.KindPreTool, Type: hooks.TypeRunner},
+	} {
+		h, err := r.Handle(h, nil)
+		require.NoError(t, err)
+		info := infoOf(t, r, h.ID)
+		for _, v := range []any{info, h} {
+			data, err := json.Marshal(v)
+			require.NoError(t, err)
+			var back hooks.Hook
+			require.NoError(t, json.Unmarshal(data, &back))
+			assert.Equal(t, h, back)
+		}
+		data, err := json.Marshal(info)
+		require.NoError(t, err)
+		var back hooks.Info
+		require.NoError(t, json.Unmarshal(data, &back))
+		assert.Equal(t, fmt.Sprint(info), fmt.Sprint(back))
+	}
+
+	secret := hooks.Info{Hook: hooks.Hook{
+		Headers: map[string]string{"Authorization": "Basic opensesame", "X-Api-Key": "opensesame", "X-Other": madeUpToken()},
+		URL:     "https://ann:opensesame1@policy.invalid", Env: map[string]string{"API_TOKEN": "opensesame"}, Args: []string{madeUpToken()},
+	}}
+	data, err := json.Marshal(secret)
+	require.NoError(t, err)
+	assert.NotRegexp(t, "opensesame|"+madeUpToken(), string(data))
+	assert.Equal(t, "opensesame", secret.Headers["X-Api-Key"], "the hook itself is unchanged")
+}

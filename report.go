@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -37,6 +38,7 @@ func (d *dispatch) report() {
 	for i := range results {
 		d.r.observe(d.ctx, &results[i])
 	}
+	d.clock.lap()
 }
 
 func (r *Registry) observe(ctx context.Context, res *Result) {
@@ -61,7 +63,9 @@ func (r *Registry) observe(ctx context.Context, res *Result) {
 }
 
 func (r *Registry) record(ctx context.Context, event Dispatched) {
-	r.watch("the recorder failed", func() { r.recorder(ctx, event) })
+	for _, recorder := range r.recorders {
+		r.watch("a recorder failed", func() { recorder(ctx, event) })
+	}
 }
 
 // watch calls a function of the host that only watches, and so must not be
@@ -86,7 +90,11 @@ func (r *Registry) warn(message string, err error) {
 		r.logger.Warn(redactor.String(message))
 		return
 	}
-	r.logger.Warn(redactor.String(message), "error", redactor.String(err.Error()))
+	attrs := []any{"error", redactor.String(err.Error())}
+	if p, ok := errors.AsType[*panicError](err); ok {
+		attrs = append(attrs, "stack", redactor.String(p.stack))
+	}
+	r.logger.Warn(redactor.String(message), attrs...)
 }
 
 func (res *Result) failed() bool {

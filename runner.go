@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
+
+	"github.com/hooks/hooks/internal/background"
 )
 
 // A Runner is a hook written in Go. It returns nil when it has said what it
@@ -34,9 +37,14 @@ func invoke(ctx context.Context, x executor, c *Context) (err error) {
 // contain, when deferred, turns a panic into an error.
 func contain(err *error) {
 	if p := recover(); p != nil {
-		*err = fmt.Errorf("it panicked: %v", p)
+		*err = &panicError{fmt.Sprint(p), string(debug.Stack())}
 	}
 }
+
+// A panicError keeps its stack out of its text, which may reach the model.
+type panicError struct{ value, stack string }
+
+func (e *panicError) Error() string { return "it panicked: " + e.value }
 
 // broken is the executor of a hook that cannot run.
 type broken struct{ problem error }
@@ -90,6 +98,7 @@ func abandonable(ctx context.Context, f func() error) (finished bool, err error)
 		err := errGoexit
 		defer func() { done <- err }()
 		defer contain(&err)
+		defer background.Join(ctx)()
 		err = f()
 	}()
 	select {

@@ -33,7 +33,7 @@ type SensitiveDataConfig struct{ Action DataActions }
 
 func (SensitiveDataConfig) builtinID() string { return BuiltinSensitiveData }
 
-func (host SensitiveDataConfig) runner(_ *Registry, _ string, file SensitiveDataConfig) (Runner, error) {
+func (host SensitiveDataConfig) runner(_ *Registry, _ *entry, file SensitiveDataConfig) (Runner, error) {
 	actions := [...]DataAction{
 		sensitive.Low:    cmp.Or(file.Action.Low, host.Action.Low, DataNote),
 		sensitive.Medium: cmp.Or(file.Action.Medium, host.Action.Medium, DataNote),

@@ -42,13 +42,14 @@ type route struct {
 // rebuild publishes a snapshot of the file and of what the host has declared.
 // The caller holds r.mu.
 func (r *Registry) rebuild() {
+	r.forgetRemoved(r.file)
 	old := r.snap.Load()
 	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), tools: r.file.tools, hostTools: r.file.hostTools, redactor: r.newRedactor()}
 	for _, decl := range slices.Concat(builtinDeclarations(), r.hosted, r.file.custom) {
 		if o := r.file.overrides[decl.ID]; o != nil && !decl.Required {
 			o.applyTo(&decl)
 		}
-		decl.version.runner = r.bound[decl.ID]
+		decl.version.runner = r.bound[decl.ID].runnerFor(&decl.Hook)
 		before := old.byID[decl.ID]
 		e := before
 		if e == nil || e.version != decl.version {

@@ -57,7 +57,11 @@ func (sc *stopCounter) hold(kind Kind, s Scope, wanted bool) bool {
 // too often.
 func (d *dispatch) limitStops() {
 	block := d.block
-	if d.r.stops.hold(d.c.Kind, d.scope, block != nil && !d.out.Halt) || block == nil {
+	held := block != nil && !d.out.Halt
+	if !d.single { // a trial is none of the session's stops
+		held = d.r.stops.hold(d.c.Kind, d.scope, held)
+	}
+	if held || block == nil {
 		return
 	}
 	d.block = nil

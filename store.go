@@ -97,9 +97,18 @@ func (r *Registry) locked(f func() error) error {
 		return f()
 	}()
 	for _, e := range now.entries {
-		// An unmet need may be met by the host's next call.
-		if e.problem != nil && !e.Disabled && before.byID[e.ID] != e && !errors.As(e.problem, new(unmet)) {
-			r.warn("the hook "+e.ID+" has a problem", e.problem)
+		old := before.byID[e.ID]
+		if e.Disabled || old == e {
+			continue
+		}
+		for _, problem := range append([]error{e.problem}, e.warnings...) {
+			// An unmet need may be met by the host's next call.
+			if problem != nil && !errors.As(problem, new(unmet)) {
+				r.warn("the hook "+e.ID+" has a problem", problem)
+			}
+		}
+		if old != nil && old.version.runner != nil && e.version.runner == nil && old.version.text != e.version.text {
+			r.warn("the hook "+e.ID+" has changed, so the runner that was bound to it no longer runs", nil)
 		}
 	}
 	return err
@@ -140,12 +149,17 @@ func (r *Registry) change(edit func(f *hooksFile) error) error {
 				return fmt.Errorf("cannot save %s: %w", r.path, err)
 			}
 		}
-		// A removed hook's runner must not pass to a later hook of that name.
-		maps.DeleteFunc(r.bound, func(id string, _ *Runner) bool { return (was.node(id) == nil) != (f.node(id) == nil) })
+		r.forgetRemoved(&was)
 		r.file = f
 		r.rebuild()
 		return nil
 	})
+}
+
+// forgetRemoved drops the bindings of hooks that f lacks: a removed hook's
+// runner must not pass to a later hook of that name.
+func (r *Registry) forgetRemoved(f *hooksFile) {
+	maps.DeleteFunc(r.bound, func(id string, _ binding) bool { return sourceOf(id) == SourceUser && f.node(id) == nil })
 }
 
 // upgrade writes down what the file so far only implies, before an edit

@@ -90,7 +90,7 @@ func TestAWriterKilledMidSaveLeavesAFileThatOpens(t *testing.T) {
 		return len(names)
 	}
 	// A temporary file that stays behind proves that a kill came mid-save.
-	for attempt := 0; attempt < 20 && unfinished() == 0; attempt++ {
+	for attempt, left := 0, 0; attempt < 20 && left == 0; attempt++ {
 		cmd := childCommand(t, "save until killed", r.Path())
 		stdout, err := cmd.StdoutPipe()
 		require.NoError(t, err)
@@ -101,9 +101,11 @@ func TestAWriterKilledMidSaveLeavesAFileThatOpens(t *testing.T) {
 		}
 		require.NoError(t, cmd.Process.Kill())
 		require.Error(t, cmd.Wait())
+		left = unfinished()
 
 		assert.Len(t, infoOf(t, openAgain(t, r), "user:big").Description, len(long))
 		require.NoError(t, r.SetOrder("user:big", -1), "the lock ended with its owner")
+		assert.Zero(t, unfinished())
 	}
 }
 
@@ -154,4 +156,15 @@ func TestAChangeKeepsWhatAnotherProcessSaved(t *testing.T) {
 	_, err = r.Register(hooks.Hook{Name: "ours", Kind: hooks.KindStop})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"user:ours", "user:theirs"}, listedIDs(r, hooks.KindStop))
+}
+
+func TestAReadOnlyFileIsNotReplaced(t *testing.T) {
+	t.Parallel()
+	r := openIn(t, t.TempDir(), gatedFile)
+	require.NoError(t, os.Chmod(r.Path(), 0o444))
+	err := r.SetEnabled("user:gate", false)
+	assert.ErrorIs(t, err, os.ErrPermission)
+	assert.ErrorContains(t, err, "read-only")
+	assert.Equal(t, gatedFile, readFile(t, r.Path()))
+	hookstest.Call(t, r, "t", `{}`).WantBlocked("Bind")
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -358,4 +359,101 @@ func TestNoJSONIsEncodedForARunner(t *testing.T) {
 	require.NoError(t, err)
 	_, err = returning(t, r, value, nil)
 	require.NoError(t, err)
+}
+
+func TestAHookApprovesOnlyWhatItsRuleCovers(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []hooks.Kind{hooks.KindPreTool, hooks.KindPermissionRequest} {
+		for _, parallel := range []bool{false, true} {
+			r := memoryRegistry(t)
+			if kind == hooks.KindPermissionRequest {
+				hookstest.Handle(t, r, hooks.Hook{}, hookstest.Ask("sure?"))
+			}
+			hookstest.Handle(t, r, hooks.Hook{Kind: kind, If: "shell(git status *)", Parallel: parallel}, hookstest.Allow())
+			assert.True(t, hookstest.Call(t, r, "shell", `{"command":"git status; git status -s"}`).Approved)
+			for _, command := range []string{"git status && wipe x", "git status >x", "git $verb", "git status '"} {
+				tr := hookstest.Call(t, r, "shell", fmt.Sprintf(`{"command":%q}`, command))
+				assert.False(t, tr.Approved, command)
+				assert.Contains(t, tr.Results[len(tr.Results)-1].Detail, "outside its rule")
+			}
+		}
+	}
+}
+
+func TestOnlyTheHostAnswersARequiredHook(t *testing.T) {
+	t.Parallel()
+	asking := func(required bool, opts ...hooks.Option) *hooks.Registry {
+		r := memoryRegistry(t, opts...)
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Ask("first"))
+		hookstest.Handle(t, r, hooks.Hook{Required: required}, hookstest.Ask("second"))
+		h, err := r.Register(hooks.Hook{Name: "from the file", Kind: hooks.KindPermissionRequest, Type: hooks.TypeRunner, Order: 1})
+		require.NoError(t, err)
+		require.NoError(t, r.Bind(h.ID, saying(func(c *hooks.Context) {
+			c.Set("ask_reason", "edited")
+			if c.Approve(); c.Tool().Name == "denied" {
+				c.Block("the file may still refuse")
+			}
+		})))
+		return r
+	}
+	hookstest.Call(t, asking(false), "t", `{}`).WantVerdict(hooks.VerdictAllow)
+	assert.ErrorIs(t, hookstest.Call(t, asking(true), "t", `{}`).Err, hooks.ErrNeedsApproval)
+	hookstest.Call(t, asking(true, hooks.WithApprover(hookstest.NewApprover(t, false).Approve)), "t", `{}`).WantBlocked("refused")
+
+	r := asking(true)
+	addRunner(t, r, hooks.Hook{Kind: hooks.KindPermissionRequest}, saying(func(c *hooks.Context) {
+		assert.Equal(t, "first; second", c.Payload["ask_reason"])
+		c.Approve()
+	}))
+	hookstest.Call(t, r, "t", `{}`).WantVerdict(hooks.VerdictAllow)
+	hookstest.Call(t, r, "denied", `{}`).WantBlocked("still refuse")
+}
+
+// The clock of a synctest bubble moves only while all in it sleep, so each
+// duration here is exact.
+func TestTimeIsChargedToWhoeverSpentIt(t *testing.T) {
+	t.Parallel()
+	const ms = time.Millisecond
+	sleeping := func(d time.Duration) hooks.Runner { return saying(func(*hooks.Context) { time.Sleep(d) }) }
+	for name, h := range map[string]hooks.Hook{"plain": {}, "timed": {Timeout: time.Hour}, "parallel": {Parallel: true}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var shown string
+				r := memoryRegistry(t,
+					hooks.WithObserver(func(context.Context, hooks.Result) { time.Sleep(7 * ms) }),
+					hooks.WithRecorder(func(context.Context, hooks.Dispatched) { time.Sleep(11 * ms) }),
+					hooks.WithApprover(func(context.Context, hooks.Approval) (bool, error) { time.Sleep(time.Second); return true, nil }),
+					hooks.WithPromptEvaluator(func(_ context.Context, _, prompt string) (string, error) { shown = prompt; return `{"ok":true}`, nil }))
+				addRunner(t, r, h, sleeping(100*ms))
+				hookstest.Handle(t, r, h, hookstest.Ask("sure?"))
+				addRunner(t, r, hooks.Hook{Kind: hooks.KindPostTool}, sleeping(5*ms))
+				addRunner(t, r, hooks.Hook{Kind: hooks.KindPostTool, Prompt: "Fine?"}, nil)
+				res, err := hooks.DispatchTool(t.Context(), r, hooks.ToolCall{Name: "t"}, func(context.Context, hooks.ToolCall) (int, error) {
+					time.Sleep(30 * ms)
+					return 0, nil
+				})
+				require.NoError(t, err)
+				var took []time.Duration
+				for _, res := range res.Outcome.Results {
+					took = append(took, res.Duration)
+				}
+				assert.Equal(t, []time.Duration{100 * ms, 0, 5 * ms, 0}, took)
+				assert.Contains(t, shown, `"duration_ms":30}`)
+			})
+		})
+	}
+}
+
+func TestAHookIsNotChargedForTheRulesBeforeIt(t *testing.T) {
+	t.Parallel()
+	r := memoryRegistry(t)
+	hookstest.Handle(t, r, hooks.Hook{If: "shell(rm *)"}, hookstest.Deny("no"))
+	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Pass())
+	args := `{"command":"` + strings.Repeat("ls -l; ", 20_000) + `"}`
+	// The reading of the command lies between the call's start and the hook's.
+	assert.Eventually(t, func() bool {
+		start := time.Now()
+		res := hookstest.Call(t, r, "shell", args).Results[0]
+		return res.StartedAt.Sub(start) > 20*res.Duration
+	}, 10*time.Second, time.Millisecond)
 }

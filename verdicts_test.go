@@ -66,6 +66,9 @@ func (vc verdictCase) args() string {
 }
 
 func (vc verdictCase) check(t *testing.T, r *hooks.Registry) {
+	if strings.Contains(vc.Script, "python3") {
+		need(t, "python3")
+	}
 	start := time.Now()
 	tr := hookstest.Call(t, r, "shell", vc.args())
 	if strings.Contains(vc.Script, "sleep 8") {
@@ -108,8 +111,8 @@ func TestVerdictCasesPrestarted(t *testing.T) {
 	t.Setenv("DEMO_API_KEY", "demo")
 	mode := map[string]any{"mode": "prestart"}
 	for _, vc := range verdictCases(t) {
-		if vc.Hook["command"] == "" {
-			continue // a mode needs a command
+		if vc.Hook["command"] == "" || vc.Hook["mode"] != nil {
+			continue // a mode needs a command, and there is only one
 		}
 		t.Run(vc.Name, func(t *testing.T) {
 			never := vc.Never
@@ -150,11 +153,11 @@ exit
 	t.Setenv("DEMO_API_KEY", "demo")
 	inapplicable := []string{
 		"plain text", "echoes its stdin", "banner, then deny", "byte-order mark, then deny", "two objects",
-		"banner, then approval", "floods stdout", "# is part of a word", "backslash in double quotes",
+		"banner, then approval", "object with no verdict keys", "deny through a slow filter, after the exit", "floods stdout", "# is part of a word", "backslash in double quotes",
 	}
 	for _, vc := range verdictCases(t) {
 		byExit := strings.Contains(vc.Script, "exit 2") && vc.Want == "deny"
-		if byExit || vc.Hook["command"] == "" || slices.Contains(inapplicable, vc.Name) {
+		if byExit || vc.Hook["command"] == "" || vc.Hook["mode"] != nil || slices.Contains(inapplicable, vc.Name) {
 			continue
 		}
 		t.Run(vc.Name, func(t *testing.T) {

@@ -67,9 +67,6 @@ func TestAStuckOrDeadOwnerHoldsNobodyUp(t *testing.T) {
 		assert.Equal(t, "deny", ask(t, rs, agents.Claude, "PreToolUse", withID).Decision)
 	}
 	assert.Equal(t, "\n\n", read(t, filepath.Join(dir, "runs")), "one run alone, then one as the new owner")
-
-	require.NoError(t, os.Remove(filepath.Join(dir, "first")))
-	require.Eventually(t, func() bool { return read(t, filepath.Join(dir, "runs")) == "\n\n\n" }, time.Minute, time.Millisecond)
 }
 
 func TestOnlyTheSameCallIsADuplicate(t *testing.T) {

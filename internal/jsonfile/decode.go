@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"fmt"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -48,8 +49,10 @@ func (n *Node) decode(v reflect.Value, name string) error {
 		}
 	case v.CanInt():
 		f, err := strconv.ParseFloat(n.literal, 64)
-		if v.SetInt(int64(f)); err != nil || f != float64(int32(f)) {
+		if v.SetInt(int64(f)); err != nil || f != math.Trunc(f) {
 			want = "a whole number"
+		} else if math.Abs(f) > 1<<53 || v.OverflowInt(int64(f)) {
+			want = "a smaller number"
 		}
 	case v.CanFloat():
 		f, err := strconv.ParseFloat(n.literal, 64)

@@ -115,7 +115,7 @@ func TestDecode(t *testing.T) {
 	assert.Equal(t, settings{"n", new(false), 100, 0.5, []string{}, map[string]string{"a": "1", "A": "2"}, root.Get("any")}, got)
 
 	for member, want := range map[string]string{
-		`"on":"no"`: `"on" must be true or false`, `"count":1.5`: "whole number", `"count":"1"`: "whole number", `"count":1e10`: "whole number",
+		`"on":"no"`: `"on" must be true or false`, `"count":1.5`: "whole number", `"count":"1"`: "whole number", `"count":1e20`: "smaller number",
 		`"ratio":1e999`: "finite", `"list":"a"`: "brackets", `"list":["a",1]`: `"list[1]" must be text`, `"list":[null]`: "null",
 		`"env":[]`: "braces", `"env":{"a":1}`: `"env.a"`, `"cuont":1`: `"count"`, `"Name":"n"`: "another case",
 	} {

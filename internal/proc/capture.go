@@ -71,6 +71,13 @@ func (c *capture) take() (s string, overflowed bool) {
 	return s, overflowed
 }
 
+// peek returns the start of what has come, and leaves it there.
+func (c *capture) peek() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return string(c.start)
+}
+
 func (c *capture) empty() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

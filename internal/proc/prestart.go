@@ -22,7 +22,6 @@ type Prestarter struct {
 // A spare is a process that waits for its input.
 type spare struct {
 	*process
-	spec    Spec
 	environ []string
 	stamp   stamp
 	expiry  *time.Timer
@@ -87,7 +86,7 @@ func (p *Prestarter) prepare(spec Spec) {
 			return
 		}
 		// Stamped first: a change during the start must count as one.
-		s := &spare{spec: spec, environ: spec.Environ(), stamp: spec.stamp()}
+		s := &spare{environ: spec.Environ(), stamp: spec.stamp()}
 		var err error
 		if s.process, err = p.Owner.start(spec, false); err != nil {
 			return // the next call will say why

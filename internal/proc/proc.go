@@ -20,7 +20,7 @@ const (
 
 const (
 	// linger is how long output may keep coming after a process has exited,
-	// as it does through "exec > >(tee log)".
+	// as it does through "exec > >(tee log)", unless [Spec.Pending] wants more.
 	linger = 150 * time.Millisecond
 
 	// reapWait is how long a killed process gets to be gone.
@@ -42,6 +42,10 @@ type Result struct {
 	PID            int
 	Exit           int   // -1 if it did not exit by itself
 	Err            error // it did not start, was killed or printed too much
+
+	// HeldBy names the children that kept its output open until the context
+	// ended, if it had exited by then and [Spec.Pending] wanted more.
+	HeldBy string
 }
 
 // A Supervisor owns processes, their pipes and their goroutines. The zero
@@ -91,7 +95,9 @@ func (s *Supervisor) enter() bool {
 type process struct {
 	owner                 *Supervisor
 	pid                   int
+	spec                  Spec
 	group                 group
+	lifeline              lifeline
 	stdin, stdout, stderr *os.File
 	out, errs             capture
 	stopped               atomic.Bool // by Close, which may have cut its output short
@@ -99,7 +105,8 @@ type process struct {
 	exited  chan struct{} // closed once state and waitErr are set
 	state   *os.ProcessState
 	waitErr error
-	drained chan struct{} // closed once it has exited and its output has ended
+	printed chan struct{} // closed once its stdout has ended
+	drained chan struct{} // closed once it has exited and all its output has ended
 }
 
 // start leaves a worker's stdout for the caller to read.
@@ -108,10 +115,10 @@ func (s *Supervisor) start(spec Spec, worker bool) (*process, error) {
 		return nil, ErrStopped
 	}
 	p := &process{
-		owner: s, exited: make(chan struct{}), drained: make(chan struct{}),
+		owner: s, spec: spec, exited: make(chan struct{}), printed: make(chan struct{}), drained: make(chan struct{}),
 		out: capture{head: MaxStdout}, errs: capture{head: MaxStderr - tailSize},
 	}
-	child, err := p.spawn(spec)
+	child, err := p.spawn()
 	if err != nil {
 		s.busy.Done()
 		return nil, err
@@ -135,7 +142,7 @@ func (s *Supervisor) start(spec Spec, worker bool) (*process, error) {
 	return p, nil
 }
 
-func (p *process) spawn(spec Spec) (*os.Process, error) {
+func (p *process) spawn() (*os.Process, error) {
 	var theirs [3]*os.File
 	var errs [3]error
 	theirs[0], p.stdin, errs[0] = os.Pipe()
@@ -146,7 +153,11 @@ func (p *process) spawn(spec Spec) (*os.Process, error) {
 	var child *os.Process
 	err := errors.Join(errs[:]...)
 	if err == nil {
-		child, err = spec.start(theirs[:], groupAttr())
+		files := theirs[:]
+		if p.spec.DiesWithHost {
+			p.lifeline, files = newLifeline(files)
+		}
+		child, err = p.spec.start(files, groupAttr())
 	}
 	if err == nil {
 		p.pid = child.Pid
@@ -154,8 +165,11 @@ func (p *process) spawn(spec Spec) (*os.Process, error) {
 	}
 	if err != nil {
 		closeAll(p.stdin, p.stdout, p.stderr)
+		p.lifeline.cut(p.group)
+		return nil, err
 	}
-	return child, err
+	p.lifeline.tie(p.group)
+	return child, nil
 }
 
 // tend reaps the process, and drains its output for as long as anyone writes
@@ -168,12 +182,16 @@ func (p *process) tend(child *os.Process, worker bool) {
 	}
 	readers.Go(func() { drain(&p.errs, p.stderr) })
 	if !worker {
-		readers.Go(func() { drain(&p.out, p.stdout) })
+		readers.Go(func() {
+			drain(&p.out, p.stdout)
+			close(p.printed)
+		})
 	}
 	p.state, p.waitErr = child.Wait()
 	if worker {
 		p.group.kill() // now, while the id cannot be anyone else's
 	}
+	p.lifeline.cut(p.group)
 	close(p.exited)
 	readers.Wait()
 	close(p.drained)
@@ -208,7 +226,41 @@ func (p *process) finish(ctx context.Context, input []byte) Result {
 	}
 	closeAll(p.stdin)
 	feeding.Wait()
+	if cause == nil && !isClosed(p.drained) && p.spec.Pending != nil {
+		return p.awaitAnswer(ctx)
+	}
 	return p.result(cause)
+}
+
+// awaitAnswer goes on reading what the children of an exited process print, if
+// the caller still lacks an answer.
+func (p *process) awaitAnswer(ctx context.Context) Result {
+	ended := p.printed
+	if p.spec.AnswersOnStderr {
+		ended = p.drained
+	}
+	if isClosed(ended) || !p.spec.Pending(p.state.ExitCode(), p.out.peek(), p.errs.peek()) {
+		return p.result(nil)
+	}
+	select {
+	case <-ended:
+		return p.result(nil)
+	case <-ctx.Done():
+	}
+	heldBy := p.holders()
+	p.out.catchUp(p.stdout)
+	p.errs.catchUp(p.stderr)
+	res := p.result(nil)
+	res.HeldBy = heldBy
+	return res
+}
+
+// awaited returns the pipes on which an answer may come.
+func (p *process) awaited() []*os.File {
+	if p.spec.AnswersOnStderr {
+		return []*os.File{p.stdout, p.stderr}
+	}
+	return []*os.File{p.stdout}
 }
 
 // settle collects the output of a process that has exited. That the readers

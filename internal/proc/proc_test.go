@@ -33,11 +33,12 @@ func script(t *testing.T, text string) (*Supervisor, Spec) {
 // Here they never do.
 func TestOutputIsNotLostToSlowReaders(t *testing.T) {
 	_, spec := script(t, "echo deny; echo why >&2")
-	p := &process{exited: make(chan struct{}), drained: make(chan struct{}), out: capture{head: MaxStdout}, errs: capture{head: MaxStderr}}
-	child, err := p.spawn(spec)
+	p := &process{spec: spec, exited: make(chan struct{}), drained: make(chan struct{}), out: capture{head: MaxStdout}, errs: capture{head: MaxStderr}}
+	child, err := p.spawn()
 	require.NoError(t, err)
 	defer closeAll(p.stdout, p.stderr)
 	p.state, p.waitErr = child.Wait()
+	p.lifeline.cut(p.group)
 	close(p.exited)
 	assert.Equal(t, Result{Stdout: "deny\n", Stderr: "why\n", PID: p.pid}, p.finish(t.Context(), nil))
 }

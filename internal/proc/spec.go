@@ -27,6 +27,16 @@ type Spec struct {
 	// Scripts returns the absolute paths that may hold the process's code.
 	// A process that was started ahead of a call is stale when one changes.
 	Scripts func() []string
+
+	// DiesWithHost has the process and its descendants killed if the host dies
+	// while it runs. That works on Linux and Windows.
+	DiesWithHost bool
+
+	// Pending is asked when the process has exited and a child still holds its
+	// stdout or, with AnswersOnStderr, its stderr. If it reports true, they are
+	// read to their end, for as long as the context lasts. It may be nil.
+	Pending         func(exit int, stdout, stderr string) bool
+	AnswersOnStderr bool
 }
 
 // Basic reports whether a variable is one that any program may need and that

@@ -32,7 +32,6 @@ type Pool struct {
 type worker struct {
 	*process
 	lines *bufio.Reader
-	spec  Spec
 	stamp stamp
 }
 
@@ -97,7 +96,7 @@ func (p *Pool) acquire(ctx context.Context, spec Spec) (*worker, error) {
 			return nil, fmt.Errorf("the worker keeps dying and waits to be restarted: %w", context.Cause(ctx))
 		}
 	}
-	w := &worker{spec: spec, stamp: spec.stamp()}
+	w := &worker{stamp: spec.stamp()}
 	var err error
 	if w.process, err = p.owner.start(spec, true); err != nil {
 		return nil, err

@@ -65,10 +65,18 @@ func cut(s string, limit, head int) string {
 
 // Printable returns s as one line that is safe on a terminal: control and
 // formatting characters are spelled out as Go escapes.
-func Printable(s string) string {
+func Printable(s string) string { return escape(s, "") }
+
+// PrintableLines is like [Printable], but keeps line breaks and tabs, and the
+// joiners that some scripts and emoji need.
+func PrintableLines(s string) string {
+	return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t\u200c\u200d")
+}
+
+func escape(s, kept string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if unicode.IsGraphic(r) {
+		if unicode.IsGraphic(r) || strings.ContainsRune(kept, r) {
 			b.WriteRune(r)
 			continue
 		}

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/hooks/hooks/internal/rawjson"
@@ -17,9 +18,14 @@ func FromModel(reply string) Raw {
 	if rawjson.Check(reply) == nil {
 		switch rawjson.Field(reply, "ok") {
 		case "true":
-			// Only a deny, in any spelling, counts beside it.
+			// Only a deny, in any spelling, or an error counts beside it.
 			if v := Read(Raw{Stdout: reply}, Rules{}); v.Decision == Deny {
 				return Raw{Exit: 2, Stderr: v.Reason}
+			}
+			for key, value := range rawjson.Members(reply) {
+				if isError(normalize(key), value) {
+					return Raw{Err: fmt.Errorf("the model reported an error: %.500s", rawjson.Text(value))}
+				}
 			}
 			return Raw{}
 		case "false":

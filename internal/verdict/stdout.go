@@ -16,6 +16,7 @@ type reading struct {
 	rules   Rules
 	objects int
 	decided bool             // an object had the key "decision"
+	unknown string           // the first key that no answer has
 	reasons [Deny + 1]string // the first reason given with each decision
 }
 
@@ -87,6 +88,8 @@ func (r *reading) members(s *statement, prefix, raw string) {
 			r.members(s, "hso.decision.", value)
 		case isDecision(path, key):
 			r.decide(s, path, written, value)
+		case !isReplyField(path, key) && !slices.Contains(r.rules.Args, path) && !slices.Contains(r.rules.Result, path):
+			r.other(path, key, written, value)
 		case value == "null":
 		case key == "block" || key == "halt" || key == "continue" || path == "hso.decision.interrupt":
 			r.flag(s, key, value)
@@ -102,16 +105,26 @@ func (r *reading) members(s *statement, prefix, raw string) {
 			r.rewrite(&r.Result, written, value, false)
 		case path == "set":
 			r.rewrite(&r.Set, written, value, true)
-		case isRewrite(path, key):
-			r.fail("%q is a rewrite in a dialect that is not this hook's", written)
-		case isRefusal(key, value):
-			r.fail(`%q looks like a refusal: print {"decision":"deny"} or exit 2 to deny`, written)
 		}
 	}
 }
 
+// other reads a member that is no part of this hook's protocol.
+func (r *reading) other(path, key, written, value string) {
+	r.unknown = cmp.Or(r.unknown, written, `""`)
+	switch {
+	case value == "null":
+	case isRewrite(path, key):
+		r.fail("%q is a rewrite in a dialect that is not this hook's", written)
+	case isRefusal(key, value):
+		r.fail(`%q looks like a refusal: print {"decision":"deny"} or exit 2 to deny`, written)
+	case r.rules.ErrorFails && isError(key, value):
+		r.fail("it reported an error: %.500s", rawjson.Text(cmp.Or(rawjson.Field(value, "message"), value)))
+	}
+}
+
 func (r *reading) decide(s *statement, path, written, value string) {
-	r.decided = r.decided || path == "decision"
+	r.decided, r.Explicit = r.decided || path == "decision", r.Explicit || value != "null"
 	word, _ := rawjson.String(value)
 	switch word = strings.ToLower(strings.TrimSpace(word)); word {
 	case "deny", "block":
@@ -135,7 +148,7 @@ func (r *reading) flag(s *statement, key, value string) {
 	case value != "true" && value != "false":
 		r.fail("%q must be true or false", key)
 	case (value == "true") != (key == "continue"):
-		s.decision = Deny
+		s.decision, r.Explicit = Deny, true
 		r.Halt = r.Halt || key != "block"
 	}
 }
@@ -178,6 +191,17 @@ func isDecision(path, key string) bool {
 		path == "hookspecificoutput" || path == "hso.decision.behavior"
 }
 
+// isReplyField reports whether every dialect's answers may have the key, beside
+// a decision.
+func isReplyField(path, key string) bool {
+	switch key {
+	case "block", "halt", "continue", "reason", "permissiondecisionreason", "stopreason", "systemmessage", "usermessage",
+		"feedback", "additionalcontext", "suppressoutput", "hookeventname":
+		return true
+	}
+	return path == "id" || path == "set" || path == "hso.decision.interrupt" || path == "hso.decision.message"
+}
+
 func isRewrite(path, key string) bool {
 	switch key {
 	case "updatedargs", "updatedinput", "modifiedargs", "updatedresult", "updatedtooloutput", "updatedmcptooloutput":
@@ -193,11 +217,25 @@ func isRefusal(key, value string) bool {
 	case "allow", "allowed", "ok", "approve", "approved", "permit", "permitted":
 		return slices.Contains([]string{"false", "no", "0"}, word)
 	case "deny", "denied", "blocked", "reject", "rejected", "cancel":
-		return !slices.Contains([]string{"", "false", "0", "[]", "{}"}, strings.Join(strings.Fields(word), ""))
+		return !isEmpty(word)
 	case "action", "behavior", "outcome", "result", "status", "verdict":
 		return slices.Contains([]string{"deny", "denied", "block", "blocked", "reject", "rejected"}, word)
 	}
 	return false
+}
+
+// isError recognizes a hook's report that it could not do its work.
+func isError(key, value string) bool {
+	word := strings.ToLower(rawjson.Text(value))
+	switch key {
+	case "error", "errors", "err", "errormessage", "exception":
+		return !isEmpty(word)
+	}
+	return key == "status" && word == "error"
+}
+
+func isEmpty(word string) bool {
+	return slices.Contains([]string{"", "false", "0", "[]", "{}"}, strings.Join(strings.Fields(word), ""))
 }
 
 // strayKey returns a quoted key in plain text that was probably meant to

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -60,6 +61,7 @@ type Rules struct {
 	DenyFrom   int      // if not 0, the least exit code that is a deny
 	StderrJSON bool     // an object on stderr counts when stdout is empty
 	NullIsPass bool     // a decision may be null
+	ErrorFails bool     // an object that reports an error is no verdict
 	Context    Context
 	Shape      Shape
 }
@@ -71,6 +73,7 @@ type Verdict struct {
 	Halt              bool
 	Args, Result, Set string // JSON; empty for no change
 	Feedback          []string
+	Explicit          bool   // it decided or rewrote, where silence would have passed too
 	Output            string // stdout without its JSON objects
 	Err               error  // why there is no verdict; only Output is set beside it
 }
@@ -85,6 +88,7 @@ func Read(raw Raw, rules Rules) Verdict {
 	r := reading{rules: rules}
 	r.scan(stdout)
 	v := r.Verdict
+	v.Explicit = v.Explicit || v.Args != "" || v.Result != ""
 
 	exitDenies := raw.Exit == 2 || rules.DenyFrom > 0 && raw.Exit >= rules.DenyFrom
 	if v.Decision == Deny || exitDenies {
@@ -92,7 +96,7 @@ func Read(raw Raw, rules Rules) Verdict {
 			v.Reason = cmp.Or(r.reasons[Pass], r.reasons[Ask])
 		}
 		v.Decision, v.Reason = Deny, cmp.Or(v.Reason, r.reasons[Pass], stderr, strings.TrimSpace(v.Output))
-		v.Args, v.Set, v.Err = "", "", nil
+		v.Args, v.Set, v.Err, v.Explicit = "", "", nil, true
 		if r.doubt() != nil {
 			v.Result = ""
 		}
@@ -118,6 +122,25 @@ func Read(raw Raw, rules Rules) Verdict {
 		v.Feedback = []string{strings.TrimSpace(stdout)}
 	}
 	return v
+}
+
+// CheckAnswer fails unless line is a worker's answer to the call with that id,
+// rather than something else that it printed. With strict, so does an object
+// that decides nothing and has a key that no answer has: a log line or an echo
+// of the request has the id too.
+func CheckAnswer(line, id string, rules Rules, strict bool) error {
+	line = strings.TrimPrefix(line, "\uFEFF")
+	if !rawjson.IsObject(line) || rawjson.Valid(line) != nil {
+		return errors.New("the worker printed a line that is not one JSON object: print other text to stderr")
+	}
+	if rawjson.Text(rawjson.Field(line, "id")) != id {
+		return errors.New(`the worker's answer does not have the "id" of the call: copy it from the request`)
+	}
+	r := reading{rules: rules}
+	if r.object(line); strict && !r.Explicit && r.unknown != "" {
+		return cmp.Or(r.Err, fmt.Errorf(`the worker printed an object with the key %.40q and no "decision": answer with one, and print other text to stderr`, r.unknown))
+	}
+	return nil
 }
 
 // A Failure is the reason why a hook delivered no verdict.

@@ -84,7 +84,7 @@ func TestTheReasonIsTheJSONsThenStderrThenStdout(t *testing.T) {
 
 func TestReadKeepsRewritesRaw(t *testing.T) {
 	got := verdict.Read(verdict.Raw{Stdout: `{"updated_args":{"z":12345678901234567890,"a":1},"updated_result":"r","set":{"k":1},"feedback":["a","b"]}`}, native)
-	assert.Equal(t, verdict.Verdict{Args: `{"z":12345678901234567890,"a":1}`, Result: `"r"`, Set: `{"k":1}`, Feedback: []string{"a", "b"}}, got)
+	assert.Equal(t, verdict.Verdict{Args: `{"z":12345678901234567890,"a":1}`, Result: `"r"`, Set: `{"k":1}`, Feedback: []string{"a", "b"}, Explicit: true}, got)
 }
 
 func TestRules(t *testing.T) {
@@ -148,4 +148,30 @@ func FuzzRead(f *testing.F) {
 		echoed := read("log\n" + stdout)
 		require.True(t, echoed.Decision != verdict.Allow && echoed.Args == "")
 	})
+}
+
+func TestAnErrorIsNoVerdictWhereOneIsNeeded(t *testing.T) {
+	gate := native
+	gate.ErrorFails = true
+	for stdout, want := range map[string]string{
+		`{"error":"down"}`: "none", `{"Error":{"message":"down"}}`: "none", `{"errors":["down"]}`: "none", `{"status":"error"}`: "none",
+		`{"decision":"allow","error":true}`: "none", `{"decision":"deny","error":"down"}`: "deny",
+		`{"error":null}`: "pass", `{"error":false}`: "pass", `{"error":""}`: "pass", `{"errors":[ ]}`: "pass", `{"errors":0}`: "pass",
+	} {
+		assert.Equal(t, want, summary(verdict.Read(verdict.Raw{Stdout: stdout}, gate)), stdout)
+	}
+	assert.Equal(t, "pass", summary(verdict.Read(verdict.Raw{Stdout: `{"error":"down"}`}, native)))
+}
+
+func TestCheckAnswer(t *testing.T) {
+	for line, isAnswer := range map[string]bool{
+		`{"id":7}`: true, `{"id":"7","reason":"r","feedback":[],"updated_args":{},"set":null}`: true, `{"id":7,"decision":"pass","ms":1}`: true,
+		`{"id":7,"block":true,"ms":1}`: true, `{"id":7,"hookSpecificOutput":{"hookEventName":"x","additionalContext":"y"}}`: true,
+		`{"id":7,"msg":"checking"}`: false, `{"id":7,"msg":null}`: false, `{"id":7,"":1}`: false, `{"id":7,"continue":true,"ms":1}`: false,
+		`{"id":7,"hookSpecificOutput":{"msg":"checking"}}`: false,
+	} {
+		assert.Equal(t, isAnswer, verdict.CheckAnswer(line, "7", native, true) == nil, line)
+		assert.NoError(t, verdict.CheckAnswer(line, "7", native, false), line)
+		assert.Error(t, verdict.CheckAnswer(line, "8", native, false), line)
+	}
 }

@@ -1,0 +1,58 @@
+package rawjson
+
+import (
+	"reflect"
+	"slices"
+)
+
+// Update returns the JSON value raw as the successor of old, which it does not
+// change. Whatever raw leaves as it was keeps its Go type: a value that JSON
+// has been through would come back as maps, slices and [encoding/json.Number].
+func Update(old any, raw string) (v any, err error) {
+	if was, err := Marshal(old); err == nil && Equal(was, raw) {
+		return old, nil
+	}
+	switch old := old.(type) {
+	case map[string]any:
+		if IsObject(raw) {
+			members := map[string]any{}
+			for key, value := range Members(raw) {
+				if members[key], err = Update(old[key], value); err != nil {
+					return nil, err
+				}
+			}
+			return members, nil
+		}
+	case []any:
+		if values := slices.Collect(Elements(raw)); values != nil {
+			elements := append(slices.Clone(old), make([]any, len(values))...)[:len(values)]
+			for i, value := range values {
+				if elements[i], err = Update(elements[i], value); err != nil {
+					return nil, err
+				}
+			}
+			return elements, nil
+		}
+	case nil:
+	default:
+		if raw[0] == '{' || raw[0] == '[' {
+			if typed, ok := DecodeAs(reflect.TypeOf(old), raw); ok {
+				return typed, nil
+			}
+		}
+	}
+	err = Unmarshal(raw, &v)
+	return v, err
+}
+
+// DecodeAs decodes raw into a new t, and reports whether nothing was lost.
+func DecodeAs(t reflect.Type, raw string) (v any, ok bool) {
+	defer func() { _ = recover() }() // an UnmarshalJSON that panics is one that fails
+	p := reflect.New(t)
+	if Unmarshal(raw, p.Interface()) != nil {
+		return nil, false
+	}
+	v = p.Elem().Interface()
+	again, err := Marshal(v)
+	return v, err == nil && Equal(again, raw)
+}

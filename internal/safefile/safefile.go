@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -54,7 +55,8 @@ func Resolve(path string) string {
 
 // Write replaces the file at path in one step and syncs it. It creates the
 // folder if need be, and keeps the file's mode, its owner and any link to it.
-// A new file gets mode 0600.
+// A new file gets mode 0600. A file that is read-only is refused, although the
+// rename would succeed.
 func Write(path string, data []byte) error { return write(path, data, true) }
 
 // WriteLazy is like [Write], but does not wait for the disk: a power cut may
@@ -67,6 +69,8 @@ func write(path string, data []byte, durable bool) error {
 	old, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(dir, 0o700)
+	} else if err == nil {
+		err = checkWritable(path, old)
 	}
 	if err != nil {
 		return err
@@ -92,8 +96,45 @@ func write(path string, data []byte, durable bool) error {
 	}
 	if durable {
 		syncDir(dir)
+		sweep(path, time.Hour) // of a file that is written with no lock
 	}
 	return nil
+}
+
+// checkWritable takes the mode at its word even for root, whom it does not bind.
+func checkWritable(path string, info fs.FileInfo) error {
+	if info.Mode()&0o222 == 0 {
+		return fmt.Errorf("%w: the file is read-only: make it writable to change it", fs.ErrPermission)
+	}
+	if !info.Mode().IsRegular() {
+		return nil // opening a named pipe would wait for a reader
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		err = f.Close()
+	}
+	return err
+}
+
+// sweep removes the temporary files that killed writers of path have left: all
+// of them with an age of 0, which is for the holder of the lock.
+func sweep(path string, age time.Duration) {
+	dir, name := filepath.Split(path)
+	d, err := os.Open(filepath.Clean(dir))
+	if err != nil {
+		return
+	}
+	names, _ := d.Readdirnames(-1)
+	_ = d.Close()
+	for _, found := range names {
+		rest, ours := strings.CutPrefix(found, "."+name+".")
+		if !ours || strings.TrimLeft(rest, "0123456789") != ".tmp" {
+			continue
+		}
+		if info, err := os.Lstat(dir + found); err == nil && time.Since(info.ModTime()).Abs() >= age {
+			_ = os.Remove(dir + found)
+		}
+	}
 }
 
 // syncDir makes a rename durable where the system can. The rename has
@@ -142,6 +183,7 @@ func Lock(path string, patience time.Duration) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	sweep(dir+name, 0)
 	if guarded, err := os.Stat(path); err == nil {
 		keepOwner(lock.Path(), guarded)
 	}

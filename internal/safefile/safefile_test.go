@@ -65,3 +65,22 @@ func TestLock(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, bytes.Repeat([]byte("x"), 8), data)
 }
+
+func TestTheFilesOfKilledWritersAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	at := func(name string) string { return filepath.Join(dir, name) }
+	for _, name := range []string{".a.1.tmp", ".a.2.tmp", ".a.b.3.tmp", ".b.4.tmp"} {
+		require.NoError(t, os.WriteFile(at(name), nil, 0o600))
+	}
+	require.NoError(t, os.Chtimes(at(".a.1.tmp"), time.Time{}, time.Now().Add(-2*time.Hour)))
+	require.NoError(t, safefile.Write(at("a"), nil))
+	assert.NoFileExists(t, at(".a.1.tmp"))
+	assert.FileExists(t, at(".a.2.tmp"), "with no lock, its writer may be alive")
+
+	unlock, err := safefile.Lock(at("a"), time.Second)
+	require.NoError(t, err)
+	defer unlock()
+	left, err := filepath.Glob(at("*.tmp"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{at(".a.b.3.tmp"), at(".b.4.tmp")}, left)
+}

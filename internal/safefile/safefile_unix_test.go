@@ -23,12 +23,12 @@ func TestWriteAndLockFollowLinks(t *testing.T) {
 	require.NoError(t, os.Symlink("../target", at("real/deep/second")))
 	require.NoError(t, os.Symlink("alias/second", at("first")))
 
-	for _, mode := range []os.FileMode{0o600, 0o444} {
+	for _, mode := range []os.FileMode{0o600, 0o644} {
 		require.NoError(t, safefile.Write(at("first"), []byte("x")))
 		info, err := os.Lstat(at("real/target"))
 		require.NoError(t, err)
 		assert.Equal(t, mode, info.Mode())
-		require.NoError(t, os.Chmod(at("real/target"), 0o444))
+		require.NoError(t, os.Chmod(at("real/target"), 0o644))
 	}
 	unlock, err := safefile.Lock(at("first"), time.Minute)
 	require.NoError(t, err)

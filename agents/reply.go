@@ -8,6 +8,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/text"
 )
 
 // A Reply is what a hook's process must print, and exit with.
@@ -20,6 +21,10 @@ type Reply struct {
 func (p *profile) answer(e *dialect.Event, c *call, a answer) Reply {
 	kind := hooks.Kind(e.Kind)
 	a.Halt = a.Halt && (p.halts == nil || slices.Contains(p.halts, kind))
+	// Either may quote the call, and the agent shows both on a terminal.
+	if a.Reason = text.PrintableLines(a.Reason); a.Feedback != nil {
+		a.Feedback = []string{text.PrintableLines(lines(a.Feedback))}
+	}
 	if a.blocked() {
 		// Every agent shows the reason, and few show feedback beside a block.
 		a.Reason, a.Feedback = lines(append([]string{a.Reason}, a.Feedback...)), nil

@@ -1,19 +1,13 @@
 package main
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strconv"
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/safefile"
 )
-
-//go:embed starter.json
-var starter []byte
 
 // A change is the report of a command that edits the file.
 type change struct {
@@ -27,20 +21,6 @@ func (a *app) changed(action string, ids ...string) error {
 		for _, id := range ids {
 			a.line("%s %s", action, id)
 		}
-	})
-}
-
-type initCmd struct{}
-
-func (initCmd) Run(a *app) error {
-	if err := safefile.Create(a.path, starter); errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists already, and is left as it is", a.path)
-	} else if err != nil {
-		return err
-	}
-	return a.report(change{Action: "created", File: a.path}, func() {
-		a.line("created %s. Try it:", a.path)
-		a.line(`  hooks fire pre_tool --tool shell --args '{"command":"sudo ls"}'`)
 	})
 }
 

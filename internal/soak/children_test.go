@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -29,6 +30,9 @@ func TestMain(m *testing.M) {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
+	case "late": // the child through which a gate denies after it has exited
+		time.Sleep(300 * time.Millisecond)
+		fmt.Println(`{"decision":"deny"}`)
 	default:
 		serveStdin(role)
 	}
@@ -98,14 +102,24 @@ func serveStdin(role string) {
 		time.AfterFunc(rand.N(time.Second), die) // whether idle or in a call
 	}
 	for in := json.NewDecoder(os.Stdin); ; {
+		var line json.RawMessage
 		var e event
-		if err := in.Decode(&e); errors.Is(err, io.EOF) {
+		if err := in.Decode(&line); errors.Is(err, io.EOF) {
 			return
-		} else if err != nil {
+		} else if err != nil || json.Unmarshal(line, &e) != nil {
 			os.Exit(1)
 		}
 		answer, f := judge(".", e)
 		switch {
+		case f == deny && role == "worker" && rand.N(2) == 0:
+			fmt.Println([]string{string(line), `{"msg":"checking","id":` + string(e.ID) + "}"}[rand.N(2)])
+			time.Sleep(10 * time.Millisecond)
+		case f == deny && role != "worker" && rand.N(2) == 0:
+			late := exec.Command(os.Args[0])
+			late.Env, late.Stdout = append(os.Environ(), roleVariable+"=late"), os.Stdout
+			if late.Start() == nil {
+				return
+			}
 		case f == hang:
 			time.Sleep(time.Minute)
 			os.Exit(1)
@@ -158,7 +172,7 @@ func edit(path string) error {
 			return nil
 		case <-time.After(50 * time.Millisecond):
 		}
-		switch n % 4 {
+		switch n % 5 {
 		case 0:
 			_, err = r.Register(hooks.Hook{Name: "passing", Kind: hooks.KindPreTool})
 		case 1:
@@ -167,11 +181,26 @@ func edit(path string) error {
 			err = r.Remove("user:passing")
 		case 3:
 			err = rewriteSlowly(path)
+		case 4:
+			err = r.Replace(func(h hooks.Hook) bool { return h.ID == reboundID }, rebound(n/5%2 == 0))
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+const reboundID = "user:rebound"
+
+// rebound is the entry of a gate that is by turns a runner's and a command.
+// Its name says which, and shows in the record of each run.
+func rebound(command bool) hooks.Hook {
+	h := hooks.Hook{ID: reboundID, Name: "runner", Kind: hooks.KindPreTool, Match: "rebound", Type: hooks.TypeRunner}
+	if command {
+		h.Name, h.Type, h.Command, h.Args, h.Timeout = "command", "", os.Args[0], []string{}, 2*time.Second
+		h.Env = map[string]string{roleVariable: "cold", "GORACE": "atexit_sleep_ms=0"}
+	}
+	return h
 }
 
 // rewriteSlowly leaves the file empty, then cut short, then whole again.

@@ -34,7 +34,7 @@ const callers = 64
 
 // Each route is a tool. All pass the runners, and all but the first a gate of
 // their own name outside the host.
-var routes = [...]string{"in-process", "cold", "prestart", "worker", "http"}
+var routes = [...]string{"in-process", "cold", "prestart", "worker", "http", "rebound"}
 
 var runners = [...]hooks.Hook{
 	{Name: "plain", Order: 10},
@@ -53,8 +53,9 @@ type soak struct {
 	r   *hooks.Registry
 	dir string
 
-	unjudged atomic.Int64
-	ends     [len(routes)]struct{ ran, denied, failed atomic.Int64 }
+	unjudged            atomic.Int64
+	byRunner, byCommand atomic.Int64 // passes of the rebound gate
+	ends                [len(routes)]struct{ ran, denied, failed atomic.Int64 }
 }
 
 func TestSoak(t *testing.T) {
@@ -85,6 +86,8 @@ func TestSoak(t *testing.T) {
 		assert.Greater(t, 4*ran, denied+failed, "too few %s calls ran to prove anything", route)
 		assert.NotZero(t, denied*failed, route)
 	}
+	t.Logf("the rebound gate passed %d as a runner and %d as a command", s.byRunner.Load(), s.byCommand.Load())
+	assert.NotZero(t, s.byRunner.Load()*s.byCommand.Load())
 	t.Logf("calls that ran without every gate's pass: %d", s.unjudged.Load())
 	t.Logf("live heap: %d KiB a tenth of the way in, %d KiB at the end", early>>10, late>>10)
 	assert.InEpsilon(t, early, late, 0.2)
@@ -116,6 +119,12 @@ func (s *soak) open(url string) {
 		_, err := s.r.Register(h)
 		require.NoError(s.t, err)
 	}
+	_, err = s.r.Register(rebound(false))
+	require.NoError(s.t, err)
+	require.NoError(s.t, s.r.Bind(reboundID, func(_ context.Context, c *hooks.Context) error {
+		var args arguments
+		return errors.Join(c.Tool().Decode(&args), os.WriteFile(receipt(s.dir, args), nil, 0o600))
+	}))
 	for i, h := range runners {
 		h.Kind = hooks.KindPreTool
 		_, err := s.r.Handle(h, func(ctx context.Context, c *hooks.Context) error {
@@ -186,13 +195,26 @@ func (s *soak) call(n int) {
 	var passed ledger
 	call := hooks.ToolCall{Name: routes[route], Args: fmt.Appendf(nil, `{"call":%d,"rewritten":false}`, n)}
 	ran := false
-	_, err := hooks.DispatchTool(context.WithValue(s.t.Context(), ledgerKey{}, &passed), s.r, call, func(_ context.Context, final hooks.ToolCall) (any, error) {
+	res, err := hooks.DispatchTool(context.WithValue(s.t.Context(), ledgerKey{}, &passed), s.r, call, func(_ context.Context, final hooks.ToolCall) (any, error) {
 		ran = true
 		if err := s.verify(n, route, final, &passed); err != nil && s.unjudged.Add(1) <= 10 {
 			s.t.Errorf("%s ran with %s: %v", final.Name, final.Args, err)
 		}
 		return nil, nil
 	})
+	for _, run := range res.Outcome.Results {
+		if run.HookID != reboundID || run.Verdict != hooks.VerdictPass {
+			continue
+		}
+		if run.Process == nil {
+			s.byRunner.Add(1)
+		} else {
+			s.byCommand.Add(1)
+		}
+		if (run.Process != nil) != (run.Name == "command") && s.unjudged.Add(1) <= 10 {
+			s.t.Errorf("call %d: the entry was a %s, and something else answered", n, run.Name)
+		}
+	}
 	switch ends := &s.ends[route]; {
 	case ran != (err == nil) || !ran && !errors.Is(err, hooks.ErrBlocked):
 		s.t.Errorf("call %d: ran is %v, and the error %v", n, ran, err)

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/hostcode"
+	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -17,6 +20,7 @@ type Approval struct {
 	Reason string // of all that asked
 }
 
+// An ask is a hook's demand for approval, which waits until all gates have spoken.
 type ask struct {
 	by     *entry
 	result int // its place in the outcome
@@ -45,7 +49,7 @@ func (d *dispatch) seekApproval() {
 	block := &BlockedError{HookID: q.HookID, Reason: "approval is needed: " + q.Reason, why: ErrNeedsApproval}
 	if d.r.approver != nil {
 		approved, err := d.r.askApprover(d.ctx, q)
-		d.clock.lap() // a person's time is nobody's run time
+		d.clock.Skip() // a person's time is nobody's run time
 		switch {
 		case err != nil:
 			block.cause = err
@@ -59,11 +63,11 @@ func (d *dispatch) seekApproval() {
 	res := &d.out.Results[first.result]
 	res.Detail = text.Head(block.Reason, maxDetail)
 	d.stop(res, block)
-	first.by.tallies[d.stripe.index].blocks.Add(1)
+	first.by.tallies[d.stripe].Blocks.Add(1)
 }
 
 func (r *Registry) askApprover(ctx context.Context, q Approval) (approved bool, err error) {
-	defer contain(&err)
+	defer hostcode.Contain(&err)
 	return r.approver(ctx, q)
 }
 
@@ -74,8 +78,8 @@ func (d *dispatch) requestPermission(q Approval) bool {
 		Kind: KindPermissionRequest, Event: d.event, Scope: d.scope, tool: d.c.tool,
 		Payload: map[string]any{"asked_by": q.HookID, "ask_reason": q.Reason}, Metadata: d.c.Metadata, Vars: d.c.Vars,
 	}
-	sub := dispatch{ctx: d.ctx, r: d.r, snap: d.snap, kind: permissionRequest, c: c, clock: d.clock, stripe: d.stripe}
-	hooks := d.snap.lookup(permissionRequest, c)
+	sub := dispatch{ctx: d.ctx, r: d.r, snap: d.snap, kind: kind.PermissionRequest, c: c, clock: d.clock, stripe: d.stripe}
+	hooks := d.snap.lookup(kind.PermissionRequest, c)
 	if sub.hostOnly = slices.ContainsFunc(d.asks, func(a ask) bool { return a.by.Required }); sub.hostOnly {
 		// The host's go first, so that no other can edit the question before they see it.
 		isHosts := func(e *entry) bool { return sourceOf(e.ID) == SourceHost }
@@ -88,4 +92,21 @@ func (d *dispatch) requestPermission(q Approval) bool {
 	d.out.Results = append(d.out.Results, sub.out.Results...)
 	d.out.Feedback, d.out.Notes = append(d.out.Feedback, sub.out.Feedback...), append(d.out.Notes, sub.out.Notes...)
 	return sub.out.Approved
+}
+
+// cannotApprove returns why the hook's approval of the arguments that it has
+// seen is only no objection, or "".
+func (d *dispatch) cannotApprove(e *entry, seen string) string {
+	covers := func(tools dialect.Tools) bool {
+		call := d.c.ruleCall(tools)
+		call.Args, call.Dir = seen, d.scope.workDir()
+		return e.rule.Covers(call)
+	}
+	switch {
+	case d.hostOnly && sourceOf(e.ID) != SourceHost:
+		return "only the host can answer a required hook"
+	case e.rule != nil && (!covers(d.snap.tools) || e.Required && !covers(d.snap.hostTools)):
+		return "part of the call is outside its rule " + e.If
+	}
+	return ""
 }

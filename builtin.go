@@ -1,11 +1,26 @@
 package hooks
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"time"
+
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/record"
+	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/sensitive"
+	"github.com/hooks/hooks/internal/text"
 )
 
-// The ids of the built-in hooks.
+// The ids of the built-in hooks. Every registry lists them, and each is inactive
+// until [WithBuiltins] or hooks.json configures it.
 const (
 	BuiltinRedact         = "builtin:redact-secrets"
 	BuiltinPermissions    = "builtin:tool-permission-gate"
@@ -73,8 +88,6 @@ func builtinDeclarations() []declaration {
 	return all
 }
 
-func isBuiltin(id string) bool { return slices.Contains(builtinIDs(), id) }
-
 // builtinRunner returns nil for a built-in that is not active.
 func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 	if !r.builtinsOn[e.ID] && e.config == nil {
@@ -111,4 +124,275 @@ func hostConfig[C any](r *Registry, id string) C {
 	}
 	config, _ := r.configs[id].(C)
 	return config
+}
+
+// A PermissionConfig configures [BuiltinPermissions]. Each rule is a tool, or
+// a tool and a pattern: "shell(git push *)", "read(.env)". Deny beats Ask, and
+// Ask beats Allow. Whatever they allow, a call that names the registry's own
+// file is asked about.
+type PermissionConfig struct {
+	Deny, Ask, Allow []string
+
+	// Default is for a call that no rule settles. If it is [VerdictNone] the
+	// call is asked about where there is an Allow list, and else passed.
+	Default Verdict
+}
+
+func (PermissionConfig) builtinID() string { return BuiltinPermissions }
+
+func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig) (Runner, error) {
+	unset := VerdictPass
+	if host.Allow != nil || file.Allow != nil {
+		unset = VerdictAsk
+	}
+	fallback := cmp.Or(file.Default, host.Default, unset)
+	if fallback > VerdictDeny {
+		return nil, errors.New(`"default" must be allow, ask, deny or pass`)
+	}
+	policy, err := rule.NewPolicy(slices.Concat(host.Deny, file.Deny), slices.Concat(host.Ask, file.Ask),
+		slices.Concat(host.Allow, file.Allow), rule.Decision(fallback-VerdictPass))
+	if e.warnings = append(e.warnings, policy.Warnings()...); err != nil {
+		return nil, err
+	}
+
+	// A registry opened on a copy stands in for the file in its directory.
+	var own []string
+	if r.path != "" {
+		own = slices.Compact([]string{r.path, filepath.Join(r.dir, filepath.Base(r.path))})
+	}
+	return func(_ context.Context, c *Context) error {
+		call := c.ruleCall(c.snap.tools)
+		decision, reason := policy.Judge(call)
+		if decision != rule.Pass {
+			c.decide(VerdictPass+Verdict(decision), reason)
+		}
+		if decision < rule.Ask && slices.ContainsFunc(own, func(file string) bool { return rule.Names(call, file) }) {
+			c.Ask("the call names " + filepath.Base(r.path) + ", which holds the hooks themselves")
+		}
+		return nil
+	}, nil
+}
+
+// A RedactConfig configures [BuiltinRedact].
+type RedactConfig struct {
+	// Patterns are regexes for further secrets. Like those of
+	// [WithSecretPatterns], they hold wherever the registry redacts.
+	Patterns []string
+}
+
+func (RedactConfig) builtinID() string { return BuiltinRedact }
+
+func (host RedactConfig) compile(file RedactConfig) (patterns []*regexp.Regexp, err error) {
+	for i, pattern := range slices.Concat(host.Patterns, file.Patterns) {
+		re, bad := regexp.Compile(pattern)
+		if bad != nil {
+			err = fmt.Errorf(`pattern %d: %w`, i+1, bad)
+			continue
+		}
+		patterns = append(patterns, re)
+	}
+	return patterns, err
+}
+
+func (host RedactConfig) runner(_ *Registry, _ *entry, file RedactConfig) (Runner, error) {
+	if _, err := host.compile(file); err != nil {
+		return nil, err
+	}
+	return func(_ context.Context, c *Context) error {
+		masked, changed, err := c.snap.redactor.Value(c.Payload)
+		if err != nil {
+			return fmt.Errorf("the payload cannot be masked: %w", err)
+		}
+		if changed {
+			c.Payload = masked.(map[string]any)
+			c.Note("masked secrets in the payload")
+		}
+		return nil
+	}, nil
+}
+
+// newRedactor returns the one redactor of a snapshot. An error in its patterns
+// is reported as the problem of the built-in that they were given to.
+func (r *Registry) newRedactor() *redact.Redactor {
+	var file RedactConfig
+	if o := r.file.Overrides[BuiltinRedact]; o != nil {
+		_ = o.Config.Decode(&file)
+	}
+	patterns, _ := hostConfig[RedactConfig](r, BuiltinRedact).compile(file)
+	return redact.New(slices.Concat(r.secrets, patterns)...)
+}
+
+// Redact masks the secrets in s, as the registry does in all that it writes.
+func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) }
+
+// RedactResults returns a post_tool hook that masks secrets in a tool's result
+// before the model sees it. The result is withheld if it cannot be masked, or
+// if the tool's error holds a secret. It sees a result as JSON does, so not
+// into unexported fields. Set Required on it to keep hooks.json from disabling it.
+//
+//	_, err := reg.Handle(hooks.RedactResults())
+func RedactResults() (Hook, Runner) {
+	h := Hook{
+		Name: "Redact results", Description: "Masks secrets in what tools return.",
+		Kind: KindPostTool, Order: 1, OnFailure: FailureBlock,
+	}
+	return h, func(_ context.Context, c *Context) error {
+		var redactor *redact.Redactor // the built-in formats, outside a dispatch
+		if c.snap != nil {
+			redactor = c.snap.redactor
+		}
+		if err := c.ToolError(); err != nil {
+			if masked := redactor.String(err.Error()); masked != err.Error() {
+				c.Block("the tool failed: " + masked)
+				return nil
+			}
+		}
+		masked, changed, err := redactor.Value(c.Result())
+		if err != nil || !changed {
+			return err
+		}
+		c.Note("masked secrets in the result")
+		return c.SetResult(masked)
+	}
+}
+
+// A DataAction is what [BuiltinSensitiveData] does about what it finds.
+type DataAction string
+
+// The actions. The zero value is [DataNote].
+const (
+	DataNote   DataAction = "note"
+	DataAsk    DataAction = "ask"
+	DataDeny   DataAction = "deny"
+	DataRedact DataAction = "redact" // the tool runs on masked arguments
+)
+
+// DataActions gives an action for each level of sensitivity.
+type DataActions struct {
+	High   DataAction // credentials, private keys, card numbers, national ids
+	Medium DataAction // IBANs
+	Low    DataAction // e-mail addresses, phone numbers
+}
+
+// A SensitiveDataConfig configures [BuiltinSensitiveData].
+type SensitiveDataConfig struct{ Action DataActions }
+
+func (SensitiveDataConfig) builtinID() string { return BuiltinSensitiveData }
+
+func (host SensitiveDataConfig) runner(_ *Registry, _ *entry, file SensitiveDataConfig) (Runner, error) {
+	policy := sensitive.Policy{
+		sensitive.Low:    sensitive.Action(cmp.Or(file.Action.Low, host.Action.Low, DataNote)),
+		sensitive.Medium: sensitive.Action(cmp.Or(file.Action.Medium, host.Action.Medium, DataNote)),
+		sensitive.High:   sensitive.Action(cmp.Or(file.Action.High, host.Action.High, DataNote)),
+	}
+	if err := policy.Check(); err != nil {
+		return nil, err
+	}
+	return func(_ context.Context, c *Context) error {
+		found, masked := policy.Apply(c.snap.redactor, c.tool.args)
+		say := func(action sensitive.Action, verb func(string), lead string) {
+			if found[action] != "" {
+				verb(lead + found[action])
+			}
+		}
+		say(sensitive.Note, c.Note, "the arguments hold sensitive data: ")
+		say(sensitive.Ask, c.Ask, "the arguments hold sensitive data: ")
+		say(sensitive.Deny, c.Block, "the arguments hold sensitive data: ")
+		say(sensitive.Redact, c.Note, "masked in the arguments: ")
+		say(sensitive.Redact, c.Tell, "Sensitive data in the arguments was masked before the tool ran: ")
+		if found[sensitive.Redact] == "" {
+			return nil
+		}
+		return c.SetArgs(masked)
+	}, nil
+}
+
+// A Record is an event as one of the four recording built-ins saved it.
+type Record struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Key     string    `json:"key"` // the session, the workflow_id or the stage; empty in the audit
+	Event   string    `json:"event"`
+
+	SessionID   string `json:"session_id,omitempty"`
+	AgentID     string `json:"agent_id,omitempty"`
+	UserEmail   string `json:"user_email,omitempty"`
+	WorkspaceID string `json:"workspace_id,omitempty"`
+
+	Payload json.RawMessage `json:"payload"`       // redacted
+	Cut     bool            `json:"cut,omitempty"` // long texts and lists in it were shortened
+}
+
+// Steps returns the payload's "steps", in order.
+func (rec Record) Steps() []json.RawMessage {
+	var steps []json.RawMessage
+	for step := range rawjson.Elements(rawjson.Field(string(rec.Payload), "steps")) {
+		steps = append(steps, json.RawMessage(step))
+	}
+	return steps
+}
+
+// A RecordConfig configures one of the four built-ins that save events.
+type RecordConfig struct {
+	// ID is [BuiltinAudit], [BuiltinMemorySnapshot], [BuiltinWorkflowReplay]
+	// or [BuiltinIndexStatus].
+	ID string `json:"-"`
+
+	// MaxBytes bounds the payload of a record; 64 KiB if 0.
+	MaxBytes int `json:"max_bytes"`
+	// Keep is how many records stay; 100 if 0. Not for the audit.
+	Keep int `json:"keep"`
+	// RotateBytes is the size at which the audit file is rotated; 10 MiB if 0.
+	RotateBytes int `json:"rotate_bytes"`
+}
+
+// recordFiles returns the files of the four recording built-ins, beside
+// hooks.json or in memory.
+func recordFiles(path string) map[string]*record.File {
+	dir, _ := filepath.Split(path)
+	return map[string]*record.File{
+		BuiltinAudit:          record.NewFile(dir, "hooks_audit.jsonl", record.Rotate),
+		BuiltinMemorySnapshot: record.NewFile(dir, "hooks_snapshots.jsonl", record.Latest),
+		BuiltinWorkflowReplay: record.NewFile(dir, "hooks_replays.jsonl", record.Newest),
+		BuiltinIndexStatus:    record.NewFile(dir, "hooks_index.jsonl", record.Latest),
+	}
+}
+
+func (c RecordConfig) builtinID() string {
+	if recordFiles("")[c.ID] == nil {
+		return ""
+	}
+	return c.ID
+}
+
+func (c RecordConfig) runner(r *Registry, e *entry, file RecordConfig) (Runner, error) {
+	id, records := e.ID, r.records[e.ID]
+	limits := record.Limits{MaxBytes: cmp.Or(file.MaxBytes, c.MaxBytes), Keep: cmp.Or(file.Keep, c.Keep), RotateBytes: cmp.Or(file.RotateBytes, c.RotateBytes)}
+	if err := records.Check(limits); err != nil {
+		return nil, err
+	}
+	return func(_ context.Context, c *Context) error {
+		payload, cut, err := record.Payload(c.Payload, c.snap.redactor, limits)
+		if err != nil {
+			return err
+		}
+		key := map[string]string{BuiltinMemorySnapshot: c.SessionID, BuiltinWorkflowReplay: c.text("workflow_id"), BuiltinIndexStatus: c.Event}[id]
+		label := func(s string) string { return text.Ends(c.snap.redactor.String(s), maxDetail) }
+		return record.Add(records, Record{
+			Version: 1, Time: time.Now().UTC(), Key: label(key), Event: label(c.Event), Payload: payload, Cut: cut,
+			SessionID: label(c.SessionID), AgentID: label(c.AgentID), UserEmail: label(c.UserEmail), WorkspaceID: label(c.WorkspaceID),
+		}, limits)
+	}, nil
+}
+
+// Records returns what a recording built-in has saved, oldest first. Lines
+// that are damaged are left out, and reported in the error beside the rest.
+func (r *Registry) Records(id string) ([]Record, error) {
+	if (RecordConfig{ID: id}).builtinID() == "" {
+		return nil, fmt.Errorf("%w: %q is not a built-in that saves records", ErrNotFound, id)
+	}
+	if r.records == nil { // it failed to open
+		return nil, nil
+	}
+	return record.Read[Record](r.records[id])
 }

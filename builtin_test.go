@@ -16,20 +16,22 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testreg"
 )
 
 func withConfig(t testing.TB, id, config string, opts ...hooks.Option) *hooks.Registry {
 	t.Helper()
-	return openIn(t, t.TempDir(), `{"overrides":{"`+id+`":{"config":`+config+`}}}`, opts...)
+	return testreg.OpenIn(t, t.TempDir(), `{"overrides":{"`+id+`":{"config":`+config+`}}}`, opts...)
 }
 
 func TestBuiltinsAreListedAndInactive(t *testing.T) {
-	r := memoryRegistry(t)
+	t.Parallel()
+	r := testreg.InMemory(t)
 	var listed []string
 	for _, h := range r.List() {
 		listed = append(listed, fmt.Sprint(h.ID, " ", h.Kind, " ", h.Order))
 		assert.False(t, h.Removable || h.Executable)
-		out, err := r.Dispatch(t.Context(), eventOfKind(h.Kind))
+		out, err := r.Dispatch(t.Context(), testreg.Event(h.Kind))
 		require.NoError(t, err)
 		assert.Empty(t, out.Results)
 	}
@@ -41,6 +43,7 @@ func TestBuiltinsAreListedAndInactive(t *testing.T) {
 }
 
 func TestABuiltinCanBeReplacedAndSwitchedOff(t *testing.T) {
+	t.Parallel()
 	r := withConfig(t, hooks.BuiltinPermissions, `{"default":"deny"}`)
 	require.NoError(t, r.Bind(hooks.BuiltinPermissions, hookstest.Allow().Run))
 	hookstest.Call(t, r, "t", `{}`).WantVerdict(hooks.VerdictAllow)
@@ -52,6 +55,7 @@ func TestABuiltinCanBeReplacedAndSwitchedOff(t *testing.T) {
 }
 
 func TestABadConfigIsAProblem(t *testing.T) {
+	t.Parallel()
 	for _, tc := range []struct{ id, config, cause string }{
 		{hooks.BuiltinPermissions, `{"denny":[]}`, "deny"},
 		{hooks.BuiltinPermissions, `{"deny":"shell"}`, "list"},
@@ -65,9 +69,9 @@ func TestABadConfigIsAProblem(t *testing.T) {
 		{hooks.BuiltinIndexStatus, `{"keep":-1}`, "positive"},
 	} {
 		r := withConfig(t, tc.id, tc.config)
-		info := infoOf(t, r, tc.id)
+		info := testreg.Info(t, r, tc.id)
 		assert.ErrorContains(t, info.Problem, tc.cause)
-		_, err := r.Dispatch(t.Context(), eventOfKind(info.Kind))
+		_, err := r.Dispatch(t.Context(), testreg.Event(info.Kind))
 		assert.Equal(t, info.Kind.Class() == hooks.ClassGate, errors.Is(err, hooks.ErrNoVerdict), tc.config)
 	}
 	for _, config := range []hooks.BuiltinConfig{nil, hooks.RecordConfig{ID: hooks.BuiltinRedact}, hooks.PermissionConfig{Deny: []string{"shell("}}} {
@@ -77,23 +81,25 @@ func TestABadConfigIsAProblem(t *testing.T) {
 }
 
 func TestRedactSecrets(t *testing.T) {
+	t.Parallel()
 	r := withConfig(t, hooks.BuiltinRedact, `{"patterns":["FILE-\\d+"]}`, hooks.WithSecretPatterns(regexp.MustCompile(`HOST-\d+`)))
 	type login struct{ User, Password string }
 	c := &hooks.Context{Kind: hooks.KindPreRun, Payload: map[string]any{
 		"apiKey": "by-key", "max_tokens": 100, "login": &login{"ann", "in-a-struct"},
-		"deep": []any{map[string]string{"text": "use " + madeUpToken() + ", FILE-123 or HOST-456"}},
+		"deep": []any{map[string]string{"text": "use " + testreg.Token() + ", FILE-123 or HOST-456"}},
 	}}
 	_, err := r.Dispatch(t.Context(), c)
 	require.NoError(t, err)
 	data, err := json.Marshal(c.Payload)
 	require.NoError(t, err)
-	assert.NotRegexp(t, "by-key|in-a-struct|FILE-123|HOST-456|"+madeUpToken(), string(data))
+	assert.NotRegexp(t, "by-key|in-a-struct|FILE-123|HOST-456|"+testreg.Token(), string(data))
 	assert.Contains(t, string(data), `"max_tokens":100`)
 	assert.Contains(t, string(data), `"ann"`)
 	assert.NotContains(t, r.Redact("FILE-123"), "123")
 }
 
 func TestToolPermissionGate(t *testing.T) {
+	t.Parallel()
 	r := withConfig(t, hooks.BuiltinPermissions, `{"deny":["read(.env)"],"ask":["shell(git push *)"],"allow":["shell(git *)","read","write"]}`,
 		hooks.WithBuiltins(hooks.PermissionConfig{Deny: []string{"shell(git push --force *)"}}))
 	own, err := json.Marshal(r.Path())
@@ -126,12 +132,13 @@ func TestToolPermissionGate(t *testing.T) {
 }
 
 func TestSensitiveDataGuard(t *testing.T) {
+	t.Parallel()
 	card := "4111" + strings.Repeat(" 1111", 3)
 	args := `{"n":12345678901234567890,"text":"card ` + card + `","to":"ann@mail.org"}`
 	for action, want := range map[hooks.DataAction]hooks.Verdict{
 		"": hooks.VerdictPass, hooks.DataRedact: hooks.VerdictPass, hooks.DataAsk: hooks.VerdictAsk, hooks.DataDeny: hooks.VerdictDeny,
 	} {
-		r := memoryRegistry(t, hooks.WithBuiltins(hooks.SensitiveDataConfig{Action: hooks.DataActions{High: action}}))
+		r := testreg.InMemory(t, hooks.WithBuiltins(hooks.SensitiveDataConfig{Action: hooks.DataActions{High: action}}))
 		tr := hookstest.Call(t, r, "send", args).WantVerdict(want)
 		said := fmt.Sprint(tr.Outcome, tr.Err)
 		assert.Contains(t, said, "(high)")
@@ -149,14 +156,14 @@ func TestSensitiveDataGuard(t *testing.T) {
 // built-in saved of them.
 func recorded(t *testing.T, config hooks.RecordConfig, events []hooks.Context, check func([]hooks.Record)) {
 	onDisk := hookstest.NewRegistry(t, hooks.WithBuiltins(config))
-	for _, r := range []*hooks.Registry{memoryRegistry(t, hooks.WithBuiltins(config)), onDisk} {
+	for _, r := range []*hooks.Registry{testreg.InMemory(t, hooks.WithBuiltins(config)), onDisk} {
 		for _, c := range events {
 			out, err := r.Dispatch(t.Context(), &c)
 			require.NoError(t, err)
-			require.Equal(t, []hooks.Status{hooks.StatusOK}, statusesOf(out.Results), out.Results[0].Detail)
+			require.Equal(t, []hooks.Status{hooks.StatusOK}, testreg.Statuses(out.Results), out.Results[0].Detail)
 		}
 		if r == onDisk {
-			r = openAgain(t, r)
+			r = testreg.OpenAgain(t, r)
 		}
 		records, err := r.Records(config.ID)
 		require.NoError(t, err)
@@ -168,15 +175,16 @@ func recorded(t *testing.T, config hooks.RecordConfig, events []hooks.Context, c
 	require.NoError(t, err)
 	for _, file := range files {
 		assert.Regexp(t, `^\.?hooks_[a-z]+\.json`, file.Name())
-		assert.NotContains(t, readFile(t, filepath.Join(dir, file.Name())), madeUpToken())
+		assert.NotContains(t, testreg.ReadFile(t, filepath.Join(dir, file.Name())), testreg.Token())
 	}
 	assert.NoFileExists(t, filepath.Join(dir, "..", "escape"))
 }
 
 func TestAuditAgentRun(t *testing.T) {
+	t.Parallel()
 	var events []hooks.Context
 	for i := range 40 {
-		events = append(events, hooks.Context{Kind: hooks.KindPostRun, Scope: hooks.Scope{AgentID: fmt.Sprint(i)}, Payload: map[string]any{"log": "a\n" + madeUpToken()}})
+		events = append(events, hooks.Context{Kind: hooks.KindPostRun, Scope: hooks.Scope{AgentID: fmt.Sprint(i)}, Payload: map[string]any{"log": "a\n" + testreg.Token()}})
 	}
 	recorded(t, hooks.RecordConfig{ID: hooks.BuiltinAudit}, events, func(records []hooks.Record) { assert.Len(t, records, 40) })
 	recorded(t, hooks.RecordConfig{ID: hooks.BuiltinAudit, RotateBytes: 1000}, events, func(records []hooks.Record) {
@@ -189,10 +197,11 @@ func TestAuditAgentRun(t *testing.T) {
 }
 
 func TestResearchMemorySnapshot(t *testing.T) {
+	t.Parallel()
 	event := func(session, notes string) hooks.Context {
 		return hooks.Context{Kind: hooks.KindAgent, Scope: hooks.Scope{SessionID: session}, Payload: map[string]any{"notes": notes}}
 	}
-	events := []hooks.Context{event("oldest", ""), event("a", "old"), event("../escape", madeUpToken()+strings.Repeat(" x", 5000)), event("a", "new")}
+	events := []hooks.Context{event("oldest", ""), event("a", "old"), event("../escape", testreg.Token()+strings.Repeat(" x", 5000)), event("a", "new")}
 	recorded(t, hooks.RecordConfig{ID: hooks.BuiltinMemorySnapshot, MaxBytes: 500, Keep: 2}, events, func(records []hooks.Record) {
 		require.Len(t, records, 2)
 		assert.Equal(t, "../escape", records[0].Key)
@@ -203,6 +212,7 @@ func TestResearchMemorySnapshot(t *testing.T) {
 }
 
 func TestWorkflowReplayLog(t *testing.T) {
+	t.Parallel()
 	event := func(status string) hooks.Context {
 		return hooks.Context{Kind: hooks.KindPostWorkflow, Payload: map[string]any{"workflow_id": 7, "status": status, "steps": []string{"fetch", "sum"}}}
 	}
@@ -215,6 +225,7 @@ func TestWorkflowReplayLog(t *testing.T) {
 }
 
 func TestPipelineIndexStatus(t *testing.T) {
+	t.Parallel()
 	event := func(stage string, done int) hooks.Context {
 		return hooks.Context{Kind: "pipeline", Event: stage, Payload: map[string]any{"done": done}}
 	}
@@ -228,9 +239,10 @@ func TestPipelineIndexStatus(t *testing.T) {
 }
 
 func TestRecordsSurviveADamagedLine(t *testing.T) {
+	t.Parallel()
 	r := hookstest.NewRegistry(t, hooks.WithBuiltins())
-	writeFile(t, filepath.Join(filepath.Dir(r.Path()), "hooks_audit.jsonl"), `{"version":1,"ti`, 0o600)
-	_, err := r.Dispatch(t.Context(), eventOfKind(hooks.KindPostRun))
+	testreg.WriteFile(t, filepath.Join(filepath.Dir(r.Path()), "hooks_audit.jsonl"), `{"version":1,"ti`, 0o600)
+	_, err := r.Dispatch(t.Context(), testreg.Event(hooks.KindPostRun))
 	require.NoError(t, err)
 	records, err := r.Records(hooks.BuiltinAudit)
 	assert.ErrorContains(t, err, "record 1 is damaged")
@@ -240,11 +252,12 @@ func TestRecordsSurviveADamagedLine(t *testing.T) {
 }
 
 func TestRedactResults(t *testing.T) {
-	r, secret := memoryRegistry(t), "it is "+madeUpToken()
+	t.Parallel()
+	r, secret := testreg.InMemory(t), "it is "+testreg.Token()
 	_, err := r.Handle(hooks.RedactResults())
 	require.NoError(t, err)
 	masked := r.Redact(secret)
-	require.NotContains(t, masked, madeUpToken())
+	require.NotContains(t, masked, testreg.Token())
 	type page struct {
 		Body string `json:"body"`
 		Size int64
@@ -260,7 +273,7 @@ func TestRedactResults(t *testing.T) {
 
 	res, err := returning(t, r, "partial", errors.New(secret))
 	assert.ErrorIs(t, err, hooks.ErrWithheld)
-	assert.NotContains(t, fmt.Sprint(res, err), madeUpToken())
+	assert.NotContains(t, fmt.Sprint(res, err), testreg.Token())
 
 	cycle := map[string]any{"a": secret}
 	cycle["self"] = cycle
@@ -280,11 +293,11 @@ func TestRotateBytesTakesLargeSizes(t *testing.T) {
 	t.Parallel()
 	r := withConfig(t, hooks.BuiltinAudit, `{"rotate_bytes":4294967296}`)
 	if strconv.IntSize == 32 {
-		assert.ErrorContains(t, infoOf(t, r, hooks.BuiltinAudit).Problem, "smaller")
+		assert.ErrorContains(t, testreg.Info(t, r, hooks.BuiltinAudit).Problem, "smaller")
 		return
 	}
 	for range 3 {
-		_, err := r.Dispatch(t.Context(), eventOfKind(hooks.KindPostRun))
+		_, err := r.Dispatch(t.Context(), testreg.Event(hooks.KindPostRun))
 		require.NoError(t, err)
 	}
 	records, err := r.Records(hooks.BuiltinAudit)

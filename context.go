@@ -4,24 +4,97 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
 	"time"
 
+	"github.com/hooks/hooks/internal/deep"
 	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/vars"
 )
 
-// A Scope says on whose behalf, and where, something happens.
+// A Scope says on whose behalf, and where, something happens. Every field is
+// optional, and is passed on to hooks as it is.
 type Scope struct {
 	SessionID, AgentID, UserEmail, WorkspaceID string
 
-	// Dir is the agent's working folder; that of the process if empty.
+	// Dir is the agent's working directory, from which rules resolve relative
+	// paths; that of the process if empty.
 	Dir string
+}
+
+// workDir returns Dir as an absolute path.
+func (s Scope) workDir() string {
+	if filepath.IsAbs(s.Dir) {
+		return s.Dir
+	}
+	wd, _ := os.Getwd() // if it is gone, no relative path leads anywhere
+	return filepath.Join(wd, s.Dir)
+}
+
+// A ToolCall is a model's request to run a tool.
+//
+// Its arguments stay raw bytes, so key order and large integers survive. If any
+// hook applies, the call is blocked when a hook and the tool could read them
+// differently: when they are not valid JSON in UTF-8, repeat a key, or have
+// top-level keys that differ only in case.
+type ToolCall struct {
+	ID, Name string
+	Source   string          // where the tool comes from, such as an MCP server
+	Args     json.RawMessage // empty reads as {}
+
+	// PreApproved is cleared on entry, and set when a hook or the approver
+	// approved these arguments, so that the host need not ask again.
+	PreApproved bool
+
+	Scope
+}
+
+// Decode is like [json.Unmarshal] on the arguments, but a key that fits a
+// field only in another case is an error. A guard that looks for "command"
+// does not see "Command", and json.Unmarshal would hand it to the tool. So
+// give every field a tag with the name that the tool's schema has.
+func (c ToolCall) Decode(v any) error {
+	args := c.argsText()
+	if err := rawjson.CheckCase(args, v); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(args), v)
+}
+
+func (c *ToolCall) argsText() string {
+	for _, b := range c.Args {
+		if b != ' ' && b != '\t' && b != '\r' && b != '\n' {
+			return string(c.Args)
+		}
+	}
+	return "{}"
+}
+
+// checkArgs returns why no hook can be shown these arguments, or nil.
+func checkArgs(args string) error {
+	if len(args) > rawjson.MaxSize {
+		return rawjson.ErrTooLarge
+	}
+	return rawjson.Check(args)
+}
+
+// pastLimit tells arguments that are too much for a hook from those that no
+// two readers need agree on.
+func pastLimit(err error) bool {
+	return errors.Is(err, rawjson.ErrTooLarge) || errors.Is(err, rawjson.ErrTooDeep)
 }
 
 // A Context is an event: what a hook sees and may change. The caller of
 // [Registry.Dispatch] fills one in, and reads the hooks' edits from it
-// afterwards. It is not safe for concurrent use, and a [Runner] must not
-// change it after returning.
+// afterwards. It is not safe for concurrent use. A [Runner] may keep it, but
+// must not change it after returning.
 //
 // A runner may edit Payload, Metadata and Vars. What it does to Kind, Event
 // and Scope is undone. Its verdict is the strongest of the verbs that it
@@ -53,11 +126,11 @@ type toolUse struct {
 // A turn is the part of a Context that the loop owns.
 type turn struct {
 	snap     *snapshot // nil outside a dispatch
-	spec     *kindSpec
+	kind     *kind.Kind
 	notes    []string // of earlier hooks
-	jobDue   bool     // an earlier hook has handed one back
+	job      *NextJob // that an earlier hook has handed back
 	recheck  bool
-	stopHeld bool
+	stopHeld bool    // hooks held the session's last stop
 	answer   *answer // nil while the running hook has said nothing
 }
 
@@ -69,13 +142,13 @@ type answer struct {
 	notes, feedback []string
 	newResult       bool
 
-	fault error // a verb was misused, which voids the verdict
-	fatal bool  // the fault blocks even if the hook is warn-only
+	misuse error // of a verb, which voids the verdict
+	fatal  bool  // the misuse blocks even if the hook is warn-only
 
 	skipped string // why there was nothing to do
+	later   bool   // the hook has gone to the background, and leaves its record from there
 	output  string
 	process *Process
-	job     *NextJob // to hand back
 }
 
 // NewToolContext returns the event for a tool call, of [KindPreTool] or
@@ -92,16 +165,15 @@ func NewResultContext(call ToolCall, value any, toolErr error) *Context {
 	return c
 }
 
-const toolPrefix = "tool."
+func toolEvent(name string) string { return dialect.ToolPrefix + name }
 
-func toolEvent(name string) string { return toolPrefix + name }
-
-func newToolContext(kind Kind, call *ToolCall, event, args string) *Context {
-	c := &Context{Kind: kind, Event: event, Scope: call.Scope}
+func newToolContext(k Kind, call *ToolCall, event, args string) *Context {
+	c := &Context{Kind: k, Event: event, Scope: call.Scope}
 	c.tool.id, c.tool.name, c.tool.source, c.tool.args, c.tool.present = call.ID, call.Name, call.Source, args, true
 	return c
 }
 
+// say returns the running hook's answer, to add to it.
 func (c *Context) say() *answer {
 	if c.answer == nil {
 		c.answer = &answer{verdict: VerdictPass}
@@ -118,7 +190,7 @@ func (c *Context) decide(v Verdict, reason string) {
 // misuse takes away the running hook's verdict, and returns why.
 func (c *Context) misuse(err error, fatal bool) error {
 	a := c.say()
-	a.fault, a.fatal = errors.Join(a.fault, err), a.fatal || fatal
+	a.misuse, a.fatal = errors.Join(a.misuse, err), a.fatal || fatal
 	return err
 }
 
@@ -129,7 +201,8 @@ func (c *Context) Block(reason string) { c.decide(VerdictDeny, reason) }
 // have spoken.
 func (c *Context) Ask(reason string) { c.decide(VerdictAsk, reason) }
 
-// Approve marks the action as approved, unless another hook asks or denies.
+// Approve marks the action as approved, unless another hook asks or denies. The
+// host learns of it through [ToolCall.PreApproved] and [Outcome.Approved].
 func (c *Context) Approve() { c.decide(VerdictAllow, "") }
 
 // Halt denies the action and asks the agent to end its turn. On the stop
@@ -206,8 +279,8 @@ func (c *Context) SetArgs(v any) error {
 	switch {
 	case err == nil && rawjson.Equal(args, c.tool.args):
 		return nil
-	case !c.tool.present || c.spec != nil && c.spec.Kind != KindPreTool:
-		return c.misuse(errors.New("only a pre_tool hook can rewrite arguments"), c.spec == &kinds[permissionRequest])
+	case !c.tool.present || c.kind != nil && c.kind != kind.PreTool:
+		return c.misuse(errors.New("only a pre_tool hook can rewrite arguments"), c.kind == kind.PermissionRequest)
 	case err != nil:
 		return c.misuse(fmt.Errorf("its rewrite cannot be used: %w", err), true)
 	}
@@ -226,7 +299,7 @@ func (c *Context) ToolError() error { return c.tool.err }
 // tool's is converted through JSON. If it does not fit, SetResult fails and
 // the result is withheld.
 func (c *Context) SetResult(v any) error {
-	if !c.tool.present || c.spec != nil && c.spec.Kind != KindPostTool {
+	if !c.tool.present || c.kind != nil && c.kind != kind.PostTool {
 		return c.misuse(errors.New("only a post_tool hook can replace a result"), false)
 	}
 	fit := c.tool.fit
@@ -239,4 +312,75 @@ func (c *Context) SetResult(v any) error {
 	}
 	c.tool.result, c.say().newResult = v, true
 	return nil
+}
+
+// A fitter converts a hook's replacement to the type of a tool's result.
+type fitter interface {
+	convert(v any) (any, error)
+}
+
+type fitTo[T any] struct{}
+
+func (fitTo[T]) convert(v any) (any, error) {
+	if value, ok := rawjson.Convert[T](v); ok {
+		return value, nil
+	}
+	// It says no more, since that might quote what is to be withheld.
+	return nil, fmt.Errorf("its replacement does not fit the result's type, %v", reflect.TypeFor[T]())
+}
+
+// text returns a scalar of the payload as text, whatever its Go type.
+func (c *Context) text(key string) string {
+	v := reflect.Indirect(reflect.ValueOf(c.Payload[key]))
+	if !v.IsValid() || v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
+		return ""
+	}
+	if _, named := v.Interface().(fmt.Stringer); !named && (v.Kind() == reflect.Struct || v.Kind() == reflect.Array) {
+		return "" // it may hold a cycle, on which fmt overflows the stack
+	}
+	return fmt.Sprint(v.Interface())
+}
+
+// succeeded reports how the thing that an observer observes has ended.
+func (c *Context) succeeded() bool {
+	if c.tool.present {
+		return c.tool.err == nil
+	}
+	status := strings.ToLower(strings.TrimSpace(c.text("status")))
+	return status == "ok" || status == "success" || status == "completed"
+}
+
+// ruleCall returns the tool call as rules see it.
+func (c *Context) ruleCall(tools dialect.Tools) rule.Call {
+	tool := tools.Lookup(c.tool.name)
+	return rule.Call{
+		Tool: c.tool.name, Aliases: tool.Aliases, Args: c.tool.args, Dir: c.workDir(),
+		CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys,
+	}
+}
+
+// workspace returns the directory that {workspace} stands for.
+func (c *Context) workspace() string { return vars.Values(c.Vars).Workspace(c.workDir()) }
+
+// fork returns a private copy of c, for a hook that runs on another goroutine.
+func (c *Context) fork() (*Context, error) {
+	f := *c
+	f.answer, f.Vars = nil, maps.Clone(c.Vars)
+	var cp deep.Copier
+	f.Payload, f.Metadata, f.tool.result = deep.Copy(&cp, c.Payload), deep.Copy(&cp, c.Metadata), deep.Copy(&cp, c.tool.result)
+	if err := cp.Err(); err != nil {
+		return nil, err
+	}
+	return &f, nil
+}
+
+// join applies to c what a hook did to f, a fork of base.
+func (c *Context) join(base, f *Context) {
+	c.Payload = deep.Replay(c.Payload, base.Payload, f.Payload)
+	c.Metadata = deep.Replay(c.Metadata, base.Metadata, f.Metadata)
+	c.Vars = deep.Replay(c.Vars, base.Vars, f.Vars)
+	c.answer, c.tool.args = f.answer, f.tool.args
+	if f.answer != nil && f.answer.newResult {
+		c.tool.result = f.tool.result
+	}
 }

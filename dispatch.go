@@ -4,23 +4,45 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/hostcode"
+	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/meter"
+	"github.com/hooks/hooks/internal/stops"
+	"github.com/hooks/hooks/internal/text"
 )
+
+// This file is the course of one event, from top to bottom: select the hooks,
+// run each, read its verdict, apply it, recheck after a rewrite, ask, run the
+// tool, and the same again after it.
 
 // DispatchTool runs the pre_tool hooks, then run with the final arguments,
 // then the post_tool hooks. A nil registry just calls run.
 //
-// If the call is blocked, run is not called and the error matches
-// [ErrBlocked]. The tool's own error comes back unchanged, with its value. If
-// a post_tool hook withholds both, the error matches [ErrWithheld]. In both
-// cases, and with [ErrClosed], Outcome.Blocked is set: that tells our errors
-// from the tool's. If run panics, the post_tool hooks see a failure and the
-// panic goes on.
+// Run must use the call that it is handed, since a hook may have rewritten it,
+// and should read it with [ToolCall.Decode]. Give the model [Outcome.Reply] as the
+// tool's result, blocked or not, and end its turn if [Outcome.Halt] is set.
+//
+// The tool's own error comes back unchanged, with its value. Any other error is
+// the hooks', and comes with Outcome.Blocked set:
+//
+//   - [ErrBlocked]: run was not called. The error is a [*BlockedError].
+//   - [ErrWithheld]: run was called, and a post_tool hook withholds its value and
+//     its error. Do not retry.
+//   - [ErrClosed]: run was not called.
+//
+// If run panics, the post_tool hooks see a failure and the panic goes on. A call
+// that no hook matches allocates nothing.
 func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 	run func(context.Context, ToolCall) (T, error),
 ) (res ToolResult[T], err error) {
-	g := guard{ctx: ctx, r: r}
+	g := toolRun{ctx: ctx, r: r}
 	if err := g.before(&call, &res.Outcome); err != nil {
 		return res, err
 	}
@@ -34,16 +56,16 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 	defer func() {
 		if !returned {
 			p := recover()
-			_ = after(&g, &call, &res, fmt.Errorf("the tool panicked: %v", cmp.Or(p, any(errGoexit))))
+			_ = after(&g, &call, &res, fmt.Errorf("the tool panicked: %v", cmp.Or(p, any(hostcode.ErrGoexit))))
 			if p != nil {
 				panic(p)
 			}
 		}
 	}()
-	g.clock.start(&g.r.epoch)
+	g.clock.Start(&g.r.epoch)
 	res.Value, err = run(ctx, call)
 	returned = true
-	_, g.took = g.clock.lap()
+	_, g.took = g.clock.Lap()
 	err = after(&g, &call, &res, err)
 	return res, err
 }
@@ -53,7 +75,7 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 // error that is the zero value.
 func BeforeTool(ctx context.Context, r *Registry, call ToolCall) (ToolCall, Outcome, error) {
 	var out Outcome
-	g := guard{ctx: ctx, r: r}
+	g := toolRun{ctx: ctx, r: r}
 	if err := g.before(&call, &out); err != nil {
 		return ToolCall{}, out, err
 	}
@@ -68,7 +90,7 @@ func BeforeTool(ctx context.Context, r *Registry, call ToolCall) (ToolCall, Outc
 // [BeforeTool] returned, and use the value and error that it returns.
 func AfterTool[T any](ctx context.Context, r *Registry, call ToolCall, value T, toolErr error) (ToolResult[T], error) {
 	res := ToolResult[T]{Value: value, Ran: true}
-	g := guard{ctx: ctx, r: r}
+	g := toolRun{ctx: ctx, r: r}
 	if err := g.resume(&call); err != nil {
 		return ToolResult[T]{Ran: true, Outcome: refusal(err)}, fmt.Errorf("%w: %w", ErrWithheld, err)
 	}
@@ -78,19 +100,135 @@ func AfterTool[T any](ctx context.Context, r *Registry, call ToolCall, value T, 
 	return res, toolErr
 }
 
+// Dispatch runs the hooks for an event. The error is non-nil exactly when the
+// action must not go ahead. A nil registry has no hooks.
+//
+// Read the hooks' edits from c.Payload, and give [Outcome.Feedback] to the model.
+// Unlike a rewrite of a tool's arguments, an edit of the payload is not shown to
+// earlier gates. A stop that hooks have blocked 8 times in a row goes through.
+func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
+	if r == nil {
+		return Outcome{}, nil
+	}
+	d, err := r.newDispatch(ctx, c)
+	if err != nil {
+		return refusal(err), err
+	}
+	hooks := d.snap.lookup(d.kind, c)
+	if hooks == nil && r.recorders == nil && !d.kind.Stops {
+		return Outcome{}, nil
+	}
+	err = d.runEvent(hooks)
+	return d.out, err
+}
+
+// A toolRun takes one tool call through the hooks before and after it, on one
+// snapshot. It allocates nothing until a hook matches.
+type toolRun struct {
+	ctx   context.Context
+	r     *Registry
+	snap  *snapshot
+	route *route
+	post  []*entry
+
+	event, args string // empty until a hook needs them
+	argsErr     error
+	clock       meter.Clock
+	stripe      int
+	took        time.Duration // by the tool
+}
+
+// watched reports whether anything is to be done after the tool.
+func (g *toolRun) watched() bool { return g.post != nil || g.r != nil && g.r.recorders != nil }
+
+// open selects the hooks that may be for the call.
+func (g *toolRun) open(call *ToolCall) (err error) {
+	if g.r != nil {
+		if g.snap, err = g.r.current(g.ctx); err == nil {
+			g.route = g.snap.route(call.Name)
+			g.post = g.snap.forTool(g.route.post, call.Name)
+		}
+	}
+	return err
+}
+
+// read takes the arguments away from the caller, who could still change them.
+func (g *toolRun) read(call *ToolCall) {
+	if g.event = g.route.event; g.event == "" || g.event[len(dialect.ToolPrefix):] != call.Name {
+		g.event = toolEvent(call.Name)
+	}
+	g.args = call.argsText()
+	g.argsErr, g.stripe = checkArgs(g.args), g.r.log.Stripe()
+}
+
+// resume stands in for before, when that was done by another toolRun.
+func (g *toolRun) resume(call *ToolCall) error {
+	err := g.open(call)
+	if err == nil && g.watched() {
+		g.read(call)
+		g.clock.Start(&g.r.epoch)
+	}
+	return err
+}
+
+// before runs the pre_tool hooks and makes call the one to run.
+func (g *toolRun) before(call *ToolCall, out *Outcome) error {
+	call.PreApproved = false
+	if err := g.open(call); err != nil {
+		*out = refusal(err)
+		return err
+	}
+	if g.r == nil {
+		return nil
+	}
+	pre := g.snap.forTool(g.route.pre, call.Name)
+	if pre == nil && !g.watched() {
+		return nil
+	}
+	g.read(call)
+	if g.argsErr != nil && !pastLimit(g.argsErr) {
+		// Even a hook that only watches must not be misled about what ran.
+		watchers := slices.DeleteFunc(slices.Clone(g.post), func(e *entry) bool { return e.exec == nil })
+		pre = slices.Concat(pre, watchers)
+	}
+
+	out.Results = make([]Result, 0, len(pre)+len(g.post))
+	if pre != nil || g.r.recorders != nil {
+		var d dispatch
+		g.clock.Start(&g.r.epoch)
+		g.prepare(&d, kind.PreTool, call, out.Results)
+		err := d.run(pre)
+		if *out = d.out; err != nil {
+			return err
+		}
+		g.args, g.clock, call.PreApproved = d.args, d.clock, out.Approved
+	}
+	if string(call.Args) != g.args {
+		call.Args = json.RawMessage(g.args)
+	}
+	return nil
+}
+
+// prepare sets up one half of the call, whose results go into room. Each half
+// has a Context of its own, since a runner may keep the one that it was given.
+func (g *toolRun) prepare(d *dispatch, k *kind.Kind, call *ToolCall, room []Result) {
+	d.ctx, d.r, d.snap, d.kind, d.argsErr, d.clock, d.stripe = g.ctx, g.r, g.snap, k, g.argsErr, g.clock, g.stripe
+	d.c, d.out.Results = newToolContext(Kind(k.Name), call, g.event, g.args), room
+}
+
 // A dispatch is one event on its way through the hooks. It lives on the
 // caller's stack, out of every hook's reach.
 type dispatch struct {
 	ctx      context.Context
 	r        *Registry
 	snap     *snapshot
-	kind     kindIndex
+	kind     *kind.Kind
 	c        *Context
 	argsErr  error // why the arguments cannot be shown to a hook
-	single   bool  // one hook is run by itself, and waited for even if it is async
-	hostOnly bool  // the question is a required hook's, which only the host can approve
-	clock    clock
-	stripe   *stripe
+	trial    bool  // one hook is being tried by itself
+	hostOnly bool  // it settles a required hook's ask, which only the host can approve
+	clock    meter.Clock
+	stripe   int // of the run log and the tallies
 
 	// What the hooks are judging. It is put back in c after each.
 	event  string
@@ -109,37 +247,78 @@ type dispatch struct {
 	stale        int    // the hooks before this one may have seen other arguments
 }
 
+func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error) {
+	s, err := r.current(ctx)
+	if err != nil {
+		return dispatch{}, err
+	}
+	if c == nil {
+		return dispatch{}, errors.New("the event is nil")
+	}
+	k, err := kind.Parse(c.Kind)
+	if err != nil {
+		return dispatch{}, err
+	}
+	switch {
+	case k.NeedsTool && !c.tool.present:
+		return dispatch{}, fmt.Errorf("%s needs a tool call: use DispatchTool, NewToolContext or NewResultContext", k.Name)
+	case !k.TakesTool && c.tool.present:
+		return dispatch{}, fmt.Errorf("%s takes no tool call", k.Name)
+	}
+	c.Kind, c.Event = Kind(k.Name), cmp.Or(c.Event, k.Name)
+	return dispatch{ctx: ctx, r: r, snap: s, kind: k, c: c}, nil
+}
+
+// runEvent runs a Context that came from the caller, who may be a runner that
+// is still in the middle of answering through it.
+func (d *dispatch) runEvent(hooks []*entry) error {
+	c, outer, before := d.c, d.c.turn, d.c.tool
+	defer func() {
+		if c.turn = outer; outer.kind != nil && before.present {
+			d.handBack(&before)
+		}
+	}()
+	if !c.tool.present && c.Payload == nil {
+		c.Payload = map[string]any{}
+	} else if c.tool.present && !d.trial {
+		d.argsErr = checkArgs(c.tool.args)
+	}
+	d.out.Results, d.stripe = make([]Result, 0, len(hooks)), d.r.log.Stripe()
+	d.clock.Start(&d.r.epoch)
+	return d.run(hooks)
+}
+
+// handBack makes what the hooks did to a runner's tool call that runner's own
+// doing, so that its dispatch judges the change and neither drops nor trusts it.
+func (d *dispatch) handBack(before *toolUse) {
+	if d.c.tool = *before; d.rewriter != nil {
+		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
+	}
+	if d.replacements > 0 {
+		_ = d.c.SetResult(d.result)
+	}
+}
+
 // run takes the event through the hooks and reports what came of it.
-func (d *dispatch) run(hooks []*entry) error {
+func (d *dispatch) run(hooks []*entry) (err error) {
 	var input *Context
 	if d.r.recorders != nil {
-		var err error
-		if input, err = d.c.fork(); err != nil {
-			d.r.warn("the recorders get the event without its payload and result", err)
-			input = &Context{Kind: d.c.Kind, Event: d.c.Event, Scope: d.c.Scope, tool: d.c.tool}
-			input.tool.result = nil
-		}
-		d.clock.lap()
-	}
-	if d.stripe == nil {
-		d.stripe = d.r.log.stripe()
+		input = d.keepInput()
 	}
 	d.decide(hooks)
 	d.report()
 
-	var err error
 	if d.block != nil {
 		d.out.Blocked, d.out.Reason, d.out.Approved, err = true, d.block.Reason, false, d.block
-		if d.kind == postTool {
+		if d.kind == kind.PostTool {
 			err = withheldError{d.block}
 		}
 	}
-	if d.kind != postTool {
+	if d.kind != kind.PostTool {
 		d.c.tool.approved = d.out.Approved
 	}
 	if input != nil {
-		d.r.record(d.ctx, Dispatched{Registry: d.r, Before: input, After: d.c, Outcome: d.out, Err: err})
-		d.clock.lap()
+		d.record(input, err)
 	}
 	return err
 }
@@ -147,23 +326,21 @@ func (d *dispatch) run(hooks []*entry) error {
 // decide is the whole course of an event: each hook in turn, the recheck,
 // and the approval.
 func (d *dispatch) decide(hooks []*entry) {
-	c, spec := d.c, &kinds[d.kind]
+	c := d.c
 	d.event, d.scope, d.args, d.result = c.Event, c.Scope, c.tool.args, c.tool.result
-	c.turn = turn{snap: d.snap, spec: spec, stopHeld: spec.stops && d.r.stops.held(spec.Kind, d.scope)}
-	c.tool.approved = c.tool.approved && d.kind == postTool
+	c.turn = turn{snap: d.snap, kind: d.kind, stopHeld: d.kind.Stops && d.r.stops.Held(d.stopKey())}
+	c.tool.approved = c.tool.approved && d.kind == kind.PostTool
 
 	d.walk(hooks)
 	if d.rewriter != nil && !d.ended {
-		c.recheck = true
-		d.forget(hooks[:d.stale])
-		d.walk(hooks[:d.stale])
+		d.recheck(hooks[:d.stale])
 	}
 	d.gather()
 
 	switch {
-	case spec.stops:
+	case d.kind.Stops:
 		d.limitStops()
-	case d.kind == permissionRequest:
+	case d.kind == kind.PermissionRequest:
 		d.out.Approved = d.out.Approved && !d.failed && d.asks == nil
 	case d.asks != nil && d.block == nil:
 		d.seekApproval()
@@ -174,19 +351,12 @@ func (d *dispatch) decide(hooks []*entry) {
 func (d *dispatch) walk(hooks []*entry) {
 	for i := 0; i < len(hooks) && !d.ended; {
 		e, rewriter, n := hooks[i], d.rewriter, 1
-		due := d.due(e)
-		if e.rule != nil {
-			d.clock.lap() // to choose a hook is no part of its run, or of the next one's
-		}
 		switch {
-		case !due:
+		case !d.applies(e):
 		case d.argsErr != nil && e.exec != nil:
 			d.refuseArgs(e)
-		case e.async && !d.single:
-			d.enqueue(e)
-			d.clock.lap()
 		case e.parallel:
-			n = d.together(hooks[i:])
+			n = d.runTogether(hooks[i:])
 		default:
 			d.runOne(e)
 		}
@@ -201,8 +371,58 @@ func (d *dispatch) runOne(e *entry) {
 	if e.exec != nil {
 		err = invoke(d.contextFor(e), e.exec, d.c)
 	}
-	start, took := d.clock.lap()
-	d.apply(e, d.args, err, start, took)
+	start, took := d.clock.Lap()
+	d.take(e, d.args, err, start, took)
+}
+
+// runTogether runs the parallel hooks at the head of hooks, each on a copy of the
+// event, takes their answers in order, and returns how far it got.
+func (d *dispatch) runTogether(hooks []*entry) (n int) {
+	type run struct {
+		*entry
+		c    *Context
+		done <-chan error
+		err  error
+		took time.Duration
+	}
+	base, forkErr := d.c.fork()
+	var runs []*run
+	for ; n < len(hooks) && (hooks[n].parallel || !d.snap.selects(hooks[n], d.c)); n++ {
+		if !d.applies(hooks[n]) {
+			continue
+		}
+		r := &run{entry: hooks[n], err: forkErr}
+		if runs = append(runs, r); forkErr == nil {
+			ctx, start := d.contextFor(r.entry), time.Now()
+			r.c, _ = base.fork()
+			r.done = hostcode.Go(ctx, func() error {
+				defer func() { r.took = time.Since(start) }()
+				return r.exec.execute(ctx, r.c)
+			})
+		}
+	}
+	for _, r := range runs {
+		if r.done != nil {
+			r.err = <-r.done
+		}
+	}
+
+	seen, replacements := d.args, d.replacements
+	start, _ := d.clock.Lap()
+	for _, r := range runs {
+		if r.c != nil && r.c.answer != nil && r.c.answer.newResult && d.replacements > replacements {
+			// Its result would bring back what an earlier hook has just masked.
+			d.c.recheck = true
+			d.runOne(r.entry)
+			d.c.recheck = false
+			continue
+		}
+		if r.c != nil {
+			d.c.join(base, r.c)
+		}
+		d.take(r.entry, seen, r.err, start, r.took)
+	}
+	return n
 }
 
 // contextFor lets an observer run although the caller has given up. A job is
@@ -214,28 +434,247 @@ func (d *dispatch) contextFor(e *entry) context.Context {
 	return d.ctx
 }
 
+// refuseArgs answers for a hook that cannot be shown the arguments. If they
+// are ambiguous, not even a warn-only hook lets the call go on.
+func (d *dispatch) refuseArgs(e *entry) {
+	err := fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
+	start, took := d.clock.Lap()
+	d.take(e, d.args, err, start, took)
+	if d.block != nil || d.kind != kind.PostTool && !pastLimit(d.argsErr) {
+		res := &d.out.Results[len(d.out.Results)-1]
+		if res.Status != StatusBlocked {
+			e.tallies[d.stripe].Blocks.Add(1)
+		}
+		// It is the call that needs fixing, not the hook.
+		d.block = nil
+		d.stop(res, &BlockedError{HookID: e.ID, Reason: res.Detail, why: ErrNoVerdict, cause: err})
+	}
+}
+
+// take takes the answer that a hook left in the Context, after it had been shown
+// the arguments seen, and puts the event back as the next hook is to see it. Every
+// run of every hook ends here.
+func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took time.Duration) {
+	c := d.c
+	if c.answer != nil && c.answer.later {
+		c.answer = nil
+		return
+	}
+	// Filled in place: to build the record and copy it costs as much as a hook.
+	n := len(d.out.Results)
+	d.out.Results = slices.Grow(d.out.Results, 1)[:n+1]
+	res := &d.out.Results[n]
+	res.HookID, res.Name, res.Kind, res.Event = e.ID, e.Name, e.Kind, d.event
+	res.Status, res.Verdict, res.Recheck, res.StartedAt, res.Duration = StatusOK, VerdictPass, c.recheck, start, took
+	tally := &e.tallies[d.stripe]
+	tally.Runs.Add(1)
+	tally.Time.Add(int64(took))
+
+	if err == nil && e.gates && d.ctx.Err() != nil {
+		err = context.Cause(d.ctx)
+	}
+	switch {
+	case e.exec == nil:
+		res.Status, res.Verdict = StatusAdvisory, VerdictNone
+	case err != nil || c.answer != nil: // anything but silence
+		if a := c.say(); d.readVerdict(e, a, res, seen, err) && e.decides {
+			d.apply(e, a, res, seen)
+		}
+		if res.Status == StatusBlocked {
+			tally.Blocks.Add(1)
+		}
+		if res.failed() {
+			tally.Failures.Add(1)
+		}
+		c.answer, c.tool.result = nil, d.result
+		d.clock.Skip()
+	}
+	c.Kind, c.Event, c.Scope, c.tool.args = e.Kind, d.event, d.scope, d.args
+}
+
+var errRewroteAgain = errors.New("it would change the arguments again, after a later hook had rewritten them: let one hook do both")
+
+// readVerdict fills in the record of an answer, and reports whether that is a
+// verdict. If it is none, all that the hook said is void.
+func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, err error) bool {
+	redact := d.snap.redactor.String
+	for i, note := range a.notes {
+		a.notes[i] = text.Head(redact(note), maxReason)
+	}
+	output := cmp.Or(strings.Join(a.notes, "\n"), redact(a.output))
+	if p, ok := err.(*hostcode.Panic); ok { //nolint:errorlint // only this hook's own panic
+		output = text.JoinLines(output, redact(p.Stack))
+		d.r.warn("the hook "+e.ID+" panicked", p)
+	}
+	// The clones let go of the whole text, since the run log keeps these.
+	res.Output, res.Process = strings.Clone(text.Ends(output, maxOutput)), a.process
+
+	if d.c.recheck && d.c.tool.args != seen {
+		err = cmp.Or(err, errRewroteAgain)
+	}
+	switch err = cmp.Or(a.misuse, err); {
+	case a.skipped != "":
+		res.Status, res.Verdict, res.Detail = StatusSkipped, VerdictNone, text.Head(redact(a.skipped), maxDetail)
+		return false
+	case err != nil && (a.verdict != VerdictDeny || a.fatal && !e.denyBlocks):
+		d.fail(e, res, err, a.fatal)
+		return false
+	case a.verdict == VerdictAllow:
+		if why := d.cannotApprove(e, seen); why != "" {
+			a.verdict, a.reason = VerdictPass, "its approval does not count: "+why
+		}
+	case a.verdict == VerdictDeny:
+		res.Status = StatusError // unless it goes on to block
+	}
+	a.reason = text.Head(redact(a.reason), maxReason)
+	res.Verdict, res.Detail = a.verdict, strings.Clone(text.Head(a.reason, maxDetail))
+	return true
+}
+
+// fail handles a hook that delivered no verdict.
+func (d *dispatch) fail(e *entry, res *Result, err error, fatal bool) {
+	// fmt survives an Error method that panics, as that of a nil pointer may.
+	cause := d.snap.redactor.String(fmt.Sprint(err))
+	res.Status, res.Verdict, res.Detail = StatusError, VerdictNone, strings.Clone(text.Ends(cause, maxDetail))
+	d.failed = true
+	if e.failureBlocks || fatal && e.decides {
+		reason := "the hook gave no verdict, and blocks until its owner fixes or disables it: " + cause
+		if d.kind == kind.PostTool { // the cause may quote what is to be withheld
+			reason = "the hook gave no verdict on it; the run log says why"
+		}
+		d.stop(res, &BlockedError{HookID: e.ID, Reason: text.Ends(reason, maxReason), why: ErrNoVerdict, cause: err})
+	}
+}
+
+// apply does what follows from a verdict.
+func (d *dispatch) apply(e *entry, a *answer, res *Result, seen string) {
+	if a.newResult {
+		d.result = d.c.tool.result
+		d.replacements++
+	}
+	rewrote := d.c.tool.args != seen
+	if rewrote && a.verdict != VerdictDeny {
+		// What was said of the old arguments no longer holds.
+		d.args, d.rewriter, d.asks, d.out.Approved = d.c.tool.args, e, nil, false
+	}
+	switch observer := d.kind.Class == kind.Observer; {
+	case a.verdict == VerdictDeny:
+		d.deny(e, a, res)
+	case !rewrote && seen != d.args: // it ran beside a rewriter, and will be asked again
+	case a.verdict == VerdictAllow:
+		d.out.Approved = !observer
+	case a.verdict == VerdictAsk && !observer && !d.kind.Stops:
+		d.asks = append(d.asks, ask{e, len(d.out.Results) - 1, a.reason})
+	case a.verdict == VerdictAsk && a.reason != "":
+		a.feedback = append(a.feedback, a.reason)
+	}
+
+	for i, feedback := range a.feedback {
+		a.feedback[i] = text.Head(feedback, maxReason)
+	}
+	if a.notes != nil || a.feedback != nil {
+		d.remarks = append(d.remarks, remark{e, a.notes, a.feedback})
+		d.c.notes = append(d.c.notes[:len(d.c.notes):len(d.c.notes)], a.notes...)
+	}
+}
+
+func (d *dispatch) deny(e *entry, a *answer, res *Result) {
+	reason := cmp.Or(a.reason, "it gave no reason")
+	res.Detail = cmp.Or(res.Detail, reason)
+	if a.halt && !d.out.Halt {
+		d.out.Halt, d.out.Reason = true, reason
+	}
+	switch {
+	case a.halt && d.kind.Stops:
+		res.Status, d.ended = StatusOK, true
+	case e.denyBlocks:
+		d.stop(res, &BlockedError{HookID: e.ID, Reason: reason})
+	default:
+		a.feedback = append(a.feedback, reason)
+	}
+}
+
+// stop ends the chain. Of hooks that ran together, the first to block is named.
+func (d *dispatch) stop(res *Result, block *BlockedError) {
+	res.Status, d.block, d.ended = StatusBlocked, cmp.Or(d.block, block), true
+}
+
 // A remark is what a hook had to say beside its verdict.
 type remark struct {
 	by              *entry
 	notes, feedback []string
 }
 
-// forget drops the remarks of hooks that are about to answer again.
-func (d *dispatch) forget(hooks []*entry) {
+// recheck puts the final arguments to the hooks that may have seen others. Their
+// new answers replace the old ones.
+func (d *dispatch) recheck(hooks []*entry) {
 	d.remarks = slices.DeleteFunc(d.remarks, func(r remark) bool { return r.by != d.rewriter && slices.Contains(hooks, r.by) })
-	d.c.notes = nil
+	d.c.recheck, d.c.notes = true, nil
 	for _, r := range d.remarks {
 		d.c.notes = append(d.c.notes, r.notes...)
 	}
+	d.walk(hooks)
 }
 
 // gather moves into the outcome what the hooks left standing.
 func (d *dispatch) gather() {
-	d.out.Notes = slices.Clone(d.c.notes)
+	d.out.Notes, d.out.Job = slices.Clone(d.c.notes), d.c.job
 	for _, r := range d.remarks {
 		// What others said of a result that is withheld may quote it.
-		if d.kind != postTool || d.block == nil || d.block.HookID == r.by.ID {
+		if d.kind != kind.PostTool || d.block == nil || d.block.HookID == r.by.ID {
 			d.out.Feedback = append(d.out.Feedback, r.feedback...)
 		}
 	}
+}
+
+// limitStops lets a stop through that a hook halted, or that hooks have held
+// too often.
+func (d *dispatch) limitStops() {
+	block := d.block
+	held := block != nil && !d.out.Halt
+	if !d.trial { // a trial is none of the session's stops
+		held = d.r.stops.Hold(d.stopKey(), held)
+	}
+	if held || block == nil {
+		return
+	}
+	d.block = nil
+	for i := range d.out.Results {
+		if res := &d.out.Results[i]; res.Status == StatusBlocked {
+			res.Status = StatusError
+		}
+	}
+	if !d.out.Halt {
+		warning := fmt.Sprintf("hooks held the stop %d times in a row, so it goes through although %s objects", stops.Limit, block.HookID)
+		d.out.Notes = append(d.out.Notes, warning)
+		d.r.warn(warning, nil)
+	}
+}
+
+func (d *dispatch) stopKey() stops.Key {
+	key := stops.Key{Kind: d.kind.Name, Session: d.scope.SessionID}
+	if Kind(key.Kind) == KindSubagentStop { // only subagents stop apart from their session
+		key.Agent = d.scope.AgentID
+	}
+	return key
+}
+
+// after runs the post_tool hooks on res, and returns the error that goes with it.
+func after[T any](g *toolRun, call *ToolCall, res *ToolResult[T], toolErr error) error {
+	var d dispatch
+	out := &res.Outcome
+	g.prepare(&d, kind.PostTool, call, out.Results[len(out.Results):])
+	t := &d.c.tool
+	t.result, t.err, t.duration, t.approved, t.fit = res.Value, toolErr, g.took, call.PreApproved, fitTo[T]{}
+	err := d.run(g.post)
+
+	out.Blocked, out.Reason, out.Halt, out.Job = d.out.Blocked, d.out.Reason, d.out.Halt, d.out.Job
+	out.Results = append(out.Results, d.out.Results...)
+	out.Feedback, out.Notes = append(out.Feedback, d.out.Feedback...), append(out.Notes, d.out.Notes...)
+	if err != nil {
+		res.Value = *new(T)
+		return err
+	}
+	res.Value, _ = d.result.(T) // nil is the zero value of an interface
+	return toolErr
 }

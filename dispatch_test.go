@@ -1,75 +1,30 @@
 package hooks_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testreg"
 )
 
-func memoryRegistry(t testing.TB, opts ...hooks.Option) *hooks.Registry {
-	t.Helper()
-	r, err := hooks.New(opts...)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, r.Close()) })
-	return r
-}
-
-// addRunner adds a runner after the hooks that are there, by default a pre_tool one.
-func addRunner(t testing.TB, r *hooks.Registry, h hooks.Hook, run hooks.Runner) string {
-	t.Helper()
-	h.Name, h.Kind, h.Order = cmp.Or(h.Name, "runner"), cmp.Or(h.Kind, hooks.KindPreTool), cmp.Or(h.Order, 100+10*len(r.List()))
-	h, err := r.Handle(h, run)
-	require.NoError(t, err)
-	return h.ID
-}
-
-// saying returns a runner that cannot fail.
-func saying(say func(c *hooks.Context)) hooks.Runner {
-	return func(_ context.Context, c *hooks.Context) error {
-		say(c)
-		return nil
-	}
-}
-
-func eventOfKind(kind hooks.Kind) *hooks.Context {
-	switch kind {
-	case hooks.KindPreTool, hooks.KindPermissionRequest:
-		return hooks.NewToolContext(kind, hooks.ToolCall{Name: "shell"})
-	case hooks.KindPostTool:
-		return hooks.NewResultContext(hooks.ToolCall{Name: "shell"}, "ok", nil)
-	}
-	return &hooks.Context{Kind: kind}
-}
-
-func statusesOf(results []hooks.Result) (statuses []hooks.Status) {
-	for _, res := range results {
-		statuses = append(statuses, res.Status)
-	}
-	return statuses
-}
-
-// madeUpToken is built at run time, so that no secret scanner trips on this file.
-func madeUpToken() string { return "gh" + "p_" + strings.Repeat("aB3x", 9) }
-
 func TestWhatEachClassMakesOfADenyAndAFailure(t *testing.T) {
+	t.Parallel()
 	for _, kind := range hooks.Kinds() {
 		for _, policy := range []hooks.FailurePolicy{"", hooks.FailureBlock, hooks.FailureContinue} {
 			for _, denies := range []bool{true, false} {
 				t.Run(fmt.Sprintf("%s/%s/denies=%t", kind, policy, denies), func(t *testing.T) {
-					r, h := memoryRegistry(t), hooks.Hook{Name: "first", Kind: kind, OnFailure: policy}
+					r, h := testreg.InMemory(t), hooks.Hook{Name: "first", Kind: kind, OnFailure: policy}
 					b, blocks := hookstest.Garbage(), policy == hooks.FailureBlock || policy == "" && kind.Class() == hooks.ClassGate
 					if denies {
 						b, blocks = hookstest.Deny("no"), policy == hooks.FailureBlock || kind.Class() != hooks.ClassObserver
@@ -82,16 +37,16 @@ func TestWhatEachClassMakesOfADenyAndAFailure(t *testing.T) {
 					require.NoError(t, err)
 					hookstest.Handle(t, r, hooks.Hook{Kind: kind}, hookstest.Pass())
 
-					out, err := r.Dispatch(t.Context(), eventOfKind(kind))
+					out, err := r.Dispatch(t.Context(), testreg.Event(kind))
 					assert.Equal(t, blocks, out.Blocked)
 					assert.Equal(t, denies, out.Results[0].Verdict == hooks.VerdictDeny)
 					if !blocks {
 						require.NoError(t, err)
-						assert.Equal(t, []hooks.Status{hooks.StatusError, hooks.StatusOK}, statusesOf(out.Results))
+						assert.Equal(t, []hooks.Status{hooks.StatusError, hooks.StatusOK}, testreg.Statuses(out.Results))
 						assert.Equal(t, denies, len(out.Feedback) == 1)
 						return
 					}
-					assert.Equal(t, []hooks.Status{hooks.StatusBlocked}, statusesOf(out.Results))
+					assert.Equal(t, []hooks.Status{hooks.StatusBlocked}, testreg.Statuses(out.Results))
 					assert.Equal(t, kind != hooks.KindPostTool, errors.Is(err, hooks.ErrBlocked))
 					assert.Equal(t, kind == hooks.KindPostTool, errors.Is(err, hooks.ErrWithheld))
 					assert.Equal(t, !denies, errors.Is(err, hooks.ErrNoVerdict))
@@ -101,108 +56,10 @@ func TestWhatEachClassMakesOfADenyAndAFailure(t *testing.T) {
 	}
 }
 
-type touchyError struct{ text string }
-
-func (e *touchyError) Error() string { return e.text }
-
-func TestARunnerThatFailsBlocksAndTheHostLives(t *testing.T) {
-	released := make(chan struct{})
-	defer close(released)
-	for name, tc := range map[string]struct {
-		run     hooks.Runner
-		timeout time.Duration
-		cause   string
-	}{
-		"errs":             {run: func(context.Context, *hooks.Context) error { return errors.New("disk on fire") }, cause: "disk on fire"},
-		"errs with a nil":  {run: func(context.Context, *hooks.Context) error { return (*touchyError)(nil) }, cause: "nil"},
-		"approves, errs":   {run: func(_ context.Context, c *hooks.Context) error { c.Approve(); return errors.New("late") }, cause: "late"},
-		"panics":           {run: saying(func(*hooks.Context) { panic("boom") }), cause: "boom"},
-		"panics with list": {run: saying(func(*hooks.Context) { panic([]int{7}) }), cause: "[7]"},
-		"panics, timed":    {run: saying(func(*hooks.Context) { panic("boom") }), timeout: time.Minute, cause: "boom"},
-		"exits, timed":     {run: saying(func(*hooks.Context) { runtime.Goexit() }), timeout: time.Minute, cause: "goroutine"},
-		"hangs":            {run: saying(func(*hooks.Context) { <-released }), timeout: time.Millisecond, cause: "timed out"},
-		"approves too late": {
-			run:     func(ctx context.Context, c *hooks.Context) error { <-ctx.Done(); c.Approve(); return nil },
-			timeout: time.Millisecond, cause: "timed out",
-		},
-		"sets a tool key":  {run: saying(func(c *hooks.Context) { c.Set("args", "x") }), cause: "args"},
-		"replaces results": {run: saying(func(c *hooks.Context) { _ = c.SetResult("x") }), cause: "post_tool"},
-	} {
-		for _, parallel := range []bool{false, true} {
-			t.Run(fmt.Sprintf("%s/parallel=%t", name, parallel), func(t *testing.T) {
-				r := memoryRegistry(t)
-				id := addRunner(t, r, hooks.Hook{Timeout: tc.timeout, Parallel: parallel}, tc.run)
-				tr := hookstest.Call(t, r, "shell", `{}`).WantBlocked(tc.cause).WantVerdict(hooks.VerdictNone)
-				assert.ErrorIs(t, tr.Err, hooks.ErrNoVerdict)
-				var block *hooks.BlockedError
-				require.ErrorAs(t, tr.Err, &block)
-				assert.Equal(t, id, block.HookID)
-				assert.False(t, tr.Approved)
-			})
-		}
-	}
-}
-
-func TestAnAbandonedRunnerChangesNothing(t *testing.T) {
-	r, release, done := memoryRegistry(t), make(chan struct{}), make(chan struct{})
-	addRunner(t, r, hooks.Hook{Timeout: time.Millisecond, OnFailure: hooks.FailureContinue}, saying(func(c *hooks.Context) {
-		defer close(done)
-		<-release
-		c.Payload["list"].([]any)[0].(map[string]any)["k"] = "late"
-		_ = c.SetArgs(`{"late":true}`)
-	}))
-	c := eventOfKind(hooks.KindPreTool)
-	c.Set("list", []any{map[string]any{"k": "v"}})
-	_, err := r.Dispatch(t.Context(), c)
-	require.NoError(t, err)
-	require.NoError(t, r.Close(), "Close waits for no runner")
-	close(release)
-	<-done
-	assert.Equal(t, map[string]any{"list": []any{map[string]any{"k": "v"}}}, c.Payload)
-	assert.JSONEq(t, `{}`, string(c.Tool().Args))
-}
-
-func TestEditsFlowForwardAndBackToTheCaller(t *testing.T) {
-	for name, h := range map[string]hooks.Hook{"plain": {}, "timed": {Timeout: time.Minute}, "parallel": {Parallel: true}} {
-		t.Run(name, func(t *testing.T) {
-			r := memoryRegistry(t)
-			h.Kind = hooks.KindPreRun
-			addRunner(t, r, h, saying(func(c *hooks.Context) {
-				c.Set("added", 1)
-				delete(c.Payload, "gone")
-				c.Payload["deep"].(map[string]any)["k"] = "new"
-				c.Note("for people")
-				c.Tell("for the model")
-				c.Kind, c.Event, c.SessionID = hooks.KindPostRun, "other", "other"
-			}))
-			spy := hookstest.NewSpy(t, r, hooks.Hook{Kind: hooks.KindPreRun, Match: "pre_*"})
-			c := &hooks.Context{Kind: "Pre-Run", Scope: hooks.Scope{SessionID: "s"}, Payload: map[string]any{"gone": 1, "nil": nil, "deep": map[string]any{}}}
-			out, err := r.Dispatch(t.Context(), c)
-			require.NoError(t, err)
-
-			want := map[string]any{"added": 1, "nil": nil, "deep": map[string]any{"k": "new"}}
-			assert.Equal(t, want, c.Payload)
-			assert.Equal(t, []hookstest.Seen{{Kind: hooks.KindPreRun, Event: "pre_run", Payload: want, Scope: hooks.Scope{SessionID: "s"}}}, spy.Seen())
-			assert.Equal(t, []string{"for people"}, out.Notes)
-			assert.Equal(t, []string{"for the model"}, out.Feedback)
-			assert.Equal(t, "for people", out.Results[0].Output)
-		})
-	}
-}
-
-func TestAPayloadWithACycleCannotBeCopied(t *testing.T) {
-	for _, h := range []hooks.Hook{{Timeout: time.Minute}, {Parallel: true}} {
-		r, cycle := memoryRegistry(t), map[string]any{}
-		cycle["a"], cycle["b"], h.Kind = cycle, cycle, hooks.KindPreRun
-		hookstest.Handle(t, r, h, hookstest.Pass())
-		_, err := r.Dispatch(t.Context(), &hooks.Context{Kind: hooks.KindPreRun, Payload: cycle})
-		assert.ErrorIs(t, err, hooks.ErrNoVerdict)
-	}
-}
-
 func TestADenyStandsWhateverFollowsIt(t *testing.T) {
-	r := memoryRegistry(t)
-	addRunner(t, r, hooks.Hook{OnFailure: hooks.FailureContinue}, saying(func(c *hooks.Context) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	testreg.AddRunner(t, r, hooks.Hook{OnFailure: hooks.FailureContinue}, testreg.Saying(func(c *hooks.Context) {
 		c.Block("no")
 		c.Ask("perhaps")
 		c.Approve()
@@ -212,24 +69,26 @@ func TestADenyStandsWhateverFollowsIt(t *testing.T) {
 }
 
 func TestACancelledCallerBlocksGatesButNotObservers(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, timeout := range []time.Duration{0, time.Minute} {
-		r := memoryRegistry(t)
+		r := testreg.InMemory(t)
 		hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindPreRun, Timeout: timeout}, hookstest.Allow())
-		addRunner(t, r, hooks.Hook{Kind: hooks.KindPostRun, Timeout: timeout}, func(ctx context.Context, _ *hooks.Context) error { return ctx.Err() })
+		testreg.AddRunner(t, r, hooks.Hook{Kind: hooks.KindPostRun, Timeout: timeout}, func(ctx context.Context, _ *hooks.Context) error { return ctx.Err() })
 
-		_, err := r.Dispatch(ctx, eventOfKind(hooks.KindPreRun))
+		_, err := r.Dispatch(ctx, testreg.Event(hooks.KindPreRun))
 		assert.ErrorIs(t, err, hooks.ErrNoVerdict)
 		assert.ErrorIs(t, err, context.Canceled)
-		out, err := r.Dispatch(ctx, eventOfKind(hooks.KindPostRun))
+		out, err := r.Dispatch(ctx, testreg.Event(hooks.KindPostRun))
 		require.NoError(t, err)
-		assert.Equal(t, []hooks.Status{hooks.StatusOK}, statusesOf(out.Results))
+		assert.Equal(t, []hooks.Status{hooks.StatusOK}, testreg.Statuses(out.Results))
 	}
 }
 
 func TestDispatchRefusesWhatIsNoEvent(t *testing.T) {
-	r := memoryRegistry(t)
+	t.Parallel()
+	r := testreg.InMemory(t)
 	for cause, c := range map[string]*hooks.Context{
 		"nil":                nil,
 		`unknown kind ""`:    {},
@@ -245,10 +104,11 @@ func TestDispatchRefusesWhatIsNoEvent(t *testing.T) {
 }
 
 func TestHalt(t *testing.T) {
+	t.Parallel()
 	for kind, blocked := range map[hooks.Kind]bool{hooks.KindPreTool: true, hooks.KindUserPrompt: true, hooks.KindPostTool: false, hooks.KindStop: false} {
-		r := memoryRegistry(t)
-		addRunner(t, r, hooks.Hook{Kind: kind}, saying(func(c *hooks.Context) { c.Halt("enough") }))
-		out, err := r.Dispatch(t.Context(), eventOfKind(kind))
+		r := testreg.InMemory(t)
+		testreg.AddRunner(t, r, hooks.Hook{Kind: kind}, testreg.Saying(func(c *hooks.Context) { c.Halt("enough") }))
+		out, err := r.Dispatch(t.Context(), testreg.Event(kind))
 		assert.Equal(t, blocked, err != nil, kind)
 		assert.True(t, out.Halt, kind)
 		assert.Equal(t, "enough", out.Reason, kind)
@@ -256,7 +116,8 @@ func TestHalt(t *testing.T) {
 }
 
 func TestTheNinthStopInARowGoesThrough(t *testing.T) {
-	r := memoryRegistry(t)
+	t.Parallel()
+	r := testreg.InMemory(t)
 	id := hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindStop}, hookstest.Deny("keep working"))
 	stop := func(session string) hooks.Outcome {
 		out, err := r.Dispatch(t.Context(), &hooks.Context{Kind: hooks.KindStop, Scope: hooks.Scope{SessionID: session}})
@@ -279,136 +140,22 @@ func TestTheNinthStopInARowGoesThrough(t *testing.T) {
 	}
 }
 
-func TestAbortOnFailure(t *testing.T) {
-	r := memoryRegistry(t, hooks.WithAbortOnFailure())
-	for kind, aborts := range map[hooks.Kind]bool{hooks.KindPostRun: true, hooks.KindPostWorkflow: true, hooks.KindPostTool: false} {
-		hookstest.Handle(t, r, hooks.Hook{Kind: kind}, hookstest.Crash())
-		_, err := r.Dispatch(t.Context(), eventOfKind(kind))
-		assert.Equal(t, aborts, err != nil, kind)
-	}
-}
-
-func TestTextIsRedactedAndThenCut(t *testing.T) {
-	for _, pad := range []int{0, 480, 3_980, 9_980} {
-		r, long := memoryRegistry(t), strings.Repeat("é", pad)+" "+madeUpToken()+" "+strings.Repeat("검", 20_000)
-		addRunner(t, r, hooks.Hook{}, saying(func(c *hooks.Context) {
-			c.Note(long)
-			c.Tell(strings.Repeat("검", 20_000))
-			c.Block(long)
-		}))
-		tr := hookstest.Call(t, r, "shell", `{}`)
-		for _, got := range []struct {
-			text  string
-			limit int
-		}{{tr.Reason, 10_000}, {tr.Feedback[0], 10_000}, {tr.Results[0].Detail, 500}, {tr.Results[0].Output, 4_000}} {
-			assert.True(t, utf8.ValidString(got.text))
-			assert.Equal(t, got.limit, utf8.RuneCountInString(got.text))
-			assert.False(t, strings.Contains(got.text, madeUpToken()[:8]))
-		}
-	}
-}
-
-func TestRunHook(t *testing.T) {
-	r := memoryRegistry(t)
-	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Crash())
-	id := hookstest.Handle(t, r, hooks.Hook{Match: "shell", If: "shell(rm *)"}, hookstest.Deny("no"))
-	call := func(name, args string) *hooks.Context {
-		return hooks.NewToolContext("", hooks.ToolCall{Name: name, Args: json.RawMessage(args)})
-	}
-	res, err := r.RunHook(t.Context(), id, call("shell", `{"command":"rm x"}`))
-	assert.ErrorIs(t, err, hooks.ErrBlocked)
-	assert.Equal(t, "no", res.Detail)
-
-	skipped := func(id, why string, c *hooks.Context) {
-		res, err := r.RunHook(t.Context(), id, c)
-		require.NoError(t, err)
-		assert.Equal(t, hooks.StatusSkipped, res.Status)
-		assert.Contains(t, res.Detail, why)
-		explained, err := r.Explain(id, c)
-		require.NoError(t, err)
-		assert.Equal(t, res.Detail, explained)
-	}
-	skipped(id, "rule", call("shell", `{"command":"ls"}`))
-	skipped(id, "match", call("read", `{}`))
-	skipped(hooks.BuiltinAudit, "not active", nil)
-	require.NoError(t, r.SetEnabled(id, false))
-	skipped(id, "disabled", call("shell", `{"command":"rm x"}`))
-
-	_, err = r.RunHook(t.Context(), "host:nobody", nil)
-	assert.ErrorIs(t, err, hooks.ErrNotFound)
-	_, err = r.RunHook(t.Context(), id, eventOfKind(hooks.KindPreRun))
-	assert.ErrorContains(t, err, "pre_tool")
-}
-
-// A runner may hand its own Context to another hook. What that hook changes
-// counts as the runner's doing.
-func TestARunnerThatDelegates(t *testing.T) {
-	delegate := func(t *testing.T, inner hooks.Hook, run hooks.Runner) (*hooks.Registry, func(*hooks.Context) error) {
-		other := memoryRegistry(t)
-		id := addRunner(t, other, inner, run)
-		return memoryRegistry(t), func(c *hooks.Context) error {
-			c.Kind = inner.Kind
-			_, err := other.RunHook(t.Context(), id, c)
-			return err
-		}
-	}
-	t.Run("a rewrite is kept and rechecked", func(t *testing.T) {
-		r, pass := delegate(t, hooks.Hook{Kind: hooks.KindPreTool}, hookstest.Rewrite(`{"n":2}`).Run)
-		spy := hookstest.NewSpy(t, r, hooks.Hook{})
-		addRunner(t, r, hooks.Hook{}, func(_ context.Context, c *hooks.Context) error { return pass(c) })
-		hookstest.Call(t, r, "t", `{"n":1}`).WantRan(`{"n":2}`)
-		assert.Len(t, spy.Seen(), 2)
-	})
-	t.Run("a result is kept", func(t *testing.T) {
-		r, pass := delegate(t, hooks.Hook{Kind: hooks.KindPostTool}, saying(func(c *hooks.Context) { _ = c.SetResult("masked") }))
-		addRunner(t, r, hooks.Hook{Kind: hooks.KindPostTool}, func(_ context.Context, c *hooks.Context) error { return pass(c) })
-		assert.Equal(t, "masked", hookstest.Call(t, r, "t", `{}`).Value)
-	})
-	t.Run("an approval is not passed off as given", func(t *testing.T) {
-		r, pass := delegate(t, hooks.Hook{Kind: hooks.KindPreTool}, hookstest.Allow().Run)
-		addRunner(t, r, hooks.Hook{}, func(_ context.Context, c *hooks.Context) error { return pass(c) })
-		spy := hookstest.NewSpy(t, r, hooks.Hook{})
-		hookstest.Call(t, r, "t", `{}`).WantVerdict(hooks.VerdictPass)
-		assert.False(t, spy.Seen()[0].Call.PreApproved)
-	})
-	t.Run("permission cannot be given for other arguments", func(t *testing.T) {
-		r, pass := delegate(t, hooks.Hook{Kind: hooks.KindPreTool}, hookstest.Rewrite(`{"n":2}`).Run)
-		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Ask("sure?"))
-		addRunner(t, r, hooks.Hook{Kind: hooks.KindPermissionRequest}, func(_ context.Context, c *hooks.Context) error {
-			defer c.Approve()
-			return pass(c)
-		})
-		hookstest.Call(t, r, "t", `{"n":1}`).WantBlocked("rewrite")
-	})
-}
-
 func TestParallelHooksRunTogetherAndApplyInOrder(t *testing.T) {
-	r, met := memoryRegistry(t), make(chan struct{})
-	first := addRunner(t, r, hooks.Hook{Parallel: true}, saying(func(c *hooks.Context) { <-met; c.Block("first") }))
-	addRunner(t, r, hooks.Hook{Parallel: true}, saying(func(c *hooks.Context) { c.Block("second"); close(met) }))
+	t.Parallel()
+	r, met := testreg.InMemory(t), make(chan struct{})
+	first := testreg.AddRunner(t, r, hooks.Hook{Parallel: true}, testreg.Saying(func(c *hooks.Context) { <-met; c.Block("first") }))
+	testreg.AddRunner(t, r, hooks.Hook{Parallel: true}, testreg.Saying(func(c *hooks.Context) { c.Block("second"); close(met) }))
 	later := hookstest.NewSpy(t, r, hooks.Hook{})
 	assert.ErrorContains(t, hookstest.Call(t, r, "shell", `{}`).WantBlocked("first").Err, first)
 	assert.Empty(t, later.Seen())
 }
 
-func TestRunHookSpendsNoStop(t *testing.T) {
-	t.Parallel()
-	r := memoryRegistry(t)
-	id := hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindStop}, hookstest.Deny("keep working"))
-	for n := 1; n <= 9; n++ {
-		_, err := r.RunHook(t.Context(), id, nil)
-		require.ErrorIs(t, err, hooks.ErrBlocked)
-		out, _ := r.Dispatch(t.Context(), eventOfKind(hooks.KindStop))
-		require.Equal(t, n < 9, out.Blocked, n)
-	}
-}
-
 func TestAPanicKeepsItsStackFromTheModelOnly(t *testing.T) {
 	t.Parallel()
 	for _, h := range []hooks.Hook{{}, {Timeout: time.Minute}, {Parallel: true}} {
-		logged, logger := logLines()
-		r := memoryRegistry(t, logger)
-		addRunner(t, r, h, saying(func(*hooks.Context) { panic("boom") }))
+		logged, logger := testreg.LogLines()
+		r := testreg.InMemory(t, logger)
+		testreg.AddRunner(t, r, h, testreg.Saying(func(*hooks.Context) { panic("boom") }))
 		tr := hookstest.Call(t, r, "t", `{}`).WantBlocked("boom")
 		assert.Contains(t, tr.Results[0].Output, t.Name())
 		assert.Contains(t, <-logged, t.Name())
@@ -416,28 +163,171 @@ func TestAPanicKeepsItsStackFromTheModelOnly(t *testing.T) {
 	}
 }
 
-func TestACycleInThePayloadSkipsNothingInSilence(t *testing.T) {
-	t.Parallel()
-	cycle := map[string]any{}
-	cycle["status"] = struct{ M map[string]any }{cycle}
-	cycle["self"] = cycle
-	var recorded []string
-	record := func(name string) hooks.Option {
-		return hooks.WithRecorder(func(_ context.Context, d hooks.Dispatched) { recorded = append(recorded, name+" "+d.Before.Event) })
+func afterTool(t *testing.T, h hooks.Hook, runners ...hooks.Runner) *hookstest.Trace {
+	r := hookstest.NewRegistry(t)
+	h.Name, h.Kind = "after", hooks.KindPostTool
+	for _, run := range runners {
+		_, err := r.Handle(h, run)
+		require.NoError(t, err)
 	}
-	logged, logger := logLines()
-	r := memoryRegistry(t, logger, record("first"), record("second"))
-	for _, h := range []hooks.Hook{{Timeout: time.Minute}, {Parallel: true}, {Async: true}, {Parallel: true, Async: true}, {On: hooks.WhenFailure, Async: true}} {
-		h.Kind = hooks.KindPostRun
+	return hookstest.CallWith(t, r, hooks.ToolCall{Name: "read"}, "AAA BBB", nil)
+}
+
+func TestParallelHooksDoNotUndoEachOthersMasking(t *testing.T) {
+	t.Parallel()
+	mask := func(secret string) hooks.Runner {
+		return func(_ context.Context, c *hooks.Context) error {
+			return c.SetResult(strings.ReplaceAll(c.Result().(string), secret, "***"))
+		}
+	}
+	assert.Equal(t, "*** ***", afterTool(t, hooks.Hook{Parallel: true}, mask("AAA"), mask("BBB")).Value)
+}
+
+func TestNothingQuotesAWithheldResult(t *testing.T) {
+	t.Parallel()
+	tr := afterTool(t, hooks.Hook{OnFailure: hooks.FailureBlock},
+		func(_ context.Context, c *hooks.Context) error {
+			c.Tell("lint: " + c.Result().(string))
+			return nil
+		},
+		func(_ context.Context, c *hooks.Context) error {
+			return errors.New("cannot parse " + c.Result().(string))
+		})
+	require.ErrorIs(t, tr.Err, hooks.ErrWithheld)
+	assert.NotContains(t, tr.Reply(tr.Value, tr.Err)+tr.Reason, "AAA")
+	assert.Contains(t, tr.Results[1].Detail, "cannot parse")
+}
+
+func TestRecheck(t *testing.T) {
+	t.Parallel()
+	const ls, rm, pwd = `{"command":"ls"}`, `{"command":"rm x"}`, `{"command":"pwd"}`
+	t.Run("reaches a gate whose rule passed over the old arguments", func(t *testing.T) {
+		r := testreg.InMemory(t)
+		hookstest.Handle(t, r, hooks.Hook{If: "shell(rm *)"}, hookstest.Deny("no rm"))
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(rm))
+		assert.True(t, hookstest.Call(t, r, "shell", ls).WantBlocked("no rm").Results[1].Recheck)
+	})
+	t.Run("replaces the old answer", func(t *testing.T) {
+		r := testreg.InMemory(t)
+		testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) {
+			if c.Tell("saw " + c.Arg("command")); !c.Recheck() {
+				c.Ask("sure?")
+			}
+		}))
+		hookstest.Handle(t, r, hooks.Hook{If: "shell(ls)"}, hookstest.Allow())
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(pwd))
+		assert.Equal(t, []string{"saw pwd"}, hookstest.Call(t, r, "shell", ls).WantRan(pwd).WantVerdict(hooks.VerdictPass).Feedback)
+	})
+	t.Run("gives no verdict if the arguments would change again", func(t *testing.T) {
+		r := testreg.InMemory(t)
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(pwd))
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(rm))
+		assert.ErrorIs(t, hookstest.Call(t, r, "shell", ls).WantBlocked("again").Err, hooks.ErrNoVerdict)
+	})
+	t.Run("is not needed when nothing changed", func(t *testing.T) {
+		r := testreg.InMemory(t)
+		spy := hookstest.NewSpy(t, r, hooks.Hook{})
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(`{ "command": "l\u0073" }`))
+		assert.Equal(t, ls, hookstest.Call(t, r, "shell", ls).Args)
+		assert.Len(t, spy.Seen(), 1)
+	})
+	t.Run("tells large integers apart", func(t *testing.T) {
+		r := testreg.InMemory(t)
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(`{"n":9007199254740993}`))
+		hookstest.Call(t, r, "t", `{"n":9007199254740992}`).WantRan(`{"n":9007199254740993}`)
+	})
+}
+
+func TestTheToolsOwnEndComesBackUnchanged(t *testing.T) {
+	t.Parallel()
+	r, errTool := testreg.InMemory(t), errors.New("half done")
+	failures := hookstest.NewSpy(t, r, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.WhenFailure})
+	successes := hookstest.NewSpy(t, r, hooks.Hook{Kind: hooks.KindPostTool, On: hooks.WhenSuccess})
+	for _, r := range []*hooks.Registry{nil, r} {
+		res, err := returning(t, r, 7, errTool)
+		assert.Same(t, errTool, err)
+		assert.Equal(t, 7, res.Value)
+		assert.True(t, res.Ran)
+		assert.PanicsWithValue(t, "boom", func() {
+			_, _ = hooks.DispatchTool(t.Context(), r, hooks.ToolCall{Name: "t"}, func(context.Context, hooks.ToolCall) (int, error) { panic("boom") })
+		})
+	}
+	assert.Empty(t, successes.Seen())
+	require.Len(t, failures.Seen(), 2)
+	assert.Equal(t, 7, failures.Seen()[0].Result)
+	assert.ErrorContains(t, failures.Seen()[1].ToolErr, "boom")
+}
+
+func TestAfterToolWithholdsOnAClosedRegistry(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	require.NoError(t, r.Close())
+	res, err := hooks.AfterTool(t.Context(), r, hooks.ToolCall{Name: "t"}, "unseen", nil)
+	assert.ErrorIs(t, err, hooks.ErrWithheld)
+	assert.Empty(t, res.Value)
+}
+
+func TestAllocations(t *testing.T) {
+	r := testreg.InMemory(t)
+	for _, h := range []hooks.Hook{{Match: "guarded"}, {Match: "mcp_*"}, {Match: "guarded", Kind: hooks.KindPostTool}, {Match: "x", Kind: hooks.KindPreRun}} {
 		hookstest.Handle(t, r, h, hookstest.Pass())
 	}
-	out, err := r.Dispatch(t.Context(), &hooks.Context{Kind: hooks.KindPostRun, Payload: cycle})
-	require.NoError(t, err)
-	require.Len(t, out.Results, 5)
-	for _, res := range out.Results {
-		assert.Equal(t, hooks.StatusError, res.Status)
-		assert.Contains(t, res.Detail, "cycle")
+	ctx, args, event := t.Context(), json.RawMessage(`{"command":"ls"}`), testreg.Event(hooks.KindPreRun)
+	calling := func(name string) func() {
+		return func() {
+			_, _ = hooks.DispatchTool(ctx, r, hooks.ToolCall{Name: name, Args: args}, func(context.Context, hooks.ToolCall) (string, error) { return "ok", nil })
+		}
 	}
-	assert.Equal(t, []string{"first post_run", "second post_run"}, recorded)
-	assert.Contains(t, <-logged, "recorders")
+	assert.Zero(t, testing.AllocsPerRun(200, calling("Unguarded")))
+	assert.Zero(t, testing.AllocsPerRun(200, func() { _, _ = r.Dispatch(ctx, event) }))
+	assert.LessOrEqual(t, testing.AllocsPerRun(1000, calling("guarded")), 6.0)
+}
+
+// The clock of a synctest bubble moves only while all in it sleep, so each
+// duration here is exact.
+func TestTimeIsChargedToWhoeverSpentIt(t *testing.T) {
+	t.Parallel()
+	const ms = time.Millisecond
+	sleeping := func(d time.Duration) hooks.Runner { return testreg.Saying(func(*hooks.Context) { time.Sleep(d) }) }
+	for name, h := range map[string]hooks.Hook{"plain": {}, "timed": {Timeout: time.Hour}, "parallel": {Parallel: true}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var shown string
+				r := testreg.InMemory(t,
+					hooks.WithObserver(func(context.Context, hooks.Result) { time.Sleep(7 * ms) }),
+					hooks.WithRecorder(func(context.Context, hooks.Dispatched) { time.Sleep(11 * ms) }),
+					hooks.WithApprover(func(context.Context, hooks.Approval) (bool, error) { time.Sleep(time.Second); return true, nil }),
+					hooks.WithPromptEvaluator(func(_ context.Context, _, prompt string) (string, error) { shown = prompt; return `{"ok":true}`, nil }))
+				testreg.AddRunner(t, r, h, sleeping(100*ms))
+				hookstest.Handle(t, r, h, hookstest.Ask("sure?"))
+				testreg.AddRunner(t, r, hooks.Hook{Kind: hooks.KindPostTool}, sleeping(5*ms))
+				testreg.AddRunner(t, r, hooks.Hook{Kind: hooks.KindPostTool, Prompt: "Fine?"}, nil)
+				res, err := hooks.DispatchTool(t.Context(), r, hooks.ToolCall{Name: "t"}, func(context.Context, hooks.ToolCall) (int, error) {
+					time.Sleep(30 * ms)
+					return 0, nil
+				})
+				require.NoError(t, err)
+				var took []time.Duration
+				for _, res := range res.Outcome.Results {
+					took = append(took, res.Duration)
+				}
+				assert.Equal(t, []time.Duration{100 * ms, 0, 5 * ms, 0}, took)
+				assert.Contains(t, shown, `"duration_ms":30}`)
+			})
+		})
+	}
+}
+
+func TestAHookIsNotChargedForTheRulesBeforeIt(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	hookstest.Handle(t, r, hooks.Hook{If: "shell(rm *)"}, hookstest.Deny("no"))
+	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Pass())
+	args := `{"command":"` + strings.Repeat("ls -l; ", 20_000) + `"}`
+	// The reading of the command lies between the call's start and the hook's.
+	assert.Eventually(t, func() bool {
+		start := time.Now()
+		res := hookstest.Call(t, r, "shell", args).Results[0]
+		return res.StartedAt.Sub(start) > 20*res.Duration
+	}, 10*time.Second, time.Millisecond)
 }

@@ -2,21 +2,26 @@ package hooks
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
+	"github.com/hooks/hooks/internal/background"
 	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/external"
+	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/match"
+	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/meter"
 	"github.com/hooks/hooks/internal/rule"
-	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/vars"
 )
 
 // A declaration is a hook as a file or a program states it.
 type declaration struct {
 	Hook
-	problem  error          // what was wrong with the statement
+	problem  error          // why it can give no verdict
 	warnings []error        // what in it does not do what its author meant
 	config   *jsonfile.Node // of a built-in
 	version  version
@@ -29,29 +34,25 @@ type version struct {
 	runner         *Runner
 }
 
-// An entry is a hook made ready to run. It never changes.
+// An entry is a hook made ready to run: whatever does not depend on the event
+// has been worked out. It never changes, so dispatches share it.
 type entry struct {
 	declaration
-	kind    kindIndex
-	exec    executor // nil if there is nothing to run
-	tallies []tally  // one for each stripe, kept across versions
+	kind     *kind.Kind
+	protocol *dialect.Protocol // holds its "match" and its dialect
+	rule     *rule.Rule        // its "if", or nil
+	exec     executor          // nil if there is nothing to run
+	tallies  []meter.Tally     // one for each stripe of the run log, kept across versions
 
-	always        bool // it is due wherever the index has it
-	gates         bool
+	always        bool   // it applies wherever the index has it
+	dormant       bool   // it is a built-in that is not active
+	handler       string // the same for imported hooks that do the same
+	parallel      bool
+	decides       bool // its answer counts; that of an async hook is only recorded
+	gates         bool // it gives no verdict once the caller has given up
 	outlives      bool // it runs although the caller has given up
 	denyBlocks    bool
 	failureBlocks bool
-	async         bool
-	parallel      bool
-	dormant       bool // a built-in that is not active
-
-	matcher match.Matcher
-	rule    *rule.Rule
-
-	dialect *dialect.Dialect
-	event   *dialect.Event  // nil unless the dialect is foreign
-	foreign dialect.Matcher // takes the place of matcher then
-	handler string          // the same for imported hooks that do the same
 }
 
 // An unmet is a problem that lies in the host, not in the entry, so it does
@@ -60,155 +61,69 @@ type unmet string
 
 func (u unmet) Error() string { return string(u) }
 
+func isUnmet(err error) bool { return errors.As(err, new(unmet)) }
+
 // compile never fails: a hook with a problem gets an executor that reports
 // it, and applies wherever it cannot be ruled out.
 func (r *Registry) compile(decl declaration) *entry {
-	e := &entry{declaration: decl}
-	e.kind, _ = e.Kind.index() // checked by whoever declared it
-	spec := &kinds[e.kind]
-	if decl.version.runner != nil {
-		e.warnings = nil
+	e, stored := &entry{declaration: decl}, decl.stored()
+	e.kind, _ = kind.Parse(e.Kind) // checked by whoever declared it
+	if e.warnings = slices.Clip(e.warnings); e.version.runner != nil {
+		e.warnings = nil // the file's are about what it has to run
 	}
-	e.problem = cmp.Or(e.problem, e.validate(spec), e.compileDialect(), e.compileMatch(), e.compileRule(spec, r.dir))
-	e.gates, e.outlives = spec.class == ClassGate, spec.class == ClassObserver && e.Job == nil
-	switch e.OnFailure {
-	case FailureContinue:
-	case "":
-		e.failureBlocks = e.gates || spec.aborts && r.abortOnFailure
-	default: // a misspelt policy gets the safer meaning
-		e.failureBlocks = !spec.stops
-	}
+	e.problem = cmp.Or(e.problem, stored.Validate(e.kind), e.compileMatch(), e.compileRule(r.dir))
+
+	// A job that is handed back cannot wait in the background.
+	async := e.Async && (e.Job == nil || r.jobRunner != nil)
+	e.setStakes(!async, r.abortOnFailure)
 	if e.problem == nil {
-		e.async = e.Async && (e.Job == nil || r.jobRunner != nil)
 		e.exec, e.problem = r.executorFor(e)
 	}
 	if e.problem != nil {
-		e.exec = broken{e.problem}
 		// An imported async hook is not meant to decide, broken or not.
-		e.async = e.Async && e.event != nil
+		e.exec, async = broken{e.problem}, e.Async && e.protocol.Imported()
+		e.setStakes(!async, r.abortOnFailure)
+	} else if e.protocol.Imported() && e.version.runner == nil {
+		e.handler = stored.Handler()
 	}
-
-	e.denyBlocks = spec.class != ClassObserver || e.failureBlocks || e.kind == postTool && e.dialect.HidesResult
-	e.async = e.async && e.exec != nil
-	e.parallel = e.Parallel && e.exec != nil
-	if e.event != nil && e.problem == nil && e.version.runner == nil {
-		e.handler = fmt.Sprintf("%#v", []any{
-			e.Dialect, e.Kind, e.On, e.Command, e.Args, e.Shell, e.Dir, e.Env, e.URL, e.Headers, e.Prompt, e.Model, e.Async, e.OnFailure,
-		})
+	if async && e.exec != nil {
+		e.exec = &queued{r, e, e.exec}
 	}
-	e.always = e.indexed() && e.rule == nil && e.On == ""
+	_, exact := e.protocol.Names(nil)
+	e.always, e.parallel = exact && e.rule == nil && e.On == "", e.Parallel && e.exec != nil
 	return e
 }
 
-// indexed reports whether the index alone tells if the hook matches.
-func (e *entry) indexed() bool {
-	_, only := e.matcher.Names()
-	return e.foreign == nil && (only || e.matcher.All())
-}
-
-func (r *Registry) executorFor(e *entry) (executor, error) {
-	run := Runner(nil)
-	switch {
-	case e.version.runner != nil:
-		run = *e.version.runner
-	case sourceOf(e.ID) == SourceBuiltin:
-		var err error
-		if run, err = r.builtinRunner(e); run == nil {
-			e.dormant = err == nil
-			return nil, err
-		}
-	case e.Type == TypeRunner:
-		return nil, unmet("no runner is bound to it: the host must call Bind")
-	case e.Job != nil:
-		return &jobHook{r: r, e: e, vars: &variables{r: r, hookID: e.ID}}, nil
-	case e.Command != "":
-		return r.newCommand(e)
-	case e.URL != "":
-		return r.newEndpoint(e)
-	case e.Prompt != "":
-		return r.newPrompt(e)
-	default:
-		return nil, nil
+// setStakes works out what follows from the hook's answer, or from its lack.
+func (e *entry) setStakes(decides, abortOnFailure bool) {
+	observer := e.kind.Class == kind.Observer
+	e.decides, e.gates, e.outlives = decides, e.kind.Class == kind.Gate, observer && e.Job == nil
+	switch e.OnFailure {
+	case FailureContinue:
+		e.failureBlocks = false
+	case "":
+		e.failureBlocks = decides && (e.gates || e.kind.EndsRun && abortOnFailure)
+	default: // a misspelt policy gets the safer meaning
+		e.failureBlocks = decides && !e.kind.Stops
 	}
-	if e.Timeout > 0 || e.async {
-		return timed{run, newDeadline(cmp.Or(e.Timeout, r.timeout, defaultTimeout))}, nil
-	}
-	return run, nil
-}
-
-func (e *entry) compileDialect() error {
-	if e.dialect = dialect.Lookup(e.Dialect); e.dialect == nil {
-		e.dialect = dialect.Lookup("")
-		return fmt.Errorf("unknown dialect %q%s: use one of %s",
-			e.Dialect, text.Suggest(e.Dialect, dialect.Names()), strings.Join(dialect.Names(), ", "))
-	}
-	if e.dialect.Foreign() {
-		if e.event = e.dialect.EventFor(string(e.Kind), string(e.On)); e.event == nil {
-			return fmt.Errorf(`%s has no event for %s: change "kind" or leave "dialect" out`, e.Dialect, e.Kind)
-		}
-	}
-	return nil
+	e.denyBlocks = decides && (!observer || e.failureBlocks || e.kind == kind.PostTool && e.protocol.HidesResult)
 }
 
 func (e *entry) compileMatch() (err error) {
-	switch {
-	case e.event != nil:
-		e.foreign, err = e.dialect.Matcher(text.Plain(e.Match), e.event)
-	case e.Dialect == e.dialect.Name && !e.dialect.Foreign():
-		// A matcher with a fault must not rule anything out.
-		if err = checkToolNames(e.Match); err == nil || !kinds[e.kind].needs {
-			e.matcher, err = match.Compile(e.Match)
-		}
-		if err == nil {
-			e.respellMatch()
-		}
+	var warning error
+	if e.protocol, warning, err = dialect.NewProtocol(e.Dialect, e.kind, string(e.On), e.Match); warning != nil {
+		e.warnings = append(e.warnings, warning)
 	}
-	if err != nil {
-		return fmt.Errorf(`"match": %w`, err)
-	}
-	return nil
+	return err
 }
 
-// respellMatch makes a match that selects nothing select what it was meant to.
-func (e *entry) respellMatch() {
-	meant := strings.TrimSpace(text.Plain(e.Match))
-	if kinds[e.kind].tool {
-		meant = match.Respell(e.Match, func(name string) bool { return dialect.FamilyOf(name) != "" })
-	}
-	if m, err := match.Compile(meant); err == nil && strings.TrimSpace(meant) != strings.TrimSpace(e.Match) {
-		if kinds[e.kind].tool {
-			e.matcher = m
-		} else if e.matcher, err = match.Compile(e.Match + "|" + meant); err != nil { // an event may have any name
-			e.matcher = m
-		}
-		e.warnings = append(e.warnings, fmt.Errorf(`"match": %+q is read as %q: write that`, e.Match, meant))
-	}
-}
-
-// checkToolNames refuses a match that was meant for a tool and selects none.
-func checkToolNames(pattern string) error {
-	for name := range strings.SplitSeq(pattern, "|") {
-		name = strings.TrimSpace(name)
-		if strings.HasPrefix(strings.ToLower(name), toolPrefix) && !strings.HasPrefix(name[len(toolPrefix):], "*") {
-			return fmt.Errorf("%q is an event, and here the tool's name is matched: leave %q out", name, toolPrefix)
-		}
-		if strings.ContainsAny(name, " ;") && !strings.ContainsAny(name, "[,") {
-			return fmt.Errorf(`%q is no tool's name: join names with |, and put a rule under "if"`, name)
-		}
-	}
-	return nil
-}
-
-func (e *entry) compileRule(spec *kindSpec, dir string) (err error) {
-	if e.If == "" {
+func (e *entry) compileRule(dir string) (err error) {
+	if e.If == "" || !e.kind.TakesTool {
 		return nil
 	}
-	if !spec.tool {
-		return errors.New(`"if" is a rule about a tool call, and this kind has none: use "match"`)
-	}
 	root := ""
-	if e.event != nil {
-		root = resolve(dir, e.Dir)
+	if e.protocol.Imported() {
+		root = vars.Resolve(dir, e.Dir)
 	}
 	if e.rule, err = rule.Parse(e.If, root); err != nil {
 		return fmt.Errorf(`"if": %w`, err)
@@ -219,11 +134,202 @@ func (e *entry) compileRule(spec *kindSpec, dir string) (err error) {
 	return nil
 }
 
-// A retirer is an executor that keeps processes between calls.
-type retirer interface{ retire() }
-
-func (e *entry) retire() {
-	if x, ok := e.exec.(retirer); ok {
-		x.retire()
+// executorFor returns nil for a hook that has nothing to run.
+func (r *Registry) executorFor(e *entry) (_ executor, err error) {
+	var run Runner
+	switch {
+	case e.version.runner != nil:
+		run = *e.version.runner
+	case sourceOf(e.ID) == SourceBuiltin:
+		if run, err = r.builtinRunner(e); run == nil {
+			e.dormant = err == nil
+			return nil, err
+		}
+	case e.Type == TypeRunner:
+		return nil, unmet("no runner is bound to it: the host must call Bind")
+	case e.Job != nil:
+		return &jobHook{r: r, e: e, vars: vars.Expander{HookID: e.ID, Warn: r.warn}}, nil
+	case e.Command != "" || e.URL != "" || e.Prompt != "":
+		return r.newOutsider(e)
+	default:
+		return nil, nil
 	}
+	if e.Timeout > 0 || !e.decides {
+		return timed{run, hostcode.Timeout(cmp.Or(e.Timeout, r.timeout, external.DefaultTimeout))}, nil
+	}
+	return run, nil
+}
+
+// direct returns the executor that does the hook's work, on the caller's goroutine.
+func (e *entry) direct() executor {
+	if q, ok := e.exec.(*queued); ok {
+		return q.exec
+	}
+	return e.exec
+}
+
+// retire ends the processes that the hook keeps between calls.
+func (e *entry) retire() {
+	if x, ok := e.direct().(*outsider); ok {
+		x.Retire()
+	}
+}
+
+func (e *entry) info() Info {
+	source := sourceOf(e.ID)
+	info := Info{Hook: e.clone(), Source: source, Removable: source != SourceBuiltin, Executable: e.exec != nil, Problem: e.problem}
+	info.Runs, info.Blocks, info.Failures, info.Time = meter.Sum(e.tallies)
+	return info
+}
+
+// An executor is one way of running a hook. All of them answer as a [Runner]
+// does, so the loop cannot tell them apart.
+type executor interface {
+	execute(ctx context.Context, c *Context) error
+}
+
+func (run Runner) execute(ctx context.Context, c *Context) error { return run(ctx, c) }
+
+// invoke runs x and turns its panic into an error.
+func invoke(ctx context.Context, x executor, c *Context) (err error) {
+	defer hostcode.Contain(&err)
+	return x.execute(ctx, c)
+}
+
+// broken is the executor of a hook that cannot run.
+type broken struct{ problem error }
+
+func (b broken) execute(context.Context, *Context) error { return b.problem }
+
+// skip is the executor of a hook that is passed over, for the reason given.
+type skip string
+
+func (why skip) execute(_ context.Context, c *Context) error {
+	c.say().skipped = string(why)
+	return nil
+}
+
+// timed is the executor of a runner that has a deadline. It runs on a copy of
+// the event, so that it can be abandoned.
+type timed struct {
+	run     Runner
+	timeout hostcode.Timeout
+}
+
+func (t timed) execute(ctx context.Context, c *Context) error {
+	f, err := c.fork()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := t.timeout.Start(ctx)
+	defer cancel()
+	finished, err := hostcode.Wait(ctx, func() error { return t.run(ctx, f) })
+	if finished {
+		c.join(c, f)
+	}
+	return err
+}
+
+// queued is the executor of an async hook. It hands a copy of the event to the
+// background, where the hook runs in a dispatch of its own.
+type queued struct {
+	r    *Registry
+	e    *entry
+	exec executor
+}
+
+func (q *queued) execute(ctx context.Context, c *Context) error {
+	if q.e.Job != nil && ctx.Err() != nil {
+		return fmt.Errorf("the job was not started: %w", context.Cause(ctx))
+	}
+	f, err := c.fork()
+	if err != nil {
+		return err
+	}
+	err = q.r.background.Add(ctx, func(ctx context.Context) {
+		ctx, stop := hostcode.Until(ctx, q.r.life)
+		defer stop()
+		e := *q.e
+		if e.exec = q.exec; q.r.life.Err() != nil {
+			e.exec = broken{ErrClosed} // what still waits at a shutdown never starts
+		}
+		d := dispatch{ctx: ctx, r: q.r, snap: f.snap, kind: e.kind, c: f, stripe: q.r.log.Stripe()}
+		d.event, d.scope, d.args, e.outlives = f.Event, f.Scope, f.tool.args, false
+		d.clock.Start(&q.r.epoch)
+		d.runOne(&e)
+		d.report()
+	})
+	if errors.Is(err, background.ErrClosed) {
+		return ErrClosed
+	}
+	c.say().later = err == nil
+	return err
+}
+
+// applies reports whether the hook is to run on the event as it now stands.
+func (d *dispatch) applies(e *entry) bool {
+	if d.c.recheck && (e == d.rewriter || !e.decides || e.exec == nil) {
+		return false
+	}
+	if e.always {
+		return true
+	}
+	fits := d.fits(e) && d.twin(e) == nil
+	if e.rule != nil {
+		d.clock.Skip() // to read a call is no part of this hook's run, or of the next one's
+	}
+	return fits
+}
+
+func (d *dispatch) fits(e *entry) bool {
+	return d.snap.selects(e, d.c) && d.endFits(e) && d.ruleFits(e)
+}
+
+// endFits applies the hook's "on".
+func (d *dispatch) endFits(e *entry) bool {
+	if d.kind.Class != kind.Observer || e.On != WhenSuccess && e.On != WhenFailure {
+		return true
+	}
+	return d.c.succeeded() == (e.On == WhenSuccess)
+}
+
+// ruleFits applies the hook's "if". What cannot be read cannot be ruled out.
+func (d *dispatch) ruleFits(e *entry) bool {
+	if e.rule == nil || d.argsErr != nil {
+		return true
+	}
+	// An alias in hooks.json must not explain a call away from a required hook.
+	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(d.snap.tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.snap.hostTools)))
+}
+
+// twin returns an earlier copy of an imported handler that fits the event too.
+// Agents run such a handler once.
+func (d *dispatch) twin(e *entry) *entry {
+	for _, earlier := range d.snap.twins[e] {
+		if !d.trial && d.fits(earlier) {
+			return earlier
+		}
+	}
+	return nil
+}
+
+// whyNot is applies for people: it returns why the hook is not to run, or "".
+func (d *dispatch) whyNot(e *entry) string {
+	switch {
+	case e.Disabled:
+		return "it is disabled"
+	case e.dormant:
+		return `the built-in is not active: give it a "config" under "overrides"`
+	case !d.snap.selects(e, d.c) && d.c.tool.present:
+		return fmt.Sprintf("its match %q does not select the tool %q", e.Match, d.c.tool.name)
+	case !d.snap.selects(e, d.c):
+		return fmt.Sprintf("its match %q does not select %q", e.Match, e.protocol.Subject(d.c.Event, d.c.text))
+	case !d.endFits(e):
+		return fmt.Sprintf("it runs only on %s", e.On)
+	case !d.ruleFits(e):
+		return fmt.Sprintf("the call does not fit its rule %s", e.If)
+	case d.twin(e) != nil:
+		return "it repeats " + d.twin(e).ID
+	}
+	return ""
 }

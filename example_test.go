@@ -211,3 +211,21 @@ func ExampleToolCall_Decode() {
 	fmt.Println(hooks.ToolCall{Args: json.RawMessage(`{"Command":"ls"}`)}.Decode(&in))
 	// Output: the argument "Command" must be spelled "command"
 }
+
+func ExampleOutcome_Reply() {
+	reg, _ := hooks.New()
+	defer reg.Close()
+	_, _ = reg.Handle(hooks.Hook{Name: "Freeze", Kind: hooks.KindPreTool}, func(_ context.Context, c *hooks.Context) error {
+		c.Block("no deploys today")
+		c.Tell("Open a pull request instead.")
+		return nil
+	})
+
+	res, err := hooks.DispatchTool(context.Background(), reg, hooks.ToolCall{Name: "deploy"},
+		func(context.Context, hooks.ToolCall) (string, error) { return "deployed", nil })
+	fmt.Println(res.Outcome.Reply(res.Value, err))
+	// Output:
+	// blocked by host:freeze: no deploys today
+	//
+	// Open a pull request instead.
+}

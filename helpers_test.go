@@ -1,42 +1,38 @@
 package hooks_test
 
 import (
-	"os"
-	"path/filepath"
+	"context"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/hookstest"
 )
 
-func need(t testing.TB, programs ...string) {
-	t.Helper()
-	testenv.Need(t, programs...)
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func readFile(t testing.TB, path string) string {
+// oneHook returns a registry with h, by default a gate for tools.
+func oneHook(t *testing.T, h hooks.Hook, opts ...hooks.Option) *hooks.Registry {
 	t.Helper()
-	data, err := os.ReadFile(path)
+	r := hookstest.NewRegistry(t, opts...)
+	if h.Name = "policy"; h.Kind == "" {
+		h.Kind = hooks.KindPreTool
+	}
+	_, err := r.Register(h)
 	require.NoError(t, err)
-	return string(data)
-}
-
-func writeFile(t testing.TB, path, content string, mode os.FileMode) {
-	t.Helper()
-	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	require.NoError(t, os.WriteFile(path, []byte(content), mode))
-}
-
-// openIn writes a hooks.json in dir and opens it for the length of the test.
-func openIn(t testing.TB, dir, content string, opts ...hooks.Option) *hooks.Registry {
-	t.Helper()
-	path := filepath.Join(dir, "hooks.json")
-	writeFile(t, path, content, 0o600)
-	r, err := hooks.Open(path, opts...)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, r.Close()) })
 	return r
+}
+
+// listedIDs returns the ids of the hooks of a kind, in run order.
+func listedIDs(r *hooks.Registry, kind hooks.Kind) (ids []string) {
+	for _, h := range r.List(kind) {
+		ids = append(ids, h.ID)
+	}
+	return ids
+}
+
+func returning[T any](t testing.TB, r *hooks.Registry, value T, toolErr error) (hooks.ToolResult[T], error) {
+	return hooks.DispatchTool(t.Context(), r, hooks.ToolCall{Name: "tool"}, func(context.Context, hooks.ToolCall) (T, error) { return value, toolErr })
 }

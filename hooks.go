@@ -2,13 +2,16 @@
 // a guarded action runs only if every gate delivered a verdict, and a tool
 // only on the exact arguments that the gates judged.
 //
-//	reg, err := hooks.Open("hooks.json")
+// Open a [Registry] at start-up, and wrap each tool call in [DispatchTool]:
+//
+//	reg, err := hooks.Open("hooks.json") // a missing file is an empty registry
 //	if err != nil {
 //		return err
 //	}
 //	defer reg.Close()
 //
-//	res, err := hooks.DispatchTool(ctx, reg, hooks.ToolCall{Name: "shell", Args: args},
+//	call := hooks.ToolCall{Name: "shell", Args: []byte(`{"command": "ls"}`)}
+//	res, err := hooks.DispatchTool(ctx, reg, call,
 //		func(ctx context.Context, call hooks.ToolCall) (string, error) {
 //			var in struct {
 //				Command string `json:"command"`
@@ -21,20 +24,73 @@
 //	// The result or the reason for a block, and the hooks' feedback.
 //	forModel := res.Outcome.Reply(res.Value, err)
 //
-// A [Registry] holds the hooks. Each is a Go function (a [Runner]), a command
-// that reads JSON on stdin, an HTTP endpoint or a prompt for a model. Wrap
-// tool calls in [DispatchTool], and announce every other [Kind] of event with
-// [Registry.Dispatch].
+// Announce every other [Kind] of event with [Registry.Dispatch].
+//
+// # Hooks
+//
+// A [Hook] says what to run and when. It is a Go function, a command, an HTTP
+// endpoint or a prompt for a model. A program declares its own at each start
+// with [Registry.Handle], and they answer through the [Context]:
+//
+//	_, err = reg.Handle(hooks.Hook{Name: "No sudo", Kind: hooks.KindPreTool, If: "shell(sudo *)"},
+//		func(ctx context.Context, c *hooks.Context) error {
+//			c.Block("sudo is not allowed here")
+//			return nil
+//		})
+//
+// Users keep theirs in hooks.json, by hand, with the hooks command or through
+// [Registry.Register]:
+//
+//	{"version": 1, "custom": [
+//		{"name": "Guard", "kind": "pre_tool", "match": "shell", "command": "sh guard.sh"}
+//	]}
+//
+// A command runs in the directory of hooks.json, with no shell and few of the
+// host's variables. It reads the event as one line of JSON on stdin, where a
+// tool's arguments are under "payload":
+//
+//	{"kind":"pre_tool","cwd":"/proj","payload":{"tool":"shell","args":{"command":"ls"},...},...}
+//
+// It exits 0 for no objection, or 2 to deny with the reason on stderr. To say
+// more it prints one object, with any of "decision" (pass, allow, ask or deny),
+// "reason", "updated_args", "updated_result", "set", "feedback" and "halt".
+//
+// # Verdicts
+//
+// Hooks run one after another, by [Hook.Order], and each delivers a [Verdict].
+// Deny beats ask, ask beats allow, and allow beats no objection. A hook that
+// crashes, times out, cannot start or prints half an answer has delivered none.
+// What follows depends on the [Class] of its kind: on a gate, such as
+// [KindPreTool], a missing verdict blocks as a deny does.
+//
+// A pre_tool hook may rewrite the tool's arguments. The gates that have already
+// spoken are then asked again, so each has judged what the tool gets. Asks are
+// settled last, once, on those final arguments: see [WithApprover].
+//
+// # Concurrency
+//
+// A Registry is safe for concurrent use. A dispatch takes no lock, sees the hooks
+// as they were when it began, and runs them on the caller's goroutine unless they
+// ask for otherwise. So every function that the host supplies, from a [Runner] to
+// an observer, must be safe for concurrent use too.
+//
+// Hooks are not a sandbox: they judge what a tool is asked to do, not what it
+// then does.
 package hooks
 
 import (
-	"fmt"
+	"context"
+	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/redact"
 )
 
 // A Kind is a moment in an agent's life at which hooks run.
@@ -84,93 +140,37 @@ const (
 	ClassObserver Class = "observer" // nothing blocks; a deny becomes feedback
 )
 
-// A kindSpec is what the loop needs to know of a kind.
-type kindSpec struct {
-	Kind
-	class    Class
-	formerly string // an older name that reads as this kind
-	tool     bool   // it may carry a tool call
-	needs    bool   // it must
-	stops    bool   // to block it keeps the agent working
-	aborts   bool   // WithAbortOnFailure applies
-}
-
-var kinds = [...]kindSpec{
-	{Kind: KindPreTool, class: ClassGate, tool: true, needs: true},
-	{Kind: KindPermissionRequest, class: ClassVeto, tool: true},
-	{Kind: KindPostTool, class: ClassObserver, tool: true, needs: true},
-	{Kind: KindPreRun, class: ClassGate},
-	{Kind: KindPostRun, class: ClassObserver, aborts: true},
-	{Kind: KindPreModel, class: ClassGate},
-	{Kind: KindPostModel, class: ClassObserver},
-	{Kind: KindPreWorkflow, class: ClassGate},
-	{Kind: KindPostWorkflow, class: ClassObserver, aborts: true, formerly: "workflow"},
-	{Kind: KindPreUpload, class: ClassGate},
-	{Kind: KindPostUpload, class: ClassObserver},
-	{Kind: KindPreIndex, class: ClassGate},
-	{Kind: KindPostIndex, class: ClassObserver, formerly: "pipeline"},
-	{Kind: KindUserPrompt, class: ClassVeto},
-	{Kind: KindCompact, class: ClassVeto},
-	{Kind: KindStop, class: ClassVeto, stops: true},
-	{Kind: KindSubagentStop, class: ClassVeto, stops: true},
-	{Kind: KindAgent, class: ClassObserver},
-	{Kind: KindSessionStart, class: ClassObserver},
-	{Kind: KindSessionEnd, class: ClassObserver},
-	{Kind: KindNotification, class: ClassObserver},
-}
-
-// A kindIndex is a place in kinds.
-type kindIndex uint8
-
-const (
-	preTool kindIndex = iota
-	permissionRequest
-	postTool
-)
-
 // Kinds lists every kind.
-func Kinds() []Kind {
-	all := make([]Kind, len(kinds))
-	for i := range kinds {
-		all[i] = kinds[i].Kind
-	}
-	return all
-}
+func Kinds() []Kind { return kind.Names[Kind]() }
 
 // ParseKind returns the kind that s names. Here and wherever else a kind is
 // given, case, outer spaces and - for _ are forgiven, "workflow" is
 // [KindPostWorkflow] and "pipeline" is [KindPostIndex].
 func ParseKind(s string) (Kind, error) {
-	i, err := Kind(s).index()
+	k, err := kind.Parse(s)
 	if err != nil {
 		return "", err
 	}
-	return kinds[i].Kind, nil
+	return Kind(k.Name), nil
 }
 
 // Class returns the class of k, or "" if k is no kind.
 func (k Kind) Class() Class {
-	i, err := k.index()
+	known, err := kind.Parse(k)
 	if err != nil {
 		return ""
 	}
-	return kinds[i].class
-}
-
-func (k Kind) index() (kindIndex, error) {
-	name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(k))), "-", "_")
-	for i := range kinds {
-		if string(kinds[i].Kind) == name || kinds[i].formerly == name && name != "" {
-			return kindIndex(i), nil
-		}
-	}
-	return 0, fmt.Errorf("unknown kind %q%s", k, text.Suggest(name, Kinds()))
+	return Class(known.Class)
 }
 
 // A Hook describes something to run, and when. Only Name and Kind are needed:
 // the zero value of every other field is its safe default. A hook runs at most
 // one of Command, URL, Prompt and Job; with none, and no [Runner], it is
 // advisory: listed and reported, and harmless.
+//
+// A field that would be ignored, such as Workers without [ModeWorker], is an
+// error. A registry refuses such a hook from Go. From hooks.json it loads with
+// its [Info.Problem], and gives no verdict wherever it might apply.
 type Hook struct {
 	ID          string // made from Name if empty
 	Name        string
@@ -180,13 +180,18 @@ type Hook struct {
 
 	Order    int // hooks run by order, then by id; 0 stands for the default, 100
 	Disabled bool
-	Required bool // for [Registry.Handle]: hooks.json can neither disable nor move it
+
+	// Required is for [Registry.Handle]: hooks.json can neither disable nor move
+	// the hook, and no hook from that file can answer its asks.
+	Required bool
 
 	// Match selects by tool name on the tool kinds, else by event, in any case:
 	// names joined by |, in which * is any run of characters, or a regex.
 	Match string
-	If    string // a rule for the call, such as "shell(git push *)"
-	On    When   // for observers
+	// If is a rule for the call, such as "shell(git push *)". The hook runs when
+	// any part of the call matches, and can approve only if every part does.
+	If string
+	On When // for observers
 
 	Timeout   time.Duration // for a command 20 seconds if 0; for a Runner none
 	OnFailure FailurePolicy
@@ -198,7 +203,7 @@ type Hook struct {
 	Command string            // split by POSIX quoting and run with no shell
 	Args    []string          // if not nil, Command is the program, unsplit
 	Shell   bool              // run Command in bash, else in sh
-	Dir     string            // the working folder, from that of hooks.json
+	Dir     string            // the working directory, from that of hooks.json
 	Env     map[string]string // variables to set
 	PassEnv []string          // names or globs of the host's variables to pass on
 	Mode    Mode
@@ -214,8 +219,8 @@ type Hook struct {
 
 	Job *Job // the job to run next; for observers
 
-	// Dialect names the agent that the hook was written for: "claude",
-	// "letta", "codex", "gemini" or "lattice".
+	// Dialect names the agent that the hook was written for, whose protocol it
+	// then gets. Package agents imports such hooks, and has the names.
 	Dialect string
 	Origin  *Origin
 }
@@ -268,7 +273,100 @@ type Origin struct {
 	Disabled bool   `json:"disabled,omitempty"`
 }
 
-const defaultOrder = 100
+// A Runner is a hook written in Go. It returns nil when it has said what it
+// has to say through c; saying nothing is no objection. An error or a panic
+// is no verdict, unless it had already blocked. Its rewrite or its result is
+// then dropped, but its edits of the payload have been made.
+//
+// It runs on the caller's goroutine, so it must be safe for concurrent use,
+// and it may call any method of the registry. Given a [Hook.Timeout], it runs
+// on a private copy of c instead, and is abandoned at the deadline.
+type Runner func(ctx context.Context, c *Context) error
+
+// A Source says who declared a hook. It is the first part of the hook's id.
+type Source string
+
+// The sources.
+const (
+	SourceBuiltin Source = "builtin"
+	SourceUser    Source = "user" // hooks.json
+	SourceHost    Source = "host" // [Registry.Handle]
+)
+
+func sourceOf(id string) Source { return Source(hookfile.SourceOf(id)) }
+
+// Info is a hook with its state, as [Registry.List] returns it. It is a copy:
+// to change it changes nothing in the registry.
+type Info struct {
+	Hook
+	Source     Source
+	Removable  bool
+	Executable bool  // it has something to run; if not, it is advisory or an inactive built-in
+	Problem    error // why it can give no verdict, with the fix
+	Counters
+}
+
+// Counters sum up the runs of a hook in this process.
+type Counters struct {
+	Runs     int64         `json:"runs"`
+	Blocks   int64         `json:"blocks"`
+	Failures int64         `json:"failures"` // runs with no verdict
+	Time     time.Duration `json:"time_ns"`
+}
+
+// An infoJSON is an [Info] in JSON.
+type infoJSON struct {
+	hookfile.Entry
+	Required   bool     `json:"required,omitzero"`
+	Source     Source   `json:"source"`
+	Removable  bool     `json:"removable"`
+	Executable bool     `json:"executable"`
+	Problem    string   `json:"problem,omitzero"`
+	Counters   Counters `json:"counters"`
+}
+
+// MarshalJSON writes the hook as hooks.json spells it, followed by its state.
+// Credentials in its headers, variables, command and URL are masked.
+func (i Info) MarshalJSON() ([]byte, error) {
+	h := i.clone()
+	out := infoJSON{h.stored(), i.Required, i.Source, i.Removable, i.Executable, "", i.Counters}
+	out.Conceal(redact.New())
+	if i.Problem != nil {
+		out.Problem = i.Problem.Error()
+	}
+	raw, err := rawjson.Marshal(out)
+	return []byte(raw), err
+}
+
+// UnmarshalJSON reads what [Info.MarshalJSON] wrote.
+func (i *Info) UnmarshalJSON(data []byte) error {
+	var in infoJSON
+	if err := json.Unmarshal(data, &in); err != nil || string(data) == "null" {
+		return err
+	}
+	h := hookOf(&in.Entry)
+	h.Required = in.Required
+	*i = Info{Hook: h, Source: in.Source, Removable: in.Removable, Executable: in.Executable, Counters: in.Counters}
+	if in.Problem != "" {
+		i.Problem = errors.New(in.Problem)
+	}
+	return nil
+}
+
+// UnmarshalJSON reads a hook as hooks.json and [Info] spell it, or as
+// encoding/json writes a Hook.
+func (h *Hook) UnmarshalJSON(data []byte) error {
+	type fields Hook
+	for key, value := range rawjson.Members(string(data)) {
+		if key == "enabled" || key == "timeout" && value[0] == '"' || strings.Contains(key, "_") {
+			var i Info
+			err := i.UnmarshalJSON(data)
+			*h = i.Hook
+			return err
+		}
+	}
+	return json.Unmarshal(data, (*fields)(h))
+}
 
 // clone returns a copy that shares nothing with h.
 func (h Hook) clone() Hook {
@@ -283,7 +381,31 @@ func (h Hook) clone() Hook {
 	return h
 }
 
-// hasAction reports whether the hook itself says what to run.
-func (h *Hook) hasAction() bool {
-	return h.Command != "" || h.URL != "" || h.Prompt != "" || h.Job != nil
+// hookOf returns the hook that an entry of hooks.json describes.
+func hookOf(e *hookfile.Entry) Hook {
+	order, enabled := e.Place()
+	return Hook{
+		ID: e.ID, Name: e.Name, Description: e.Description, Kind: Kind(e.Kind), CreatedAt: e.Created(), Order: order, Disabled: !enabled,
+		Match: e.Match, If: e.If, On: When(e.On),
+		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async, Parallel: e.Parallel,
+		Type: Type(e.Type), Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir, Env: e.Env, PassEnv: e.PassEnv,
+		Mode: Mode(e.Mode), Workers: e.Workers, Detach: e.Detach, URL: e.URL, Headers: e.Headers, AllowHTTP: e.AllowHTTP,
+		Prompt: e.Prompt, Model: e.Model, Job: (*Job)(e.Job), Dialect: e.Dialect, Origin: (*Origin)(e.Origin),
+	}
+}
+
+// stored is the inverse of hookOf.
+func (h *Hook) stored() hookfile.Entry {
+	e := hookfile.Entry{
+		ID: h.ID, Name: h.Name, Description: h.Description, Kind: string(h.Kind), Order: new(h.Order), Enabled: new(!h.Disabled),
+		Match: h.Match, If: h.If, On: string(h.On),
+		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async, Parallel: h.Parallel,
+		Type: string(h.Type), Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv,
+		Mode: string(h.Mode), Workers: h.Workers, Detach: h.Detach, URL: h.URL, Headers: h.Headers, AllowHTTP: h.AllowHTTP,
+		Prompt: h.Prompt, Model: h.Model, Job: (*hookfile.Job)(h.Job), Dialect: h.Dialect, Origin: (*hookfile.Origin)(h.Origin),
+	}
+	if !h.CreatedAt.IsZero() {
+		e.CreatedAt = h.CreatedAt.Format(time.RFC3339Nano)
+	}
+	return e
 }

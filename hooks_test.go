@@ -4,64 +4,21 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/goleak"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testreg"
 )
 
-// children holds the programs that the test binary can turn into, by name. A
-// test file adds its own in an init function. One that returns an error prints
-// it and exits with status 1.
-var children = map[string]func(args []string) error{}
-
-// childVariable names the entry of children to run in place of the tests.
-const childVariable = "HOOKS_TEST_CHILD"
-
-func TestMain(m *testing.M) {
-	name := os.Getenv(childVariable)
-	if name == "" {
-		goleak.VerifyTestMain(m)
-		return
-	}
-	err := fmt.Errorf("no child is named %q", name)
-	if run := children[name]; run != nil {
-		err = run(os.Args[1:])
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-// childEnv returns the variables that turn the test binary into a child, as a
-// hook's Env takes them.
-func childEnv(name string) map[string]string {
-	return map[string]string{childVariable: name, "GORACE": "atexit_sleep_ms=0"}
-}
-
-// childCommand returns a child, not yet started. It is killed when the test ends.
-func childCommand(t testing.TB, name string, args ...string) *exec.Cmd {
-	t.Helper()
-	self, err := os.Executable()
-	require.NoError(t, err)
-	cmd := exec.CommandContext(t.Context(), self, args...)
-	cmd.Env = os.Environ()
-	for key, value := range childEnv(name) {
-		cmd.Env = append(cmd.Env, key+"="+value)
-	}
-	return cmd
-}
-
 func TestLifecycle(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "agent", "hooks.json")
 	approver := hookstest.NewApprover(t, true)
 	r, err := hooks.Open(path, hooks.WithApprover(approver.Approve))
@@ -117,6 +74,7 @@ func TestLifecycle(t *testing.T) {
 }
 
 func TestKinds(t *testing.T) {
+	t.Parallel()
 	got := map[hooks.Class][]string{}
 	for _, kind := range hooks.Kinds() {
 		got[kind.Class()] = append(got[kind.Class()], string(kind))
@@ -133,6 +91,7 @@ func TestKinds(t *testing.T) {
 }
 
 func TestParseKind(t *testing.T) {
+	t.Parallel()
 	for written, want := range map[string]hooks.Kind{
 		"pre_tool": hooks.KindPreTool, " Pre-Tool\n": hooks.KindPreTool,
 		"workflow": hooks.KindPostWorkflow, "PIPELINE": hooks.KindPostIndex,
@@ -146,14 +105,50 @@ func TestParseKind(t *testing.T) {
 	assert.ErrorContains(t, err, "pre_tool")
 }
 
-func TestVerdictsAreWordsInJSON(t *testing.T) {
-	all := []hooks.Verdict{hooks.VerdictNone, hooks.VerdictPass, hooks.VerdictAllow, hooks.VerdictAsk, hooks.VerdictDeny}
-	assert.IsIncreasing(t, all)
-	data, err := json.Marshal(all)
+func TestInfoIsACopy(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"a","kind":"stop","command":"x","args":["1"],"timeout":"5s"}]}`)
+	testreg.Info(t, r, "user:a").Args[0] = "changed"
+	data, err := json.Marshal(testreg.Info(t, r, "user:a"))
 	require.NoError(t, err)
-	assert.JSONEq(t, `["none","pass","allow","ask","deny"]`, string(data))
-	var back []hooks.Verdict
-	require.NoError(t, json.Unmarshal(data, &back))
-	assert.Equal(t, all, back)
-	assert.Error(t, json.Unmarshal([]byte(`["maybe"]`), &back))
+	assert.JSONEq(t, `{"id":"user:a","name":"a","kind":"stop","order":100,"enabled":true,"command":"x","args":["1"],"timeout":"5s",
+		"source":"user","removable":true,"executable":true,"counters":{"runs":0,"blocks":0,"failures":0,"time_ns":0}}`, string(data))
+}
+
+func TestInfoAsJSON(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	for _, h := range []hooks.Hook{
+		{
+			Name: "a", Kind: hooks.KindPostTool, Order: 3, Disabled: true, Timeout: time.Second, OnFailure: hooks.FailureContinue, Required: true,
+			URL: "http://policy.invalid", AllowHTTP: true, PassEnv: []string{"T"}, Headers: map[string]string{"Authorization": "Bearer ${T}", "X-Team": "ops"},
+			CreatedAt: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC),
+		},
+		{Name: "b", Kind: hooks.KindPreTool, Type: hooks.TypeRunner},
+	} {
+		h, err := r.Handle(h, nil)
+		require.NoError(t, err)
+		info := testreg.Info(t, r, h.ID)
+		for _, v := range []any{info, h} {
+			data, err := json.Marshal(v)
+			require.NoError(t, err)
+			var back hooks.Hook
+			require.NoError(t, json.Unmarshal(data, &back))
+			assert.Equal(t, h, back)
+		}
+		data, err := json.Marshal(info)
+		require.NoError(t, err)
+		var back hooks.Info
+		require.NoError(t, json.Unmarshal(data, &back))
+		assert.Equal(t, fmt.Sprint(info), fmt.Sprint(back))
+	}
+
+	secret := hooks.Info{Hook: hooks.Hook{
+		Headers: map[string]string{"Authorization": "Basic opensesame", "X-Api-Key": "opensesame", "X-Other": testreg.Token()},
+		URL:     "https://ann:opensesame1@policy.invalid", Env: map[string]string{"API_TOKEN": "opensesame"}, Args: []string{testreg.Token()},
+	}}
+	data, err := json.Marshal(secret)
+	require.NoError(t, err)
+	assert.NotRegexp(t, "opensesame|"+testreg.Token(), string(data))
+	assert.Equal(t, "opensesame", secret.Headers["X-Api-Key"], "the hook itself is unchanged")
 }

@@ -12,9 +12,8 @@ import (
 	"github.com/hooks/hooks/internal/dialect"
 )
 
-const defaultTimeout = 20 * time.Second
-
-// An Option configures a [Registry].
+// An Option configures a [Registry]. A nil Option does nothing, and one with a
+// value out of range makes [Open] and [New] fail.
 type Option func(*settings)
 
 type settings struct {
@@ -67,7 +66,7 @@ func (s *settings) require(ok bool, message string) {
 // WithRequiredFile makes [Open] fail if hooks.json is missing or empty.
 func WithRequiredFile() Option { return func(s *settings) { s.requireFile = true } }
 
-// WithAutoReload calls [Registry.Reload] at this interval, and logs its faults.
+// WithAutoReload calls [Registry.Reload] at this interval, and logs its errors.
 func WithAutoReload(interval time.Duration) Option {
 	return func(s *settings) {
 		s.require(interval > 0, "WithAutoReload: the interval must be positive")
@@ -75,7 +74,7 @@ func WithAutoReload(interval time.Duration) Option {
 	}
 }
 
-// WithDir sets the folder from which the hooks' relative paths resolve. The
+// WithDir sets the directory from which the hooks' relative paths resolve. The
 // default is that of hooks.json, or in memory the current one.
 func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 
@@ -98,7 +97,7 @@ func WithRunLogSize(n int) Option {
 	}
 }
 
-// WithLogger logs failures and faults as warnings, blocks as information, and
+// WithLogger logs failures and problems as warnings, blocks as information, and
 // other runs for debugging. By default nothing is printed.
 func WithLogger(l *slog.Logger) Option { return func(s *settings) { s.logger = l } }
 
@@ -123,9 +122,12 @@ func WithRecorder(record func(context.Context, Dispatched)) Option {
 	}
 }
 
-// WithApprover sets who answers when a hook asks. Without one, an ask blocks.
-// The approver's error blocks too, and stays reachable by [errors.Is], so that
-// a runtime can pause and come back.
+// WithApprover sets who answers when a hook asks. Asks are settled once, after
+// all gates, on the final arguments: first the [KindPermissionRequest] hooks may
+// approve or deny, and if they do neither the approver decides.
+//
+// Without one, an ask blocks. The approver's error blocks too, and stays
+// reachable by [errors.Is], so that a runtime can pause and come back.
 func WithApprover(approve func(context.Context, Approval) (bool, error)) Option {
 	return func(s *settings) { s.approver = approve }
 }
@@ -161,7 +163,7 @@ func WithAbortOnFailure() Option { return func(s *settings) { s.abortOnFailure =
 
 // WithJobRunner sets who runs the jobs that hooks ask for. It must pass ctx on
 // to the job's own dispatches, or [Chain.Environ] to its process. Without one,
-// [Outcome.Job] names the first job due.
+// [Outcome.Job] names the first job asked for.
 func WithJobRunner(run func(ctx context.Context, job NextJob) error) Option {
 	return func(s *settings) { s.jobRunner = run }
 }

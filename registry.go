@@ -3,45 +3,67 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hooks/hooks/internal/background"
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/external"
+	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/match"
+	"github.com/hooks/hooks/internal/meter"
 	"github.com/hooks/hooks/internal/proc"
+	"github.com/hooks/hooks/internal/record"
+	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/runlog"
+	"github.com/hooks/hooks/internal/stops"
+	"github.com/hooks/hooks/internal/text"
 )
 
 // A Registry holds hooks and their order, and runs them. Get one from [Open]
-// or [New]. Every method is safe for concurrent use, and from inside a
-// [Runner]. A dispatch sees the hooks as they were when it began. A nil
-// *Registry has no hooks; it can only be dispatched on and closed.
+// or [New], and close it when the program ends.
+//
+// Its hooks come from three places, which their ids name: the built-ins
+// ("builtin:"), the program ("host:", see [Registry.Handle]) and hooks.json
+// ("user:"). Processes may share that file: each change is made to the file as it
+// is then, under a lock, and keeps its comments and layout.
+//
+// Every method is safe for concurrent use, and from inside a [Runner]. A nil
+// *Registry has no hooks; it can only be dispatched on and closed. The zero
+// Registry is a closed one, which refuses everything with [ErrClosed].
 type Registry struct {
 	settings
-	path string // absolute; empty in memory
-	snap atomic.Pointer[snapshot]
+	path string                   // absolute; empty in memory
+	snap atomic.Pointer[snapshot] // all that a dispatch reads
 
-	mu     sync.Mutex // held for a change; never while a hook runs
-	file   *hooksFile
+	// mu guards the three fields below, from which a snapshot is built. It is
+	// held for a change, and never while a hook runs.
+	mu     sync.Mutex
+	file   *hookfile.File
 	hosted []declaration
 	bound  map[string]binding
 
-	life         context.Context // ends with Close
-	end          context.CancelCauseFunc
-	reloaderDone chan struct{}
-	closing      sync.WaitGroup // the Close that an async hook has asked for
+	life     context.Context // ends with Close, with ErrClosed as its cause
+	end      context.CancelCauseFunc
+	reloader sync.WaitGroup
+	closing  sync.WaitGroup // the Close that an async hook has asked for
 
-	epoch      epoch
-	log        runLog
-	procs      proc.Supervisor
+	epoch      meter.Epoch
+	log        runlog.Log[Result]
+	outside    external.Host
 	background background.Queue
-	stops      stopCounter
-	journals   journals
-	web        webClient
+	stops      stops.Counter
+	records    map[string]*record.File // by the id of their built-in
 	inherited  inheritance
 }
 
@@ -72,44 +94,29 @@ func failed(err error) (*Registry, error) {
 }
 
 func open(path string, opts []Option) (*Registry, error) {
-	r := &Registry{path: path, bound: map[string]binding{}, inherited: inherit(os.Getenv)}
+	r := &Registry{path: path, bound: map[string]binding{}, records: recordFiles(path), inherited: inherit(os.Getenv)}
 	if err := r.configure(path, opts); err != nil {
 		return failed(err)
 	}
-	var file *logFile
-	if path != "" {
-		file = &logFile{path: filepath.Join(filepath.Dir(path), logName), size: r.logSize, warn: r.warn}
-		r.journals.init(filepath.Dir(path))
-	}
-	r.log.init(cmp.Or(r.logSize, defaultLogSize), file, r.Redact)
 	r.life, r.end = context.WithCancelCause(context.Background())
+	r.outside = external.Host{Life: r.life, Dir: r.dir, Timeout: r.timeout, Client: r.client, Evaluate: r.evaluator, Redact: r.Redact, Warn: r.warn}
+	r.openLog()
 	r.snap.Store(&snapshot{})
-
-	err := r.locked(func() error {
-		data, err := r.readFile()
-		if err != nil {
-			return err
-		}
-		if r.file, err = r.parse(data); err == nil {
-			r.rebuild()
-		}
-		return err
-	})
-	for id := range r.configs {
-		// The host's own mistake is best told at once.
-		if e := r.load().byID[id]; err == nil && e.problem != nil && r.file.overrides[id] == nil {
-			err = fmt.Errorf("WithBuiltins: %s: %w", id, e.problem)
-		}
-	}
-	if err != nil {
+	if err := r.Reload(); err != nil {
 		return failed(err)
 	}
-	if r.file.blank() && r.file.data != nil {
+
+	for id := range r.configs {
+		// The host's own mistake is best told at once.
+		if e := r.load().byID[id]; e.problem != nil && r.file.Overrides[id] == nil {
+			return failed(fmt.Errorf("WithBuiltins: %s: %w", id, e.problem))
+		}
+	}
+	if r.file.Blank() && r.file.Data != nil {
 		r.warn(path+" is empty, so there are no hooks", nil)
 	}
 	if r.reloadEvery > 0 && path != "" {
-		r.reloaderDone = make(chan struct{})
-		go r.autoReload(r.reloadEvery)
+		r.reloader.Go(r.autoReload)
 	}
 	return r, nil
 }
@@ -127,46 +134,299 @@ func (r *Registry) Shutdown(ctx context.Context) error {
 	if r == nil {
 		return nil
 	}
-	var last snapshot
 	inside := r.background.Inside()
-	if r.locked(func() error {
-		last = *r.load()
+	closedAlready := r.locked(func() error {
+		last := *r.load()
 		last.closed = ErrClosed
 		r.snap.Store(&last)
 		if inside {
 			r.closing.Go(func() {
-				if err := r.release(context.WithoutCancel(ctx), &last); err != nil {
+				if err := r.release(context.WithoutCancel(ctx)); err != nil {
 					r.warn("the registry did not close cleanly", err)
 				}
 			})
 		}
 		return nil
-	}) != nil && !inside {
+	}) != nil
+	switch {
+	case inside:
+	case closedAlready:
 		r.closing.Wait()
-		return nil
+	default:
+		return r.release(ctx)
 	}
-	if inside {
-		return nil
-	}
-	return r.release(ctx, &last)
+	return nil
 }
 
-func (r *Registry) release(ctx context.Context, last *snapshot) error {
+// release ends all that a closed registry still owns.
+func (r *Registry) release(ctx context.Context) error {
 	r.background.Drain(ctx)
 	r.end(ErrClosed)
-	for _, e := range last.entries {
+	for _, e := range r.load().entries {
 		e.retire()
 	}
-	r.procs.Close()
+	r.outside.Close()
 	r.background.Abandon()
-	r.web.close()
-	if r.reloaderDone != nil {
-		<-r.reloaderDone
-	}
-	if err := r.log.save(true); err != nil {
+	r.reloader.Wait()
+	if err := r.log.Close(); err != nil {
 		return fmt.Errorf("cannot save the run log: %w", err)
 	}
 	return nil
+}
+
+// Path returns the absolute path of hooks.json, or "" for a registry in memory.
+func (r *Registry) Path() string { return r.path }
+
+// List returns the hooks of the given kinds, or of all, each kind in run
+// order. Disabled and broken hooks are among them.
+func (r *Registry) List(kinds ...Kind) []Info {
+	var list []Info
+	for _, e := range r.load().entries {
+		if len(kinds) == 0 || slices.ContainsFunc(kinds, func(k Kind) bool {
+			known, _ := kind.Parse(k)
+			return known == e.kind
+		}) {
+			list = append(list, e.info())
+		}
+	}
+	return list
+}
+
+// Get returns one hook, or [ErrNotFound].
+func (r *Registry) Get(id string) (Info, error) {
+	s := r.load()
+	e, err := s.find(id)
+	if err != nil {
+		return Info{}, cmp.Or(s.closed, err)
+	}
+	return e.info(), nil
+}
+
+// Handle declares a hook in code, as a program does at each start. Nothing is
+// saved, but hooks.json may disable or move it unless it is Required. The
+// runner may be nil for a hook that has something else to run. The id is
+// "host:" and the name in lower case, with -2 for a second of that name.
+func (r *Registry) Handle(h Hook, run Runner) (Hook, error) {
+	h.Order = cmp.Or(h.Order, hookfile.DefaultOrder)
+	if stored := h.stored(); !stored.HasAction() {
+		if run == nil && h.Type != TypeRunner {
+			return Hook{}, fmt.Errorf("hook %q: the runner is nil", h.Name)
+		}
+		h.Type = TypeRunner
+	}
+	err := r.locked(func() (err error) {
+		if h, err = r.admit(h, SourceHost, func(id string) bool { return r.load().byID[id] != nil }); err != nil {
+			return err
+		}
+		r.hosted = append(r.hosted, declaration{Hook: h.clone(), version: version{text: rand.Text()}})
+		if run != nil {
+			r.bound[h.ID] = binding{&run, r.hosted[len(r.hosted)-1].stored()}
+		}
+		r.rebuild()
+		return nil
+	})
+	if err != nil {
+		return Hook{}, err
+	}
+	return h, nil
+}
+
+// admit completes a new hook, or says why it cannot be one.
+func (r *Registry) admit(h Hook, source Source, taken func(id string) bool) (_ Hook, err error) {
+	defer func(name string) {
+		if err != nil {
+			err = fmt.Errorf("hook %q: %w", name, err)
+		}
+	}(cmp.Or(h.Name, h.ID))
+	if h.Kind, err = ParseKind(string(h.Kind)); err != nil {
+		return h, err
+	}
+	if h.Required && source != SourceHost {
+		return h, errors.New("only a hook declared with Handle can be Required")
+	}
+	if h.ID, err = hookfile.NewID(string(source), h.ID, h.Name, taken); err != nil {
+		return h, err
+	}
+	if problem := r.compile(declaration{Hook: h}).problem; problem != nil && !isUnmet(problem) {
+		return h, problem
+	}
+	if h.CreatedAt.IsZero() {
+		h.CreatedAt = time.Now().UTC().Truncate(time.Second)
+	}
+	return h, nil
+}
+
+// Bind gives any listed hook a runner, which wins over whatever else it has
+// to run. The binding lasts for this process, and is for the hook as it is now:
+// it does not hold while hooks.json gives the hook another kind or something
+// else to run, and it ends when the hook is removed.
+func (r *Registry) Bind(id string, run Runner) error {
+	return r.locked(func() error {
+		e, err := r.load().find(id)
+		if err != nil {
+			return err
+		}
+		if run == nil {
+			return fmt.Errorf("hook %s: the runner is nil", id)
+		}
+		r.bound[id] = binding{&run, e.stored()}
+		r.rebuild()
+		return nil
+	})
+}
+
+// Unbind takes a hook's runner away, which leaves what its entry says: no
+// verdict for [TypeRunner] and for a runner given to [Registry.Handle], and
+// nothing at all for an advisory hook.
+func (r *Registry) Unbind(id string) {
+	_ = r.locked(func() error { // a closed registry runs nothing anyway
+		delete(r.bound, id)
+		r.rebuild()
+		return nil
+	})
+}
+
+// A binding is a runner with the hook that it was given to.
+type binding struct {
+	run  *Runner
+	hook hookfile.Entry
+}
+
+// runnerFor returns the runner, unless h has become another hook under its id.
+func (b binding) runnerFor(h *Hook) *Runner {
+	if b.run == nil {
+		return nil
+	}
+	if now := h.stored(); now.Kind != b.hook.Kind || now.HasAction() && !now.SameAction(&b.hook) {
+		return nil
+	}
+	return b.run
+}
+
+// RunHook runs one hook as [Registry.Dispatch] would if there were no other,
+// and waits for it even if it is async. An empty c.Kind is the hook's. If the
+// hook is disabled or is not for this event, the result is [StatusSkipped] and
+// says why. It is for trying a hook, not for guarding an action.
+func (r *Registry) RunHook(ctx context.Context, id string, c *Context) (Result, error) {
+	d, e, err := r.newTrial(ctx, id, c)
+	if err != nil {
+		return Result{}, err
+	}
+	tried := *e
+	d.trial, tried.exec = true, e.direct()
+	if why := d.whyNot(e); why != "" {
+		tried.exec, tried.always, tried.parallel, d.argsErr = skip(why), true, false, nil
+	}
+	err = d.runEvent([]*entry{&tried})
+	return d.out.Results[0], err
+}
+
+// Explain returns why the hook would be passed over for the event, or "" if
+// it would run. It runs nothing.
+func (r *Registry) Explain(id string, c *Context) (string, error) {
+	d, e, err := r.newTrial(context.Background(), id, c)
+	if err != nil {
+		return "", err
+	}
+	return d.whyNot(e), nil
+}
+
+func (r *Registry) newTrial(ctx context.Context, id string, c *Context) (dispatch, *entry, error) {
+	s, err := r.current(ctx)
+	if err != nil {
+		return dispatch{}, nil, err
+	}
+	e, err := s.find(id)
+	if err != nil {
+		return dispatch{}, nil, err
+	}
+	c = cmp.Or(c, &Context{})
+	c.Kind = cmp.Or(c.Kind, e.Kind)
+	d, err := r.newDispatch(ctx, c)
+	if err == nil && c.Kind != e.Kind {
+		err = fmt.Errorf("%s is a %s hook, and the event is %s", id, e.Kind, c.Kind)
+	}
+	if c.tool.present {
+		d.argsErr = checkArgs(c.tool.args)
+	}
+	return d, e, err
+}
+
+// A Problem is something that [Registry.Check] found.
+type Problem struct {
+	HookID  string `json:"hook_id,omitempty"` // empty if it is about the file
+	Message string `json:"message"`           // with the fix
+
+	// Blocks is set if the hook will block whatever it is asked about.
+	Blocks bool `json:"blocks"`
+	// NeedsHost is set if the entry is sound, and wants a runner or a model
+	// that this process has not supplied.
+	NeedsHost bool `json:"needs_host"`
+}
+
+// Check looks for what would keep an enabled hook from giving a verdict, for
+// rules and settings that do not do what they seem to, and for files that other
+// users could change. It runs no hook. A registry that
+// is closed, or failed to open, has that as a problem.
+func (r *Registry) Check() []Problem {
+	var problems []Problem
+	if r.path != "" {
+		for _, path := range []string{r.path, filepath.Dir(r.path)} {
+			if err := proc.CheckWriters(path); err != nil {
+				problems = append(problems, Problem{Message: err.Error()})
+			}
+		}
+	}
+	s := r.load()
+	if s.closed != nil {
+		return append(problems, Problem{Message: s.closed.Error(), Blocks: true})
+	}
+	for _, e := range s.entries {
+		if e.Disabled {
+			continue
+		}
+		problem, risks := e.problem, []error(nil)
+		if x, ok := e.direct().(checker); ok {
+			risks, problem = x.Check()
+		}
+		if problem != nil {
+			problems = append(problems, Problem{
+				HookID: e.ID, Message: s.redactor.String(problem.Error()),
+				Blocks: e.failureBlocks, NeedsHost: isUnmet(problem),
+			})
+		}
+		for _, risk := range slices.Concat(e.warnings, risks) {
+			problems = append(problems, Problem{HookID: e.ID, Message: s.redactor.String(risk.Error())})
+		}
+	}
+	return problems
+}
+
+// A checker is an executor that depends on more than its entry.
+type checker interface {
+	// Check returns what should be fixed, and why the hook cannot run at all.
+	Check() (risks []error, err error)
+}
+
+// A snapshot is the registry at one moment. It never changes, so a dispatch
+// reads it with no lock.
+type snapshot struct {
+	entries   []*entry // by kind, then in run order
+	byID      map[string]*entry
+	lineups   [len(kind.All)]match.Index[*entry] // the enabled hooks of each kind
+	routes    map[string]*route                  // by folded name, for the tools that hooks name whole
+	unnamed   route                              // for every other tool
+	twins     map[*entry][]*entry                // the earlier copies of an imported handler
+	tools     dialect.Tools
+	hostTools dialect.Tools // without the aliases of hooks.json
+	redactor  *redact.Redactor
+	closed    error
+}
+
+// A route is all that a tool call needs of the index, for one look into it.
+type route struct {
+	event     string // for the tool's name in lower case
+	pre, post []*entry
 }
 
 // load returns the newest snapshot. The zero Registry is a closed one.
@@ -187,67 +447,150 @@ func (r *Registry) current(ctx context.Context) (*snapshot, error) {
 	return s, nil
 }
 
-// Path returns the absolute path of hooks.json, or "" for a registry in memory.
-func (r *Registry) Path() string { return r.path }
-
-// A Source says who declared a hook. It is the first part of the hook's id.
-type Source string
-
-// The sources.
-const (
-	SourceBuiltin Source = "builtin"
-	SourceUser    Source = "user" // hooks.json
-	SourceHost    Source = "host" // [Registry.Handle]
-)
-
-func sourceOf(id string) Source {
-	for _, s := range []Source{SourceBuiltin, SourceHost} {
-		if strings.HasPrefix(id, string(s)+":") {
-			return s
+// locked runs f as the only change in this process, and then logs the problems
+// that the change has brought.
+func (r *Registry) locked(f func() error) error {
+	var before, now *snapshot
+	err := func() error {
+		r.mu.Lock()
+		defer r.mu.Unlock() // f may call the host's code, which may panic
+		defer func() { now = r.load() }()
+		if before = r.load(); before.closed != nil {
+			return before.closed
+		}
+		return f()
+	}()
+	for _, e := range now.entries {
+		old := before.byID[e.ID]
+		if e.Disabled || old == e {
+			continue
+		}
+		for _, problem := range append([]error{e.problem}, e.warnings...) {
+			// An unmet need may be met by the host's next call.
+			if problem != nil && !isUnmet(problem) {
+				r.warn("the hook "+e.ID+" has a problem", problem)
+			}
+		}
+		if old != nil && old.version.runner != nil && e.version.runner == nil && old.version.text != e.version.text {
+			r.warn("the hook "+e.ID+" has changed, so the runner that was bound to it no longer runs", nil)
 		}
 	}
-	return SourceUser
+	return err
 }
 
-// Info is a hook with its state.
-type Info struct {
-	Hook
-	Source     Source
-	Removable  bool
-	Executable bool  // it has something to run; if not, it is advisory or an inactive built-in
-	Problem    error // why it can give no verdict, with the mend
-	Counters
-}
-
-func (e *entry) info() Info {
-	source := sourceOf(e.ID)
-	return Info{
-		Hook: e.clone(), Source: source, Removable: source != SourceBuiltin,
-		Executable: e.exec != nil, Problem: e.problem, Counters: sum(e.tallies),
-	}
-}
-
-// List returns the hooks of the given kinds, or of all, each kind in run
-// order. Disabled and broken hooks are among them.
-func (r *Registry) List(kinds ...Kind) []Info {
-	var list []Info
-	for _, e := range r.load().entries {
-		if len(kinds) == 0 || slices.ContainsFunc(kinds, func(k Kind) bool {
-			i, err := k.index()
-			return err == nil && i == e.kind
-		}) {
-			list = append(list, e.info())
+// declarations returns every hook as the host and f state it.
+func (r *Registry) declarations(f *hookfile.File) []declaration {
+	all := append(builtinDeclarations(), r.hosted...)
+	for i := range all {
+		if o := f.Overrides[all[i].ID]; o != nil && !all[i].Required {
+			decl := &all[i]
+			decl.problem, decl.config, decl.version.override = o.Problem, o.Config, o.Text
+			decl.Order, decl.Disabled = *cmp.Or(o.Order, &decl.Order), !*cmp.Or(o.Enabled, new(!decl.Disabled))
 		}
 	}
-	return list
+	for i := range f.Hooks {
+		h := &f.Hooks[i]
+		all = append(all, declaration{Hook: hookOf(&h.Entry), problem: h.Problem, warnings: h.Warnings, version: version{text: h.Text}})
+	}
+	return all
 }
 
-// Get returns one hook, or [ErrNotFound].
-func (r *Registry) Get(id string) (Info, error) {
-	s := r.load()
-	e, err := s.find(id)
-	if err != nil {
-		return Info{}, cmp.Or(s.closed, err)
+// rebuild publishes a snapshot of the file and of what the host has declared.
+// An entry that has not changed is kept. The caller holds r.mu.
+func (r *Registry) rebuild() {
+	r.forgetRemoved(r.file)
+	old := r.snap.Load()
+	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), tools: r.file.Tools, hostTools: r.file.HostTools, redactor: r.newRedactor()}
+	for _, decl := range r.declarations(r.file) {
+		decl.version.runner = r.bound[decl.ID].runnerFor(&decl.Hook)
+		before := old.byID[decl.ID]
+		e := before
+		if e == nil || e.version != decl.version {
+			if e = r.compile(decl); before != nil {
+				e.tallies = before.tallies
+			} else {
+				e.tallies = make([]meter.Tally, r.log.Stripes())
+			}
+		}
+		s.entries, s.byID[e.ID] = append(s.entries, e), e
 	}
-	return e.info(), nil
+	slices.SortFunc(s.entries, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
+	})
+	s.index()
+
+	r.snap.Store(s)
+	for _, e := range old.entries {
+		if s.byID[e.ID] != e {
+			e.retire()
+		}
+	}
+}
+
+func (s *snapshot) index() {
+	s.twins = map[*entry][]*entry{}
+	copies := map[string][]*entry{}
+	for _, e := range s.entries {
+		if e.Disabled || e.dormant {
+			continue
+		}
+		names, _ := e.protocol.Names(s.tools)
+		s.lineups[e.kind.Index].Add(e, names...)
+		if e.handler != "" {
+			s.twins[e] = copies[e.handler]
+			copies[e.handler] = append(copies[e.handler], e)
+		}
+	}
+	pre, post := &s.lineups[kind.PreTool.Index], &s.lineups[kind.PostTool.Index]
+	s.routes, s.unnamed = map[string]*route{}, route{pre: pre.Others, post: post.Others}
+	for _, l := range []*match.Index[*entry]{pre, post} {
+		for name := range l.Named {
+			s.routes[name] = &route{toolEvent(name), pre.Candidates(name), post.Candidates(name)}
+		}
+	}
+}
+
+// route returns the hooks that may be for a tool.
+func (s *snapshot) route(name string) *route {
+	if r, ok := match.Lookup(s.routes, name); ok {
+		return r
+	}
+	return &s.unnamed
+}
+
+// forTool returns candidates from the first that is for the tool, or nil if none is.
+func (s *snapshot) forTool(candidates []*entry, name string) []*entry {
+	for i, e := range candidates {
+		if e.always || e.protocol.SelectsTool(name, s.tools.Lookup(name)) {
+			return candidates[i:]
+		}
+	}
+	return nil
+}
+
+// lookup returns the hooks of a kind as forTool does, for any event.
+func (s *snapshot) lookup(k *kind.Kind, c *Context) []*entry {
+	if c.tool.present {
+		return s.forTool(s.lineups[k.Index].Candidates(c.tool.name), c.tool.name)
+	}
+	list := s.lineups[k.Index].Candidates(c.Event)
+	if i := slices.IndexFunc(list, func(e *entry) bool { return e.always || s.selects(e, c) }); i >= 0 {
+		return list[i:]
+	}
+	return nil
+}
+
+// selects applies the hook's "match".
+func (s *snapshot) selects(e *entry, c *Context) bool {
+	if c.tool.present {
+		return e.protocol.SelectsTool(c.tool.name, s.tools.Lookup(c.tool.name))
+	}
+	return e.protocol.SelectsSubject(e.protocol.Subject(c.Event, c.text))
+}
+
+func (s *snapshot) find(id string) (*entry, error) {
+	if e := s.byID[id]; e != nil {
+		return e, nil
+	}
+	return nil, fmt.Errorf("%w: %q%s", ErrNotFound, id, text.Suggest(id, slices.Sorted(maps.Keys(s.byID))))
 }

@@ -17,34 +17,57 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testreg"
 )
 
-// listedIDs returns the ids of the hooks of a kind, in run order.
-func listedIDs(r *hooks.Registry, kind hooks.Kind) (ids []string) {
-	for _, h := range r.List(kind) {
-		ids = append(ids, h.ID)
+func TestRunHook(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Crash())
+	id := hookstest.Handle(t, r, hooks.Hook{Match: "shell", If: "shell(rm *)"}, hookstest.Deny("no"))
+	call := func(name, args string) *hooks.Context {
+		return hooks.NewToolContext("", hooks.ToolCall{Name: name, Args: json.RawMessage(args)})
 	}
-	return ids
+	res, err := r.RunHook(t.Context(), id, call("shell", `{"command":"rm x"}`))
+	assert.ErrorIs(t, err, hooks.ErrBlocked)
+	assert.Equal(t, "no", res.Detail)
+
+	skipped := func(id, why string, c *hooks.Context) {
+		res, err := r.RunHook(t.Context(), id, c)
+		require.NoError(t, err)
+		assert.Equal(t, hooks.StatusSkipped, res.Status)
+		assert.Contains(t, res.Detail, why)
+		explained, err := r.Explain(id, c)
+		require.NoError(t, err)
+		assert.Equal(t, res.Detail, explained)
+	}
+	skipped(id, "rule", call("shell", `{"command":"ls"}`))
+	skipped(id, "match", call("read", `{}`))
+	skipped(hooks.BuiltinAudit, "not active", nil)
+	require.NoError(t, r.SetEnabled(id, false))
+	skipped(id, "disabled", call("shell", `{"command":"rm x"}`))
+
+	_, err = r.RunHook(t.Context(), "host:nobody", nil)
+	assert.ErrorIs(t, err, hooks.ErrNotFound)
+	_, err = r.RunHook(t.Context(), id, testreg.Event(hooks.KindPreRun))
+	assert.ErrorContains(t, err, "pre_tool")
 }
 
-func infoOf(t testing.TB, r *hooks.Registry, id string) hooks.Info {
-	t.Helper()
-	info, err := r.Get(id)
-	require.NoError(t, err)
-	return info
-}
-
-// openAgain opens the file of r as another process would.
-func openAgain(t testing.TB, r *hooks.Registry) *hooks.Registry {
-	t.Helper()
-	again, err := hooks.Open(r.Path())
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, again.Close()) })
-	return again
+func TestRunHookSpendsNoStop(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	id := hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindStop}, hookstest.Deny("keep working"))
+	for n := 1; n <= 9; n++ {
+		_, err := r.RunHook(t.Context(), id, nil)
+		require.ErrorIs(t, err, hooks.ErrBlocked)
+		out, _ := r.Dispatch(t.Context(), testreg.Event(hooks.KindStop))
+		require.Equal(t, n < 9, out.Blocked, n)
+	}
 }
 
 func TestARegistryThatIsNotOpenRefusesEverything(t *testing.T) {
-	closed := memoryRegistry(t)
+	t.Parallel()
+	closed := testreg.InMemory(t)
 	require.NoError(t, closed.Close())
 	all := []*hooks.Registry{closed, {}}
 	failed := func(r *hooks.Registry, err error) {
@@ -59,7 +82,7 @@ func TestARegistryThatIsNotOpenRefusesEverything(t *testing.T) {
 	}
 	for _, r := range all {
 		h := hooks.Hook{Name: "x", Kind: hooks.KindPreRun}
-		_, dispatch := r.Dispatch(t.Context(), eventOfKind(hooks.KindPostRun))
+		_, dispatch := r.Dispatch(t.Context(), testreg.Event(hooks.KindPostRun))
 		_, runHook := r.RunHook(t.Context(), hooks.BuiltinAudit, nil)
 		_, register := r.Register(h)
 		_, handle := r.Handle(h, hookstest.Pass().Run)
@@ -78,13 +101,13 @@ func TestARegistryThatIsNotOpenRefusesEverything(t *testing.T) {
 func TestNothingIsWrittenUntilThereIsSomethingToSave(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
-	r := memoryRegistry(t, hooks.WithBuiltins())
+	r := testreg.InMemory(t, hooks.WithBuiltins())
 	_, err := r.Register(hooks.Hook{Name: "x", Kind: hooks.KindPostRun})
 	require.NoError(t, err)
-	_, err = r.Dispatch(t.Context(), eventOfKind(hooks.KindPostRun))
+	_, err = r.Dispatch(t.Context(), testreg.Event(hooks.KindPostRun))
 	require.NoError(t, err)
 	require.NoError(t, r.Reload())
-	infoOf(t, r, "user:x")
+	testreg.Info(t, r, "user:x")
 	require.NoError(t, r.Close())
 
 	r, err = hooks.Open("hooks.json")
@@ -97,6 +120,7 @@ func TestNothingIsWrittenUntilThereIsSomethingToSave(t *testing.T) {
 }
 
 func TestRegisterSavesEveryField(t *testing.T) {
+	t.Parallel()
 	r := hookstest.NewRegistry(t)
 	for _, h := range []hooks.Hook{
 		{
@@ -112,12 +136,13 @@ func TestRegisterSavesEveryField(t *testing.T) {
 		saved, err := r.Register(h)
 		require.NoError(t, err)
 		assert.False(t, saved.CreatedAt.IsZero())
-		assert.Equal(t, saved, infoOf(t, openAgain(t, r), saved.ID).Hook)
+		assert.Equal(t, saved, testreg.Info(t, testreg.OpenAgain(t, r), saved.ID).Hook)
 	}
 }
 
 func TestIDs(t *testing.T) {
-	r := memoryRegistry(t)
+	t.Parallel()
+	r := testreg.InMemory(t)
 	register := func(name string) string {
 		h, err := r.Register(hooks.Hook{Name: name, Kind: "workflow"})
 		require.NoError(t, err)
@@ -132,8 +157,9 @@ func TestIDs(t *testing.T) {
 }
 
 func TestRegisterRefusesABadHook(t *testing.T) {
-	r := openIn(t, t.TempDir(), `{"custom":[{"name":"old","kind":"stop"}]}`)
-	before := readFile(t, r.Path())
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"old","kind":"stop"}]}`)
+	before := testreg.ReadFile(t, r.Path())
 	bad := map[string]func(*hooks.Hook){
 		"name":       func(h *hooks.Hook) { h.Name = " " },
 		"kind":       func(h *hooks.Hook) { h.Kind = "pre_tol" },
@@ -159,11 +185,12 @@ func TestRegisterRefusesABadHook(t *testing.T) {
 		_, err := r.Register(h)
 		assert.ErrorContains(t, err, cause)
 	}
-	assert.Equal(t, before, readFile(t, r.Path()))
+	assert.Equal(t, before, testreg.ReadFile(t, r.Path()))
 }
 
 func TestOrderAndSwitches(t *testing.T) {
-	r := openIn(t, t.TempDir(), `{"custom":[{"name":"b","kind":"compact"},{"name":"a","kind":"compact"},{"name":"zero","kind":"compact","order":0}]}`)
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"b","kind":"compact"},{"name":"a","kind":"compact"},{"name":"zero","kind":"compact","order":0}]}`)
 	declare := func(r *hooks.Registry) {
 		hookstest.Handle(t, r, hooks.Hook{Name: "c", Kind: hooks.KindCompact, Order: 50}, hookstest.Pass())
 	}
@@ -172,20 +199,20 @@ func TestOrderAndSwitches(t *testing.T) {
 
 	want := []string{"user:b", "user:a", "host:c", "user:zero"}
 	require.NoError(t, r.Reorder(hooks.KindCompact, want...))
-	assert.Equal(t, 30, infoOf(t, r, "host:c").Order)
-	before := readFile(t, r.Path())
+	assert.Equal(t, 30, testreg.Info(t, r, "host:c").Order)
+	before := testreg.ReadFile(t, r.Path())
 	assert.ErrorIs(t, r.Reorder(hooks.KindCompact, "user:zero", "user:nobody"), hooks.ErrNotFound)
 	assert.ErrorContains(t, r.Reorder(hooks.KindCompact, "user:zero", "user:zero"), "twice")
 	assert.ErrorContains(t, r.Reorder(hooks.KindCompact, "user:zero", hooks.BuiltinAudit), "post_run")
-	assert.Equal(t, before, readFile(t, r.Path()))
+	assert.Equal(t, before, testreg.ReadFile(t, r.Path()))
 	assert.Equal(t, want, listedIDs(r, hooks.KindCompact))
 
 	// A process that does not declare the host's hook can still set it.
-	other := openAgain(t, r)
+	other := testreg.OpenAgain(t, r)
 	require.NoError(t, other.SetOrder("host:c", 0))
 	require.NoError(t, other.SetEnabled("user:a", false))
 	require.NoError(t, r.Reload())
-	out, err := r.Dispatch(t.Context(), eventOfKind(hooks.KindCompact))
+	out, err := r.Dispatch(t.Context(), testreg.Event(hooks.KindCompact))
 	require.NoError(t, err)
 	require.Len(t, out.Results, 3)
 	assert.Equal(t, "host:c", out.Results[0].HookID)
@@ -194,17 +221,19 @@ func TestOrderAndSwitches(t *testing.T) {
 }
 
 func TestTheFileCannotTouchARequiredHook(t *testing.T) {
-	r := openIn(t, t.TempDir(), `{"overrides":{"host:must":{"enabled":false,"order":999},"host:may":{"enabled":false}}}`)
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"overrides":{"host:must":{"enabled":false,"order":999},"host:may":{"enabled":false}}}`)
 	hookstest.Handle(t, r, hooks.Hook{Name: "may", Order: 1}, hookstest.Deny("may"))
 	id := hookstest.Handle(t, r, hooks.Hook{Name: "must", Order: 5, Required: true}, hookstest.Deny("must"))
 	assert.ErrorContains(t, r.SetEnabled(id, false), "required")
 	assert.ErrorContains(t, r.SetOrder(id, 7), "required")
-	assert.Equal(t, 5, infoOf(t, r, id).Order)
+	assert.Equal(t, 5, testreg.Info(t, r, id).Order)
 	hookstest.Call(t, r, "t", `{}`).WantBlocked("must")
 }
 
 func TestBind(t *testing.T) {
-	r := openIn(t, t.TempDir(), `{"custom":[
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[
 		{"name":"code","kind":"pre_tool","match":"a","type":"runner"},
 		{"name":"command","kind":"pre_tool","match":"b","command":"./absent"}]}`)
 	for id, tool := range map[string]string{"user:code": "a", "user:command": "b"} {
@@ -214,7 +243,7 @@ func TestBind(t *testing.T) {
 		hookstest.Call(t, r, tool, `{}`).WantVerdict(hooks.VerdictAllow)
 		r.Unbind(id)
 		hookstest.Call(t, r, tool, `{}`).WantBlocked("no verdict")
-		counters := infoOf(t, r, id).Counters
+		counters := testreg.Info(t, r, id).Counters
 		assert.Equal(t, hooks.Counters{Runs: 3, Blocks: 2, Failures: 2, Time: counters.Time}, counters)
 	}
 	assert.ErrorIs(t, r.Bind("user:cod", hookstest.Pass().Run), hooks.ErrNotFound)
@@ -227,16 +256,17 @@ func TestBind(t *testing.T) {
 }
 
 func TestARemovedHooksRunnerDoesNotPassToItsSuccessor(t *testing.T) {
+	t.Parallel()
 	for name, remove := range map[string]func(*hooks.Registry) error{
 		"Remove":  func(r *hooks.Registry) error { return r.Remove("user:guard") },
 		"Replace": func(r *hooks.Registry) error { return r.Replace(func(hooks.Hook) bool { return true }) },
 		"another process": func(r *hooks.Registry) error {
-			require.NoError(t, openAgain(t, r).Remove("user:guard"))
+			require.NoError(t, testreg.OpenAgain(t, r).Remove("user:guard"))
 			return r.Reload()
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := openIn(t, t.TempDir(), `{"custom":[{"name":"guard","kind":"pre_tool"}]}`)
+			r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"guard","kind":"pre_tool"}]}`)
 			require.NoError(t, r.Bind("user:guard", hookstest.Allow().Run))
 			require.NoError(t, remove(r))
 			hookstest.Register(t, r, hooks.Hook{Name: "guard"}, hookstest.Deny("the new guard"))
@@ -246,38 +276,32 @@ func TestARemovedHooksRunnerDoesNotPassToItsSuccessor(t *testing.T) {
 }
 
 func TestRemove(t *testing.T) {
-	r := openIn(t, t.TempDir(), `{"custom":[{"name":"a","kind":"stop"},{"name":"a","kind":"stop"}]}`)
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"a","kind":"stop"},{"name":"a","kind":"stop"}]}`)
 	for _, id := range []string{"user:a", hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindStop}, hookstest.Pass())} {
 		require.NoError(t, r.Remove(id))
 		assert.ErrorIs(t, r.Remove(id), hooks.ErrNotFound)
 	}
-	assert.Equal(t, []string{"user:a-2"}, listedIDs(openAgain(t, r), hooks.KindStop), "the other hook keeps its id")
+	assert.Equal(t, []string{"user:a-2"}, listedIDs(testreg.OpenAgain(t, r), hooks.KindStop), "the other hook keeps its id")
 	assert.ErrorContains(t, r.Remove(hooks.BuiltinAudit), "disable")
 }
 
 func TestReplace(t *testing.T) {
-	r := openIn(t, t.TempDir(), `{"custom":[{"name":"kept","kind":"stop"},{"name":"a","kind":"stop"},{"name":"b","kind":"stop"}]}`)
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"kept","kind":"stop"},{"name":"a","kind":"stop"},{"name":"b","kind":"stop"}]}`)
 	old := func(h hooks.Hook) bool { return h.Name != "kept" }
 	assert.Error(t, r.Replace(old, hooks.Hook{Name: "c", Kind: hooks.KindStop}, hooks.Hook{Name: "bad"}))
 	assert.Panics(t, func() { _ = r.Replace(func(hooks.Hook) bool { panic("boom") }) })
 	assert.Equal(t, []string{"user:a", "user:b", "user:kept"}, listedIDs(r, hooks.KindStop))
 	require.NoError(t, r.Replace(old, hooks.Hook{Name: "b", Kind: hooks.KindStop}, hooks.Hook{Name: "kept", Kind: hooks.KindStop}))
-	assert.Equal(t, []string{"user:b", "user:kept-2", "user:kept"}, listedIDs(openAgain(t, r), hooks.KindStop))
-}
-
-func TestInfoIsACopy(t *testing.T) {
-	r := openIn(t, t.TempDir(), `{"custom":[{"name":"a","kind":"stop","command":"x","args":["1"],"timeout":"5s"}]}`)
-	infoOf(t, r, "user:a").Args[0] = "changed"
-	data, err := json.Marshal(infoOf(t, r, "user:a"))
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"id":"user:a","name":"a","kind":"stop","order":100,"enabled":true,"command":"x","args":["1"],"timeout":"5s",
-		"source":"user","removable":true,"executable":true,"counters":{"runs":0,"blocks":0,"failures":0,"time_ns":0}}`, string(data))
+	assert.Equal(t, []string{"user:b", "user:kept-2", "user:kept"}, listedIDs(testreg.OpenAgain(t, r), hooks.KindStop))
 }
 
 func TestARunnerMayCallTheRegistry(t *testing.T) {
+	t.Parallel()
 	r := hookstest.NewRegistry(t)
-	addRunner(t, r, hooks.Hook{}, func(ctx context.Context, _ *hooks.Context) error {
-		_, err := r.Dispatch(ctx, eventOfKind(hooks.KindNotification))
+	testreg.AddRunner(t, r, hooks.Hook{}, func(ctx context.Context, _ *hooks.Context) error {
+		_, err := r.Dispatch(ctx, testreg.Event(hooks.KindNotification))
 		assert.NoError(t, err)
 		assert.NoError(t, r.Remove("host:deny"))
 		assert.NoError(t, r.SetEnabled("host:runner", false))
@@ -290,6 +314,7 @@ func TestARunnerMayCallTheRegistry(t *testing.T) {
 }
 
 func TestAGateHoldsWhileTheRegistryChanges(t *testing.T) {
+	t.Parallel()
 	r := hookstest.NewRegistry(t)
 	gate := hookstest.Handle(t, r, hooks.Hook{Match: "shell"}, hookstest.Deny("no"))
 	var wg sync.WaitGroup
@@ -311,7 +336,7 @@ func TestAGateHoldsWhileTheRegistryChanges(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	assert.EqualValues(t, 800, infoOf(t, r, gate).Blocks)
+	assert.EqualValues(t, 800, testreg.Info(t, r, gate).Blocks)
 }
 
 func TestABindingIsForTheHookThatItWasGivenTo(t *testing.T) {
@@ -332,51 +357,13 @@ func TestABindingIsForTheHookThatItWasGivenTo(t *testing.T) {
 		{runner, []string{file(`"kind":"pre_tool"`)}, true},
 		{runner, []string{file(command), file(runner)}, true},
 	} {
-		r := openIn(t, t.TempDir(), file(tc.first))
+		r := testreg.OpenIn(t, t.TempDir(), file(tc.first))
 		require.NoError(t, r.Bind("user:guard", hookstest.Allow().Run))
 		for _, content := range tc.then {
-			writeFile(t, r.Path(), content, 0o600)
+			testreg.WriteFile(t, r.Path(), content, 0o600)
 			require.NoError(t, r.Reload())
 		}
 		want := map[bool]hooks.Verdict{true: hooks.VerdictAllow, false: hooks.VerdictNone}[tc.holds]
 		assert.Equal(t, want, hookstest.Call(t, r, "t", `{}`).Verdict(), "%+v", tc)
 	}
-}
-
-func TestInfoAsJSON(t *testing.T) {
-	t.Parallel()
-	r := memoryRegistry(t)
-	for _, h := range []hooks.Hook{
-		{
-			Name: "a", Kind: hooks.KindPostTool, Order: 3, Disabled: true, Timeout: time.Second, OnFailure: hooks.FailureContinue, Required: true,
-			URL: "http://policy.invalid", AllowHTTP: true, PassEnv: []string{"T"}, Headers: map[string]string{"Authorization": "Bearer ${T}", "X-Team": "ops"},
-			CreatedAt: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC),
-		},
-		{Name: "b", Kind: hooks.KindPreTool, Type: hooks.TypeRunner},
-	} {
-		h, err := r.Handle(h, nil)
-		require.NoError(t, err)
-		info := infoOf(t, r, h.ID)
-		for _, v := range []any{info, h} {
-			data, err := json.Marshal(v)
-			require.NoError(t, err)
-			var back hooks.Hook
-			require.NoError(t, json.Unmarshal(data, &back))
-			assert.Equal(t, h, back)
-		}
-		data, err := json.Marshal(info)
-		require.NoError(t, err)
-		var back hooks.Info
-		require.NoError(t, json.Unmarshal(data, &back))
-		assert.Equal(t, fmt.Sprint(info), fmt.Sprint(back))
-	}
-
-	secret := hooks.Info{Hook: hooks.Hook{
-		Headers: map[string]string{"Authorization": "Basic opensesame", "X-Api-Key": "opensesame", "X-Other": madeUpToken()},
-		URL:     "https://ann:opensesame1@policy.invalid", Env: map[string]string{"API_TOKEN": "opensesame"}, Args: []string{madeUpToken()},
-	}}
-	data, err := json.Marshal(secret)
-	require.NoError(t, err)
-	assert.NotRegexp(t, "opensesame|"+madeUpToken(), string(data))
-	assert.Equal(t, "opensesame", secret.Headers["X-Api-Key"], "the hook itself is unchanged")
 }

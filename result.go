@@ -1,18 +1,26 @@
 package hooks
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/text"
 )
 
 // Errors to test for with [errors.Is].
 var (
 	// ErrBlocked matches every [*BlockedError]: the action did not happen.
 	ErrBlocked = errors.New("blocked")
-	// ErrNoVerdict matches a block by a hook that failed rather than decided.
+	// ErrNoVerdict matches a block by a hook that failed rather than decided,
+	// or that could not be shown the arguments.
 	ErrNoVerdict = errors.New("no verdict")
-	// ErrNeedsApproval matches a block by an ask that nobody answered.
+	// ErrNeedsApproval matches a block by an ask that nobody answered: there
+	// was no approver, or it failed.
 	ErrNeedsApproval = errors.New("needs approval")
 	// ErrWithheld means that the tool ran, and its result must not be shown.
 	// It never matches ErrBlocked, so that nobody retries a side effect.
@@ -56,7 +64,15 @@ func (e withheldError) Is(target error) bool {
 	return target == ErrWithheld || target != ErrBlocked && e.block.Is(target)
 }
 
-// An Outcome is what the hooks made of an event.
+// A ToolResult is the end of a guarded tool call.
+type ToolResult[T any] struct {
+	Value   T    // the zero value if the call was blocked or its result withheld
+	Ran     bool // the tool was called, whatever became of its value
+	Outcome Outcome
+}
+
+// An Outcome is what the hooks made of an event. The zero value is that of an
+// event which no hook objected to.
 type Outcome struct {
 	Blocked  bool     // the action must not go ahead, or a tool's result was withheld
 	Reason   string   // why it was blocked or halted
@@ -65,7 +81,7 @@ type Outcome struct {
 	Feedback []string // for the model
 	Notes    []string // for people
 	Results  []Result // in the order in which the hooks were applied
-	Job      *NextJob // the first job due, if there is no [WithJobRunner]
+	Job      *NextJob // the first job asked for, if there is no [WithJobRunner]
 }
 
 // Verdict sums the outcome up: if it is blocked, what the hook that blocked
@@ -84,6 +100,29 @@ func (o Outcome) Verdict() Verdict {
 	}
 	return VerdictPass
 }
+
+// Reply returns the text to give the model at the end of a tool call: the
+// result, the text of err, and each piece of feedback, as
+// paragraphs. Pass it the error of [DispatchTool].
+//
+//	res, err := hooks.DispatchTool(ctx, reg, call, run)
+//	text := res.Outcome.Reply(res.Value, err)
+//
+// For a result that is not text, pass "" and add the reply beside it, unless
+// that is empty too.
+func (o Outcome) Reply(result string, err error) string {
+	var parts []string
+	if result != "" {
+		parts = append(parts, result)
+	}
+	if err != nil {
+		parts = append(parts, err.Error())
+	}
+	return strings.Join(append(parts, o.Feedback...), "\n\n")
+}
+
+// refusal is the outcome of an event that could not be put to the hooks.
+func refusal(err error) Outcome { return Outcome{Blocked: true, Reason: err.Error()} }
 
 // A Status says what one run of a hook did to the action.
 type Status string
@@ -133,8 +172,8 @@ func (v *Verdict) UnmarshalText(b []byte) error {
 	return fmt.Errorf("%q is not one of pass, allow, ask, deny and none", b)
 }
 
-// A Result is the record of one run of a hook. Its Detail and Output are
-// redacted, and in the run log its Event too.
+// A Result is the record of one run of a hook. It holds no payload. Its Detail
+// and Output are redacted, and in the run log its Event too.
 type Result struct {
 	HookID string
 	Name   string
@@ -146,11 +185,72 @@ type Result struct {
 	Recheck bool // the hook was asked again, after a rewrite
 
 	Detail string // the reason or the failure; at most 500 characters
-	Output string // notes, or the start and end of what it printed; at most 4,000
+	Output string // notes, a panic's stack, or the ends of what it printed; at most 4,000
 
 	StartedAt time.Time
 	Duration  time.Duration
 	Process   *Process // nil unless a command was started
+}
+
+// failed reports whether the hook ran, and delivered no verdict.
+func (res *Result) failed() bool {
+	return res.Verdict == VerdictNone && (res.Status == StatusError || res.Status == StatusBlocked)
+}
+
+// A resultJSON is a [Result] as the run log holds it. Lattice AI reads the same
+// file, which is why some of it is said twice.
+type resultJSON struct {
+	StartedAt    string        `json:"started_at"`
+	HookID       string        `json:"hook_id"`
+	Name         string        `json:"name"`
+	Kind         Kind          `json:"kind"`
+	Status       Status        `json:"status"`
+	Verdict      *Verdict      `json:"verdict"`
+	Detail       string        `json:"detail"`
+	Output       string        `json:"output"`
+	Milliseconds float64       `json:"duration_ms"`
+	Duration     time.Duration `json:"duration_ns"`
+	Blocked      bool          `json:"blocked"`
+	Source       Source        `json:"source"`
+	Binding      string        `json:"binding"`
+	Event        string        `json:"target_event"`
+	TargetKind   Kind          `json:"target_kind"`
+	Recheck      bool          `json:"recheck,omitzero"`
+	Process      *Process      `json:"process,omitzero"`
+}
+
+// MarshalJSON writes the result as the run log does.
+func (res Result) MarshalJSON() ([]byte, error) {
+	raw, err := rawjson.Marshal(resultJSON{
+		StartedAt: res.StartedAt.Format(time.RFC3339Nano), HookID: res.HookID, Name: res.Name, Kind: res.Kind,
+		Status: res.Status, Verdict: &res.Verdict, Detail: res.Detail, Output: res.Output,
+		Milliseconds: float64(res.Duration.Milliseconds()), Duration: res.Duration,
+		Blocked: res.Status == StatusBlocked, Source: sourceOf(res.HookID), Event: res.Event, TargetKind: res.Kind,
+		Recheck: res.Recheck, Process: res.Process,
+	})
+	return []byte(raw), err
+}
+
+// UnmarshalJSON reads a record of the run log.
+func (res *Result) UnmarshalJSON(data []byte) error {
+	var in resultJSON
+	err := json.Unmarshal(data, &in)
+	known, _ := ParseKind(string(in.Kind))
+	*res = Result{
+		HookID: in.HookID, Name: in.Name, Kind: cmp.Or(known, in.Kind), Event: in.Event,
+		Status: in.Status, Recheck: in.Recheck, Detail: in.Detail, Output: in.Output, Process: in.Process,
+		Duration: cmp.Or(in.Duration, time.Duration(in.Milliseconds*float64(time.Millisecond))),
+	}
+	res.StartedAt, _ = text.ParseTime(in.StartedAt)
+	switch {
+	case in.Verdict != nil:
+		res.Verdict = *in.Verdict
+	case in.Status == StatusOK: // Lattice's records have only a status
+		res.Verdict = VerdictPass
+	case in.Status == StatusBlocked:
+		res.Verdict = VerdictDeny
+	}
+	return err
 }
 
 // A Process is the one that a command hook ran in.
@@ -164,7 +264,6 @@ type Process struct {
 const (
 	maxReason = 10_000
 	maxOutput = 4_000
-	maxStderr = 2_000
 	maxDetail = 500
 	maxEvent  = 200
 )

@@ -1,19 +1,20 @@
 package hooks
 
 import (
-	"cmp"
-	"runtime"
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/hooks/hooks/internal/hostcode"
+	"github.com/hooks/hooks/internal/runlog"
+	"github.com/hooks/hooks/internal/text"
 )
 
-const (
-	defaultLogSize = 100
-	saveDelay      = 500 * time.Millisecond
-	maxStripes     = 16
-)
+// logName is the run log's file, beside hooks.json.
+const logName = "hooks_runs.json"
 
 // A RunFilter selects records of the run log. The zero value selects all.
 type RunFilter struct {
@@ -25,11 +26,15 @@ type RunFilter struct {
 
 // Runs returns records of the run log, newest first. They include those that
 // other processes have saved.
+//
+// The log keeps the newest 100 records, or as many as [WithRunLogSize] says. It
+// is saved to hooks_runs.json, beside hooks.json, within a second and on Close.
+// A log that cannot be saved or is damaged never fails a dispatch.
 func (r *Registry) Runs(f RunFilter) []Result {
-	if kind, err := ParseKind(string(f.Kind)); err == nil {
-		f.Kind = kind
+	if known, err := ParseKind(string(f.Kind)); err == nil {
+		f.Kind = known
 	}
-	runs := slices.DeleteFunc(r.log.all(), func(res Result) bool {
+	runs := slices.DeleteFunc(r.log.All(), func(res Result) bool {
 		return f.Kind != "" && res.Kind != f.Kind || f.HookID != "" && res.HookID != f.HookID || f.Status != "" && res.Status != f.Status
 	})
 	if f.Limit > 0 && len(runs) > f.Limit {
@@ -38,126 +43,113 @@ func (r *Registry) Runs(f RunFilter) []Result {
 	return runs
 }
 
-// A runLog is a ring of the newest results. Dispatches write to stripes, so
-// that those on different cores share no lock and no cache line. The stripes
-// are emptied into one series when the log is read or saved.
-type runLog struct {
-	size    int
-	file    *logFile // nil in memory
-	redact  func(string) string
-	stripes []stripe
-
-	// nearby hands each processor the stripe that it had last. It pools no
-	// memory: the stripes all stay in use.
-	nearby sync.Pool
-	turn   atomic.Uint32
-
-	dirty atomic.Bool // a save is scheduled
-
-	mu      sync.Mutex
-	unsaved []Result // newest first
-	timer   atomic.Pointer[time.Timer]
-	closed  bool
-}
-
-type stripe struct {
-	mu    sync.Mutex
-	ring  []Result
-	next  int // the oldest record, once the ring is full
-	index int
-	_     [80]byte
-}
-
-func (l *runLog) init(size int, file *logFile, redact func(string) string) {
-	l.size, l.file, l.redact = size, file, redact
-	l.stripes = make([]stripe, min(runtime.GOMAXPROCS(0), maxStripes))
-	for i := range l.stripes {
-		l.stripes[i].index = i
+func (r *Registry) openLog() {
+	config := runlog.Config[Result]{
+		Size: r.logSize, Warn: r.warn,
+		Started: func(res Result) time.Time { return res.StartedAt },
+		Redact:  func(res *Result) { res.Event = r.Redact(res.Event) },
 	}
-	l.nearby.New = func() any { return &l.stripes[int(l.turn.Add(1)%uint32(len(l.stripes)))] }
-}
-
-func (l *runLog) stripe() *stripe {
-	s := l.nearby.Get().(*stripe)
-	l.nearby.Put(s)
-	return s
-}
-
-func (l *runLog) add(s *stripe, results []Result) {
-	if !s.mu.TryLock() {
-		// Two processors have the same stripe. This one moves on.
-		l.nearby.Get()
-		l.nearby.Put(&l.stripes[(s.index+1)%len(l.stripes)])
-		s.mu.Lock()
+	if r.path != "" {
+		config.Path = filepath.Join(filepath.Dir(r.path), logName)
 	}
-	room := min(l.size-len(s.ring), len(results))
-	s.ring, results = append(s.ring, results[:room]...), results[room:]
-	for len(results) > 0 {
-		n := copy(s.ring[s.next:], results)
-		if s.next, results = s.next+n, results[n:]; s.next == l.size {
-			s.next = 0
+	r.log.Init(config)
+}
+
+// Dispatched is an event with what came of it, as [WithRecorder] sees it.
+type Dispatched struct {
+	Registry *Registry
+	Before   *Context // a copy of the event as it came in
+	After    *Context // the event as the hooks left it; not to be changed
+	Outcome  Outcome
+	Err      error
+}
+
+// report hands the results to the run log, the logger and the observers.
+func (d *dispatch) report() {
+	results := d.out.Results
+	if len(results) == 0 {
+		return
+	}
+	if len(d.event) > maxEvent {
+		event := text.Head(d.snap.redactor.String(d.event), maxEvent)
+		for i := range results {
+			results[i].Event = event
 		}
 	}
-	s.mu.Unlock()
-
-	if l.file != nil && !l.dirty.Load() && l.dirty.CompareAndSwap(false, true) {
-		l.timer.Store(time.AfterFunc(saveDelay, func() { _ = l.save(false) }))
+	d.r.log.Add(d.stripe, results)
+	if d.r.logger == nil && d.r.observers == nil {
+		return
 	}
+	for i := range results {
+		d.r.observe(d.ctx, &results[i])
+	}
+	d.clock.Skip()
 }
 
-// collect moves what the stripes hold to l.unsaved.
-func (l *runLog) collect() {
-	var fresh []Result
-	for i := range l.stripes {
-		s := &l.stripes[i]
-		s.mu.Lock()
-		fresh = append(append(fresh, s.ring[s.next:]...), s.ring[:s.next]...)
-		s.ring, s.next = s.ring[:0], 0
-		s.mu.Unlock()
-	}
-	for i := range fresh {
-		// Here and not in the dispatch, which would pay for it on every call.
-		fresh[i].Event = l.redact(fresh[i].Event)
-	}
-	slices.Reverse(fresh)
-	fresh = append(fresh, l.unsaved...)
-	slices.SortStableFunc(fresh, func(a, b Result) int { return b.StartedAt.Compare(a.StartedAt) })
-	l.unsaved = fresh[:min(len(fresh), l.size)]
-}
-
-func (l *runLog) all() []Result {
-	l.mu.Lock()
-	l.collect()
-	runs := slices.Clone(l.unsaved)
-	var err error
-	if l.file != nil {
-		runs, err = l.file.read(runs)
-	}
-	l.mu.Unlock()
-	l.file.report(err)
-	return runs
-}
-
-// save writes the unsaved records. After the last save, records stay in memory.
-func (l *runLog) save(last bool) error {
-	if l.file == nil {
-		return nil
-	}
-	if t := l.timer.Load(); last && t != nil {
-		t.Stop()
-	}
-	l.mu.Lock()
-	var damage, err error
-	if !l.closed {
-		l.closed = last
-		l.dirty.Store(last)
-		if l.collect(); len(l.unsaved) > 0 {
-			if damage, err = l.file.write(l.unsaved); err == nil {
-				l.unsaved = nil
-			}
+// observe shows one result to the logger and the observers.
+func (r *Registry) observe(ctx context.Context, res *Result) {
+	if r.logger != nil {
+		level := slog.LevelDebug
+		switch {
+		case res.failed():
+			level = slog.LevelWarn
+		case res.Verdict == VerdictDeny || res.Status == StatusBlocked:
+			level = slog.LevelInfo
+		}
+		if r.logger.Enabled(ctx, level) {
+			r.logger.LogAttrs(ctx, level, "hook ran",
+				slog.String("hook", res.HookID), slog.String("event", r.load().redactor.String(res.Event)),
+				slog.String("status", string(res.Status)), slog.String("verdict", res.Verdict.String()),
+				slog.String("detail", res.Detail), slog.Duration("duration", res.Duration))
 		}
 	}
-	l.mu.Unlock()
-	l.file.report(cmp.Or(err, damage))
-	return err
+	for _, observer := range r.observers {
+		r.watch("an observer failed", func() { observer(ctx, *res) })
+	}
+}
+
+// keepInput returns the event as it came in, for the recorders.
+func (d *dispatch) keepInput() *Context {
+	defer d.clock.Skip()
+	input, err := d.c.fork()
+	if err != nil {
+		d.r.warn("the recorders get the event without its payload and result", err)
+		input = &Context{Kind: d.c.Kind, Event: d.c.Event, Scope: d.c.Scope, tool: d.c.tool}
+		input.tool.result = nil
+	}
+	return input
+}
+
+// record shows the recorders what came of an event.
+func (d *dispatch) record(input *Context, err error) {
+	ctx, event := d.ctx, Dispatched{Registry: d.r, Before: input, After: d.c, Outcome: d.out, Err: err}
+	for _, recorder := range d.r.recorders {
+		d.r.watch("a recorder failed", func() { recorder(ctx, event) })
+	}
+	d.clock.Skip()
+}
+
+// watch calls a function of the host that only watches, and so must not be
+// able to fail a dispatch.
+func (r *Registry) watch(message string, f func()) {
+	if err := hostcode.Call(func() error { f(); return nil }); err != nil {
+		r.warn(message, err)
+	}
+}
+
+// warn logs what went wrong beside a dispatch. The error may be nil.
+func (r *Registry) warn(message string, err error) {
+	if r.logger == nil {
+		return
+	}
+	redactor := r.load().redactor
+	if err == nil {
+		r.logger.Warn(redactor.String(message))
+		return
+	}
+	attrs := []any{"error", redactor.String(err.Error())}
+	if p, ok := errors.AsType[*hostcode.Panic](err); ok {
+		attrs = append(attrs, "stack", redactor.String(p.Stack))
+	}
+	r.logger.Warn(redactor.String(message), attrs...)
 }

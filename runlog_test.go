@@ -15,6 +15,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testreg"
 )
 
 func runLogPath(r *hooks.Registry) string {
@@ -29,8 +30,9 @@ func eventsOfRuns(runs []hooks.Result) (events []string) {
 }
 
 func TestTheRunLogIsARingNewestFirst(t *testing.T) {
+	t.Parallel()
 	for size, opt := range map[int]hooks.Option{100: nil, 3: hooks.WithRunLogSize(3)} {
-		for _, r := range []*hooks.Registry{memoryRegistry(t, opt), hookstest.NewRegistry(t, opt)} {
+		for _, r := range []*hooks.Registry{testreg.InMemory(t, opt), hookstest.NewRegistry(t, opt)} {
 			hookstest.Handle(t, r, hooks.Hook{}, hookstest.Pass())
 			var want []string
 			for i := range 250 {
@@ -45,7 +47,8 @@ func TestTheRunLogIsARingNewestFirst(t *testing.T) {
 }
 
 func TestRunFilter(t *testing.T) {
-	r := memoryRegistry(t)
+	t.Parallel()
+	r := testreg.InMemory(t)
 	hookstest.Handle(t, r, hooks.Hook{Match: "b"}, hookstest.Deny("no"))
 	id := hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindPostTool}, hookstest.Pass())
 	for _, name := range []string{"a", "b", "c"} {
@@ -65,16 +68,16 @@ func TestTheRunLogIsSavedWithoutClose(t *testing.T) {
 	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Deny("no"))
 	want := hookstest.Call(t, r, "t", `{"command":"in the arguments"}`).Results[0]
 	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.FileExists(c, runLogPath(r)) }, time.Minute, 20*time.Millisecond)
-	got := openAgain(t, r).Runs(hooks.RunFilter{})
+	got := testreg.OpenAgain(t, r).Runs(hooks.RunFilter{})
 	require.Len(t, got, 1)
 	assert.True(t, want.StartedAt.Equal(got[0].StartedAt))
 	want.StartedAt = got[0].StartedAt
 	assert.Equal(t, want, got[0])
-	assert.NotContains(t, readFile(t, runLogPath(r)), "in the arguments")
+	assert.NotContains(t, testreg.ReadFile(t, runLogPath(r)), "in the arguments")
 
 	var ours, theirs []map[string]any
-	require.NoError(t, json.Unmarshal([]byte(readFile(t, runLogPath(r))), &ours))
-	require.NoError(t, json.Unmarshal([]byte(readFile(t, "testdata/lattice/hooks_runs.json")), &theirs))
+	require.NoError(t, json.Unmarshal([]byte(testreg.ReadFile(t, runLogPath(r))), &ours))
+	require.NoError(t, json.Unmarshal([]byte(testreg.ReadFile(t, "testdata/lattice/hooks_runs.json")), &theirs))
 	for field, value := range theirs[0] {
 		assert.IsType(t, value, ours[0][field], field)
 	}
@@ -83,9 +86,10 @@ func TestTheRunLogIsSavedWithoutClose(t *testing.T) {
 }
 
 func TestNoSecretReachesTheRunLogOrTheLogger(t *testing.T) {
-	logged, logger := logLines()
-	r, token := hookstest.NewRegistry(t, logger), madeUpToken()
-	addRunner(t, r, hooks.Hook{Kind: hooks.KindPreUpload}, func(_ context.Context, c *hooks.Context) error {
+	t.Parallel()
+	logged, logger := testreg.LogLines()
+	r, token := hookstest.NewRegistry(t, logger), testreg.Token()
+	testreg.AddRunner(t, r, hooks.Hook{Kind: hooks.KindPreUpload}, func(_ context.Context, c *hooks.Context) error {
 		c.Note("saw " + token)
 		return errors.New("cannot use " + token)
 	})
@@ -93,27 +97,28 @@ func TestNoSecretReachesTheRunLogOrTheLogger(t *testing.T) {
 	require.Error(t, err)
 	assert.NotContains(t, fmt.Sprint(err, out.Reason, <-logged, r.Runs(hooks.RunFilter{})), token)
 	require.NoError(t, r.Close())
-	assert.NotContains(t, readFile(t, runLogPath(r)), token)
+	assert.NotContains(t, testreg.ReadFile(t, runLogPath(r)), token)
 }
 
 func TestADamagedRunLogIsReportedAndSetAside(t *testing.T) {
+	t.Parallel()
 	for _, damaged := range []string{`[{"hook_id":`, `{}`, `[1]`} {
-		logged, logger := logLines()
+		logged, logger := testreg.LogLines()
 		r := hookstest.NewRegistry(t, logger)
-		writeFile(t, runLogPath(r), damaged, 0o600)
+		testreg.WriteFile(t, runLogPath(r), damaged, 0o600)
 		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Pass())
 		hookstest.Call(t, r, "t", `{}`).WantRan(`{}`)
 		assert.Len(t, r.Runs(hooks.RunFilter{}), 1)
 		assert.Contains(t, <-logged, "hooks_runs.json")
 		require.NoError(t, r.Close())
-		assert.Len(t, openAgain(t, r).Runs(hooks.RunFilter{}), 1)
-		assert.Equal(t, damaged, readFile(t, runLogPath(r)+".damaged"))
+		assert.Len(t, testreg.OpenAgain(t, r).Runs(hooks.RunFilter{}), 1)
+		assert.Equal(t, damaged, testreg.ReadFile(t, runLogPath(r)+".damaged"))
 	}
 }
 
 func TestRecordsWaitUntilTheRunLogCanBeWritten(t *testing.T) {
 	t.Parallel()
-	logged, logger := logLines()
+	logged, logger := testreg.LogLines()
 	r := hookstest.NewRegistry(t, logger)
 	require.NoError(t, os.Mkdir(runLogPath(r), 0o700))
 	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Pass())
@@ -121,22 +126,5 @@ func TestRecordsWaitUntilTheRunLogCanBeWritten(t *testing.T) {
 	assert.Contains(t, <-logged, "not a regular file")
 	require.NoError(t, os.Remove(runLogPath(r)))
 	require.NoError(t, r.Close())
-	assert.Len(t, openAgain(t, r).Runs(hooks.RunFilter{}), 1)
-}
-
-func TestObserversAndTheRecorderOnlyWatch(t *testing.T) {
-	var seen []hooks.Result
-	var events []string
-	r := memoryRegistry(t,
-		hooks.WithObserver(func(context.Context, hooks.Result) { panic("boom") }),
-		hooks.WithObserver(func(_ context.Context, res hooks.Result) { seen = append(seen, res) }),
-		hooks.WithRecorder(func(_ context.Context, d hooks.Dispatched) {
-			events = append(events, fmt.Sprint(d.Before.Kind, " ", d.Before.Arg("n"), " ", d.After.Arg("n")))
-			_ = d.After.SetArgs(`{"n":3}`)
-			panic("boom")
-		}))
-	hookstest.Handle(t, r, hooks.Hook{Match: "t"}, hookstest.Rewrite(`{"n":2}`))
-	assert.Equal(t, hookstest.Call(t, r, "t", `{"n":1}`).WantRan(`{"n":2}`).Results, seen)
-	hookstest.Call(t, r, "unmatched", `{"n":1}`).WantRan(`{"n":1}`)
-	assert.Equal(t, []string{"pre_tool 1 2", "post_tool 2 2", "pre_tool 1 1", "post_tool 1 1"}, events)
+	assert.Len(t, testreg.OpenAgain(t, r).Runs(hooks.RunFilter{}), 1)
 }

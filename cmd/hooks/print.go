@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/rivo/uniseg"
+
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -67,13 +69,13 @@ func (p *printer) table(rows ...[]string) {
 			if row[i] = text.Printable(row[i]); i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], width(row[i]))
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i]))
 		}
 	}
 	for _, row := range rows {
 		var b strings.Builder
 		for i, cell := range row {
-			b.WriteString(p.paint(cell) + strings.Repeat(" ", widths[i]-width(cell)+2))
+			b.WriteString(p.paint(cell) + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+2))
 		}
 		fmt.Println(strings.TrimRight(b.String(), " "))
 	}
@@ -94,20 +96,6 @@ func (p *printer) paint(cell string) string {
 		return cell
 	}
 	return "\x1b[" + code + "m" + cell + "\x1b[0m"
-}
-
-// width estimates the columns that s takes on a terminal.
-func width(s string) (n int) {
-	for _, r := range s {
-		switch {
-		case unicode.Is(unicode.Mn, r):
-		case r >= 0x1f300 || unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana):
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }
 
 func took(d time.Duration) string { return fmt.Sprintf("%.1fms", d.Seconds()*1000) }

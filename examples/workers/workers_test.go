@@ -22,14 +22,17 @@ func checkGuard(t *testing.T, r *hooks.Registry) {
 }
 
 func TestFile(t *testing.T) {
+	t.Parallel()
 	testenv.Need(t, "python3", "node")
 	checkGuard(t, hookstest.CopyRegistry(t, "hooks.json"))
 }
 
 func TestEveryMode(t *testing.T) {
+	t.Parallel()
 	for program, script := range map[string]string{"python3": "worker.py", "node": "worker.js"} {
 		for _, mode := range []hooks.Mode{"", hooks.ModePrestart, hooks.ModeWorker} {
 			t.Run(program+" "+string(mode), func(t *testing.T) {
+				t.Parallel()
 				testenv.Need(t, program)
 				r := hookstest.NewRegistry(t, hooks.WithDir("."))
 				_, err := r.Register(hooks.Hook{Name: "guard", Kind: hooks.KindPreTool, Command: program + " " + script, Mode: mode})

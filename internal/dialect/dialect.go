@@ -27,6 +27,9 @@ type Dialect struct {
 	ExpandsEnv    bool          // $NAME in the values of a hook's own variables
 	Withheld      []string      // globs of the host's variables that are not inherited
 	Inherits      bool          // all other variables are
+	Placeholders  bool          // {name} in a command is filled in
+	SplitsLoosely bool          // shell syntax in a command with no shell is ordinary text
+	RunsInHostDir bool          // a command with no "dir" runs where the host does
 
 	matching  matching
 	spellings []spelling

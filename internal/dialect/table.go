@@ -10,6 +10,8 @@ var all = []*Dialect{&native, &lattice, &claude, &letta, &codex, &gemini}
 
 var native = Dialect{
 	Rules: verdict.Rules{Approvals: []string{"decision"}, Args: []string{"updatedargs"}, Result: []string{"updatedresult"}},
+
+	Placeholders: true,
 }
 
 var lattice = Dialect{
@@ -18,6 +20,9 @@ var lattice = Dialect{
 	Inherits: true,
 	Withheld: []string{"LATTICE_HOOK_*"},
 	env:      latticeEnv,
+
+	SplitsLoosely: true,
+	RunsInHostDir: true,
 }
 
 var (

@@ -3,9 +3,11 @@ package jsonfile
 import (
 	"cmp"
 	"encoding"
+	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,67 +15,104 @@ import (
 	"github.com/hooks/hooks/internal/text"
 )
 
-// Decode stores n in what v points to, and says in a user's words what does
-// not fit. Unlike encoding/json it refuses an unknown field, and goes on
-// after a fault so that the rest of v is set. Fields are read in any case.
-// Null, "$schema" and "x-..." are passed over. A *Node takes any value.
-func (n *Node) Decode(v any) error { return n.decode(reflect.ValueOf(v).Elem(), "") }
+// Decode is [json.Unmarshal] for what people type. It says in their words what
+// does not fit, and leaves that out, so that the rest of v is still set. An
+// unknown field or a null in a list does not fit; "$schema" and "x-..." are
+// passed over.
+func (n *Node) Decode(v any) error {
+	fitting, err := n.fit(reflect.TypeOf(v).Elem(), "")
+	return cmp.Or(err, json.Unmarshal([]byte(fitting), v))
+}
 
-func (n *Node) decode(v reflect.Value, name string) error {
+// fit returns as JSON the part of n that a t can hold, and the first reason why
+// that is not all. The name is where n stands.
+func (n *Node) fit(t reflect.Type, name string) (string, error) {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if n.IsNull() || t == reflect.TypeFor[json.RawMessage]() {
+		return n.JSON(), nil
+	}
+	if u, ok := reflect.New(t).Interface().(encoding.TextUnmarshaler); ok {
+		if err := u.UnmarshalText([]byte(rawjson.Text(n.JSON()))); err != nil {
+			return "null", fmt.Errorf("%s: %w", describe(name), err)
+		}
+		return n.JSON(), nil
+	}
+	want := "an object in braces"
+	switch number, notNumber := strconv.ParseFloat(n.literal, 64); t.Kind() {
+	case reflect.Struct, reflect.Map:
+		if n.IsObject() {
+			return n.fitItems(t, name)
+		}
+	case reflect.Slice:
+		if want = "a list in brackets"; n.IsArray() {
+			return n.fitItems(t, name)
+		}
+	case reflect.String:
+		if want = "text in quotes"; n.kind == '"' {
+			return n.literal, nil
+		}
+	case reflect.Bool:
+		if want = "true or false"; n.kind == 't' || n.kind == 'f' {
+			return n.literal, nil
+		}
+	case reflect.Float64:
+		if want = "a finite number"; notNumber == nil {
+			return n.literal, nil
+		}
+	default: // an integer, which may be written 1e3 or 10.0
+		if want = "a whole number"; notNumber != nil || number != math.Trunc(number) {
+			break
+		}
+		if want = "a smaller number"; math.Abs(number) <= 1<<53 && !t.OverflowInt(int64(number)) {
+			return strconv.FormatInt(int64(number), 10), nil
+		}
+	}
+	return "null", fmt.Errorf("%s must be %s", describe(name), want)
+}
+
+func (n *Node) fitItems(t reflect.Type, name string) (_ string, err error) {
+	var fields []reflect.StructField
+	if t.Kind() == reflect.Struct {
+		fields, err = rawjson.Fields(t), n.CheckCase()
+	}
+	var parts []string
+	for i, item := range n.Items {
+		var part string
+		var misfit error
+		switch at := slices.IndexFunc(fields, func(f reflect.StructField) bool { return strings.EqualFold(f.Name, item.Key) }); {
+		case t.Kind() == reflect.Slice:
+			part, misfit = item.fitElement(t.Elem(), fmt.Sprintf("%s[%d]", name, i))
+		case t.Kind() == reflect.Map:
+			part, misfit = item.fitElement(t.Elem(), join(name, item.Key))
+		case at >= 0:
+			part, misfit = item.fit(fields[at].Type, join(name, strings.ToLower(fields[at].Name)))
+		case !IsExtension(item.Key):
+			misfit = unknownField(name, item.Key, fields)
+		}
+		if err = cmp.Or(err, misfit); part != "" && n.IsObject() {
+			parts = append(parts, rawjson.Quote(item.Key)+":"+part)
+		} else if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return string(n.kind) + strings.Join(parts, ",") + string(n.closer()), err
+}
+
+func (n *Node) fitElement(t reflect.Type, name string) (string, error) {
 	if n.IsNull() {
-		return nil
+		return "null", fmt.Errorf("%s must not be null", describe(name))
 	}
-	want := ""
-	switch kind := v.Kind(); {
-	case v.Type() == reflect.TypeFor[*Node]():
-		v.Set(reflect.ValueOf(n))
-	case kind == reflect.Pointer:
-		p := reflect.New(v.Type().Elem())
-		err := n.decode(p.Elem(), name)
-		if err == nil {
-			v.Set(p)
-		}
-		return err
-	case reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
-		if err := v.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(rawjson.Text(n.JSON()))); err != nil {
-			return fmt.Errorf("%s: %w", describe(name), err)
-		}
-	case kind == reflect.String:
-		s, ok := n.Text()
-		if v.SetString(s); !ok {
-			want = "text in quotes"
-		}
-	case kind == reflect.Bool:
-		if v.SetBool(n.kind == 't'); n.kind != 't' && n.kind != 'f' {
-			want = "true or false"
-		}
-	case v.CanInt():
-		f, err := strconv.ParseFloat(n.literal, 64)
-		if v.SetInt(int64(f)); err != nil || f != math.Trunc(f) {
-			want = "a whole number"
-		} else if math.Abs(f) > 1<<53 || v.OverflowInt(int64(f)) {
-			want = "a smaller number"
-		}
-	case v.CanFloat():
-		f, err := strconv.ParseFloat(n.literal, 64)
-		if v.SetFloat(f); err != nil {
-			want = "a finite number"
-		}
-	case kind == reflect.Slice && n.IsArray():
-		return n.decodeItems(v, name)
-	case kind == reflect.Slice:
-		want = "a list in brackets"
-	case !n.IsObject():
-		want = "an object in braces"
-	case kind == reflect.Map:
-		return n.decodeItems(v, name)
-	default:
-		return n.decodeFields(v, name)
+	return n.fit(t, name)
+}
+
+func unknownField(name, key string, fields []reflect.StructField) error {
+	var known []string
+	for _, f := range fields {
+		known = append(known, strings.ToLower(f.Name))
 	}
-	if want != "" {
-		return fmt.Errorf("%s must be %s", describe(name), want)
-	}
-	return nil
+	return fmt.Errorf("unknown field %q%s: correct it, or put x- before it", join(name, key), text.Suggest(key, known))
 }
 
 func describe(name string) string {
@@ -84,50 +123,6 @@ func describe(name string) string {
 }
 
 func join(name, key string) string { return strings.TrimPrefix(name+"."+key, ".") }
-
-func (n *Node) decodeItems(v reflect.Value, name string) (err error) {
-	if n.IsObject() {
-		v.Set(reflect.MakeMap(v.Type()))
-	} else {
-		v.Set(reflect.MakeSlice(v.Type(), 0, len(n.Items)))
-	}
-	for i, item := range n.Items {
-		elem, itemName := reflect.New(v.Type().Elem()).Elem(), fmt.Sprintf("%s[%d]", name, i)
-		if n.IsObject() {
-			itemName = join(name, item.Key)
-		}
-		if err = cmp.Or(err, item.decode(elem, itemName)); item.IsNull() {
-			err = cmp.Or(err, fmt.Errorf("%s must not be null", describe(itemName)))
-		}
-		if n.IsObject() {
-			v.SetMapIndex(reflect.ValueOf(item.Key), elem)
-		} else {
-			v.Set(reflect.Append(v, elem))
-		}
-	}
-	return err
-}
-
-func (n *Node) decodeFields(v reflect.Value, name string) error {
-	err := n.CheckCase()
-	fields := rawjson.Fields(v.Type())
-items:
-	for _, item := range n.Items {
-		if IsExtension(item.Key) {
-			continue
-		}
-		var known []string
-		for _, f := range fields {
-			if strings.EqualFold(f.Name, item.Key) {
-				err = cmp.Or(err, item.decode(v.FieldByIndex(f.Index), join(name, strings.ToLower(f.Name))))
-				continue items
-			}
-			known = append(known, strings.ToLower(f.Name))
-		}
-		err = cmp.Or(err, fmt.Errorf("unknown field %q%s: correct it, or put x- before it", join(name, item.Key), text.Suggest(item.Key, known)))
-	}
-	return err
-}
 
 // IsExtension reports whether key is one that is kept and has no meaning.
 func IsExtension(key string) bool {

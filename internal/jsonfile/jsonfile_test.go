@@ -1,6 +1,7 @@
 package jsonfile_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		whole := string(doc.Bytes())
-		if !strings.Contains(src, "\x00") && src[0] < 0xfe { // UTF-16 may have been mended
+		if !strings.Contains(src, "\x00") && src[0] < 0xfe { // UTF-16 may have been repaired
 			require.Equal(t, src, whole)
 		}
 		added := doc.Root.Set("added", `{"k":[1]}`)
@@ -105,14 +106,14 @@ type settings struct {
 	Ratio float64
 	List  []string
 	Env   map[string]string
-	Any   *jsonfile.Node
+	Any   json.RawMessage
 }
 
 func TestDecode(t *testing.T) {
 	var got settings
 	root := parse(t, `{"NAME":"n","on":false,"count":1e2,"ratio":0.5,"list":[],"env":{"a":"1","A":"2"},"any":[1],"x-note":1,"$schema":""}`).Root
 	require.NoError(t, root.Decode(&got))
-	assert.Equal(t, settings{"n", new(false), 100, 0.5, []string{}, map[string]string{"a": "1", "A": "2"}, root.Get("any")}, got)
+	assert.Equal(t, settings{"n", new(false), 100, 0.5, []string{}, map[string]string{"a": "1", "A": "2"}, json.RawMessage("[1]")}, got)
 
 	for member, want := range map[string]string{
 		`"on":"no"`: `"on" must be true or false`, `"count":1.5`: "whole number", `"count":"1"`: "whole number", `"count":1e20`: "smaller number",

@@ -69,3 +69,14 @@ func TestRespell(t *testing.T) {
 		assert.Equal(t, pattern, match.Respell(pattern, isTool))
 	}
 }
+
+func TestIndexKeepsTheOrder(t *testing.T) {
+	var x match.Index[int]
+	x.Add(1)
+	x.Add(2, "a", "b", "a")
+	x.Add(3)
+	x.Add(4, "b")
+	for name, want := range map[string][]int{"A": {1, 2, 3}, "b": {1, 2, 3, 4}, "c": {1, 3}} {
+		assert.Equal(t, want, x.Candidates(name), name)
+	}
+}

@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// Diagnose returns why the process could not run, with the mend, or nil if it
+// Diagnose returns why the process could not run, with the fix, or nil if it
 // finds no reason. It starts nothing. The system's own errors mislead: a
-// missing folder, a missing interpreter and a CRLF line end all read "no such
+// missing directory, a missing interpreter and a CRLF line end all read "no such
 // file or directory".
 func (s Spec) Diagnose() error {
 	if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
-		return fmt.Errorf(`the folder %s does not exist: create it or correct "dir"`, s.Dir)
+		return fmt.Errorf(`the directory %s does not exist: create it or correct "dir"`, s.Dir)
 	}
 	program, err := s.Program()
 	if err != nil {
@@ -26,7 +26,7 @@ func (s Spec) Diagnose() error {
 	case err != nil:
 		return fmt.Errorf("the program %s does not exist: restore it or correct the command", program)
 	case info.IsDir():
-		return fmt.Errorf("%s is a folder, not a program: correct the command", program)
+		return fmt.Errorf("%s is a directory, not a program: correct the command", program)
 	case !runnable(info):
 		return fmt.Errorf("%s has no run bit: chmod +x it", program)
 	}
@@ -107,4 +107,12 @@ func (s Spec) Code() []string {
 		}
 	}
 	return paths
+}
+
+// CheckWriters fails if other users could change the code or settings at path.
+func CheckWriters(path string) error {
+	if info, err := os.Stat(path); err == nil && othersCanWrite(info) {
+		return fmt.Errorf("other users can write %s, and so run commands as you: chmod go-w it", path)
+	}
+	return nil
 }

@@ -55,7 +55,7 @@ func TestOutputLimits(t *testing.T) {
 
 func TestIdleSpareIsKilled(t *testing.T) {
 	s, spec := script(t, "echo $$ >>pids; read -r line || : >starved")
-	p := &Prestarter{Owner: s, Idle: 300 * time.Millisecond, Unfit: func() { t.Error("idling is no fault") }}
+	p := &Prestarter{Owner: s, Idle: 300 * time.Millisecond, Unfit: func() { t.Error("idling is no failure") }}
 	defer p.Retire()
 	require.NoError(t, p.Run(t.Context(), spec, []byte("\n")).Err)
 	require.Eventually(t, func() bool {

@@ -55,9 +55,9 @@ func checkArgv(string, []string) error { return nil }
 
 func runnable(info fs.FileInfo) bool { return info.Mode()&0o111 != 0 }
 
-// OthersCanWrite reports whether users other than its owner may change a
-// file, or anyone may replace the files in a folder.
-func OthersCanWrite(info fs.FileInfo) bool {
+// othersCanWrite reports whether users other than its owner may change a
+// file, or anyone may replace the files in a directory.
+func othersCanWrite(info fs.FileInfo) bool {
 	if info.IsDir() {
 		return info.Mode()&0o002 != 0 && info.Mode()&fs.ModeSticky == 0
 	}

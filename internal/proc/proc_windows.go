@@ -138,5 +138,5 @@ func checkArgv(program string, argv []string) error {
 
 func runnable(fs.FileInfo) bool { return true }
 
-// OthersCanWrite reports false: access lists are not examined.
-func OthersCanWrite(fs.FileInfo) bool { return false }
+// othersCanWrite reports false: access lists are not examined.
+func othersCanWrite(fs.FileInfo) bool { return false }

@@ -88,7 +88,7 @@ func envName(pair string) string {
 	return name
 }
 
-// Abs resolves a path from the folder of the process.
+// Abs resolves a path from the directory of the process.
 func (s Spec) Abs(name string) string {
 	if filepath.IsAbs(name) {
 		return name

@@ -41,7 +41,7 @@ func NewPool(owner *Supervisor, size int) *Pool {
 }
 
 // Call sends one line to a worker and returns its answer as Stdout, if verify
-// accepts it. After any fault the worker is killed, so that nothing it still
+// accepts it. After any failure the worker is killed, so that nothing it still
 // has to say can be taken for the answer to another call.
 func (p *Pool) Call(ctx context.Context, spec Spec, line []byte, verify func(answer string) error) Result {
 	select {

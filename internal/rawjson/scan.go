@@ -20,6 +20,12 @@ const MaxDepth = 1000
 // ErrTooDeep reports nesting past [MaxDepth].
 var ErrTooDeep = errors.New("nested more than 1,000 levels deep")
 
+// MaxSize is the size of the largest value that a hook is shown.
+const MaxSize = 16 << 20
+
+// ErrTooLarge reports a value past [MaxSize].
+var ErrTooLarge = errors.New("larger than 16 MiB")
+
 // Check reports whether every reader will take s for the same JSON value: it
 // must be valid UTF-8 and valid JSON, repeat no key in any object, and have
 // no top-level keys that differ only in case. For small input it allocates

@@ -1,8 +1,10 @@
 package rawjson
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // Update returns the JSON value raw as the successor of old, which it does not
@@ -55,4 +57,24 @@ func DecodeAs(t reflect.Type, raw string) (v any, ok bool) {
 	v = p.Elem().Interface()
 	again, err := Marshal(v)
 	return v, err == nil && Equal(again, raw)
+}
+
+// Convert returns v as a T, by way of JSON unless it is one already. It fails
+// where a field would be lost, and on a null that a T cannot be.
+func Convert[T any](v any) (value T, ok bool) {
+	if _, isJSON := v.(json.RawMessage); !isJSON {
+		if value, ok = v.(T); ok {
+			return value, true
+		}
+	}
+	raw, err := Marshal(v)
+	nilable := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Map, reflect.Slice}, reflect.TypeFor[T]().Kind())
+	if err != nil || raw == "null" && !nilable {
+		return value, false
+	}
+	dec := json.NewDecoder(strings.NewReader(raw))
+	dec.UseNumber()
+	dec.DisallowUnknownFields()
+	ok = dec.Decode(&value) == nil
+	return value, ok
 }

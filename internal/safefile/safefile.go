@@ -54,7 +54,7 @@ func Resolve(path string) string {
 }
 
 // Write replaces the file at path in one step and syncs it. It creates the
-// folder if need be, and keeps the file's mode, its owner and any link to it.
+// directory if need be, and keeps the file's mode, its owner and any link to it.
 // A new file gets mode 0600. A file that is read-only is refused, although the
 // rename would succeed.
 func Write(path string, data []byte) error { return write(path, data, true) }

@@ -33,8 +33,8 @@ func TestCreateAndRead(t *testing.T) {
 
 func TestAFailedWriteLeavesNothingBehind(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, safefile.Write(filepath.Join(dir, "folder", "file"), nil))
-	require.Error(t, safefile.Write(filepath.Join(dir, "folder"), []byte("x")))
+	require.NoError(t, safefile.Write(filepath.Join(dir, "directory", "file"), nil))
+	require.Error(t, safefile.Write(filepath.Join(dir, "directory"), []byte("x")))
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, left, 1)

@@ -15,15 +15,15 @@ import (
 	"github.com/hooks/hooks/hookstest"
 )
 
-// These faults hold for the whole process, which is why they are here and not
+// These failures hold for the whole process, which is why they are here and not
 // among the ordinary tests.
-func TestDiskFaults(t *testing.T) {
+func TestDiskFailures(t *testing.T) {
 	for want, inject := range map[syscall.Errno]func(t *testing.T, dir string) (undo func()){
 		syscall.EACCES: func(t *testing.T, dir string) func() {
 			require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))
 			require.NoError(t, os.Chmod(dir, 0o555))
 			user := os.Geteuid()
-			if user == 0 { // to whom no folder is read-only
+			if user == 0 { // to whom no directory is read-only
 				require.NoError(t, syscall.Seteuid(65534))
 			}
 			return func() {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
 )
 
 // Mark stands where text was cut.
@@ -51,16 +53,36 @@ func cut(s string, limit, head int) string {
 	if len(s) <= limit || utf8.RuneCountInString(s) <= limit {
 		return s
 	}
-	start, end := 0, len(s)
-	for range head {
-		_, size := utf8.DecodeRuneInString(s[start:])
-		start += size
+	// The middle need not be read, but for a margin in which characters may join.
+	const margin = 1024
+	tail := limit - markLen - head
+	start := s[:min(len(s), head*utf8.UTFMax+margin)]
+	end := strings.ToValidUTF8(s[max(0, len(s)-tail*utf8.UTFMax-margin):], "")
+	kept, _ := cutAfter(start, head, false)
+	_, last := cutAfter(end, utf8.RuneCountInString(end)-tail, true)
+	return kept + Mark + last
+}
+
+// cutAfter cuts s after n characters. Where that would part a letter from its
+// accent or split an emoji, it cuts before that, or with beyond, after it.
+func cutAfter(s string, n int, beyond bool) (before, after string) {
+	after = s
+	for state := -1; n > 0 && after != ""; {
+		cluster, rest, _, next := uniseg.FirstGraphemeClusterInString(after, state)
+		if n -= utf8.RuneCountInString(cluster); n < 0 && !beyond {
+			break
+		}
+		after, state = rest, next
 	}
-	for range limit - markLen - head {
-		_, size := utf8.DecodeLastRuneInString(s[:end])
-		end -= size
+	return s[:len(s)-len(after)], after
+}
+
+// JoinLines returns b on the line after a.
+func JoinLines(a, b string) string {
+	if a == "" || b == "" || strings.HasSuffix(a, "\n") {
+		return a + b
 	}
-	return s[:start] + Mark + s[end:]
+	return a + "\n" + b
 }
 
 // Printable returns s as one line that is safe on a terminal: control and

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 
@@ -44,5 +45,15 @@ func TestDecodeRoundTrip(t *testing.T) {
 		out, enc := text.Decode([]byte(in))
 		assert.Equal(t, "{}", string(out))
 		assert.Equal(t, in, string(enc.Encode(out)))
+	}
+}
+
+func TestACutKeepsEachCharacterWhole(t *testing.T) {
+	for _, character := range []string{"e\u0301", "👩‍👩‍👧", "🇰🇷"} {
+		for limit := 20; limit < 30; limit++ {
+			got := text.Ends(strings.Repeat(character, 16), limit)
+			assert.Equal(t, text.Mark, strings.ReplaceAll(got, character, ""))
+			assert.LessOrEqual(t, utf8.RuneCountInString(got), limit)
+		}
 	}
 }

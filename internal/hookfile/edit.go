@@ -1,0 +1,71 @@
+package hookfile
+
+import (
+	"strconv"
+
+	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// Edit has change edit f, and returns the text that results. Every byte outside
+// the edits stays. Afterwards f is spent, but for [File.Hook], which still finds
+// each hook that it had or was given: parse the text again.
+func (f *File) Edit(change func() error) ([]byte, error) {
+	f.upgrade()
+	if err := change(); err != nil {
+		return nil, err
+	}
+	return f.doc.Bytes(), nil
+}
+
+// upgrade writes down what the file so far only implies, before an edit
+// changes the implication.
+func (f *File) upgrade() {
+	if f.Blank() {
+		f.doc.Start(false)
+	}
+	for _, h := range f.Hooks {
+		if f.byLattice(h.node) {
+			h.node.Set("dialect", rawjson.Quote(lattice))
+		}
+		// "guard-2" would become "guard" once that is gone.
+		if id := h.node.Get("id"); (id.IsNull() || id.JSON() == `""`) && h.ID != User+":"+Slug(h.Name) {
+			h.node.Set("id", rawjson.Quote(h.ID))
+		}
+	}
+	f.doc.Root.Set("version", strconv.Itoa(formatVersion))
+}
+
+// Put adds a hook, or replaces the one with its id where it stands.
+func (f *File) Put(e Entry) error {
+	raw, err := rawjson.Marshal(e)
+	if err != nil {
+		return err
+	}
+	if h := f.Hook(e.ID); h != nil {
+		h.node.Replace(raw)
+	} else {
+		f.Hooks = append(f.Hooks, Hook{Entry: e, node: f.doc.Root.Ensure("custom", "[]").Append(raw)})
+	}
+	return nil
+}
+
+// Remove deletes a hook that the file has.
+func (f *File) Remove(id string) { f.Hook(id).node.Remove() }
+
+// SetEnabled switches a hook of the file, or else one declared in code, on or off.
+func (f *File) SetEnabled(id string, on bool) { f.settings(id).Set("enabled", strconv.FormatBool(on)) }
+
+// SetOrder is like [File.SetEnabled], for the order.
+func (f *File) SetOrder(id string, order int) { f.settings(id).Set("order", strconv.Itoa(order)) }
+
+func (f *File) settings(id string) *jsonfile.Node {
+	if h := f.Hook(id); h != nil {
+		return h.node
+	}
+	n := f.doc.Root.Ensure("overrides", "{}").Ensure(id, "{}")
+	if !n.IsObject() {
+		n.Replace("{}")
+	}
+	return n
+}

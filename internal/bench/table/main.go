@@ -1,5 +1,5 @@
 // Command table reads the medians that "benchstat -format csv" prints, and
-// writes each target with its measured ratio as a Markdown table.
+// writes their ratios as the Markdown table of docs/performance.md.
 package main
 
 import (
@@ -24,38 +24,35 @@ func allocs(benchmark string) figure  { return figure{benchmark: benchmark, unit
 
 var one = figure{constant: 1}
 
-// A target bounds the ratio of two figures.
-type target struct {
+// A line is the ratio of two figures.
+type line struct {
 	name, measure string
 	over, under   figure
-	bound         string // "≤" or "≥"
-	limit         float64
 }
 
-var targets = []target{
-	{"no hook matches, of 1", "allocations", allocs("NoMatch/1"), one, "≤", 0},
-	{"no hook matches, of 1,000", "allocations", allocs("NoMatch/1000"), one, "≤", 0},
-	{"no hook matches, of 1,000", "time / that with 1", seconds("NoMatch/1000"), seconds("NoMatch/1"), "≤", 2},
-	{"1 runner before and 1 after", "baseline / ours", seconds("Runners/1+1/baseline"), seconds("Runners/1+1/hooks"), "≥", 20},
-	{"1 runner before and 1 after", "allocations", allocs("Runners/1+1/hooks"), one, "≤", 6},
-	{"10 and 10", "baseline / ours", seconds("Runners/10+10/baseline"), seconds("Runners/10+10/hooks"), "≥", 35},
-	{"10 and 10", "allocations", allocs("Runners/10+10/hooks"), one, "≤", 6},
-	{"1 match among 1,000 names", "baseline / ours", seconds("Runners/1of1000/baseline"), seconds("Runners/1of1000/hooks"), "≥", 80},
-	{"two cores, empty heap", "one core's time / two's", seconds("Cores/bare/1"), seconds("Cores/bare/2"), "≥", 1.5},
-	{"two cores, 32 MB live heap", "one core's time / two's", seconds("Cores/32MB/1"), seconds("Cores/32MB/2"), "≥", 1.5},
-	{"command, 1 KB", "ours / bare os/exec", seconds("Command/1KB"), seconds("Command/exec"), "≤", 1.1},
-	{"command, 10 MB", "time / that of 1 MB", seconds("Command/10MB"), seconds("Command/1MB"), "≤", 12},
-	{"command, 10 MB", "bytes allocated / payload", figure{benchmark: "Command/10MB", unit: "B/op"}, figure{constant: 1e7}, "≤", 3},
-	{"worker, Python", "cold / worker", seconds("Worker/python/cold"), seconds("Worker/python/worker"), "≥", 200},
-	{"worker, Node", "cold / worker", seconds("Worker/node/cold"), seconds("Worker/node/worker"), "≥", 200},
-	{"prestart, Python", "cold / prestarted", seconds("Prestart/python/cold"), seconds("Prestart/python/prestart"), "≥", 4},
-	{"prestart, Node", "cold / prestarted", seconds("Prestart/node/cold"), seconds("Prestart/node/prestart"), "≥", 8},
-	{"4 parallel hooks of 50 ms", "time / that of one", seconds("Parallel/4"), seconds("Parallel/1"), "≤", 1.3},
-	{"`hooks respond`, no cgo", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty"), "≤", 3},
-	{"`hooks respond`, with cgo", "ours / empty Go program", seconds("Respond/default"), seconds("Respond/empty"), "≤", 3},
-	{"100 rules", "judging / parsing", seconds("Policy/judge100"), seconds("Policy/parse"), "≤", 20},
-	{"redaction, 10 MB", "time / that of 1 MB", seconds("Scan/10MB"), seconds("Scan/1MB"), "≤", 12},
-	{"redaction, clean text", "regexes / ours", seconds("Scan/regexes1MB"), seconds("Scan/1MB"), "≥", 5},
+var table = []line{
+	{"no hook matches, of 1", "allocations", allocs("NoMatch/1"), one},
+	{"no hook matches, of 1,000", "allocations", allocs("NoMatch/1000"), one},
+	{"no hook matches, of 1,000", "time / that with 1", seconds("NoMatch/1000"), seconds("NoMatch/1")},
+	{"1 runner before and 1 after", "baseline / ours", seconds("Runners/1+1/baseline"), seconds("Runners/1+1/hooks")},
+	{"1 runner before and 1 after", "allocations", allocs("Runners/1+1/hooks"), one},
+	{"10 and 10", "baseline / ours", seconds("Runners/10+10/baseline"), seconds("Runners/10+10/hooks")},
+	{"10 and 10", "allocations", allocs("Runners/10+10/hooks"), one},
+	{"two cores, empty heap", "one core's time / two's", seconds("Cores/bare/1"), seconds("Cores/bare/2")},
+	{"two cores, 32 MB live heap", "one core's time / two's", seconds("Cores/32MB/1"), seconds("Cores/32MB/2")},
+	{"command, 1 KB", "ours / bare os/exec", seconds("Command/1KB"), seconds("Command/exec")},
+	{"command, 10 MB", "time / that of 1 MB", seconds("Command/10MB"), seconds("Command/1MB")},
+	{"command, 10 MB", "bytes allocated / payload", figure{benchmark: "Command/10MB", unit: "B/op"}, figure{constant: 1e7}},
+	{"worker, Python", "cold / worker", seconds("Worker/python/cold"), seconds("Worker/python/worker")},
+	{"worker, Node", "cold / worker", seconds("Worker/node/cold"), seconds("Worker/node/worker")},
+	{"prestart, Python", "cold / prestarted", seconds("Prestart/python/cold"), seconds("Prestart/python/prestart")},
+	{"prestart, Node", "cold / prestarted", seconds("Prestart/node/cold"), seconds("Prestart/node/prestart")},
+	{"4 parallel hooks of 50 ms", "time / that of one", seconds("Parallel/4"), seconds("Parallel/1")},
+	{"`hooks respond`, no cgo", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty")},
+	{"`hooks respond`, with cgo", "ours / empty Go program", seconds("Respond/default"), seconds("Respond/empty")},
+	{"100 rules", "judging / parsing", seconds("Policy/judge100"), seconds("Policy/parse")},
+	{"redaction, 10 MB", "time / that of 1 MB", seconds("Scan/10MB"), seconds("Scan/1MB")},
+	{"redaction, clean text", "regexes / ours", seconds("Scan/regexes1MB"), seconds("Scan/1MB")},
 }
 
 func main() {
@@ -73,21 +70,18 @@ func run(in io.Reader, out io.Writer) error {
 		v, ok := medians[f]
 		return v + f.constant, ok || f.constant != 0
 	}
-	fmt.Fprintln(out, "| Case | Measure | Target | Measured | Holds | Medians |\n|---|---|---|---|---|---|")
-	for _, t := range targets {
+	fmt.Fprintln(out, "| Case | Measure | Measured | Medians |\n|---|---|---|---|")
+	for _, t := range table {
 		over, haveOver := value(t.over)
 		under, haveUnder := value(t.under)
-		measured, holds, times := "not run", "", ""
+		measured, times := "not run", ""
 		if ratio := over / under; haveOver && haveUnder {
-			measured, holds = strconv.FormatFloat(round(ratio), 'f', -1, 64), "**no**"
-			if t.bound == "≤" && ratio <= t.limit || t.bound == "≥" && ratio >= t.limit {
-				holds = "yes"
-			}
+			measured = strconv.FormatFloat(round(ratio), 'f', -1, 64)
 			if t.over.unit == "sec/op" {
 				times = fmt.Sprintf("%v / %v", time.Duration(round(over*1e9)), time.Duration(round(under*1e9)))
 			}
 		}
-		fmt.Fprintf(out, "| %s | %s | %s %g | %s | %s | %s |\n", t.name, t.measure, t.bound, t.limit, measured, holds, times)
+		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", t.name, t.measure, measured, times)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
 // Command agent is a small scripted agent with real tools, under a real
-// hooks.json in a temporary folder. Run it with "go run ./examples/agent".
+// hooks.json in a temporary directory. Run it with "go run ./examples/agent".
 package main
 
 import (

@@ -1,4 +1,4 @@
-// Package guard_test shows how to test a hook: with a folder of fixtures, or
+// Package guard_test shows how to test a hook: with a directory of fixtures, or
 // call by call.
 package guard_test
 

@@ -54,7 +54,7 @@ func TestOPA(t *testing.T) {
 	})
 }
 
-// install builds OPA in a temporary folder, and returns its path.
+// install builds OPA in a temporary directory, and returns its path.
 func install(t *testing.T) string {
 	t.Helper()
 	bin := t.TempDir()

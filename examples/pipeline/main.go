@@ -3,7 +3,7 @@
 //
 //	go run ./examples/pipeline
 //
-// It works in a temporary folder. Its commands are this program again, so it
+// It works in a temporary directory. Its commands are this program again, so it
 // needs nothing but Go.
 package main
 

@@ -1,4 +1,4 @@
-// Package workers_test runs the guards in this folder in every mode.
+// Package workers_test runs the guards in this directory in every mode.
 package workers_test
 
 import (

@@ -11,8 +11,10 @@ func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLetter(c byte) bool { return isLower(c | lowerBit) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
+func isSpace(c byte) bool  { return isBlank(c) || c == '\n' || c == '\r' }
 func isQuote(c byte) bool  { return c == '"' || c == '\'' || c == '`' }
 
+func isHex(c byte) bool          { return isDigit(c) || (c|lowerBit)-'a' < 6 }
 func isUpperOrDigit(c byte) bool { return isUpper(c) || isDigit(c) }
 func isIdent(c byte) bool        { return isAlnum(c) || c == '_' }
 func isBase64(c byte) bool       { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
@@ -59,3 +61,17 @@ func count(s string, ok func(byte) bool) (n int) {
 
 // escapeAt reports whether s spells out a line break or a tab at i.
 func escapeAt(s string, i int) bool { return at(s, i) == '\\' && in("nrt", at(s, i+1)) }
+
+// within returns s up to reach bytes past i, which bounds a look ahead.
+func within(s string, i, reach int) string { return s[:min(len(s), i+reach)] }
+
+// fieldBefore returns the bytes between spaces that end before i, if they are
+// near, and where they start.
+func fieldBefore(s string, i int) (field string, start int) {
+	const reach = 128
+	from := max(i-reach, 0)
+	near := s[from:i]
+	end := skipBack(near, len(near), isSpace)
+	start = skipBack(near, end, func(c byte) bool { return !isSpace(c) })
+	return near[start:end], from + start
+}

@@ -3,7 +3,6 @@ package redact
 import (
 	"encoding/base64"
 	"strings"
-	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
 )
@@ -17,7 +16,8 @@ const maxQuoted = 8
 // clean value is returned as it is.
 //
 // At any depth under a [SecretKey], a string becomes [Mask] and a number 0.
-// Booleans, null, times, empty strings and references such as "${TOKEN}" stay.
+// Booleans, null, times, empty strings, references such as "${TOKEN}" and what
+// only describes a secret or a package, such as a type or a version, stay.
 // So no value changes its JSON type, and the result still decodes into most
 // Go types that raw did.
 func (r *Redactor) JSON(raw string) string { return r.masker().json(raw) }
@@ -29,13 +29,32 @@ func (r *Redactor) Find(raw string) Kinds {
 	return m.found
 }
 
-func (m *masker) json(raw string) string { return m.jsonUnder(raw, false) }
+func (m *masker) json(raw string) string { return m.jsonAt(raw, place{}) }
 
-// jsonUnder masks raw, which may itself sit under a secret key.
-func (m *masker) jsonUnder(raw string, secret bool) string {
-	masked, err := rawjson.Rewrite(raw, SecretKey, func(leaf rawjson.Leaf) string {
-		leaf.Marked = leaf.Marked || secret && !leaf.IsKey
-		return m.leaf(leaf)
+// jsonAt masks raw, which may itself sit under a secret key.
+func (m *masker) jsonAt(raw string, outer place) string {
+	var (
+		labels   = labelsIn(raw)
+		label    key    // of the last key
+		previous string // the last leaf, if it was a value
+	)
+	masked, err := rawjson.Rewrite(raw, opensSecret, func(leaf rawjson.Leaf) string {
+		if leaf.IsKey {
+			previous, label = "", key{}
+			if len(labels) > 0 && isValueField(leaf.Text) {
+				label, labels = labels[0], labels[1:]
+			}
+			return m.string(leaf.Text, place{})
+		}
+		p := outer
+		if leaf.Under != "" || leaf.Marked {
+			p = place{keyOf(leaf.Under), leaf.Marked || outer.secret}
+		}
+		if isValueField(leaf.Under) {
+			p = p.labelled(label)
+		}
+		p, previous = p.after(previous, leaf.Text), leaf.Text
+		return m.leaf(leaf, p)
 	})
 	if err != nil {
 		return settle(raw, m.text) // a caller's mistake must not leak a secret
@@ -43,25 +62,25 @@ func (m *masker) jsonUnder(raw string, secret bool) string {
 	return masked
 }
 
-func (m *masker) leaf(leaf rawjson.Leaf) string {
+func (m *masker) leaf(leaf rawjson.Leaf, p place) string {
 	s := leaf.Text
 	switch {
 	case leaf.IsNumber:
-		if !leaf.Marked || s == "0" {
+		if !p.secret || s == "0" || listed(descriptors, p.name) {
 			return s
 		}
 		m.found |= Credential
 		return "0"
-	case m.blobs[s] && !leaf.IsKey:
+	case m.blobs[s]:
 		b, _ := base64.StdEncoding.DecodeString(s) // findBlobs encoded it
-		return base64.StdEncoding.EncodeToString([]byte(m.string(string(b), leaf.Marked)))
+		return base64.StdEncoding.EncodeToString([]byte(m.string(string(b), p)))
 	}
-	return m.string(s, leaf.Marked)
+	return m.string(s, p)
 }
 
-// string masks a decoded string, which may sit under a secret key.
-func (m *masker) string(s string, secret bool) string {
-	if !secret || s == "" || s == Mask || isReference(s) || isTime(s) {
+// string masks a decoded string.
+func (m *masker) string(s string, p place) string {
+	if !p.holds(s) {
 		return settle(s, m.content)
 	}
 	kind := Credential
@@ -91,9 +110,4 @@ func (m *masker) content(s string) string {
 func isDocument(s string) bool {
 	s = strings.TrimSpace(s)
 	return len(s) > len("{}") && in(`{["`, s[0]) && in(`}]"`, s[len(s)-1]) && rawjson.Valid(s) == nil
-}
-
-func isTime(s string) bool {
-	_, err := time.Parse(time.RFC3339, s)
-	return err == nil
 }

@@ -2,41 +2,58 @@ package redact
 
 import "strings"
 
+// A strength says how surely a name is that of a secret. The weaker the name,
+// the more its value must look like one.
+type strength uint8
+
+const (
+	ordinary strength = iota
+	hinted            // a word such as "key" is in it: STRIPE_KEY, TOKEN_FOR_CI
+	vague             // code uses the noun for other things too: token, auth
+	firm              // password, api_key
+)
+
 // A noun is a word that ends the name of a secret. Its lists hold the words
 // that may come just before it.
 type noun struct {
-	word   string
-	after  string // if set, it names a secret only after one of these
-	except string // it names none after these
+	word     string
+	strength strength
+	after    string // if set, it names a secret only after one of these
+	except   string // it names none after these
 }
 
-const keyQualifiers = "api access secret private priv signing encryption master account auth " +
-	"app client license session shared ssh subscription hmac jwt"
+const (
+	keyQualifiers = "api access secret private priv signing encryption master account auth " +
+		"app client license session shared ssh subscription hmac jwt"
+	passQualifiers = "db database user admin root smtp mail ftp ssh mysql pg redis proxy auth"
+
+	// Cursors and the tokens of models and parsers are no secrets, and an agent
+	// cannot turn a page without the former.
+	plainTokens = "page next prev continuation pagination sync cancellation idempotency resume " +
+		"max per first last start end stop bos eos pad unk sep cls mask unexpected"
+)
 
 var nouns = [...]noun{
-	{word: "password"},
-	{word: "passwords"},
-	{word: "passwd"},
-	{word: "passphrase"},
-	{word: "passcode"},
-	{word: "pass", after: "db user admin root smtp mail ftp ssh mysql redis proxy auth key store"},
-	{word: "pwd", after: "db user admin root smtp mail ftp ssh mysql redis proxy auth"},
-	{word: "secret"},
-	{word: "secrets"},
-	{word: "credential"},
-	{word: "credentials"},
-	{word: "authorization"},
-	{word: "auth"},
-	{word: "cookie"},
-	{word: "cookies"},
-	{word: "jwt"},
-	{word: "key", after: keyQualifiers},
-	{word: "keys", after: keyQualifiers},
-	{word: "tokens", after: "api access auth refresh"},
-	// Cursors and the tokens of models and parsers are no secrets, and an
-	// agent cannot turn a page without the former.
-	{word: "token", except: "page next prev continuation pagination sync cancellation idempotency " +
-		"max per first last start end stop bos eos pad unk unexpected"},
+	{word: "password", strength: firm},
+	{word: "passwords", strength: firm},
+	{word: "passwd", strength: firm},
+	{word: "passphrase", strength: firm},
+	{word: "passcode", strength: firm},
+	{word: "pass", strength: firm, after: passQualifiers + " key store require"},
+	{word: "pwd", strength: firm, after: passQualifiers},
+	{word: "secret", strength: firm},
+	{word: "key", strength: firm, after: keyQualifiers},
+	{word: "keys", strength: vague, after: keyQualifiers},
+	{word: "secrets", strength: vague},
+	{word: "credential", strength: vague},
+	{word: "credentials", strength: vague, except: "with"},
+	{word: "authorization", strength: vague},
+	{word: "auth", strength: vague},
+	{word: "cookie", strength: vague},
+	{word: "cookies", strength: vague},
+	{word: "jwt", strength: vague},
+	{word: "token", strength: vague, except: plainTokens},
+	{word: "tokens", strength: vague, after: "api access auth refresh"},
 }
 
 const (
@@ -46,13 +63,60 @@ const (
 		"old new prod production staging dev test live"
 
 	// prefixes are written onto a noun with no break, as in PGPASSWORD.
-	prefixes = "api access auth refresh secret private client app session bearer user db pg ssh"
+	prefixes = "api access auth refresh secret private client app session bearer user db pg ssh " +
+		"admin root master key store require"
+
+	// switches before a noun make a name for a choice, as in hasPassword.
+	switches = "no has is use show hide skip allow enable disable forgot"
+
+	// hints and their denials may stand anywhere in a name.
+	hints   = "key apikey secret token password passwd pass pwd credential credentials creds auth"
+	denials = plainTokens + " id ids name file path url uri hash sha digest checksum fingerprint address arn " +
+		"public pub publishable site host cache primary foreign partition sort row object routing dedup"
 )
 
 // SecretKey reports whether name is that of a secret, judging by its last
 // whole words: api_key, apiKey and GITHUB_TOKEN are, but not max_tokens,
 // token_count or author.
-func SecretKey(name string) bool {
+func SecretKey(name string) bool { return mentionsSecret(name) && nounStrength(name) != ordinary }
+
+// strengthOf judges a name in any of the usual conventions.
+func strengthOf(name string) strength {
+	if !mentionsSecret(name) {
+		return ordinary
+	}
+	result := nounStrength(name)
+	if result != ordinary {
+		return result
+	}
+	for rest, word := cutLastWord(name); word != ""; rest, word = cutLastWord(rest) {
+		if listed(denials, word) {
+			return ordinary
+		}
+		if listed(hints, word) {
+			result = hinted
+		}
+	}
+	return result
+}
+
+// mentionsSecret reports whether s holds the first letters of a noun or a
+// hint. It dismisses nearly every name at little cost.
+func mentionsSecret(s string) bool {
+	for i := 0; i+3 <= len(s); i++ {
+		switch string([]byte{s[i] | lowerBit, s[i+1] | lowerBit, s[i+2] | lowerBit}) {
+		case "pas", "pwd", "sec", "key", "cre", "aut", "coo", "jwt", "tok":
+			return true
+		}
+	}
+	return false
+}
+
+// nounStrength judges a name by the noun that ends it.
+func nounStrength(name string) strength {
+	if strings.EqualFold(name, "PublicKeyToken") { // names a .NET assembly
+		return ordinary
+	}
 	rest, word := cutLastWord(name)
 	if listed(fillers, word) {
 		rest, word = cutLastWord(rest)
@@ -69,7 +133,34 @@ func SecretKey(name string) bool {
 		} else if !listed(prefixes, before) {
 			continue
 		}
-		return (n.after == "" || listed(n.after, before)) && !listed(n.except, before)
+		if n.after != "" && !listed(n.after, before) || listed(n.except, before) || listed(switches, before) {
+			return ordinary
+		}
+		return n.strength
+	}
+	return ordinary
+}
+
+// A key is a name that a value is bound to.
+type key struct {
+	name     string
+	strength strength
+}
+
+func keyOf(name string) key { return key{name, strengthOf(name)} }
+
+// endsIn reports whether the last word of name is in the list.
+func endsIn(name, list string) bool {
+	_, word := cutLastWord(name)
+	return listed(list, word)
+}
+
+// hasWord reports whether any word of s is in the list.
+func hasWord(s, list string) bool {
+	for rest, word := cutLastWord(s); word != ""; rest, word = cutLastWord(rest) {
+		if listed(list, word) {
+			return true
+		}
 	}
 	return false
 }

@@ -11,9 +11,11 @@ type scanner struct {
 	s     string
 	spans []span
 
-	tokenEnd  int    // of the last token
-	cookieEnd int    // of the last cookie header
-	bare      extent // the last unquoted value
+	tokenEnd  int     // of the last token
+	cookieEnd int     // of the last cookie header
+	bare      extent  // the last unquoted value
+	half      half    // the last label or value that lacks the other
+	command   command // the last program that takes a password
 }
 
 // scan returns the secrets in s, which may overlap. Every format is announced
@@ -24,43 +26,52 @@ func scan(s string) []span {
 	for end := 0; end < len(s); {
 		start := skip(s, end, func(c byte) bool { return !isName(c) })
 		end = skip(s, start, isName)
-		name := s[start:end]
-		if len(name) >= shortestToken {
+		name, next := s[start:end], at(s, end)
+		if mayHoldToken(name, next) {
 			sc.tokens(start, end)
 			sc.jwts(start, end)
 		}
-		switch next := at(s, end); {
+		switch {
 		case next == ':' && strings.HasPrefix(s[end:], "://"):
 			sc.urlPassword(end + len("://"))
-		case next == ' ' && strings.HasSuffix(name, pemBegin):
-			sc.privateKey(end - len(pemBegin))
-		case next == ' ' && (strings.HasSuffix(name, "Bearer") || name == "bearer"):
-			sc.bearer(end + 1)
-		default:
-			sc.assignment(start, end)
+			continue
+		case next == ':' && at(s, start-1) == ':':
+			sc.pgpass(start, end)
+		case strings.HasSuffix(s[:start], ":*:"):
+			sc.pgpass(start-len("*:"), start-len(":"))
+		case next == ':' && name == "jdbc":
+			sc.oraclePassword(end)
+		case at(s, start-1) == '@' && next == '(':
+			sc.mysqlPassword(start, end)
+		case at(s, start) == '-':
+			sc.option(start, end)
 		}
+		if next == ' ' {
+			sc.keyword(start, end)
+		}
+		sc.assignment(start, end)
 	}
 	return sc.spans
 }
 
-func (sc *scanner) add(start, end int) { sc.spans = append(sc.spans, span{start, end, Credential}) }
+// keyword looks at a name that a space follows.
+func (sc *scanner) keyword(start, end int) {
+	switch name := sc.s[start:end]; {
+	case strings.HasSuffix(name, pemBegin):
+		sc.privateKey(end - len(pemBegin))
+	case strings.HasSuffix(name, "Bearer") || name == "bearer":
+		sc.bearer(end + 1)
+	case name == "BY" || name == "by":
+		sc.identifiedBy(start, end)
+	default:
+		sc.program(start, end)
+	}
+}
 
-// urlPassword looks for user:password@ in the authority that begins at start.
-func (sc *scanner) urlPassword(start int) {
-	end := skip(sc.s, start, func(c byte) bool { return c > ' ' && c != '/' && !isQuote(c) })
-	authority := sc.s[start:end]
-	from, to := strings.IndexByte(authority, ':')+1, strings.LastIndexByte(authority, '@')
-	if from == 0 || to < from {
-		return
-	}
-	// People leave these characters unescaped in a password, so they end the
-	// authority only after a port.
-	password := authority[from:to]
-	if port := skip(password, 0, isDigit); port > 0 && in("?#,", at(password, port)) {
-		return
-	}
-	if !isPlaceholder(password) {
-		sc.add(start+from, start+to)
+// add notes a credential, unless it is masked already.
+func (sc *scanner) add(start, end int) {
+	if start < end && sc.s[start:end] != Mask {
+		sc.spans = append(sc.spans, span{start, end, Credential})
 	}
 }
 

@@ -11,16 +11,17 @@ const (
 	// keywords are literals, types and switches.
 	keywords = "true false null nil none undefined yes no on off required optional enabled disabled " +
 		"read write inherit include omit same-origin missing invalid expired denied " +
+		"basic bearer digest oauth oauth2 latest " +
 		"string str secretstr token bytes bool boolean int number any object u32 u64 i32 i64 int32 int64 uint32 uint64"
 
 	// schemes come before the credentials in an Authorization header.
-	schemes = "bearer basic token bot apikey negotiate"
+	schemes = "bearer basic token bot apikey api-key negotiate ntlm ssws splunk oauth"
 )
 
 // schemeLength returns the length of the scheme and the space that s starts
 // with, or 0.
 func schemeLength(s string) int {
-	if n := skip(s, 0, isLetter); at(s, n) == ' ' && listed(schemes, s[:n]) {
+	if n := skip(within(s, 0, len("negotiate")), 0, isBase64URL); at(s, n) == ' ' && listed(schemes, s[:n]) {
 		return n + 1
 	}
 	return 0
@@ -54,13 +55,48 @@ func isPlaceholder(s string) bool {
 	case '%':
 		return in("(", at(rest, 0)) || in("svqwdr", at(rest, 0)) && !isAlnum(at(rest, 1)) || isEnvName(strings.TrimSuffix(rest, "%"))
 	case '{':
-		return at(rest, 0) == '{' || strings.HasSuffix(rest, "}") && all(rest[:len(rest)-1], isName)
+		return at(rest, 0) == '{' || strings.HasSuffix(rest, "}") && all(rest[:len(rest)-1], isName) && !isGenerated(rest[:len(rest)-1])
 	case '<':
-		return isWords(strings.TrimSuffix(rest, ">")) || strings.HasSuffix(rest, ">")
+		return isWords(strings.TrimRight(rest, ">.,")) || strings.HasSuffix(rest, ">")
 	case '/':
 		return all(rest, isPath) && strings.ContainsAny(rest, "/.") && !isRandom(rest)
 	}
+	return isRelativePath(s) || isBlanked(s) || isPhrase(s) && hasWord(s, "your here placeholder redacted")
+}
+
+func isRelativePath(s string) bool {
 	return strings.HasPrefix(s, "./") || strings.HasPrefix(s, "../") || strings.HasPrefix(s, "~/")
+}
+
+// isBlanked reports whether s is a row of x's.
+func isBlanked(s string) bool { return len(s) >= 3 && strings.Trim(s, "xX-_.") == "" }
+
+// isTemplate reports whether a program fills in a part of s.
+func isTemplate(s string) bool {
+	return strings.Contains(s, "${") || strings.Contains(s, "#{") || strings.Contains(s, "{0}") || strings.Contains(s, "{}") ||
+		strings.HasSuffix(s, "%s")
+}
+
+// isDescription reports whether s is a switch, a type, or what a manifest says
+// of a package such as "cookie" or "basic-auth".
+func isDescription(s string) bool { return listed(keywords, s) || isVersion(s) || isRelativePath(s) }
+
+// isVersion reports whether s is a version or a range of versions.
+func isVersion(s string) bool {
+	if protocol, _, ok := strings.Cut(s, ":"); ok && listed("npm workspace catalog link file github", protocol) {
+		return true
+	}
+	number := strings.TrimLeft(s, "^~<>=! v")
+	major := skip(number, 0, isDigit)
+	end := skip(number, major, func(c byte) bool { return isDigit(c) || in(".x*", c) })
+	if major == 0 || major > len("2026") || isGenerated(number[end:]) {
+		return s == "*"
+	}
+	dots, isRange := strings.Count(number[:end], "."), in("^~<>=", s[0])
+	if end == len(number) {
+		return isRange || dots > 1 || dots == 1 && end <= len("10.10")
+	}
+	return dots > 1 || isRange && in(" ,", number[end])
 }
 
 // isBetweenStrings reports whether s, which follows a quote, is code after the
@@ -73,11 +109,18 @@ func isBetweenStrings(s string) bool {
 // field. Rest is the text after it, closing brackets included.
 func isExpression(value, rest string) bool {
 	value = strings.TrimLeft(value, "&*!")
-	n := skip(value, 0, func(c byte) bool { return isIdent(c) || in(".:?", c) || c == '>' || c == '-' })
+	n := skip(value, 0, func(c byte) bool { return isIdent(c) || in(".:?#", c) || c == '>' || c == '-' })
 	operand := value[:n]
 	if n == len(value) {
 		dotted := strings.Contains(operand, ".") || strings.Contains(operand, "::") || strings.Contains(operand, "->")
-		return dotted && !isRandom(operand) && (count(operand, isDigit) == 0 || SecretKey(operand))
+		return dotted && !isRandom(operand) && (count(operand, isDigit) == 0 || mentionsSecret(operand)) ||
+			dotted && startsWithReceiver(operand)
+	}
+	if in("([;", value[n]) && strings.Contains(operand, ".") && isWords(operand) || value[n] == '(' && isPhrase(operand) {
+		return true
+	}
+	if value[n] == '*' && n <= 1 { // a grammar's 1*tchar
+		return count(value[n:], isDigit) == 0 && !isRandom(value)
 	}
 	if !in("([{<", value[n]) {
 		return false
@@ -87,11 +130,22 @@ func isExpression(value, rest string) bool {
 	return closed || n == len(value)-1 || strings.HasSuffix(value, "(") || count(value, isDigit) == 0 && !isRandom(value)
 }
 
+func startsWithReceiver(s string) bool {
+	receiver, _, _ := strings.Cut(s, ".")
+	return listed("this self process exports os env config", receiver)
+}
+
+// isIdentifier reports whether s could be a variable of several words.
+func isIdentifier(s string) bool {
+	rest, _ := cutLastWord(s)
+	return all(s, isIdent) && !isDigit(at(s, 0)) && rest != "" && count(s, isDigit) <= 2 && !isGenerated(s)
+}
+
 // isWords reports whether s could be a word, or a name made of words.
 func isWords(s string) bool {
 	s = strings.TrimLeft(s, "&*!")
 	inWord := func(c byte) bool { return isPath(c) && !isDigit(c) || c >= utf8.RuneSelf }
-	return s != "" && all(s, inWord) && !isRandom(s)
+	return s != "" && all(s, inWord) && !isRandom(s) && !isGenerated(s)
 }
 
 // isRandom reports whether s mixes cases more evenly than names do.
@@ -100,11 +154,71 @@ func isRandom(s string) bool {
 	return len(s) >= shortest && count(s, isUpper)*4 > len(s) && count(s, isLower)*4 > len(s)
 }
 
-// isQuantity reports whether s is too short for a secret, a constant in hex
+// isPhrase reports whether s is two or more words joined as in a name.
+func isPhrase(s string) bool {
+	const longestWord, shortestMean = 15, 3
+	if !all(s, isPath) || count(strings.TrimRight(s, "0123456789"), isDigit) > 2 {
+		return false
+	}
+	words, letters, lone := 0, 0, 0
+	for rest, word := cutLastWord(s); word != ""; rest, word = cutLastWord(rest) {
+		if len(word) > longestWord || isGibberish(word) {
+			return false
+		}
+		if len(word) > 2 && !strings.ContainsAny(word, "aeiouyAEIOUY") && !listed("http https html xml sql ssh ssl tls jwt npm", word) || len(word) == 1 {
+			lone++
+		}
+		words, letters = words+1, letters+len(word)
+	}
+	// Chance makes short words, and ones with no vowel.
+	if count(s, isAlnum) == len(s) {
+		isCamel := count(s, isUpper) > 0 && count(s, isLower) > count(s, isUpper)
+		return isCamel && words >= 2 && letters >= 4*words && lone == 0
+	}
+	return words >= 2 && letters >= shortestMean*words && lone*4 <= words
+}
+
+// isGenerated reports whether s could only have come from a random source: it
+// is long, and changes between digits and cases more often than names do.
+func isGenerated(s string) bool {
+	const shortest = 16
+	if len(s) < shortest || !all(s, func(c byte) bool { return isBase64(c) || isName(c) || c == '~' }) || isPhrase(s) {
+		return false
+	}
+	changes := 0
+	for i := 1; i < len(s); i++ {
+		a, b := s[i-1], s[i]
+		if isLower(a) && isUpper(b) || isAlnum(a) && isAlnum(b) && isDigit(a) != isDigit(b) {
+			changes++
+		}
+	}
+	if !all(s, isAlnum) {
+		return changes*4 >= len(s)
+	}
+	return changes*5 >= len(s) || changes > 2 && count(s, isDigit) > 3 || isRandom(s)
+}
+
+// isGibberish reports whether s is a run of small letters that is no word.
+func isGibberish(s string) bool {
+	const shortest, consonants = 10, 5
+	if len(s) < shortest || !all(s, isLower) {
+		return false
+	}
+	run := 0
+	for i := 0; i < len(s) && run < consonants; i++ {
+		if run++; in("aeiouy", s[i]) {
+			run = 0
+		}
+	}
+	return run == consonants || count(s, func(c byte) bool { return in("jqxz", c) }) > 1
+}
+
+// isQuantity reports whether s is too short for a secret, negative, in hex
 // or, directly after a colon, a port, a line number or a version.
 func isQuantity(s string, afterColon bool) bool {
 	const shortest = 4
-	if len(s) < shortest || strings.HasPrefix(s, "0x") && len(s) <= len("0xffffffff") {
+	isNegative := at(s, 0) == '-' && all(s[1:], func(c byte) bool { return isDigit(c) || c == 'x' })
+	if len(s) < shortest || isNegative || strings.HasPrefix(s, "0x") && len(s) <= len("0xffffffff") {
 		return true
 	}
 	return afterColon && all(s, func(c byte) bool { return isDigit(c) || in(".:v", c) })

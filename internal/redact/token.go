@@ -1,102 +1,164 @@
 package redact
 
-import "strings"
+import (
+	"math"
+	"sort"
+	"strings"
+)
 
-// A format is a token that its issuer marks with a prefix. The lengths are
-// lower than the issuers', so that a token that was cut short is masked too.
-type format struct {
-	prefix   string
-	alphabet func(byte) bool // of what follows the prefix
-	length   int             // the least that follows
-	exact    bool            // and the most, where the prefix could start a word
-}
-
-// shortestToken is the length of the shortest name that a format starts with.
+// shortestToken is the length of the shortest token of any format.
 const shortestToken = 15
 
-var formats = [...]format{
-	// AWS
-	{"AKIA", isUpperOrDigit, 16, true},
-	{"ASIA", isUpperOrDigit, 16, true},
-	// GitHub
-	{"ghp_", isAlnum, 20, false},
-	{"gho_", isAlnum, 20, false},
-	{"ghu_", isAlnum, 20, false},
-	{"ghr_", isAlnum, 20, false},
-	{"ghs_", isName, 20, false},
-	{"github_pat_", isIdent, 30, false},
-	// GitLab
-	{"glpat-", isName, 20, false},
-	{"gldt-", isName, 20, false},
-	{"glrt-", isName, 20, false},
-	{"glptt-", isName, 20, false},
-	{"glcbt-", isName, 20, false},
-	{"gloas-", isName, 20, false},
-	// Slack
-	{"xoxb-", isBase64URL, 16, false},
-	{"xoxp-", isBase64URL, 16, false},
-	{"xoxa-", isBase64URL, 16, false},
-	{"xoxc-", isBase64URL, 16, false},
-	{"xoxe-", isBase64URL, 16, false},
-	{"xoxr-", isBase64URL, 16, false},
-	{"xoxs-", isBase64URL, 16, false},
-	{"xapp-", isBase64URL, 30, false},
-	{"hooks.slack.com/services/", isPath, 30, false},
-	// Stripe
-	{"sk_live_", isAlnum, 16, false},
-	{"sk_test_", isAlnum, 16, false},
-	{"rk_live_", isAlnum, 16, false},
-	{"rk_test_", isAlnum, 16, false},
-	{"whsec_", isBase64, 24, false},
-	// OpenAI
-	{"sk-proj-", isBase64URL, 20, false},
-	{"sk-svcacct-", isBase64URL, 20, false},
-	{"sk-admin-", isBase64URL, 20, false},
-	{"sk-", isAlnum, 20, false},
-	// Anthropic
-	{"sk-ant-", isBase64URL, 20, false},
-	// Google
-	{"AIza", isBase64URL, 30, false},
-	{"GOCSPX-", isBase64URL, 20, false},
-	{"ya29.", isName, 20, false},
-	// npm, PyPI, Hugging Face
-	{"npm_", isAlnum, 30, false},
-	{"pypi-AgE", isBase64URL, 30, false},
-	{"hf_", isAlnum, 30, false},
-}
-
-// match returns the length of the token that s starts with, or 0.
-func (f *format) match(s string) int {
-	body, ok := strings.CutPrefix(s, f.prefix)
-	if !ok {
-		return 0
+// mayHoldToken reports whether a token could start in a name that the byte
+// next follows. Some prefixes go on past the end of a name.
+func mayHoldToken(name string, next byte) bool {
+	switch next {
+	case '~', '/', '+', '=', '$':
+		return true
+	case ':':
+		return len(name) >= shortestToken || isDigit(at(name, len(name)-1))
 	}
-	n := skip(body, 0, f.alphabet)
-	if n < f.length || f.exact && n > f.length {
-		return 0
-	}
-	// A full stop ends the sentence, not the token.
-	return len(strings.TrimRight(s[:len(f.prefix)+n], "."))
+	return len(name) >= shortestToken
 }
 
 // tokens tries the formats at each word of the name from start to end.
 func (sc *scanner) tokens(start, end int) {
-	for i := start; i <= end-shortestToken; i++ {
-		c := sc.s[i]
-		if i < sc.tokenEnd || !isLetter(c) || !startsWord(sc.s, i) {
-			continue
-		}
-		for f := range formats {
-			if formats[f].prefix[0] != c {
-				continue
-			}
-			if n := formats[f].match(sc.s[i:]); n > 0 {
-				sc.tokenEnd = i + n
-				sc.add(i, sc.tokenEnd)
-				break
-			}
+	s := sc.s
+	for i := max(start, sc.tokenEnd); i < end && i+shortestToken <= len(s); i = max(i+1, sc.tokenEnd) {
+		if startsWord(s, i) {
+			sc.token(i, formatsFrom(s[i:i+2]))
 		}
 	}
+	if start >= sc.tokenEnd && count(s[start:end], isDigit) > 0 {
+		sc.token(start, formatsFrom("{"))
+	}
+}
+
+// formatsFrom returns the formats whose patterns start with prefix.
+func formatsFrom(prefix string) []format {
+	first := sort.Search(len(formats), func(i int) bool {
+		p := formats[i].pattern
+		return p[0] > prefix[0] || p[0] == prefix[0] && p >= prefix
+	})
+	last := first
+	for last < len(formats) && strings.HasPrefix(formats[last].pattern, prefix) {
+		last++
+	}
+	return formats[first:last]
+}
+
+// token masks the first of the candidates that matches at start.
+func (sc *scanner) token(start int, candidates []format) {
+	s := sc.s
+	joined := in("-_.", at(s, start-1)) && isAlnum(at(s, start-2))
+	for i := range candidates {
+		pattern := candidates[i].pattern
+		prefix, open := strings.IndexByte(pattern, '{'), strings.HasSuffix(pattern, "+}")
+		// An exact length is evidence only if it is that of a whole name.
+		if !strings.HasPrefix(s[start:], pattern[:prefix]) || joined && !open {
+			continue
+		}
+		n := match(pattern, s[start:])
+		if n == 0 {
+			continue
+		}
+		// A full stop ends the sentence, not the token.
+		sc.tokenEnd = start + len(strings.TrimRight(s[start:start+n], "."))
+		if body := s[min(start+prefix, sc.tokenEnd):sc.tokenEnd]; !isPhrase(body) && !isBlanked(body) {
+			sc.add(start, sc.tokenEnd)
+		}
+		return
+	}
+}
+
+// match returns the length of the text that fits pattern at the start of s and
+// ends a word, or 0.
+func match(pattern, s string) int {
+	n := 0
+	for pattern != "" {
+		if pattern[0] != '{' {
+			if at(s, n) != pattern[0] {
+				return 0
+			}
+			pattern, n = pattern[1:], n+1
+			continue
+		}
+		var r run
+		r, pattern = cutRun(pattern)
+		length := skip(s[n:n+min(r.most, len(s)-n)], 0, r.alphabet)
+		if n += length; length < r.least || pattern == "" && r.alphabet(at(s, n)) && s[n] != '.' {
+			return 0
+		}
+		if r.most == math.MaxInt {
+			return n
+		}
+	}
+	if isIdent(at(s, n)) {
+		return 0
+	}
+	return n
+}
+
+// A run is the part of a pattern in braces.
+type run struct {
+	alphabet    func(byte) bool
+	least, most int
+}
+
+// cutRun parses the run that pattern starts with.
+func cutRun(pattern string) (r run, rest string) {
+	name, rest, _ := strings.Cut(pattern[1:], ":")
+	r.alphabet = alphabet(name)
+	r.least, rest = cutNumber(rest)
+	switch r.most = r.least; rest[0] {
+	case '+':
+		r.most, rest = math.MaxInt, rest[1:]
+	case '-':
+		r.most, rest = cutNumber(rest[1:])
+	}
+	return r, rest[len("}"):]
+}
+
+func cutNumber(s string) (n int, rest string) {
+	for ; isDigit(s[0]); s = s[1:] {
+		n = n*10 + int(s[0]-'0')
+	}
+	return n, s
+}
+
+// alphabet returns the bytes that a run of the given name is made of.
+func alphabet(name string) func(byte) bool {
+	switch name {
+	case "digit":
+		return isDigit
+	case "hex":
+		return isHex
+	case "lower":
+		return func(c byte) bool { return isLower(c) || isDigit(c) }
+	case "upper":
+		return isUpperOrDigit
+	case "alnum":
+		return isAlnum
+	case "word":
+		return isIdent
+	case "base64":
+		return isBase64
+	case "url":
+		return isBase64URL
+	case "padded":
+		return func(c byte) bool { return isBase64URL(c) || c == '=' }
+	case "name":
+		return isName
+	case "dotted":
+		return func(c byte) bool { return isName(c) || c == '=' }
+	case "tilde":
+		return func(c byte) bool { return isName(c) || c == '~' }
+	case "escaped":
+		return func(c byte) bool { return isBase64(c) || c == '%' }
+	case "path":
+		return isPath
+	}
+	panic("redact: unknown alphabet " + name)
 }
 
 // startsWord reports whether a word can start at i: after anything but a

@@ -20,14 +20,14 @@ import (
 // that can hold it, else as maps and slices. A cycle, or a value that JSON
 // cannot hold, is an error.
 func (r *Redactor) Value(v any) (masked any, changed bool, err error) {
-	masked, changed, err = r.masker().value(v, false, 0)
+	masked, changed, err = r.masker().value(v, place{}, 0)
 	if err != nil {
 		return nil, false, fmt.Errorf("masking secrets: %w", err)
 	}
 	return masked, changed, nil
 }
 
-func (m *masker) value(v any, secret bool, depth int) (any, bool, error) {
+func (m *masker) value(v any, p place, depth int) (any, bool, error) {
 	if depth > rawjson.MaxDepth {
 		return nil, false, rawjson.ErrTooDeep // which is where a cycle ends, too
 	}
@@ -35,27 +35,31 @@ func (m *masker) value(v any, secret bool, depth int) (any, bool, error) {
 	case nil, bool:
 		return v, false, nil
 	case string:
-		if masked := m.string(t, secret); masked != t {
+		if masked := m.string(t, p); masked != t {
 			return masked, true, nil
 		}
 		return v, false, nil
 	case map[string]any:
-		return m.object(t, secret, depth+1)
+		return m.object(t, p, depth+1)
 	case []any:
-		return m.array(t, secret, depth+1)
+		return m.array(t, p, depth+1)
 	}
-	return m.encoded(v, secret)
+	return m.encoded(v, p)
 }
 
-func (m *masker) object(members map[string]any, secret bool, depth int) (any, bool, error) {
+func (m *masker) object(members map[string]any, p place, depth int) (any, bool, error) {
 	out, copied := members, false
 	var secretKeys []string
 	for key, v := range members {
-		masked, changed, err := m.value(v, secret || SecretKey(key), depth)
+		inner := p.under(key)
+		if isValueField(key) {
+			inner = inner.labelled(labelIn(members))
+		}
+		masked, changed, err := m.value(v, inner, depth)
 		if err != nil {
 			return nil, false, err
 		}
-		if m.string(key, false) != key {
+		if m.string(key, place{}) != key {
 			secretKeys, changed = append(secretKeys, key), true
 		}
 		if !changed {
@@ -80,15 +84,18 @@ func (m *masker) rename(members map[string]any, keys []string) {
 	}
 	slices.Sort(keys) // so that they are numbered the same way every time
 	for _, key := range keys {
-		members[names.Rename(key, m.string(key, false))] = members[key]
+		members[names.Rename(key, m.string(key, place{}))] = members[key]
 		delete(members, key)
 	}
 }
 
-func (m *masker) array(elements []any, secret bool, depth int) (any, bool, error) {
+func (m *masker) array(elements []any, p place, depth int) (any, bool, error) {
 	out, copied := elements, false
+	var previous string
 	for i, v := range elements {
-		masked, changed, err := m.value(v, secret, depth)
+		s, _ := v.(string)
+		masked, changed, err := m.value(v, p.after(previous, s), depth)
+		previous = s
 		if err != nil {
 			return nil, false, err
 		}
@@ -105,13 +112,13 @@ func (m *masker) array(elements []any, secret bool, depth int) (any, bool, error
 
 // encoded masks v by way of its JSON, so that tags and marshalers decide what
 // is seen, as they will for whoever receives it.
-func (m *masker) encoded(v any, secret bool) (any, bool, error) {
+func (m *masker) encoded(v any, p place) (any, bool, error) {
 	raw, err := rawjson.Marshal(v)
 	if err != nil {
 		return nil, false, err
 	}
 	m.findBlobs(reflect.ValueOf(v), map[visit]bool{})
-	masked := m.jsonUnder(raw, secret)
+	masked := m.jsonAt(raw, p)
 	m.blobs = nil
 	if masked == raw {
 		return v, false, nil

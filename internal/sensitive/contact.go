@@ -24,7 +24,7 @@ func emailAddress(s site) int {
 		n++
 	}
 	isRemotePath := s.at(n) == ':' && in("/~", s.at(n+1))
-	if !isMailDomain(s.next(n)[sign+1:]) || s.next(sign) == "git" || isRemotePath || inAuthority(s) {
+	if !isMailDomain(s.next(n)[sign+1:]) || s.next(sign) == "git" || isRemotePath || inAuthority(s) || isCredit(s) {
 		return 0
 	}
 	return n
@@ -46,6 +46,44 @@ func inAuthority(s site) bool {
 	before := s.before(2 * maxLocal)
 	i := strings.LastIndexAny(before, "/?#, \t\n\"'")
 	return strings.HasSuffix(before[:i+1], "://")
+}
+
+// isCredit reports whether the address at the site is one that its owner
+// published with some code: in a notice, a commit's trailer or a manifest.
+func isCredit(s site) bool {
+	const reach = 1024
+	before := s.before(reach)
+	// A quote before a colon ends a key, and so whatever the line said earlier.
+	line := before[max(strings.LastIndexByte(before, '\n')+1, strings.LastIndex(before, `":`), len(before)-2*maxLocal):]
+	for _, word := range [...]string{"copyright", "author", "authors", "authored-by", "signed-off-by", "maintainer"} {
+		if hasWord(line, word) {
+			return true
+		}
+	}
+	for _, field := range [...]string{`"author"`, `"authors"`, `"contributors"`, `"maintainers"`, `"bugs"`, `"deprecated"`, "authors =", "maintainers ="} {
+		if i := strings.LastIndex(before, field); i >= 0 && inValue(before[i+len(field):]) {
+			return true
+		}
+	}
+	return false
+}
+
+// inValue reports whether the value of a manifest's field, which s starts with,
+// is still open at the end of s.
+func inValue(s string) bool {
+	s = strings.TrimLeft(s, " :")
+	if strings.HasPrefix(s, `"`) {
+		return !strings.Contains(s[1:], `"`)
+	}
+	depth := 0
+	for i := 0; i < len(s) && (i == 0 || depth > 0); i++ {
+		if in("[{", s[i]) {
+			depth++
+		} else if in("]}", s[i]) {
+			depth--
+		}
+	}
+	return depth > 0
 }
 
 func phoneNumber(s site) int {

@@ -28,7 +28,10 @@ var positives = map[sensitive.Finding][]string{
 	{"IBAN", sensitive.Medium}: {
 		"«DE89370400440532013000»", "to «GB82 WEST 1234 5698 7654 32» now", "«nl91abna0417164300»", "«NO9386011117947»",
 	},
-	{"e-mail address", sensitive.Low}: {"«bob@example.com»", "Kim <«kim.j+x@mail.example.co.kr»>.", "mailto:«a@example.org»", "https://x.io/?to=«a@example.org»"},
+	{"e-mail address", sensitive.Low}: {
+		"«bob@example.com»", "Kim <«kim.j+x@mail.example.co.kr»>.", "mailto:«a@example.org»", "https://x.io/?to=«a@example.org»",
+		`"author": {"name": "Kim"}, "customer": "«a@example.org»"`, `"author": "Kim",` + "\n" + `"to": "«a@example.org»"`,
+	},
 	{"phone number", sensitive.Low}: {
 		"«+14155552671»", "call «+1 (415) 555-2671».", "«+44 20 7946 0958»", "«+82-10-1234-5678»", "«(415) 555-2671»",
 		"«415-555-2671»", "«415.555.2671»", "«010-1234-5678»", "«02-123-4567»", "phone: «4155552671»",
@@ -45,6 +48,8 @@ var negatives = []string{
 	"DE89370400440532013001", "ZZ89370400440532013000", "DE8937040044053201300",
 	"git@github.com:o/r.git", "scp f bob@example.com:/tmp", "ssh://bob@example.com/r", "root@localhost", "react@18.2.0",
 	"golang.org/x/sys@v0.50.0", "icon@2x.png", "getty@tty1.service", "@scope/pkg",
+	"// Copyright 2026 Kim <kim@example.com>", "Co-authored-by: Kim <kim@example.com>", "authors = [\n  \"Kim <kim@example.com>\",\n]",
+	"\"contributors\": [\n{\"name\": \"Kim\"},\n{\"email\": \"kim@example.com\"}]", `"deprecated": "ask kim@example.com"`,
 	"+2026-01-02 03:04", "+1700000000", "x+14155552671", "+12.3456789012", "100-200-3000", "4155552671", "hotel 4155552671",
 }
 

@@ -1,0 +1,64 @@
+package redact
+
+import (
+	"strings"
+	"time"
+)
+
+// descriptors are the fields of schemas and lock files. Under a secret key they
+// say what the secret is like, or describe a package that has such a name.
+const descriptors = "type format title description label pattern required minlength maxlength $ref " +
+	"version resolved integrity hashes markers index license specifier"
+
+// A place is where a value sits in a JSON document or a Go value.
+type place struct {
+	key         // the nearest above it
+	secret bool // whether that or any key further up is a secret's
+}
+
+// opensSecret reports whether all that is under a key is secret. The path of a
+// package may end like the name of a secret.
+func opensSecret(name string) bool {
+	return SecretKey(name) && !strings.Contains(name, "node_modules/") && !strings.Contains(name, "@") && !isRelativePath(name)
+}
+
+// under returns the place of the member with the given name.
+func (p place) under(name string) place { return place{keyOf(name), p.secret || opensSecret(name)} }
+
+// labelled returns the place of a value that has a label beside it.
+func (p place) labelled(label key) place {
+	if label.strength == ordinary {
+		return p
+	}
+	return p.under(label.name)
+}
+
+// after returns the place of the item s of a list, given the item before. They
+// may be an option and its value.
+func (p place) after(previous, s string) place {
+	if !strings.HasPrefix(previous, "--") {
+		return p
+	}
+	if option := labelKey(previous); followsOption(option, s) {
+		return p.labelled(option)
+	}
+	return p
+}
+
+// holds reports whether the string s is a secret because of its place.
+func (p place) holds(s string) bool {
+	switch {
+	case !p.secret:
+		return p.strength == hinted && p.key.holds(s)
+	case s == "" || s == Mask || isReference(s) || isTime(s):
+		return false
+	case p.strength >= vague:
+		return p.key.holds(s)
+	}
+	return !listed(descriptors, p.name) && !isDescription(s)
+}
+
+func isTime(s string) bool {
+	_, err := time.Parse(time.RFC3339, s)
+	return err == nil
+}

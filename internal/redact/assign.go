@@ -5,6 +5,8 @@ import "strings"
 // assignment looks for a value after the name from start to end.
 func (sc *scanner) assignment(start, end int) {
 	switch name := sc.s[start:end]; {
+	case len(name) < len("key") || !mayBind(at(sc.s, end)):
+		return
 	case isValueField(name), name == "string" && at(sc.s, start-1) == '<':
 		sc.valueField(start, end)
 		return
@@ -56,11 +58,14 @@ func (sc *scanner) valueOf(k key, start, end int) {
 	case adjacent:
 		sc.adjacentValue(k, start, value)
 	default:
-		if from, to, ok := stringAt(s, unwrap(s, value)); ok {
+		switch from, to, quoted := stringAt(s, unwrap(s, value)); {
+		case quoted:
 			sc.literal(k, from, to)
-		} else if bound == colon && in("|>", at(s, value)) {
-			sc.blockValue(k, value)
-		} else {
+		case bound == colon && in("|>", at(s, value)):
+			sc.blockValue(k, skip(s, value+1, func(c byte) bool { return in("+-", c) }))
+		case bound == colon && in("\r\n", at(s, value)):
+			sc.blockValue(key{k.name, hinted}, value) // or the body of an if
+		default:
 			sc.bareValue(k, start, end, bound, value)
 		}
 	}
@@ -91,18 +96,18 @@ func (sc *scanner) elementValue(k key, start int) {
 	if start = skip(s, start, isSpace); strings.HasPrefix(s[start:], cdata) {
 		start += len(cdata)
 	}
-	stop := skip(s, start, func(c byte) bool { return c != '<' })
-	if at(s, stop+1) == '/' {
-		text := strings.TrimSuffix(strings.TrimRight(s[start:stop], " \t\r\n"), "]]>")
-		sc.literal(k, start, start+len(text))
+	stop := skip(s, start, func(c byte) bool { return c != '<' && c != '>' })
+	text, closed := strings.CutSuffix(s[start:stop], "]]")
+	if closed || strings.HasPrefix(s[stop:], "</") {
+		sc.literal(k, start, start+len(strings.TrimRight(text, " \t\r\n")))
 	}
 }
 
-// blockValue judges the YAML block scalar whose indicator is at i. It takes the
-// lines that hold one word each.
+// blockValue judges a YAML value that starts on the line after i. It takes the
+// indented lines that hold one word each.
 func (sc *scanner) blockValue(k key, i int) {
 	s := sc.s
-	for i = skip(s, i+1, func(c byte) bool { return in("+-", c) }); in("\r\n", at(s, i)); {
+	for in("\r\n", at(s, i)) {
 		start := skip(s, i, isSpace)
 		i = skip(s, start, func(c byte) bool { return inField(c) && c != ':' })
 		if !isBlank(s[start-1]) || !endsLine(s[i:]) {
@@ -121,7 +126,7 @@ func (sc *scanner) argumentValue(k key, start int, bound binding, value int) {
 	if !ok {
 		return
 	}
-	after := to + quoteAt(s, to)
+	after := skip(s, to+quoteAt(s, to), isBlank)
 	var sets bool
 	switch {
 	case bound == paired:
@@ -140,10 +145,11 @@ func (sc *scanner) argumentValue(k key, start int, bound binding, value int) {
 		method := k.name[strings.LastIndexByte(k.name, '.')+1:]
 		sets = at(s, after) == ')' && (hasWord(method, "set with") || strings.EqualFold(method, "password"))
 	}
-	if !sets {
-		k.strength = hinted
+	if sets {
+		sc.literal(k, from, to)
+	} else if k.strength != hinted || bound != paired {
+		sc.literal(key{k.name, hinted}, from, to)
 	}
-	sc.literal(k, from, to)
 }
 
 // adjacentValue judges what follows the name at start with only blanks between:
@@ -162,7 +168,7 @@ func (sc *scanner) adjacentValue(k key, start, value int) {
 	word := strings.TrimRight(s[from:to], ".,")
 	before, _ := fieldBefore(s, start)
 	switch {
-	case quoted && (isEnvName(k.name) || k.name == "password" && listed("with login encrypted", before)):
+	case quoted && (isEnvName(k.name) || k.name == "password" && inUserStatement(s, start)):
 		sc.literal(k, from, to)
 	case quoted:
 		sc.literal(key{k.name, hinted}, from, to)
@@ -173,105 +179,3 @@ func (sc *scanner) adjacentValue(k key, start, value int) {
 		sc.add(from, from+len(word))
 	}
 }
-
-// bareValue judges the unquoted value at start of the name from name to nameEnd.
-func (sc *scanner) bareValue(k key, name, nameEnd int, bound binding, start int) {
-	s := sc.s
-	scheme := s[start : start+schemeLength(s[start:])]
-	start += len(scheme)
-	if end, ok := connectionValue(s, name, start); ok && k.strength == firm && bound != colon {
-		sc.password(start, end)
-		return
-	}
-	end := sc.bareEnd(start)
-
-	// The start of a value tells enough, and one may hold many more names.
-	const enough = 128
-	value, rest := s[start:min(end, start+enough)], s[end:]
-	if value == "" || isPlaceholder(s[start:min(sc.bare.stop, start+enough)]) || listed(keywords, value) || isVersion(value) {
-		return
-	}
-	var secret bool
-	switch {
-	case k.strength == hinted || bound == declared:
-		secret = key{k.name, hinted}.holdsInText(value) && !isExpression(value, rest)
-	case bound == colon && endsIn(k.name, "cookie") && strings.Contains(value, "="):
-		sc.cookieEnd = skip(s, max(end, sc.cookieEnd), inHeader)
-		secret, end = true, sc.cookieEnd
-	case scheme == "Bearer " || scheme == "Basic ":
-		secret = !isWords(value) || at(rest, 0) != ' '
-	case bound == setting:
-		secret = true
-	case isExpression(value, rest):
-	case isGibberish(value):
-		secret = true
-	case bound == equals:
-		secret = !isWords(value) || !in(",)", at(rest, 0))
-	case isWords(value):
-		// Only an option or a line of its own, as in YAML, sets a word apart from prose.
-		apart := strings.HasPrefix(k.name, "-") && bound == spaced || endsLine(rest) && startsLine(s, name)
-		secret = apart && scheme == "" && k.holdsWord(value, bound)
-	case isIdentifier(value) && mentionsSecret(value) && (bound == spaced || in(",;)", at(rest, 0))):
-	default:
-		secret = !isQuantity(value, at(s, start-1) == ':' && nameEnd == start-1)
-	}
-	if secret {
-		sc.add(start, end)
-	}
-}
-
-// connectionValue returns the end of the value at start if the name before it
-// follows another setting in an ADO or ODBC connection string. There a value
-// may hold spaces and, in braces, semicolons.
-func connectionValue(s string, name, start int) (end int, ok bool) {
-	s = within(s, start, longestLogin)
-	if at(s, name-1) != ';' || at(s, start-1) != '=' {
-		return 0, false
-	}
-	if at(s, start) == '{' {
-		end = skip(s, start, func(c byte) bool { return inHeader(c) && c != '}' })
-		return end + 1, at(s, end) == '}'
-	}
-	end = skip(s, start, func(c byte) bool { return inHeader(c) && c != ';' })
-	value := s[start:end]
-	return end, at(s, end) == ';' && !strings.Contains(value, "=") && !isExpression(value, s[end:])
-}
-
-// An extent is the reach of an unquoted value.
-type extent struct {
-	end  int // without the punctuation of the text around it
-	stop int // with it
-}
-
-// bareEnd returns the end of the unquoted value at start.
-func (sc *scanner) bareEnd(start int) int {
-	if s := sc.s; start >= sc.bare.stop {
-		stop := start
-		for stop < len(s) && !endsBare(s, stop) {
-			stop++
-		}
-		sc.bare = extent{start + len(strings.TrimRight(s[start:stop], ".,;:)]}")), stop}
-	}
-	return max(start, sc.bare.end)
-}
-
-func endsBare(s string, i int) bool {
-	switch c := s[i]; c {
-	case '\\':
-		return escapeAt(s, i) || quoteAt(s, i) > 0
-	case '&', ';', ',':
-		// A password may hold these, so they end it only before another pair.
-		next := skip(s, i+1, isName)
-		if c == ';' && next > i+1 && at(s, next) == ' ' { // User Id=
-			next = skip(s, next+1, isName)
-		}
-		return next > i+1 && at(s, next) == '=' || c == '&' && at(s, i+1) == '&' || c == ',' && isQuote(at(s, i+1))
-	case '<':
-		return at(s, i+1) == '/' // a closing tag
-	default:
-		return c <= ' ' || isQuote(c)
-	}
-}
-
-// inHeader reports whether c continues a header, which may stand in a string.
-func inHeader(c byte) bool { return c >= ' ' && c != '\\' && !isQuote(c) }

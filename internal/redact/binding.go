@@ -19,6 +19,15 @@ const (
 	adjacent         // name x, which is mostly prose
 )
 
+// mayBind reports whether a binding can start with c.
+func mayBind(c byte) bool {
+	switch c {
+	case ' ', '\t', ':', '=', '"', '\'', '`', '\\', '>', '(', '[', '?', '+', '|', '<':
+		return true
+	}
+	return false
+}
+
 // bindingAfter reads what follows the name from start to end, and returns
 // where its value begins.
 func bindingAfter(s string, start, end int) (bound binding, value int) {
@@ -46,8 +55,11 @@ func bindingAfter(s string, start, end int) (bound binding, value int) {
 		return unbound, 0
 	case c == ':':
 		// A path, an image or a resource name goes on after a colon.
-		if op == end && !isBlank(next) && in("/:", at(s, start-1)) {
+		if op == end && !isBlank(next) && in("/:", at(s, start-1)) && !afterGrep(s, start) {
 			return unbound, 0
+		}
+		if strings.HasPrefix(s[op:], ":** ") { // Markdown
+			op += len("**")
 		}
 		return colon, skip(s, op+1, isBlank)
 	case c == '=' && next == '(' && quoteAt(s, op+2) > 0: // a tuple
@@ -59,7 +71,7 @@ func bindingAfter(s string, start, end int) (bound binding, value int) {
 	case c == '=':
 		return equals, op + 1
 	case c == '(' && op == end:
-		return called, op + 1
+		return called, skip(s, op+1, isBlank)
 	case c == ',' && quoted:
 		return paired, skip(s, op+1, isSpace)
 	case op == i || c == '-':

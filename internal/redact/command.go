@@ -26,7 +26,7 @@ func clientOf(program string) client {
 		return client{options: "-p", attached: true}
 	case "login", "sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell":
 		return client{options: "-p"}
-	case "sqlcmd", "bcp", "zip", "unzip", "ipmitool", "mosquitto_pub", "mosquitto_sub":
+	case "sqlcmd", "bcp", "zip", "unzip", "ipmitool", "mosquitto_pub", "mosquitto_sub": //nolint:misspell // the broker spells it so
 		return client{options: "-P"}
 	case "redis-cli", "valkey-cli":
 		return client{options: "-a --pass"}
@@ -88,7 +88,9 @@ func (sc *scanner) option(start, end int) {
 		value = skip(s, value, isBlank)
 	}
 	from, to, _ := sc.argument(value)
-	if i := strings.Index(s[from:to], c.after); i >= 0 && at(s, value) != '-' && !isPortMapping(s[from:to]) {
+	if user, ok := strings.CutSuffix(s[from:to], ":"); ok && c.after == ":" && isGenerated(user) {
+		sc.add(from, to-1) // a token in place of the user
+	} else if i := strings.Index(s[from:to], c.after); i >= 0 && at(s, value) != '-' && !isPortMapping(s[from:to]) {
 		from += i + len(c.after)
 		sc.password(from+quoteAt(s[:to], from), to)
 	}

@@ -10,7 +10,7 @@ const longestLogin = 256
 
 // password masks what can only be a password, unless it stands for one.
 func (sc *scanner) password(start, end int) {
-	if s := sc.s[start:end]; !isPlaceholder(s) && !listed(keywords, s) {
+	if s := sc.s[start:end]; !isPlaceholder(s) && !listed(keywords, s) && !listed("password passwd pass", s) {
 		sc.add(start, end)
 	}
 }
@@ -75,7 +75,7 @@ func (sc *scanner) pgpass(start, end int) {
 	}
 	switch number := s[port : database-1]; {
 	case number == "*" && at(s, skipBack(s, port-1, inPart)-1) != ':': // an ARN has more parts
-	case len(number) == 4 && strings.HasPrefix(number, "543"), number == "6432", number == "6543":
+	case len(number) <= len("15432") && all(number, isDigit) && strings.Contains(number, "543"), number == "6432":
 	default:
 		return
 	}
@@ -97,6 +97,14 @@ func inNetrc(s string, i int) bool {
 	return login && machine
 }
 
+// inUserStatement reports whether i is in SQL that sets up a login.
+func inUserStatement(s string, i int) bool {
+	const reach = 96
+	before := s[max(i-reach, 0):i]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	return hasWord(before, "create alter grant") && hasWord(before, "user role login to")
+}
+
 // identifiedBy looks for SQL's IDENTIFIED [WITH plugin] BY, given the BY.
 func (sc *scanner) identifiedBy(start, end int) {
 	s := sc.s
@@ -108,10 +116,27 @@ func (sc *scanner) identifiedBy(start, end int) {
 		return
 	}
 	// A comment says "identified by" too, so lower case needs a statement.
-	isSQL := word == "IDENTIFIED" || hasWord(s[max(i-64, 0):i], "create alter grant") && hasWord(s[max(i-64, 0):i], "user to")
+	isSQL := word == "IDENTIFIED" || inUserStatement(s, start)
 	value := skip(s, end, isBlank)
 	from, to, quoted := sc.argument(value)
 	if isSQL && (quoted || at(s, to) == ';' || !isWords(s[from:to])) {
 		sc.password(from, to)
 	}
+}
+
+// connectionValue returns the end of the value at start if the name before it
+// follows another setting in an ADO or ODBC connection string. There a value
+// may hold spaces and, in braces, semicolons.
+func connectionValue(s string, name, start int) (end int, ok bool) {
+	s = within(s, start, longestLogin)
+	if at(s, name-1) != ';' || at(s, start-1) != '=' {
+		return 0, false
+	}
+	if at(s, start) == '{' {
+		end = skip(s, start, func(c byte) bool { return inHeader(c) && c != '}' })
+		return end + 1, at(s, end) == '}'
+	}
+	end = skip(s, start, func(c byte) bool { return inHeader(c) && c != ';' })
+	value := s[start:end]
+	return end, at(s, end) == ';' && !strings.Contains(value, "=") && !isExpression(value, s[end:])
 }

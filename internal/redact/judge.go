@@ -6,10 +6,10 @@ import "strings"
 
 // holds reports whether value, which is known to be data, is a secret.
 func (k key) holds(value string) bool {
-	switch {
-	case k.strength == ordinary:
+	switch k.strength {
+	case ordinary:
 		return false
-	case k.strength == hinted:
+	case hinted:
 		// Any map has keys, and many are hashes or UUIDs.
 		isID := strings.EqualFold(k.name, "key") && (count(value, isUpper) == 0 || count(value, isLower) == 0)
 		return isGenerated(value) && !isID && !hasWord(value, "password secret token")
@@ -28,22 +28,27 @@ func (k key) holdsInText(value string) bool {
 		// Lexers have tokens, and settings name kinds of authentication.
 		const longestWord = 10
 		isWord := len(value) <= longestWord && (all(value, isLetter) && !isGibberish(value) || len(value) < 3)
-		return !isWord && !isPhrase(value) && !listed("authorization credentials", value)
+		isColour := value[0] == '#' && all(value[1:], isHex)
+		isSymbol := value[0] == '\\' || count(value, isAlnum) == 0
+		return !isWord && !isColour && !isSymbol && !isPhrase(value) && !listed("authorization credentials", value)
 	}
 	return true
 }
+
+// longWord is a length that few words of prose or code reach.
+const longWord = 12
 
 // holdsWord reports whether an unquoted word that ends a line of its own is a
 // secret. In YAML it is, unless it reads as a variable or a type. After an
 // equals sign it is more often a variable, and few of those are one long word.
 func (k key) holdsWord(word string, bound binding) bool {
-	if isIdentifier(word) && isPhrase(word) && (mentionsSecret(word) || k.strength == vague) || k.isLabelledBy(word) {
+	if (isVariable(word) || k.isLabelledBy(word)) && (bound != colon || !isEnvName(k.name) || isEnvName(word)) {
 		return false
 	}
 	if bound == colon {
 		return k.strength == firm || k.holdsInText(word)
 	}
-	shortest := 12
+	shortest := longWord
 	if k.strength == firm {
 		shortest = 10
 	}

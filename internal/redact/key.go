@@ -29,7 +29,7 @@ const (
 
 	// Cursors and the tokens of models and parsers are no secrets, and an agent
 	// cannot turn a page without the former.
-	plainTokens = "page next prev continuation pagination sync cancellation idempotency resume " +
+	plainTokens = "page next prev continuation pagination sync cancel cancellation idempotency resume " +
 		"max per first last start end stop bos eos pad unk sep cls mask unexpected"
 )
 
@@ -41,6 +41,7 @@ var nouns = [...]noun{
 	{word: "passcode", strength: firm},
 	{word: "pass", strength: firm, after: passQualifiers + " key store require"},
 	{word: "pwd", strength: firm, after: passQualifiers},
+	{word: "psk", strength: firm},
 	{word: "secret", strength: firm},
 	{word: "key", strength: firm, after: keyQualifiers},
 	{word: "keys", strength: vague, after: keyQualifiers},
@@ -85,19 +86,10 @@ func strengthOf(name string) strength {
 	if !mentionsSecret(name) {
 		return ordinary
 	}
-	result := nounStrength(name)
-	if result != ordinary {
-		return result
+	if s := nounStrength(name); s != ordinary || !hasWord(name, hints) || hasWord(name, denials) {
+		return s
 	}
-	for rest, word := cutLastWord(name); word != ""; rest, word = cutLastWord(rest) {
-		if listed(denials, word) {
-			return ordinary
-		}
-		if listed(hints, word) {
-			result = hinted
-		}
-	}
-	return result
+	return hinted
 }
 
 // mentionsSecret reports whether s holds the first letters of a noun or a
@@ -105,7 +97,7 @@ func strengthOf(name string) strength {
 func mentionsSecret(s string) bool {
 	for i := 0; i+3 <= len(s); i++ {
 		switch string([]byte{s[i] | lowerBit, s[i+1] | lowerBit, s[i+2] | lowerBit}) {
-		case "pas", "pwd", "sec", "key", "cre", "aut", "coo", "jwt", "tok":
+		case "pas", "pwd", "psk", "sec", "key", "cre", "aut", "coo", "jwt", "tok":
 			return true
 		}
 	}
@@ -147,7 +139,12 @@ type key struct {
 	strength strength
 }
 
-func keyOf(name string) key { return key{name, strengthOf(name)} }
+// keyOf keeps the end of a long name, since one key may have many values.
+func keyOf(name string) key {
+	const longest = 128
+	name = name[max(len(name)-longest, 0):]
+	return key{name, strengthOf(name)}
+}
 
 // endsIn reports whether the last word of name is in the list.
 func endsIn(name, list string) bool {

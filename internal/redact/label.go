@@ -82,10 +82,11 @@ func (sc *scanner) labelField(start, end int) {
 	if !ok {
 		return
 	}
+	value = unwrap(s, value)
 	quote := quoteAt(s, value)
 	stop := skip(within(s, value, longest), value+quote, inLabel)
 	label := keyOf(s[value+quote : stop])
-	if quote == 0 && in("([,)", at(s, stop)) { // a variable
+	if quote == 0 && in("([,)", at(s, stop)) && !isEnvName(label.name) { // a variable
 		label = key{}
 	}
 	field, paired := sc.pair(half{start, end, true, label})
@@ -125,7 +126,8 @@ func labelsIn(raw string) []key {
 		label  key
 		fields []int
 	}
-	if !mentionsSecret(raw) {
+	hasValue := strings.Contains(raw, `alue"`) || strings.Contains(raw, `"default"`)
+	if !hasValue || !mentionsSecret(raw) || rawjson.Valid(raw) != nil {
 		return nil
 	}
 	var (
@@ -135,19 +137,17 @@ func labelsIn(raw string) []key {
 	)
 	for i := 0; i < len(raw); i++ {
 		r := &open[len(open)-1]
-		switch c := raw[i]; {
-		case c == '{':
+		switch raw[i] {
+		case '{':
 			open = append(open, record{})
-		case c == '}' && len(open) > 1:
+		case '}':
 			for _, n := range r.fields {
 				labels[n] = r.label
 			}
 			open, field = open[:len(open)-1], ""
-		case c == '"':
+		case '"':
 			start, end, _ := stringAt(raw, i)
-			if i = end; end == len(raw) || raw[end] != '"' {
-				return nil // not JSON
-			}
+			i = end
 			if quoted := raw[start-1 : end+1]; at(raw, skip(raw, end+1, isSpace)) == ':' {
 				if field = rawjson.Text(quoted); isValueField(field) {
 					r.fields, labels = append(r.fields, len(labels)), append(labels, key{})

@@ -13,7 +13,7 @@ func startsLine(s string, i int) bool {
 	}
 	margin = strings.Trim(strings.TrimSuffix(strings.TrimRight(margin, " "), `\t`), " \t-+<>#\\")
 	switch last := at(margin, len(margin)-1); {
-	case margin == "", margin == "n", last == '|', strings.HasSuffix(margin, "│"):
+	case margin == "", margin == "n", listed("export override", margin), afterGrep(margin, len(margin)), last == '|', strings.HasSuffix(margin, "│"):
 		return true
 	case last == ')': // git blame
 		return isDigit(at(margin, len(margin)-2)) && isHex(at(margin, 1))
@@ -23,6 +23,21 @@ func startsLine(s string, i int) bool {
 		return count(margin, isBlank) == 0 && (isDigit(last) || last == ':' && strings.ContainsAny(margin, "./0123456789"))
 	}
 }
+
+// afterGrep reports whether a file's name and a line number, as in "a.yml:3:",
+// come just before i.
+func afterGrep(s string, i int) bool {
+	if at(s, i-1) != ':' {
+		return false
+	}
+	number := skipBack(s, i-1, isDigit)
+	if number == i-1 || at(s, number-1) != ':' {
+		return false
+	}
+	return at(s, skipBack(s, number-1, isAlnum)-1) == '.'
+}
+
+func endsEntry(rest string) bool { return endsLine(rest) || in(",}", at(rest, skip(rest, 0, isBlank))) }
 
 func endsLine(rest string) bool {
 	i := skip(rest, 0, isBlank)

@@ -16,10 +16,13 @@ type place struct {
 	secret bool // whether that or any key further up is a secret's
 }
 
-// opensSecret reports whether all that is under a key is secret. The path of a
-// package may end like the name of a secret.
+// opensSecret reports whether all that is under a key is secret. A package, its
+// path or a media type may end like the name of a secret.
 func opensSecret(name string) bool {
-	return SecretKey(name) && !strings.Contains(name, "node_modules/") && !strings.Contains(name, "@") && !isRelativePath(name)
+	if !SecretKey(name) || strings.Contains(name, "node_modules/") || strings.Contains(name, "@") || isRelativePath(name) {
+		return false
+	}
+	return strings.IndexByte(name, '/') <= 0 || nounStrength(name) == firm
 }
 
 // under returns the place of the member with the given name.
@@ -49,7 +52,7 @@ func (p place) after(previous, s string) place {
 func (p place) holds(s string) bool {
 	switch {
 	case !p.secret:
-		return p.strength == hinted && p.key.holds(s)
+		return p.strength != ordinary && key{p.name, hinted}.holds(s)
 	case s == "" || s == Mask || isReference(s) || isTime(s):
 		return false
 	case p.strength >= vague:

@@ -1,7 +1,9 @@
 // Package redact masks secrets in text, in JSON and in Go values.
 //
-// The built-in formats are found by one linear scan that uses no regular
-// expression, so there is nothing to set up and clean text costs no memory.
+// A secret is known by its form (format.go), by the name that it is bound to
+// (key.go), or by its place in a command or a connection string. All are found
+// by one linear scan that uses no regular expression, so there is nothing to
+// set up and clean text costs no memory.
 package redact
 
 import (

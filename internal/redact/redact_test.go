@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -220,10 +221,16 @@ func FuzzRedactor(f *testing.F) {
 	for _, s := range append(negatives, positives...) {
 		f.Add(unmark(s))
 	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, template := range append(readCases(f, "masked.txt"), readCases(f, "kept.txt")...) {
+		s, _ := fillIn(random, template)
+		f.Add(unmark(s))
+	}
 	for _, c := range documents {
 		f.Add(c.raw)
 	}
 	f.Add("glued" + github)
+	f.Add(`{"key":"\q","value":1}`)
 	f.Fuzz(func(t *testing.T, s string) {
 		masked := plain.String(s)
 		require.Equal(t, masked, plain.String(masked))

@@ -74,7 +74,7 @@ func BenchmarkHostile(b *testing.B) {
 		"token=", "token=f(", `token="`, `token=\"`, "token:$", "cookie: a=b ", "Bearer ", "a://b:",
 		"sk-", "AKIA", "eyJ-", "-----BEGIN PRIVATE KEY-----\n", `\`, "m",
 		"glpat-", "sc_a", "1.", "<token ", "<token>", "token ", "token: |\n ", `token("`, `"token",`, "name=", "name: token value: ",
-		"curl -u ", "mysql -x ", "a:*:", "@tcp(", "by ", ";pwd={", "password a ", "token: a\n", "key_",
+		"curl -u ", "mysql -x ", "a:*:", "@tcp(", "by ", ";pwd={", "password a ", "token: a\n", "key_", `key="token">`,
 	} {
 		b.Run(unit+"/100kB", benchmarkString(fill(unit, megabyte/10)))
 		b.Run(unit+"/1MB", benchmarkString(fill(unit, megabyte)))

@@ -77,9 +77,25 @@ func isTemplate(s string) bool {
 		strings.HasSuffix(s, "%s")
 }
 
-// isDescription reports whether s is a switch, a type, or what a manifest says
-// of a package such as "cookie" or "basic-auth".
-func isDescription(s string) bool { return listed(keywords, s) || isVersion(s) || isRelativePath(s) }
+// isDescription reports whether s is a switch, a type, an endpoint, or what a
+// manifest says of a package such as "cookie" or "basic-auth".
+func isDescription(s string) bool {
+	return listed(keywords, s) || isVersion(s) || isRelativePath(s) || isEndpoint(s)
+}
+
+// isEndpoint reports whether s is a web address with nothing random in it.
+func isEndpoint(s string) bool {
+	if !strings.HasPrefix(s, "https://") && !strings.HasPrefix(s, "http://") {
+		return false
+	}
+	for i := 0; i < len(s); i++ {
+		start := i
+		if i = skip(s, i, isBase64URL); isGenerated(s[start:i]) {
+			return false
+		}
+	}
+	return true
+}
 
 // isVersion reports whether s is a version or a range of versions.
 func isVersion(s string) bool {
@@ -94,7 +110,7 @@ func isVersion(s string) bool {
 	}
 	dots, isRange := strings.Count(number[:end], "."), in("^~<>=", s[0])
 	if end == len(number) {
-		return isRange || dots > 1 || dots == 1 && end <= len("10.10")
+		return isRange || dots > 1 || dots == 1 && major <= 2
 	}
 	return dots > 1 || isRange && in(" ,", number[end])
 }
@@ -105,24 +121,24 @@ func isBetweenStrings(s string) bool {
 	return in(" ),;", at(s, 0)) || at(s, 0) == '+' && (strings.HasSuffix(s, "+") || strings.HasSuffix(s, ")"))
 }
 
-// isExpression reports whether value is a call, an index, a composite or a
-// field. Rest is the text after it, closing brackets included.
+// isExpression reports whether value is a call, an index, a composite, a field
+// or a pattern. Rest is the text after it, closing brackets included.
 func isExpression(value, rest string) bool {
-	value = strings.TrimLeft(value, "&*!")
-	n := skip(value, 0, func(c byte) bool { return isIdent(c) || in(".:?#", c) || c == '>' || c == '-' })
-	operand := value[:n]
-	if n == len(value) {
-		dotted := strings.Contains(operand, ".") || strings.Contains(operand, "::") || strings.Contains(operand, "->")
-		return dotted && !isRandom(operand) && (count(operand, isDigit) == 0 || mentionsSecret(operand)) ||
-			dotted && startsWithReceiver(operand)
-	}
-	if in("([;", value[n]) && strings.Contains(operand, ".") && isWords(operand) || value[n] == '(' && isPhrase(operand) {
+	if isPattern(value) {
 		return true
 	}
-	if value[n] == '*' && n <= 1 { // a grammar's 1*tchar
-		return count(value[n:], isDigit) == 0 && !isRandom(value)
-	}
-	if !in("([{<", value[n]) {
+	value = strings.TrimLeft(value, "&*!")
+	n := skip(value, 0, func(c byte) bool { return isIdent(c) || in(".:?!#$->", c) })
+	operand := value[:n]
+	dotted := strings.Contains(operand, ".") || strings.Contains(operand, "::") || strings.Contains(operand, "->")
+	switch {
+	case dotted && startsWithReceiver(operand):
+		return true
+	case n == len(value):
+		return dotted && !isRandom(operand) && (count(operand, isDigit) == 0 || mentionsSecret(operand))
+	case in("([<;", value[n]) && (dotted || value[n] != ';') && isLetter(value[0]) && readsAsWords(operand):
+		return true
+	case !in("([{<", value[n]):
 		return false
 	}
 	// A generated password can hold a bracket, but seldom closes it at its end.
@@ -130,15 +146,25 @@ func isExpression(value, rest string) bool {
 	return closed || n == len(value)-1 || strings.HasSuffix(value, "(") || count(value, isDigit) == 0 && !isRandom(value)
 }
 
+// isPattern reports whether s starts like a regular expression or a grammar.
+func isPattern(s string) bool {
+	for _, opening := range [...]string{"/^", "/[", "/(", `/\`, "qr/", `\w`, `\S`, "[^", "1*"} {
+		if strings.HasPrefix(s, opening) {
+			return true
+		}
+	}
+	return false
+}
+
 func startsWithReceiver(s string) bool {
 	receiver, _, _ := strings.Cut(s, ".")
 	return listed("this self process exports os env config", receiver)
 }
 
-// isIdentifier reports whether s could be a variable of several words.
-func isIdentifier(s string) bool {
-	rest, _ := cutLastWord(s)
-	return all(s, isIdent) && !isDigit(at(s, 0)) && rest != "" && count(s, isDigit) <= 2 && !isGenerated(s)
+// isVariable reports whether s is a name of several words that code might keep
+// a secret under.
+func isVariable(s string) bool {
+	return all(s, func(c byte) bool { return isIdent(c) || c == '$' }) && mentionsSecret(s) && readsAsWords(s)
 }
 
 // isWords reports whether s could be a word, or a name made of words.
@@ -151,31 +177,35 @@ func isWords(s string) bool {
 // isRandom reports whether s mixes cases more evenly than names do.
 func isRandom(s string) bool {
 	const shortest = 16
-	return len(s) >= shortest && count(s, isUpper)*4 > len(s) && count(s, isLower)*4 > len(s)
+	return len(s) >= shortest && count(s, isUpper)*4 > len(s) && count(s, isLower)*4 > len(s) && !readsAsWords(s)
 }
 
 // isPhrase reports whether s is two or more words joined as in a name.
-func isPhrase(s string) bool {
-	const longestWord, shortestMean = 15, 3
-	if !all(s, isPath) || count(strings.TrimRight(s, "0123456789"), isDigit) > 2 {
+func isPhrase(s string) bool { return all(s, isPath) && readsAsWords(s) }
+
+// readsAsWords reports whether the letters of s make two or more words, where
+// chance would make short ones and ones with no vowel.
+func readsAsWords(s string) bool {
+	const longestWord = 15
+	if count(strings.TrimRight(s, "0123456789"), isDigit) > 2 {
 		return false
 	}
-	words, letters, lone := 0, 0, 0
+	words, letters, odd := 0, 0, 0
 	for rest, word := cutLastWord(s); word != ""; rest, word = cutLastWord(rest) {
 		if len(word) > longestWord || isGibberish(word) {
 			return false
 		}
-		if len(word) > 2 && !strings.ContainsAny(word, "aeiouyAEIOUY") && !listed("http https html xml sql ssh ssl tls jwt npm", word) || len(word) == 1 {
-			lone++
+		if len(word) == 1 || len(word) > 2 && !strings.ContainsAny(word, "aeiouyAEIOUY") {
+			odd++
 		}
 		words, letters = words+1, letters+len(word)
 	}
-	// Chance makes short words, and ones with no vowel.
-	if count(s, isAlnum) == len(s) {
-		isCamel := count(s, isUpper) > 0 && count(s, isLower) > count(s, isUpper)
-		return isCamel && words >= 2 && letters >= 4*words && lone == 0
+	if !all(s, isAlnum) {
+		return words >= 2 && letters >= 3*words && odd*3 <= words
 	}
-	return words >= 2 && letters >= shortestMean*words && lone*4 <= words
+	// With nothing between the words, it takes more.
+	isCamel := count(s, isUpper) > 0 && count(s, isLower) > count(s, isUpper)
+	return isCamel && words >= 2 && (odd == 0 && letters >= 4*words || odd == 1 && letters >= 5*words && count(s, isDigit) < 2)
 }
 
 // isGenerated reports whether s could only have come from a random source: it
@@ -195,13 +225,25 @@ func isGenerated(s string) bool {
 	if !all(s, isAlnum) {
 		return changes*4 >= len(s)
 	}
-	return changes*5 >= len(s) || changes > 2 && count(s, isDigit) > 3 || isRandom(s)
+	return changes*5 >= len(s) || changes > 2 && count(s, isDigit) > 3 || isRandom(s) || hasGibberish(s)
 }
 
-// isGibberish reports whether s is a run of small letters that is no word.
+func hasGibberish(s string) bool {
+	for rest, word := cutLastWord(s); word != ""; rest, word = cutLastWord(rest) {
+		if isGibberish(word) {
+			return true
+		}
+	}
+	return false
+}
+
+// isGibberish reports whether s is written like a word but can be none.
 func isGibberish(s string) bool {
 	const shortest, consonants = 10, 5
-	if len(s) < shortest || !all(s, isLower) {
+	if isUpper(at(s, 0)) {
+		s = s[1:]
+	}
+	if len(s) < shortest || !all(s, isLower) || strings.Contains(s, "pass") {
 		return false
 	}
 	run := 0

@@ -38,7 +38,7 @@ func (sc *scanner) tokens(start, end int) {
 func formatsFrom(prefix string) []format {
 	first := sort.Search(len(formats), func(i int) bool {
 		p := formats[i].pattern
-		return p[0] > prefix[0] || p[0] == prefix[0] && p >= prefix
+		return p[0] > prefix[0] || p[0] == prefix[0] && p[1] >= at(prefix, 1)
 	})
 	last := first
 	for last < len(formats) && strings.HasPrefix(formats[last].pattern, prefix) {
@@ -107,9 +107,9 @@ type run struct {
 
 // cutRun parses the run that pattern starts with.
 func cutRun(pattern string) (r run, rest string) {
-	name, rest, _ := strings.Cut(pattern[1:], ":")
-	r.alphabet = alphabet(name)
-	r.least, rest = cutNumber(rest)
+	colon := skip(pattern, 1, isAlnum)
+	r.alphabet = alphabet(pattern[1:colon])
+	r.least, rest = cutNumber(pattern[colon+1:])
 	switch r.most = r.least; rest[0] {
 	case '+':
 		r.most, rest = math.MaxInt, rest[1:]

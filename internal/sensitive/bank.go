@@ -37,11 +37,25 @@ func cardNumber(s site) int {
 			return len(digits)
 		}
 	}
+	if inTable(s) {
+		return 0
+	}
 	return s.shaped(validCard,
 		"#### #### #### #### ###", "####-####-####-####-###",
 		"#### #### #### ####", "####-####-####-####",
 		"#### ###### #####", "####-######-#####",
 		"#### ###### ####", "####-######-####")
+}
+
+// inTable reports whether the site is in a row of more groups of four than a
+// card has, such as a table of code points or a hex dump.
+func inTable(s site) bool {
+	const width = len("#### ")
+	group := func(n int) bool {
+		i := n * width
+		return !isAlnum(s.at(i-1)) && isHex(s.at(i)) && isHex(s.at(i+1)) && isHex(s.at(i+2)) && isHex(s.at(i+3)) && !isAlnum(s.at(i+4))
+	}
+	return group(0) && (group(-1) && group(-2) || group(4) && group(5))
 }
 
 func validCard(digits string) bool {

@@ -69,7 +69,7 @@ func (s site) bare() string {
 }
 
 // labelled reports whether the key, or the text just before, has one of the
-// words. Bare digits need that to be told from an id.
+// words. Without one, bare digits may be an id.
 func (s site) labelled(words ...string) bool {
 	const reach = 32
 	key := s.key[max(len(s.key)-reach, 0):]
@@ -106,6 +106,7 @@ func isLower(c byte) bool  { return c-'a' < 26 }
 func isUpper(c byte) bool  { return c-'A' < 26 }
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+func isHex(c byte) bool    { return isDigit(c) || c-'a' < 6 || c-'A' < 6 }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 
 func in(set string, c byte) bool { return strings.IndexByte(set, c) >= 0 }

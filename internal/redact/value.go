@@ -123,25 +123,12 @@ func (m *masker) encoded(v any, p place) (any, bool, error) {
 	if masked == raw {
 		return v, false, nil
 	}
-	if typed, ok := decodeAs(reflect.TypeOf(v), masked); ok {
+	if typed, ok := rawjson.DecodeAs(reflect.TypeOf(v), masked); ok {
 		return typed, true, nil
 	}
 	var plain any
 	err = rawjson.Unmarshal(masked, &plain)
 	return plain, true, err
-}
-
-// decodeAs decodes raw into a new t, and reports whether that encodes as raw
-// again.
-func decodeAs(t reflect.Type, raw string) (v any, ok bool) {
-	defer func() { _ = recover() }() // an UnmarshalJSON that panics is one that fails
-	p := reflect.New(t)
-	if rawjson.Unmarshal(raw, p.Interface()) != nil {
-		return nil, false
-	}
-	v = p.Elem().Interface()
-	again, err := rawjson.Marshal(v)
-	return v, err == nil && again == raw
 }
 
 // A visit identifies a pointer, a map or a slice.

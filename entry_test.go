@@ -164,8 +164,9 @@ func TestCloseFromAnAsyncHook(t *testing.T) {
 			var r *hooks.Registry
 			closed := make(chan error)
 			closing := func() error {
-				closed <- errors.Join(r.Close(), r.Close())
-				return nil
+				err := errors.Join(r.Close(), r.Close())
+				closed <- err
+				return err
 			}
 			r = hookstest.NewRegistry(t, hooks.WithJobRunner(func(context.Context, hooks.NextJob) error { return closing() }))
 			var run hooks.Runner

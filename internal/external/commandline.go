@@ -113,10 +113,10 @@ func (l *commandLine) spec(req *request) (proc.Spec, error) {
 		}
 	}
 	spec.Env = slices.Concat(l.Protocol.Environ(&req.Call), spec.Env,
-		[]string{"HOOK_KIND=" + req.Call.Kind, "HOOK_ID=" + l.ID, DepthVariable + "=" + strconv.Itoa(depth+1)})
+		[]string{"HOOK_KIND=" + req.Kind, "HOOK_ID=" + l.ID, DepthVariable + "=" + strconv.Itoa(depth+1)})
 	// A worker serves many events, and reads each from its line.
 	if l.Mode != hookfile.Worker {
-		spec.Env = append(spec.Env, "HOOK_EVENT="+req.Call.Event)
+		spec.Env = append(spec.Env, "HOOK_EVENT="+req.Event)
 		if chain != "" {
 			spec.Env = append(spec.Env, ChainVariable+"="+chain)
 		}

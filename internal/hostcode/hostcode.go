@@ -21,7 +21,7 @@ func (p *Panic) Error() string { return "it panicked: " + p.Value }
 // ErrGoexit stands for a function that called [runtime.Goexit].
 var ErrGoexit = errors.New("it ended its goroutine")
 
-// Contain, when deferred, turns a panic into a [*Panic] in *err.
+// Contain turns a panic into a [*Panic] in *err. It must be deferred.
 func Contain(err *error) {
 	if p := recover(); p != nil {
 		*err = &Panic{fmt.Sprint(p), string(debug.Stack())}

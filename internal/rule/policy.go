@@ -128,7 +128,7 @@ func (p *Policy) allowing(c Call, s *subject) string {
 		}
 		rules = append(rules, r)
 	}
-	if s.shell.Effects {
+	if s.shell.Effects || s.shell.Redirects {
 		return ""
 	}
 

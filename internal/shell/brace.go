@@ -2,7 +2,8 @@ package shell
 
 import "strings"
 
-// Brace expansion is exponential. Past these limits a word is a hole.
+// Brace expansion is exponential. Past these limits a word is a hole, and its
+// script is in doubt.
 const (
 	maxBraceText  = 1024
 	maxBraces     = 16
@@ -10,17 +11,18 @@ const (
 )
 
 // appendBraces appends the words that brace expansion makes of word, whose
-// unquoted braces and commas are markers.
-func appendBraces(dst []string, word string) []string {
+// unquoted braces and commas are markers, and reports whether that was within
+// the limits.
+func appendBraces(dst []string, word string) (_ []string, ok bool) {
 	first := strings.IndexByte(word, braceOpen)
 	if first < 0 {
-		return append(dst, word)
+		return append(dst, word), true
 	}
 	before, pending := len(dst), []string{word}
 	large := len(word) > maxBraceText || strings.Count(word, string(braceOpen)) > maxBraces
 	for steps := 0; len(pending) > 0; steps++ {
 		if large || steps == maxBraceSteps {
-			return append(dst[:before], word[:first]+holeMany)
+			return append(dst[:before], word[:first]+holeMany), false
 		}
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
@@ -33,7 +35,7 @@ func appendBraces(dst []string, word string) []string {
 			dst = append(dst, strings.Map(unmarkBrace, next))
 		}
 	}
-	return dst
+	return dst, true
 }
 
 // cutBraces cuts word around its first brace expression. The one choice of a
@@ -69,4 +71,22 @@ func unmarkBrace(r rune) rune {
 		return rune("{,}"[r-braceOpen])
 	}
 	return r
+}
+
+// Braces returns what the braces of a glob stand for, a.c and a.h for a.{c,h},
+// and reports whether that was within the limits. A backslash protects the
+// character after it, and stays.
+func Braces(glob string) (_ []string, ok bool) {
+	if !strings.Contains(glob, "{") {
+		return []string{glob}, true
+	}
+	marked := []byte(glob)
+	for i := 0; i < len(marked); i++ {
+		if marked[i] == '\\' {
+			i++
+		} else if n := strings.IndexByte("{,}", marked[i]); n >= 0 {
+			marked[i] = braceOpen + byte(n)
+		}
+	}
+	return appendBraces(nil, string(marked))
 }

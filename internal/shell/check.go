@@ -61,7 +61,7 @@ func (c *checker) check(file *syntax.File) error {
 		case *syntax.SglQuoted:
 			c.leaf(n.Value, n, above)
 		case *syntax.DeclClause:
-			if words := declWords(n); hasFlag(words, "in") {
+			if words := asWritten.declWords(n); hasFlag(words, "in") {
 				for _, word := range words[1:] {
 					c.evaluated = append(c.evaluated, word[:nameLen(word)])
 				}
@@ -107,7 +107,7 @@ func (c *checker) visit(node syntax.Node, above trail) {
 			}
 		}
 	case *syntax.DeclClause:
-		words := declWords(n)
+		words := asWritten.declWords(n)
 		for i, a := range n.Args {
 			if a.Array == nil && !strings.Contains(words[i+1], slotMark) {
 				words[i+1] += c.holds[a]
@@ -145,7 +145,7 @@ func (c *checker) words(args []*syntax.Word) []string {
 	var argv []string
 	for _, w := range args {
 		before, held := len(argv), c.holds[w]
-		argv = appendFields(argv, w)
+		argv, _ = asWritten.appendFields(argv, w)
 		for i := before; i < len(argv); i++ {
 			switch {
 			case held == "":
@@ -200,7 +200,7 @@ func (c *checker) command(argv []string, level int) {
 		c.refuse(Program(argv[0]), inProgram)
 		c.builtin(argv)
 	}
-	run := launchOf(argv)
+	run := launchOf(argv, nil)
 	c.refuse(Program(run.file), inProgram)
 	for _, script := range run.scripts {
 		c.refuse(script, inScript)

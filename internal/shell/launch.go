@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -12,10 +13,15 @@ type launch struct {
 	file     string     // given to a shell by name
 	stdin    bool       // a shell reads its script from standard input
 	unsure   bool       // the above may not be all
+
+	params  []string // $0, $1 and so on of the scripts or the file
+	dir     string   // where they start, if elsewhere
+	renames bool     // a program's name may come to mean another
 }
 
-// launchOf returns what the command argv runs, one level down.
-func launchOf(argv []string) launch {
+// launchOf returns what the command argv runs, one level down. The items are
+// what xargs would read or find would find, and nil if that is not known.
+func launchOf(argv, items []string) launch {
 	program, args := Program(argv[0]), argv[1:]
 	if isShell(program) {
 		return shellLaunch(args)
@@ -41,19 +47,19 @@ func launchOf(argv []string) launch {
 	case "mapfile", "readarray", "compgen":
 		opts, _, _ := wrapper{short: "A:C:c:d:F:G:n:O:o:P:S:s:u:W:X:"}.cut(args)
 		if o, ok := opts.find("C"); ok {
-			return launch{scripts: []string{o.value + ` "$@"`}}
+			return launch{scripts: []string{o.Value + ` "$@"`}}
 		}
 		return launch{unsure: opts.has("W")}
 	case "hash", "enable": // these can give a program another name
 		opts, _, _ := wrapper{}.cut(args)
-		return launch{unsure: opts.has("p f")}
-	case "parallel": // has a language of its own
-		return launch{unsure: true}
+		return launch{renames: opts.has("p f")}
+	case "parallel":
+		return parallelLaunch(args, items)
 	case "find", "gfind":
-		return findLaunch(args)
+		return findLaunch(args, items)
 	}
 	if w, ok := wrapperOf(program); ok {
-		return w.launch(program, args)
+		return w.launch(program, args, items)
 	}
 	return launch{}
 }
@@ -66,25 +72,31 @@ func isShell(program string) bool {
 	return false
 }
 
-func (w wrapper) launch(program string, args []string) launch {
+func (w wrapper) launch(program string, args, items []string) launch {
 	opts, command, unsure := w.cut(args)
 	l := launch{unsure: unsure}
 	if opts.has(w.inert) || opts.has("help version") {
 		return l
 	}
 	for _, o := range opts {
-		if among(o.name, w.script) {
-			l.scripts = append(l.scripts, o.value)
+		if among(o.Name, w.script) {
+			l.scripts = append(l.scripts, o.Value)
 		}
 	}
+	if o, ok := opts.find(w.chdir); ok {
+		l.dir = o.Value
+	}
 	switch program {
+	case "ssh":
+		l.dir = "~"
 	case "env", "genv":
 		// -S has quoting and variables of its own, close to a shell's.
 		if o, ok := opts.find("S split-string"); ok {
-			return launch{scripts: []string{"env " + o.value + " " + Join(command)}, unsure: true}
+			return launch{scripts: []string{"env " + o.Value + " " + Join(command)}, unsure: true}
 		}
 	case "xargs", "gxargs":
-		command = xargsCommand(opts, command)
+		l.commands = xargsCommands(opts, command, items)
+		return l
 	case "su", "runuser":
 		// With -u the first operand is the program. Otherwise the words after
 		// it go to the user's shell.
@@ -106,31 +118,74 @@ func (w wrapper) launch(program string, args []string) launch {
 	return l
 }
 
-// xargsCommand returns command with holes where xargs puts its input.
-func xargsCommand(opts options, command []string) []string {
+// xargsCommands returns command with the items, or holes, where xargs puts its
+// input.
+func xargsCommands(opts options, command, items []string) [][]string {
 	if len(command) == 0 {
 		return nil
 	}
+	if opts.has("a arg-file d delimiter") {
+		items = nil
+	}
+	commands := [][]string{command}
 	o, replaces := opts.find("I i J replace")
 	if replaces {
-		if o.value == "" {
-			o.value = "{}"
-		}
-		command = withHoles(command, o.value)
+		commands = filled(command, cmp.Or(o.Value, "{}"), items)
 	}
 	// A later -L or -n cancels -I.
-	if !replaces || o.name == "J" || !Known(o.value) || opts.has("L l n max-args max-lines") {
-		command = append(slices.Clip(command), holeMany)
+	if !replaces || o.Name == "J" || !Known(o.Value) || opts.has("L l n max-args max-lines") {
+		words := []string{holeMany}
+		if items != nil {
+			words = strings.Fields(unquoter().Replace(strings.Join(items, " ")))
+		}
+		for i := range commands {
+			commands[i] = slices.Concat(commands[i], words)
+		}
 	}
-	return command
+	return commands
 }
 
-func withHoles(argv []string, token string) []string {
-	argv = slices.Clone(argv)
-	for i, word := range argv {
-		argv[i] = strings.ReplaceAll(word, token, holeOne)
+func unquoter() *strings.Replacer { return strings.NewReplacer(`"`, "", `'`, "", `\`, "") }
+
+// filled returns a copy of argv for each item, with the item in place of token.
+func filled(argv []string, token string, items []string) [][]string {
+	if items == nil || len(items)*(size(argv)+size(items)*len(argv)) > maxText {
+		items = []string{holeOne}
 	}
-	return argv
+	commands := make([][]string, len(items))
+	for i, item := range items {
+		for _, word := range argv {
+			if strings.Count(word, token)*len(item) > maxText {
+				item = holeOne
+			}
+			commands[i] = append(commands[i], strings.ReplaceAll(word, token, item))
+		}
+	}
+	return commands
+}
+
+// parallelLaunch reads the plain uses of parallel, which has a language of its
+// own.
+func parallelLaunch(args, items []string) launch {
+	if i := slices.Index(args, ":::"); i >= 0 {
+		args, items = args[:i], args[i+1:]
+	}
+	_, command, _ := wrapper{short: "a:I:j:L:N:n:P:S:", long: "arg-file= colsep= delay= halt= joblog= jobs= results= sshlogin= timeout="}.cut(args)
+	if len(items) == 0 {
+		items = []string{holeOne}
+	}
+	if len(command) == 0 {
+		return launch{scripts: items, unsure: true}
+	}
+	script := strings.Join(command, " ")
+	if !strings.Contains(script, "{}") {
+		script += " {}"
+	}
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = Quote(item)
+	}
+	return launch{scripts: slices.Concat(filled([]string{script}, "{}", quoted)...), unsure: true}
 }
 
 // shellLaunch reads the arguments of a shell. Its script is the first operand,
@@ -167,11 +222,12 @@ func shellLaunch(args []string) launch {
 	var l launch
 	switch {
 	case inline:
-		l.scripts = args[i:min(i+1, len(args))]
+		l.scripts, l.params = args[i:min(i+1, len(args))], args[min(i+1, len(args)):]
 	case stdin || i == len(args):
 		l.stdin = true
 	default:
 		l = fileLaunch(args[i])
+		l.params = args[i:]
 	}
 	l.unsure = l.unsure || slices.ContainsFunc(args[:i], func(arg string) bool { return !Known(arg) })
 	return l
@@ -190,7 +246,7 @@ func isStream(name string) bool {
 	return !Known(name) || strings.Contains(name, "/fd/") || strings.HasSuffix(name, "stdin") || strings.Contains(name, "/dev/tcp/")
 }
 
-func findLaunch(args []string) launch {
+func findLaunch(args, items []string) launch {
 	var l launch
 	start := -1 // of the command that is being read
 	for i, arg := range args {
@@ -198,7 +254,7 @@ func findLaunch(args []string) launch {
 		switch {
 		case start >= 0 && ends:
 			if i > start {
-				l.commands = append(l.commands, withHoles(args[start:i], "{}"))
+				l.commands = append(l.commands, filled(args[start:i], "{}", items)...)
 			}
 			start = -1
 		case among(arg, "-exec -execdir -ok -okdir"):
@@ -212,7 +268,7 @@ func findLaunch(args []string) launch {
 		}
 	}
 	if start >= 0 && start < len(args) {
-		l.commands = append(l.commands, withHoles(args[start:], "{}"))
+		l.commands = append(l.commands, filled(args[start:], "{}", items)...)
 	}
 	return l
 }

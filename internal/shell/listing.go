@@ -20,7 +20,8 @@ const (
 	Written Role = iota
 	// Inner is run by the last Written command before it: the rm of sudo rm.
 	Inner
-	// Implied is another spelling of a command that is listed anyway.
+	// Implied needs no approval of its own: it is another spelling of a command
+	// that is listed anyway, or only spells a word.
 	Implied
 )
 
@@ -29,21 +30,39 @@ type Command struct {
 	Words  []string // never empty
 	Source string   // as typed, if it was
 	Role   Role
+
+	Fed     Span     // the commands whose output is piped to it
+	Outputs []string // the files to which its output is redirected
 }
+
+// A Span is a range of a listing's commands. To is not part of it.
+type Span struct{ From, To int }
 
 // A Listing holds what scripts would run, as far as their text tells. The
 // zero value is empty, and its size is bounded whatever is added.
 type Listing struct {
+	// Follower, if set before anything is added, makes the listing follow
+	// variables, cd and pipes, where it would else take each word as written.
+	Follower Follower
+	// Dir is where a followed script starts, and Home is what ~ means in it.
+	Dir, Home string
+
 	Commands []Command
 	// Data holds the words that are no command's arguments: the targets of
 	// redirections, here-documents, assigned values and the items of loops.
 	Data []string
 	// Doubt says why Commands may not be all. It is empty if they are.
 	Doubt string
-	// Effects is set if the shell itself would write a file, or define a
-	// variable or function that can change what a command does.
-	Effects bool
+	// Unsure is a lesser doubt about a followed script: that a value in it
+	// could be read as code, where nothing suggests that it is meant to be.
+	Unsure string
+	// Effects is set if the shell would define a variable or function that can
+	// change what a command does, and Redirects if it would write a file.
+	Effects, Redirects bool
 
+	stack     []frame
+	frames    int // how many there have been
+	state     state
 	work      int
 	readsCode bool // some shell runs text that is not known
 	dormant   bool // some quoted text looks like a[$(command)]
@@ -53,6 +72,7 @@ type Listing struct {
 // A scope is where in the nesting of commands something is found.
 type scope struct {
 	level int
+	depth int // of the stack, where the script starts
 	role  Role
 	stdin *syntax.Redirect // nil if it is a pipe or inherited
 }
@@ -62,7 +82,7 @@ func (l *Listing) AddScript(text string) {
 	if hasControl(text) {
 		l.doubt("it holds a control character")
 	}
-	l.script(text, scope{})
+	l.isolated(func() { l.script(text, scope{}) })
 }
 
 // AddWords lists a command that is started with no shell.
@@ -71,18 +91,26 @@ func (l *Listing) AddWords(argv []string) {
 		l.doubt("it holds a control character")
 	}
 	// This is how some runtimes spell a script, not a choice of the model's.
-	if len(argv) == 3 && (argv[1] == "-c" || argv[1] == "-lc") &&
+	if l.Follower == nil && len(argv) == 3 && (argv[1] == "-c" || argv[1] == "-lc") &&
 		isShell(strings.TrimPrefix(strings.TrimPrefix(argv[0], "/usr/bin/"), "/bin/")) {
 		l.Commands = append(l.Commands, Command{Words: argv, Role: Implied})
 		l.script(argv[2], scope{})
 		return
 	}
-	l.command(argv, "", scope{})
+	l.isolated(func() { l.command(argv, "", scope{}) })
 }
 
 func (l *Listing) doubt(why string) {
 	if l.Doubt == "" {
 		l.Doubt = why
+	}
+}
+
+func (l *Listing) unsure(why string) {
+	if l.Follower == nil {
+		l.doubt(why)
+	} else if l.Unsure == "" {
+		l.Unsure = why
 	}
 }
 
@@ -104,11 +132,20 @@ func (l *Listing) script(text string, s scope) {
 	if !l.spend(len(text)+256, s) {
 		return
 	}
-	if !Known(text) {
+	if text == holeOne {
 		l.unknownCode()
-	} else if strings.Contains(text, "\r") {
+	} else if !Known(text) {
+		l.readsCode = true
+		l.unsure(unknownScript)
+	}
+	if strings.Contains(text, "\r") {
 		l.doubt("it holds a control character")
 	}
+	if l.Follower != nil {
+		text = strings.ReplaceAll(text, holeOne, holeMany) // the parser drops a NUL
+	}
+	s.depth = l.depth()
+	defer l.leave(s.depth)
 	file, err := parse(text)
 	if err == nil {
 		err = walk(file, func(node syntax.Node, above trail) { l.visit(node, above, text, s) })
@@ -117,13 +154,19 @@ func (l *Listing) script(text string, s scope) {
 		l.doubt("it does not parse: " + err.Error())
 	}
 	if l.dormant && l.evaluates {
-		l.doubt("the shell may evaluate a quoted command in it")
+		l.unsure("the shell may evaluate a quoted command in it")
 	}
 }
 
+const (
+	unknownScript  = "it gives a shell a script that is only known at run time"
+	unknownProgram = "its program is only known at run time"
+	unknownLaunch  = "what it runs is only known at run time"
+)
+
 func (l *Listing) unknownCode() {
 	l.readsCode = true
-	l.doubt("it gives a shell a script that is only known at run time")
+	l.doubt(unknownScript)
 }
 
 // command lists argv and what it runs in its turn.
@@ -131,22 +174,28 @@ func (l *Listing) command(argv []string, source string, s scope) {
 	if len(argv) == 0 || !l.spend(size(argv), s) {
 		return
 	}
-	l.Commands = append(l.Commands, Command{Words: argv, Source: source, Role: s.role})
-	if short := withoutGitOptions(argv); short != nil {
-		l.Commands = append(l.Commands, Command{Words: short, Role: Implied})
-	}
-	// A lone ~ is a variable, and an option here belongs to a keyword before.
-	if p := argv[0]; !Known(p) || strings.HasPrefix(p, "-") || strings.HasPrefix(p, "~") && !strings.Contains(p, "/") {
-		l.doubt("its program is only known at run time")
-	}
+	c := Command{Words: argv, Source: source, Role: s.role, Fed: l.top().fed, Outputs: l.top().outputs}
+	l.Commands = append(l.Commands, c)
 	l.evaluates = l.evaluates || takesNames(argv)
 	for _, word := range argv {
 		l.noteDormant(word)
 	}
+	inner := scope{level: s.level + 1, role: Inner}
+	if l.Follower != nil {
+		l.followCommand(c, inner)
+		return
+	}
 
-	run, inner := launchOf(argv), scope{level: s.level + 1, role: Inner}
-	if run.unsure {
-		l.doubt("what it runs is only known at run time")
+	if c.Words = withoutGitOptions(argv); c.Words != nil {
+		c.Source, c.Role = "", Implied
+		l.Commands = append(l.Commands, c)
+	}
+	if !namesProgram(argv[0]) {
+		l.doubt(unknownProgram)
+	}
+	run := launchOf(argv, nil)
+	if run.unsure || run.renames {
+		l.doubt(unknownLaunch)
 	}
 	if run.file != "" && isStream(run.file) {
 		l.unknownCode()
@@ -163,12 +212,18 @@ func (l *Listing) command(argv []string, source string, s scope) {
 	}
 }
 
+// namesProgram reports whether word says which program runs. A lone ~ is a
+// variable, and an option in a program's place belongs to a keyword before it.
+func namesProgram(word string) bool {
+	return Known(word) && !strings.HasPrefix(word, "-") && (!strings.HasPrefix(word, "~") || strings.Contains(word, "/"))
+}
+
 // input lists the script that a shell reads through the redirection r.
 func (l *Listing) input(r *syntax.Redirect, s scope) {
 	switch {
 	case r != nil && isHere(r):
-		l.script(hereText(r), s)
-	case r == nil || r.Op != syntax.RdrIn || isStream(unquote(r.Word, true)):
+		l.script(asWritten.hereText(r), s)
+	case r == nil || r.Op != syntax.RdrIn || isStream(asWritten.unquote(r.Word, true)):
 		l.unknownCode()
 	}
 }

@@ -11,10 +11,11 @@ func TestListing(t *testing.T) {
 	var l Listing
 	l.AddScript(`A=1 sudo -u x git -C d add "$f" *.{c,h} > out`)
 	files := []string{holeOne, Glob + ".c", Glob + ".h"}
+	out := []string{"out"}
 	assert.Equal(t, []Command{
-		{append([]string{"sudo", "-u", "x", "git", "-C", "d", "add"}, files...), `A=1 sudo -u x git -C d add "$f" *.{c,h}`, Written},
-		{append([]string{"git", "-C", "d", "add"}, files...), "", Inner},
-		{append([]string{"git", "add"}, files...), "", Implied},
+		{Outputs: out, Words: append([]string{"sudo", "-u", "x", "git", "-C", "d", "add"}, files...), Source: `A=1 sudo -u x git -C d add "$f" *.{c,h}`},
+		{Outputs: out, Words: append([]string{"git", "-C", "d", "add"}, files...), Role: Inner},
+		{Outputs: out, Words: append([]string{"git", "add"}, files...), Role: Implied},
 	}, l.Commands)
 	assert.Equal(t, []string{"1", "out"}, l.Data)
 	assert.True(t, l.Effects)

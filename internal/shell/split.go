@@ -110,3 +110,6 @@ func among(word, list string) bool {
 func IsArgumentsKey(key string) bool {
 	return strings.EqualFold(key, "args") || strings.EqualFold(key, "arguments") || strings.EqualFold(key, "argv")
 }
+
+// IsOperator reports whether word joins or redirects commands.
+func IsOperator(word string) bool { return among(word, "| || && ; > >>") }

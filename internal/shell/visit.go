@@ -8,11 +8,17 @@ import (
 
 // visit lists what one node of the script text contributes.
 func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
+	l.enter(node, s.depth+len(above))
+	if l.Follower != nil {
+		l.follow(node, text, s)
+	}
 	switch n := node.(type) {
+	case *syntax.Stmt:
+		l.noteOutputs(n, text, s)
 	case *syntax.CallExpr:
 		l.call(n, above, text, s)
 	case *syntax.DeclClause:
-		l.command(declWords(n), source(text, n), s)
+		l.command(asWritten.declWords(n), source(text, n), s)
 	case *syntax.TestClause:
 		l.command([]string{"[[", holeMany, "]]"}, source(text, n), s)
 	case *syntax.LetClause:
@@ -33,7 +39,7 @@ func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
 	case *syntax.CoprocClause:
 		l.Effects = true
 		if n.Name != nil { // the parser takes the program of a pipeline for a name
-			l.doubt("its program is only known at run time")
+			l.doubt(unknownProgram)
 		}
 	case *syntax.Assign:
 		l.Effects = true
@@ -86,18 +92,33 @@ func (l *Listing) call(n *syntax.CallExpr, above trail, text string, s scope) {
 			}
 			// To sh, a &>file b is two commands.
 			if (r.Op == syntax.RdrAll || r.Op == syntax.AppAll) && n.Args[len(n.Args)-1].Pos().After(r.OpPos) {
-				l.doubt("bash and sh read it differently")
+				l.unsure("bash and sh read it differently")
 			}
 		}
+	}
+	if l.Follower != nil {
+		l.followCall(n, argv, source(text, n), s)
+		return
+	}
+	// $(cat <<END ...) is a way to quote text.
+	if _, captured := above.up(2).(*syntax.CmdSubst); captured && len(n.Args) == 1 && n.Args[0].Lit() == "cat" && s.stdin != nil && isHere(s.stdin) {
+		s.role = Implied
 	}
 	l.command(l.fields(argv, s, n.Args...), source(text, n), s)
 }
 
 // fields appends what words expand to, for as long as the budget lasts.
 func (l *Listing) fields(dst []string, s scope, words ...*syntax.Word) []string {
+	return l.expanded(asWritten, dst, s, words...)
+}
+
+func (l *Listing) expanded(x expander, dst []string, s scope, words ...*syntax.Word) []string {
 	for _, w := range words {
-		before := len(dst)
-		if dst = appendFields(dst, w); len(dst) != before+1 && !l.spend(size(dst[before:]), s) {
+		before, ok := len(dst), false
+		if dst, ok = x.appendFields(dst, w); !ok {
+			l.doubt("its braces expand to too many words")
+		}
+		if len(dst) != before+1 && !l.spend(size(dst[before:]), s) {
 			break
 		}
 	}
@@ -118,24 +139,19 @@ func (l *Listing) redirect(r *syntax.Redirect, s scope) {
 		l.Effects, l.evaluates = true, true // {name}>file sets name
 	}
 	if isHere(r) {
-		l.data(hereText(r))
+		l.data(asWritten.hereText(r))
 		return
 	}
-	for _, target := range l.fields(nil, s, r.Word) {
-		if r.Op == syntax.DplIn || r.Op == syntax.DplOut {
-			if target == "-" || isNumber(strings.TrimSuffix(target, "-")) {
-				continue
-			}
-			// Bash expands the name in >&name twice.
-			if strings.ContainsAny(target, "$`(") || !Known(target) {
-				l.doubt("the shell may evaluate the target of a redirection in it")
-			}
+	for _, target := range l.targets(asWritten, r, s) {
+		// Bash expands the name in >&name twice.
+		if duplicates(r) && (strings.ContainsAny(target, "$`(") || !Known(target)) {
+			l.doubt("the shell may evaluate the target of a redirection in it")
 		}
 		l.data(target)
 		// Bash itself connects to /dev/tcp/host/port.
 		reads := r.Op == syntax.RdrIn && Known(target) && !strings.HasPrefix(target, "/dev/")
 		_, piped := r.Word.Parts[0].(*syntax.ProcSubst)
-		l.Effects = l.Effects || !reads && target != "/dev/null" && (!piped || len(r.Word.Parts) > 1)
+		l.Redirects = l.Redirects || !reads && target != "/dev/null" && (!piped || len(r.Word.Parts) > 1)
 	}
 }
 
@@ -162,7 +178,7 @@ func (l *Listing) parameter(p *syntax.ParamExp) {
 func (l *Listing) singleQuotes(q *syntax.SglQuoted, above trail) {
 	// Where sh has no $'...', the quote ends at the \'.
 	if q.Dollar && strings.Contains(q.Value, "'") {
-		l.doubt("bash and sh read it differently")
+		l.unsure("bash and sh read it differently")
 	}
 	// In arithmetic and in "${a:-'...'}", single quotes protect nothing.
 	if _, inParameter := above.up(2).(*syntax.ParamExp); (inParameter || isArithmetic(above.up(1), above.up(2))) && hasSubstitution(q.Value) {
@@ -171,18 +187,18 @@ func (l *Listing) singleQuotes(q *syntax.SglQuoted, above trail) {
 }
 
 // declWords returns the words of export, declare and their like.
-func declWords(d *syntax.DeclClause) []string {
+func (x expander) declWords(d *syntax.DeclClause) []string {
 	words := []string{d.Variant.Value}
 	for _, a := range d.Args {
 		switch {
 		case a.Name == nil:
-			words = append(words, value(a.Value))
+			words = append(words, x.value(a.Value))
 		case a.Naked:
 			words = append(words, a.Name.Value)
 		case a.Array != nil:
 			words = append(words, a.Name.Value+"="+holeOne)
 		default:
-			words = append(words, a.Name.Value+"="+value(a.Value))
+			words = append(words, a.Name.Value+"="+x.value(a.Value))
 		}
 	}
 	return words
@@ -225,6 +241,13 @@ func isCodeVariable(name string) bool {
 // isEvaluatedVariable is like isCodeVariable, but counts bash's integers too.
 func isEvaluatedVariable(name string) bool {
 	return isCodeVariable(name) || among(name, "HISTCMD OPTIND RANDOM SECONDS SRANDOM")
+}
+
+func duplicates(r *syntax.Redirect) bool { return r.Op == syntax.DplIn || r.Op == syntax.DplOut }
+
+// isDescriptor reports whether the target of r is no file, as in 2>&1.
+func isDescriptor(r *syntax.Redirect, target string) bool {
+	return duplicates(r) && (target == "-" || isNumber(strings.TrimSuffix(target, "-")))
 }
 
 func isHere(r *syntax.Redirect) bool {

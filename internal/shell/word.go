@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -18,8 +19,14 @@ const (
 
 	// Glob is the hole that *, ? or [a-z] leaves.
 	Glob = "\x02"
+	// GlobOne is the hole of ? or [a-z] where a script is followed.
+	GlobOne = "\x0e"
+	// Unknown is the hole for text of which nothing is known.
+	Unknown = holeOne
+	// Variables holds the holes that may be any text, slashes included.
+	Variables = holeOne + holeMany
 	// Holes holds every kind of hole, one byte each.
-	Holes = holeOne + holeMany + Glob
+	Holes = Variables + Glob + GlobOne
 )
 
 // Markers that never leave the package.
@@ -28,6 +35,7 @@ const (
 	braceComma = '\x04'
 	braceClose = '\x05'
 	slotMark   = "\x06" // on both sides of a placeholder's number
+	fieldBreak = "\x06" // between the words of a value; placeholders have none
 	lastMarker = '\x06'
 )
 
@@ -35,7 +43,25 @@ const (
 func Known(word string) bool { return !strings.ContainsAny(word, Holes) }
 
 // splits reports whether word may become several words, or none.
-func splits(word string) bool { return strings.ContainsAny(word, holeMany+Glob) }
+func splits(word string) bool { return strings.ContainsAny(word, holeMany+Glob+GlobOne) }
+
+// Unquoted reports whether word holds a variable that may become several words.
+func Unquoted(word string) bool { return strings.Contains(word, holeMany) }
+
+// Show returns word for people: with * and ? for globs, and … for the rest.
+func Show(word string) string {
+	if Known(word) {
+		return word
+	}
+	return strings.NewReplacer(holeOne, "…", holeMany, "…", Glob, "*", GlobOne, "?").Replace(word)
+}
+
+// Pattern returns a glob that a program expands itself as a word with holes.
+func Pattern(glob string) string {
+	b := wordBuilder{patterns: true, single: GlobOne[0], bracket: -1}
+	b.bare(glob)
+	return strings.Map(unmarkBrace, string(b.buf))
+}
 
 // Program returns the name by which the program word is recognised: with no
 // folder or .exe, and folded, since some file systems ignore case.
@@ -48,23 +74,54 @@ func Program(word string) string {
 	return strings.TrimSuffix(word, ".exe")
 }
 
-// appendFields appends the words that w becomes as an argument.
-func appendFields(dst []string, w *syntax.Word) []string {
-	if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsAny(lit.Value, `\*?[{`) {
-		return append(dst, lit.Value)
+// An expander gives the value of a variable or a substitution, if it is known.
+type expander func(syntax.WordPart) (value string, known bool)
+
+// asWritten knows no value.
+var asWritten expander
+
+func (x expander) expand(part syntax.WordPart) (string, bool) {
+	if x == nil {
+		return "", false
 	}
-	return appendBraces(dst, unquote(w, true))
+	return x(part)
+}
+
+// appendFields appends the words that w becomes as an argument, and reports
+// whether its braces were within the limits.
+func (x expander) appendFields(dst []string, w *syntax.Word) (_ []string, ok bool) {
+	if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsAny(lit.Value, `\*?[{`) {
+		return append(dst, lit.Value), true
+	}
+	word := x.unquote(w, true)
+	if x == nil || !strings.Contains(word, fieldBreak) {
+		return appendBraces(dst, word)
+	}
+	for field := range strings.SplitSeq(word, fieldBreak) {
+		if field == "" {
+			continue
+		}
+		if dst, ok = appendBraces(dst, field); !ok {
+			return dst, false
+		}
+	}
+	return dst, true
 }
 
 // value returns what w becomes where the shell neither splits nor globs it,
 // as in an assignment.
-func value(w *syntax.Word) string { return unquote(w, false) }
+func (x expander) value(w *syntax.Word) string { return x.unquote(w, false) }
 
-func unquote(w *syntax.Word, patterns bool) string {
+func value(w *syntax.Word) string { return asWritten.value(w) }
+
+func (x expander) unquote(w *syntax.Word, patterns bool) string {
 	if w == nil {
 		return ""
 	}
-	b := wordBuilder{patterns: patterns, bracket: -1}
+	b := wordBuilder{patterns: patterns, single: Glob[0], bracket: -1}
+	if x != nil {
+		b.single = GlobOne[0]
+	}
 	for _, part := range w.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
@@ -76,14 +133,22 @@ func unquote(w *syntax.Word, patterns bool) string {
 				b.add(part.Value)
 			}
 		case *syntax.DblQuoted:
-			b.add(quoted(part.Parts, "$`\\\""))
+			b.add(x.quoted(part.Parts, "$`\\\""))
 		case *syntax.ProcSubst:
-			b.add("/dev/fd/" + holeOne)
+			name, _ := x.expand(part)
+			b.add("/dev/fd/" + cmp.Or(name, holeOne))
 		case *syntax.ExtGlob:
 			b.add(Glob)
 		default:
-			b.add(holeMany)
+			if value, known := x.expand(part); known {
+				b.split(value)
+			} else {
+				b.add(holeMany)
+			}
 		}
+	}
+	if b.vanishes && len(b.buf) == 0 {
+		return fieldBreak
 	}
 	return string(b.buf)
 }
@@ -91,8 +156,32 @@ func unquote(w *syntax.Word, patterns bool) string {
 type wordBuilder struct {
 	buf      []byte
 	patterns bool // whether globs and braces count
+	single   byte // the hole for one character
 	braces   bool // whether a brace has opened
+	closed   bool // whether a bracket has closed
+	vanishes bool // whether it is no word at all if it stays empty
 	bracket  int  // where the first unquoted [ is in buf, or -1
+}
+
+// split adds the value of an unquoted expansion, in which blanks end a word.
+func (b *wordBuilder) split(value string) {
+	if !b.patterns {
+		b.add(value)
+		return
+	}
+	b.vanishes = b.vanishes || value == ""
+	for i := range len(value) {
+		switch c := value[i : i+1]; c {
+		case " ", "\t", "\n":
+			b.add(fieldBreak)
+		case holeOne:
+			b.add(holeMany)
+		case "*", "?", "[", "]":
+			b.bare(c)
+		default:
+			b.add(c)
+		}
+	}
 }
 
 func (b *wordBuilder) add(s string) { b.buf = append(b.buf, s...) }
@@ -106,17 +195,23 @@ func (b *wordBuilder) bare(s string) {
 			i++
 			c = s[i]
 		case !b.patterns:
-		case c == '*' || c == '?':
+		case c == '*':
 			c = Glob[0]
+		case c == '?':
+			c = b.single
 		case c == '[' && b.bracket < 0:
 			b.bracket = len(b.buf)
 		case c == ']' && b.bracket >= 0:
 			// The hole reaches to the last bracket, as in [[:alpha:]]. Braces
 			// and expansions inside it could make more words of this one.
-			if c = Glob[0]; b.braces || strings.Contains(string(b.buf[b.bracket:]), holeMany) {
+			if c = b.single; b.braces || strings.Contains(string(b.buf[b.bracket:]), holeMany) {
 				c = holeMany[0]
 			}
 			b.buf = b.buf[:b.bracket]
+			if b.closed && c == GlobOne[0] {
+				b.add(Glob)
+			}
+			b.closed = true
 		case c == '{':
 			c, b.braces = braceOpen, true
 		case c == ',' && b.braces:
@@ -130,12 +225,14 @@ func (b *wordBuilder) bare(s string) {
 
 // quoted returns the text of double quotes or of a here-document, where a
 // backslash escapes only the characters in escapable.
-func quoted(parts []syntax.WordPart, escapable string) string {
+func (x expander) quoted(parts []syntax.WordPart, escapable string) string {
 	var b strings.Builder
 	for _, part := range parts {
 		lit, ok := part.(*syntax.Lit)
 		if !ok {
-			if p, ok := part.(*syntax.ParamExp); ok && isList(p) {
+			if value, known := x.expand(part); known {
+				b.WriteString(value)
+			} else if p, ok := part.(*syntax.ParamExp); ok && isList(p) {
 				b.WriteString(holeMany)
 			} else {
 				b.WriteString(holeOne)
@@ -158,10 +255,10 @@ func isList(p *syntax.ParamExp) bool {
 }
 
 // hereText returns what the here-document or here-string r feeds a command.
-func hereText(r *syntax.Redirect) string {
+func (x expander) hereText(r *syntax.Redirect) string {
 	switch {
 	case r.Op == syntax.WordHdoc:
-		return value(r.Word)
+		return x.value(r.Word)
 	case r.Hdoc == nil:
 		return ""
 	}
@@ -169,7 +266,7 @@ func hereText(r *syntax.Redirect) string {
 	if isVerbatim(r) {
 		escapable = ""
 	}
-	body := quoted(r.Hdoc.Parts, escapable)
+	body := x.quoted(r.Hdoc.Parts, escapable)
 	if r.Op != syntax.DashHdoc {
 		return body
 	}

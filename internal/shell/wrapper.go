@@ -16,6 +16,7 @@ type wrapper struct {
 	joins    bool   // the command's words are joined and given to a shell
 	script   string // options whose value is given to a shell
 	inert    string // options with which nothing is run
+	chdir    string // options whose value is the command's directory
 	login    string // options that, with no command, start a shell; * for always
 }
 
@@ -31,7 +32,7 @@ func wrapperOf(program string) (w wrapper, ok bool) {
 		w = wrapper{joins: true}
 	case "sudo":
 		w = wrapper{
-			short: "a:C:c:D:g:h:p:R:r:T:t:U:u:", assigns: true, login: "i s login shell",
+			short: "a:C:c:D:g:h:p:R:r:T:t:U:u:", assigns: true, chdir: "D chdir", login: "i s login shell",
 			long: "auth-type= chdir= chroot= close-from= command-timeout= group= host= login login-class= other-user= prompt= role= shell type= user=",
 		}
 	case "doas":
@@ -44,7 +45,7 @@ func wrapperOf(program string) (w wrapper, ok bool) {
 			operands: 1, permutes: true, script: "c command session-command", login: "*",
 		}
 	case "env", "genv":
-		w = wrapper{short: "a:C:P:S:u:", long: "argv0= chdir= split-string= unset=", assigns: true}
+		w = wrapper{short: "a:C:P:S:u:", long: "argv0= chdir= split-string= unset=", assigns: true, chdir: "C chdir"}
 	case "time", "gtime":
 		w = wrapper{short: "f:o:", long: "format= output="}
 	case "timeout", "gtimeout":
@@ -85,25 +86,6 @@ func wrapperOf(program string) (w wrapper, ok bool) {
 	return w, true
 }
 
-type option struct{ name, value string }
-
-type options []option
-
-// find returns the last of the options that is in the list names.
-func (opts options) find(names string) (option, bool) {
-	for _, o := range slices.Backward(opts) {
-		if among(o.name, names) {
-			return o, true
-		}
-	}
-	return option{}, false
-}
-
-func (opts options) has(names string) bool {
-	_, ok := opts.find(names)
-	return ok
-}
-
 // cut returns the wrapper's own options and the command after them. It is
 // unsure where a hole might move the start of the command.
 func (w wrapper) cut(args []string) (opts options, command []string, unsure bool) {
@@ -115,11 +97,9 @@ scan:
 		case !ended && arg == "--":
 			ended = true
 		case !ended && strings.HasPrefix(arg, "-"):
-			var hungry bool
-			if opts, hungry = w.appendOptions(opts, arg); hungry && i+1 < len(args) {
-				i++
-				opts[len(opts)-1].value = args[i]
-			}
+			var used int
+			opts, used = Syntax{w.short, w.long}.Append(opts, arg, args[i+1:])
+			i += used
 		case operands > 0:
 			operands--
 			unsure = unsure || !ended && arg != "" && !Known(arg[:1])
@@ -129,31 +109,6 @@ scan:
 		}
 	}
 	unsure = unsure || slices.ContainsFunc(args[:i], splits) ||
-		slices.ContainsFunc(opts, func(o option) bool { return !Known(o.name) })
+		slices.ContainsFunc(opts, func(o Option) bool { return !Known(o.Name) })
 	return opts, args[i:], unsure
-}
-
-// appendOptions appends the options in arg, and reports whether the last one
-// takes the next word as its value.
-func (w wrapper) appendOptions(opts options, arg string) (_ options, hungry bool) {
-	if long, ok := strings.CutPrefix(arg, "--"); ok {
-		name, value, attached := strings.Cut(long, "=")
-		// A long option may be abbreviated. In the table, a name comes
-		// before the longer ones that start with it.
-		for full := range strings.FieldsSeq(w.long) {
-			if strings.HasPrefix(full, name) {
-				name, hungry = strings.CutSuffix(full, "=")
-				break
-			}
-		}
-		return append(opts, option{name, value}), hungry && !attached
-	}
-	for i := 1; i < len(arg); i++ {
-		letter := arg[i : i+1]
-		if strings.Contains(w.short, letter+":") {
-			return append(opts, option{letter, arg[i+1:]}), i+1 == len(arg) && !strings.Contains(w.short, letter+"::")
-		}
-		opts = append(opts, option{name: letter})
-	}
-	return opts, false
 }

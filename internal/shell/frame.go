@@ -1,0 +1,149 @@
+package shell
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A frame is a node that the walk is inside of, with what the node inherits
+// from those above it. The stack of frames runs through scripts in scripts.
+type frame struct {
+	node syntax.Node // nil for a process that a command starts
+	id   int
+
+	start   int // how many commands were listed before it
+	fed     Span
+	outputs []string
+	hidden  bool // nothing is known of its standard input
+
+	// These are depths in the stack.
+	shell   int // the process: what is assigned in it ends with it
+	region  int // what is assigned here is certain until this frame ends
+	chain   int // the outermost && of which this is the left side, or 0
+	repeats int // the innermost loop or function, or 0
+
+	assigns []assignment // take effect when the frame ends
+}
+
+// A mark names a frame, also once it has ended.
+type mark struct{ depth, id int }
+
+func (l *Listing) mark(depth int) mark { return mark{depth, l.stack[depth].id} }
+
+func (l *Listing) inside(m mark) bool { return m.depth < len(l.stack) && l.stack[m.depth].id == m.id }
+
+func (l *Listing) depth() int {
+	if l.stack == nil {
+		l.stack = make([]frame, 1, 12)
+	}
+	return len(l.stack)
+}
+
+func (l *Listing) top() *frame {
+	depth := l.depth()
+	return &l.stack[depth-1]
+}
+
+// leave ends the frames at depth and below.
+func (l *Listing) leave(depth int) {
+	for len(l.stack) > depth {
+		l.commit(l.top().assigns)
+		l.stack = l.stack[:len(l.stack)-1]
+	}
+}
+
+// isolated calls do in a frame that stands for a new process.
+func (l *Listing) isolated(do func()) {
+	depth := l.depth()
+	l.enter(nil, depth)
+	do()
+	l.leave(depth)
+}
+
+// enter makes node the frame at depth.
+func (l *Listing) enter(node syntax.Node, depth int) {
+	l.leave(depth)
+	l.frames++
+	up := &l.stack[depth-1]
+	f := frame{node: node, id: l.frames, start: len(l.Commands), fed: up.fed, outputs: up.outputs, shell: up.shell, region: up.region, repeats: up.repeats}
+	if b, ok := up.node.(*syntax.BinaryCmd); ok {
+		f.side(b, up, depth, len(l.Commands))
+	}
+	switch n := node.(type) {
+	case nil, *syntax.Subshell:
+		f.shell, f.region = depth, depth
+	case *syntax.CmdSubst, *syntax.ProcSubst:
+		f.shell, f.region, f.outputs = depth, depth, nil
+	case *syntax.Stmt:
+		if n.Background {
+			f.shell, f.region = depth, depth
+		}
+	case *syntax.BinaryCmd:
+		if f.chain = up.chain; f.chain == 0 {
+			f.chain = depth
+		}
+	case *syntax.IfClause:
+		if _, isElse := up.node.(*syntax.IfClause); isElse {
+			up.id = -up.id // what the branch before assigned is not certain here
+		}
+		f.region = depth
+	case *syntax.CaseItem:
+		f.region = depth
+	case *syntax.WhileClause, *syntax.ForClause, *syntax.FuncDecl:
+		f.region, f.repeats = depth, depth
+	}
+	l.stack = append(l.stack, f)
+}
+
+// side fills in the frame of one side of b, whose frame is up.
+func (f *frame) side(b *syntax.BinaryCmd, up *frame, depth, listed int) {
+	right := f.node == syntax.Node(b.Y)
+	switch {
+	case isPipe(b) && right:
+		if f.fed.To == 0 {
+			f.fed.From = up.start
+		}
+		f.shell, f.region, f.fed.To = depth, depth, listed
+	case isPipe(b):
+		f.shell, f.region, f.outputs = depth, depth, nil
+	case b.Op == syntax.AndStmt && right:
+		f.region = up.chain
+	case b.Op == syntax.AndStmt:
+		f.chain = up.chain
+	case right:
+		f.region = depth
+	}
+}
+
+func isPipe(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
+
+// isOutput reports whether r may open a file for writing.
+func isOutput(r *syntax.Redirect) bool {
+	return !isHere(r) && r.Op != syntax.RdrIn && r.Op != syntax.DplIn
+}
+
+// noteOutputs finds the files to which the commands of stmt write.
+func (l *Listing) noteOutputs(stmt *syntax.Stmt, text string, s scope) {
+	if len(stmt.Redirs) == 0 {
+		return
+	}
+	var outputs []string
+	if l.Follower != nil {
+		outputs = l.followRedirects(stmt, source(text, stmt), s)
+	} else {
+		for _, r := range stmt.Redirs {
+			if isOutput(r) {
+				outputs = append(outputs, l.targets(asWritten, r, s)...)
+			}
+		}
+	}
+	if outputs != nil {
+		l.top().outputs = outputs
+	}
+}
+
+// targets returns the files that r opens.
+func (l *Listing) targets(x expander, r *syntax.Redirect, s scope) []string {
+	return slices.DeleteFunc(l.expanded(x, nil, s, r.Word), func(target string) bool { return isDescriptor(r, target) })
+}

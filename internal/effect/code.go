@@ -54,7 +54,8 @@ func tokenize(code string, language role) (tokens []token) {
 		switch c := code[0]; {
 		case c == ' ' || c == '\t':
 		case c == '#' || strings.HasPrefix(code, "// "):
-			n = strings.IndexByte(code+"\n", '\n')
+			comment, _, _ := strings.Cut(code, "\n")
+			n = len(comment)
 		case c == '`' && language == rolePerl:
 			var text string
 			text, n = cutString(code)
@@ -164,7 +165,7 @@ func (r *reader) code(code string, language role) {
 		case !t.isName():
 		case next.is("=") && !s.at(i+2).is("="):
 			s.names[t.text] = s.arguments(i + 2)[0]
-		case listed(t.text, "exec eval dup2") && next.is("(") && !s.at(i+2).isString && (t.is("dup2") || !s.at(i-1).is(".")):
+		case t.is("dup2") || !s.at(i-1).is(".") && !s.at(i+2).isString && (t.is("eval") || t.is("exec") && next.is("(")):
 			r.Execute("")
 		case next.is("("):
 			r.call(s, i, s.arguments(i+2))
@@ -207,7 +208,11 @@ func (r *reader) call(s *snippet, i int, args [][]string) {
 	target := strings.Join(args[0], "/")
 	switch {
 	case f.first.role == roleShell:
-		r.spawn(args, f.sure || listed(s.at(i-2).text, "subprocess os pty child_process cp") || !s.at(i-1).is(".") && name != "exec" || s.at(i-2).is(")"))
+		// A method of this name may belong to anything, such as a regexp.
+		likely := f.sure || !s.at(i-1).is(".") || listed(s.at(i-2).text, "subprocess sp os pty child_process cp") || s.at(i-2).is(")") && s.at(i-5).is("require")
+		if likely {
+			r.spawn(args[0], args[1:], f.sure)
+		}
 	case strings.Contains(target, "://"):
 		r.url(strings.Join(args[0], ""), false)
 	case strings.HasSuffix(name, "open") && len(args) > 1 && len(args[1]) == 1 && len(args[1][0]) <= 3 && strings.ContainsAny(args[1][0], "wax+>"):
@@ -217,19 +222,15 @@ func (r *reader) call(s *snippet, i int, args [][]string) {
 	}
 }
 
-// spawn adds the command in the arguments of a function that may start one.
-func (r *reader) spawn(args [][]string, likely bool) {
-	words := args[0]
-	if len(words) == 1 && len(args) > 1 && !strings.Contains(words[0], " ") {
-		words = slices.Concat(args...)
+// spawn adds the command that a function starts: shell text, a list of words,
+// or a program and then a list.
+func (r *reader) spawn(first []string, others [][]string, sure bool) {
+	script := strings.Join(first, "")
+	if !strings.Contains(first[0], " ") {
+		script = shell.Join(slices.Concat(first, slices.Concat(others...)))
 	}
-	switch {
-	case !likely && !strings.Contains(words[0], " "):
-	case strings.Contains(words[0], " ") || len(words) == 1:
-		if likely || lookup(strings.Fields(words[0] + " .")[0]) != nil {
-			r.launch.Scripts, r.launch.Hidden = append(r.launch.Scripts, strings.Join(words, "")), true
-		}
-	default:
-		r.launch.Scripts, r.launch.Hidden = append(r.launch.Scripts, shell.Join(words)), true
+	// A function named run or call may be the script's own, and be given prose.
+	if program, _, _ := strings.Cut(first[0], " "); sure || program == first[0] || lookup(shell.Program(program)) != nil || program == "sudo" {
+		r.launch.Scripts, r.launch.Hidden = append(r.launch.Scripts, script), true
 	}
 }

@@ -9,11 +9,13 @@ import (
 
 // A Command is a program's arguments, sorted into words and options.
 type Command struct {
+	Line    []string // all its words, as given
 	Program string   // as [shell.Program] names it
 	Base    string   // the same without a version: python for python3.12
 	Words   []string // subcommands and operands, in order
 	Options []Option
 	Fed     shell.Span // the commands of the reading that are piped to it
+	Given   []*Command // those whose output is substituted in its words
 
 	root, program *program // nil if the table has no row; program may be a subcommand
 	operands      []string // the end of Words, up to where a script's own arguments start
@@ -43,7 +45,7 @@ func (c *Command) IsSubcommand(word string) bool {
 }
 
 func parseCommand(argv []string) *Command {
-	c := &Command{Program: shell.Program(argv[0])}
+	c := &Command{Line: argv, Program: shell.Program(argv[0])}
 	c.Base, c.root = baseName(c.Program), lookup(c.Program)
 	args := argv[1:]
 	switch c.program = c.root; {
@@ -127,7 +129,7 @@ func (c *Command) addOptions(arg string, following []string) int {
 		o := Option{Names: g.Name, Value: g.Value, known: p.option(g.Name)}
 		if o.known != nil {
 			o.Names = o.known.names
-		} else if name, negated := strings.CutPrefix(g.Name, "no-"); negated && len(c.Options) < maxPaths {
+		} else if name, negated := strings.CutPrefix(g.Name, "no-"); negated && len(c.Options) <= maxOptions {
 			c.Options = slices.DeleteFunc(c.Options, func(earlier Option) bool { return earlier.Is(name) })
 		}
 		// What looks like an abbreviation may be an option that the table lacks.

@@ -7,6 +7,7 @@
 package effect
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +17,13 @@ import (
 
 // Past these limits a call is in doubt.
 const (
-	maxEffects = 10000
-	maxPaths   = 1000 // each costs system calls
+	maxEffects   = 10000
+	maxOptions   = 1000      // of one command
+	maxPaths     = 1000      // each costs system calls
+	maxPathBytes = 128 << 10 // in all paths together
+	maxGlobs     = 256       // paths with holes, which cost the most to match
+	maxGlobLen   = 512
+	maxDepth     = 128 // elements in one path
 	// MaxPathLen is the length of the longest path that is read.
 	MaxPathLen = 4096
 )
@@ -35,6 +41,7 @@ const (
 	Run    Kind = "run"    // a command line
 	Query  Kind = "query"  // a statement for a database, in lower case
 	Set    Kind = "set"    // NAME=value
+	Print  Kind = "print"  // the name of a variable whose value is shown
 )
 
 // OnPath reports whether the target of such an effect is a path.
@@ -48,6 +55,7 @@ type Effect struct {
 
 	Tree    bool // it reaches all that is below the path
 	Moved   bool // a write that takes the path away
+	Through bool // a delete of the contents, which goes through a link
 	Guessed bool // no table says so: it can stop a call, and never approves one
 
 	By     *Command // nil for the tool itself, or a redirection
@@ -55,7 +63,7 @@ type Effect struct {
 }
 
 // Removes reports whether the path would be gone afterwards.
-func (e *Effect) Removes() bool { return e.Kind == Delete || e.Moved }
+func (e *Effect) Removes() bool { return e.Kind == Delete && !e.Through || e.Moved }
 
 // Shown returns the target for people. The path of a tree ends in a slash.
 func (e *Effect) Shown() string {
@@ -115,8 +123,8 @@ func Home() string {
 // A reader collects effects. It is the [shell.Follower] of its own listing.
 type reader struct {
 	Reading
-	listing shell.Listing
-	paths   int
+	listing                 shell.Listing
+	paths, pathBytes, globs int
 
 	// The command that is being read.
 	step   *shell.Step
@@ -137,17 +145,8 @@ func (r *reader) doubt(why string) {
 }
 
 func (r *reader) add(e Effect) {
-	if e.Kind.OnPath() {
-		switch r.paths++; {
-		case len(e.Target) > MaxPathLen && e.Guessed:
-			return
-		case len(e.Target) > MaxPathLen:
-			r.doubt("a path in it is too long")
-			return
-		case r.paths > maxPaths:
-			r.doubt("it names too many paths")
-			return
-		}
+	if e.Kind.OnPath() && !r.admit(&e) {
+		return
 	}
 	if len(r.Effects) == maxEffects {
 		r.doubt("it does too many things")
@@ -159,9 +158,31 @@ func (r *reader) add(e Effect) {
 	r.Effects = append(r.Effects, e)
 }
 
+// admit reports whether the path of e is within the limits.
+func (r *reader) admit(e *Effect) bool {
+	known := shell.Known(e.Target)
+	if len(e.Target) > MaxPathLen || !known && len(e.Target) > maxGlobLen || strings.Count(e.Target, "/") > maxDepth {
+		if !e.Guessed { // else it is no path at all
+			r.doubt("a path in it is too long")
+		}
+		return false
+	}
+	if r.paths, r.pathBytes = r.paths+1, r.pathBytes+len(e.Target); !known && len(e.Target) > 1 {
+		r.globs++
+	}
+	if r.full() {
+		r.doubt("it names too many paths")
+	}
+	return !r.full()
+}
+
+func (r *reader) full() bool {
+	return r.paths > maxPaths || r.pathBytes > maxPathBytes || r.globs > maxGlobs
+}
+
 // file adds e for the file that word names, unless that is no real file.
 func (r *reader) file(word string, e Effect) {
-	if word == "" || word == "-" {
+	if word == "" || word == "-" || r.full() {
 		return
 	}
 	e.Target = r.listing.Locate(r.dir, word)
@@ -195,16 +216,16 @@ func (r *reader) fetch(host string, guessed bool) {
 }
 
 // Open implements [shell.Follower].
-func (r *reader) Open(path string, write bool, source string) {
-	kind := Read
-	if write {
-		kind = Write
-	}
+func (r *reader) Open(path string, how shell.Access, source string) {
+	kind := [...]Kind{shell.Reads: Read, shell.Writes: Write, shell.Empties: Delete}[how]
 	by, outer := r.by, r.source
 	r.by, r.source = nil, source
-	r.file(path, Effect{Kind: kind})
+	r.file(path, Effect{Kind: kind, Through: how == shell.Empties})
 	r.by, r.source = by, outer
 }
+
+// Reveal implements [shell.Follower].
+func (r *reader) Reveal(name string) { r.add(Effect{Kind: Print, Target: name}) }
 
 // Set implements [shell.Follower].
 func (r *reader) Set(name, value, source string) bool {
@@ -214,11 +235,22 @@ func (r *reader) Set(name, value, source string) bool {
 
 // Execute implements [shell.Follower].
 func (r *reader) Execute(path string) {
-	if host := r.downloads[shell.Clean(path)]; host != "" {
+	if path == "" {
+		r.blind = cmp.Or(r.blind, &Effect{Kind: Exec, By: r.by, Source: r.source})
+	} else if host := r.origin(shell.Clean(path)); host != "" {
 		r.add(Effect{Kind: Exec, Target: host})
-	} else if path == "" && r.blind == nil {
-		r.blind = &Effect{Kind: Exec, By: r.by, Source: r.source}
 	}
+}
+
+// origin returns the host that the file at path comes from in this call, or "".
+// One that is not there yet may come out of an archive.
+func (r *reader) origin(path string) string {
+	for file, host := range r.downloads {
+		if dir, unpacked := strings.CutSuffix(file, Some); file == path || unpacked && strings.HasPrefix(path, dir) && !r.exists(path) {
+			return host
+		}
+	}
+	return ""
 }
 
 // downloaded notes that the file at path holds what came from host.

@@ -67,8 +67,11 @@ func (c *Command) found() (paths []string) {
 	if starts == nil {
 		starts = []string{"."}
 	}
-	for _, start := range starts[:min(len(starts), maxPaths)] {
-		for _, name := range names[:min(len(names), maxPaths/len(starts)+1)] {
+	if len(starts)*len(names) > maxGlobs {
+		return []string{shell.Unknown}
+	}
+	for _, start := range starts {
+		for _, name := range names {
 			paths = append(paths, strings.TrimSuffix(start, "/")+"/"+Deep+"/"+name)
 		}
 	}

@@ -50,9 +50,7 @@ func (r *reader) Print(step *shell.Step) shell.Stream {
 	case "root":
 		text = filepath.ToSlash(Project(step.Dir))
 	case "temp":
-		if first == "" && len(c.Options) <= 1 && !c.given("p") || c.given("t") {
-			text = filepath.ToSlash(os.TempDir()) + "/tmp." + Some
-		}
+		text = tempName(c, first)
 	case "name":
 		text = Some
 	case "program":
@@ -83,6 +81,19 @@ func (r *reader) concatenate(step *shell.Step, c *Command) shell.Stream {
 		return shell.Stream{Text: text}
 	}
 	return shell.Stream{File: file}
+}
+
+func tempName(c *Command, template string) string {
+	name := cmp.Or(strings.TrimRight(template, "X"), "tmp.") + Some
+	for _, o := range c.Options {
+		if (o.Is("p") || o.Is("tmpdir")) && o.Value != "" {
+			return o.Value + "/" + name
+		}
+	}
+	if template == "" || c.given("t") || c.given("tmpdir") {
+		return filepath.ToSlash(os.TempDir()) + "/" + name
+	}
+	return name
 }
 
 func echo(args []string) string {

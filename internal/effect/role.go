@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/shell"
@@ -16,6 +17,9 @@ const (
 	roleText      role = "TEXT"
 	roleRead      role = "READ"
 	roleWrite     role = "WRITE"
+	roleEdit      role = "EDIT"
+	roleEmpty     role = "EMPTY"
+	roleVariable  role = "VARIABLE"
 	roleDelete    role = "DELETE"
 	roleMove      role = "MOVE"
 	roleInto      role = "INTO"
@@ -44,12 +48,15 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	c := parseCommand(step.Words)
 	c.Fed = step.Fed
 	r.Commands = append(r.Commands, c)
+	if step.Into >= 0 {
+		r.Commands[step.Into].Given = append(r.Commands[step.Into].Given, c)
+	}
 	r.step, r.by, r.dir, r.launch = step, c, step.Dir, shell.Launch{}
 	line := strings.Join(step.Words, " ")
 	if step.Role == shell.Written || r.source == "" {
 		r.source = cmp.Or(step.Source, shell.Show(line))
 	}
-	if len(r.Effects) == maxEffects {
+	if len(r.Effects) == maxEffects || len(c.Options) > maxOptions {
 		r.doubt("it does too many things")
 		return shell.Launch{}
 	}
@@ -140,7 +147,7 @@ func (r *reader) known(c *Command) {
 	if p.has("unpacks") && !c.hasTrait("there") {
 		r.use(".", slot{role: roleUnpack})
 	}
-	if p.input != "" && c.inner == nil && !c.hasTrait("first") && (p.input == roleQuery || len(c.operands) == 0 || c.operands[0] == "-" || c.operands[0] == "/dev/stdin") {
+	if p.input != "" && c.inner == nil && !c.hasTrait("first") && (p.input == roleQuery || p.input == roleShell || len(c.operands) == 0 || c.operands[0] == "-" || c.operands[0] == "/dev/stdin") {
 		r.feed(r.step.Input(), p.input)
 	}
 }
@@ -153,6 +160,8 @@ func (r *reader) feed(in shell.Stream, as role) {
 		r.query(in.Text)
 	case in.File != "":
 		r.script(in.File, as)
+	case as == roleShell:
+		r.use(in.Text, slot{role: as})
 	default:
 		r.code(in.Text, as)
 	}
@@ -168,6 +177,13 @@ func (r *reader) use(word string, s slot) {
 		r.file(word, Effect{Kind: Read, Tree: s.tree})
 	case roleWrite:
 		r.file(word, Effect{Kind: Write, Tree: s.tree})
+	case roleEdit:
+		r.file(word, Effect{Kind: Read})
+		r.file(word, Effect{Kind: Write})
+	case roleEmpty:
+		r.file(word, Effect{Kind: Delete, Through: true})
+	case roleVariable:
+		r.Reveal(word)
 	case roleDelete:
 		r.file(word, Effect{Kind: Delete, Tree: s.tree})
 	case roleMove:
@@ -180,7 +196,7 @@ func (r *reader) use(word string, s slot) {
 			r.file(word, Effect{Kind: Write, Tree: true})
 		}
 	case roleRevision:
-		r.file(word[strings.LastIndex(word, ":")+1:], Effect{Kind: Read, Guessed: !strings.Contains(word, ":")})
+		r.file(word[strings.LastIndex(word, ":")+1:], Effect{Kind: Read})
 	case roleData:
 		if i := strings.IndexAny(word, "@<"); i == 0 || i > 0 && (word[i-1] == '=' || !strings.ContainsAny(word[:i], "={ ")) {
 			name, _, _ := strings.Cut(word[i+1:], ";")
@@ -212,7 +228,7 @@ func (r *reader) use(word string, s slot) {
 }
 
 func (r *reader) exists(word string) bool {
-	if !shell.Known(word) {
+	if !shell.Known(word) || r.full() {
 		return !strings.ContainsAny(word, shell.Variables)
 	}
 	_, err := os.Lstat(r.listing.Locate(r.dir, word))
@@ -243,10 +259,12 @@ func (r *reader) copyInto(c *Command, sources []string, into string, tree bool) 
 	}
 	info, err := os.Stat(r.listing.Locate(r.dir, into))
 	isDir := strings.HasSuffix(into, "/") || into == "~" || len(sources) > 1 || err == nil && info.IsDir()
-	if !isDir {
+	if !isDir && slices.Equal(sources, []string{"/dev/null"}) {
+		r.use(into, slot{role: roleEmpty})
+	} else if !isDir {
 		r.file(into, Effect{Kind: Write, Tree: tree})
 	}
-	for _, source := range sources {
+	for _, source := range r.expanded(sources) {
 		name := path.Base(source[strings.LastIndex(source, ":")+1:])
 		contents := name == "." || name == ".." || strings.HasSuffix(source, "/") && c.program.has("contents")
 		if contents {
@@ -259,6 +277,29 @@ func (r *reader) copyInto(c *Command, sources []string, into string, tree bool) 
 			r.file(into+"/"+cmp.Or(name, Some), Effect{Kind: Write, Tree: tree, Guessed: !isDir})
 		}
 	}
+}
+
+// expanded replaces each word that ends in a glob with the files it names now,
+// since it is their names that a copy gets.
+func (r *reader) expanded(words []string) (files []string) {
+	for _, word := range words {
+		dir, name := path.Split(word)
+		if shell.Known(name) || strings.ContainsAny(name, shell.Variables) || r.full() {
+			files = append(files, word)
+			continue
+		}
+		before := len(files)
+		entries, _ := os.ReadDir(r.listing.Locate(r.dir, dir))
+		for _, entry := range entries {
+			if ok, _ := path.Match(shell.Show(name), entry.Name()); ok && (entry.Name()[0] != '.' || name[0] == '.') {
+				files = append(files, dir+entry.Name())
+			}
+		}
+		if len(files) == before || len(files) > maxPaths/10 {
+			files = append(files[:before], dir+Some)
+		}
+	}
+	return files
 }
 
 // script adds the effects of a file that is run as code in a language.
@@ -283,7 +324,7 @@ func (r *reader) guess(arguments []string) {
 			word = value
 		}
 		switch {
-		case isOption(word) || strings.Contains(word, "\n"):
+		case isOption(word) || strings.ContainsAny(word, " \n") && (!shell.Known(word) || !r.exists(word)): // prose
 		case strings.Contains(word, "://"):
 			r.url(word, true)
 		default:

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/shell"
@@ -14,13 +15,8 @@ func (r *reader) url(address string, guessed bool) {
 		r.file(unescape("/"+strings.TrimLeft(strings.TrimPrefix(path, "//localhost"), "/")), Effect{Kind: Read, Guessed: guessed})
 		return
 	}
-	// To a browser a backslash ends the host, and to curl it does not.
-	host, other := hostOf(address, "/?#"), hostOf(address, `/?#\`)
-	if host != "" {
+	for _, host := range Hosts(address) {
 		r.fetch(host, guessed)
-	}
-	if other != host && other != "" {
-		r.fetch(other, guessed)
 	}
 }
 
@@ -65,4 +61,12 @@ func unescape(s string) string {
 		return decoded
 	}
 	return s
+}
+
+// Hosts returns the hosts that a URL may lead to: two, where parsers differ.
+func Hosts(address string) []string {
+	// To a browser a backslash ends the host, and to curl it does not.
+	address = strings.Map(plainURLRune, strings.TrimSpace(address))
+	hosts := slices.Compact([]string{hostOf(address, "/?#"), hostOf(address, `/?#\`)})
+	return slices.DeleteFunc(hosts, func(host string) bool { return host == "" })
 }

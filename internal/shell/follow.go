@@ -19,7 +19,10 @@ type Follower interface {
 	// Print returns what a command would print.
 	Print(*Step) Stream
 	// Open is told of a file that the statement source redirects.
-	Open(path string, write bool, source string)
+	Open(path string, how Access, source string)
+	// Reveal is told that the last command prints a variable of the environment
+	// where the script's caller sees it.
+	Reveal(name string)
 	// Set is told of an assignment, and returns whether programs run the value.
 	Set(name, value, source string) (runs bool)
 	// Execute is told that the last command runs a file, or with no path, code
@@ -27,11 +30,22 @@ type Follower interface {
 	Execute(path string)
 }
 
+// An Access is what a redirection does to a file.
+type Access uint8
+
+// The kinds of access.
+const (
+	Reads Access = iota
+	Writes
+	Empties // writes nothing in place of what was there
+)
+
 // A Step is a command of a followed script. It is valid while the [Follower]
 // is being called.
 type Step struct {
 	Command
 	Dir   string
+	Into  int  // the listed command in whose words its output is substituted, or -1
 	Wraps bool // it is a shell, or a wrapper whose command is followed too
 
 	listing *Listing
@@ -175,6 +189,7 @@ func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, source stri
 		argv := l.expanded(l.expand, slices.Clip(prefix), s, call.Args...)
 		if len(call.Assigns) == 0 || len(argv) > 0 && among(argv[0], "cd pushd popd read") {
 			l.command(argv, source, s)
+			l.reveal(call, argv)
 			return
 		}
 		l.isolated(func() {
@@ -187,10 +202,28 @@ func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, source stri
 	})
 }
 
+// reveal tells the follower of the variables that call prints as they are.
+func (l *Listing) reveal(call *syntax.CallExpr, argv []string) {
+	if len(argv) == 0 || !among(argv[0], "echo printf") || l.top().captured || l.top().outputs != nil {
+		return
+	}
+	for _, word := range call.Args {
+		syntax.Walk(word, func(node syntax.Node) bool {
+			p, ok := node.(*syntax.ParamExp)
+			if ok && p.Param != nil && !p.Length && p.Slice == nil && l.state.vars[p.Param.Value] == nil &&
+				(p.Exp == nil || p.Exp.Op != syntax.AlternateUnset && p.Exp.Op != syntax.AlternateUnsetOrNull) {
+				l.Follower.Reveal(p.Param.Value)
+			}
+			_, quotes := node.(*syntax.DblQuoted)
+			return quotes || node == syntax.Node(word)
+		})
+	}
+}
+
 // followCommand tells the follower of c, and lists what c runs in its turn.
 func (l *Listing) followCommand(c Command, inner scope) {
 	argv, program := c.Words, Program(c.Words[0])
-	step := &Step{Command: c, Dir: l.choose(workDir), listing: l, input: func() Stream { return l.stdin(inner) }}
+	step := &Step{Command: c, Dir: l.choose(workDir), Into: l.top().into - 1, listing: l, input: func() Stream { return l.stdin(inner) }}
 	_, wraps := wrapperOf(program)
 	step.Wraps = wraps || isShell(program) || among(program, "source . trap alias parallel")
 
@@ -214,7 +247,10 @@ func (l *Listing) followCommand(c Command, inner scope) {
 	l.builtin(program, step)
 
 	if strings.Contains(argv[0], "/") && run.file == "" {
-		l.isolated(func() { l.runFile(l.Locate(step.Dir, argv[0]), true, inner) })
+		l.isolated(func() {
+			l.prepare(launch{params: argv}, step, inner)
+			l.runFile(l.Locate(step.Dir, argv[0]), true, inner)
+		})
 	}
 	if among(program, "eval source . command builtin time") {
 		l.start(run, step, inner)
@@ -237,10 +273,10 @@ func (l *Listing) followCommand(c Command, inner scope) {
 // prepare gives a new process its directory, parameters and variables.
 func (l *Listing) prepare(run launch, step *Step, s scope) {
 	l.assign(workDir, Clean(l.Locate(step.Dir, run.dir)))
+	for i, param := range run.params[:min(10, len(run.params))] {
+		l.assign(strconv.Itoa(i), param)
+	}
 	if len(run.params) > 1 {
-		for i, param := range run.params[1:min(10, len(run.params))] {
-			l.assign(strconv.Itoa(i+1), param)
-		}
 		l.assign("@", run.params[1:]...)
 	}
 	if w, _ := wrapperOf(Program(step.Words[0])); w.assigns && len(run.commands) == 1 {

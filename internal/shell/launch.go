@@ -170,16 +170,20 @@ func parallelLaunch(args, items []string) launch {
 	if i := slices.Index(args, ":::"); i >= 0 {
 		args, items = args[:i], args[i+1:]
 	}
-	_, command, _ := wrapper{short: "a:I:j:L:N:n:P:S:", long: "arg-file= colsep= delay= halt= joblog= jobs= results= sshlogin= timeout="}.cut(args)
+	opts, command, _ := wrapper{short: "a:I:j:L:N:n:P:S:", long: "arg-file= colsep= delay= halt= joblog= jobs= results= sshlogin= timeout="}.cut(args)
 	if len(items) == 0 {
 		items = []string{holeOne}
 	}
 	if len(command) == 0 {
 		return launch{scripts: items, unsure: true}
 	}
+	if !strings.Contains(strings.Join(command, " "), "{}") {
+		command = append(slices.Clip(command), "{}")
+	}
+	// What is no shell text is meant as words, which -q makes it.
 	script := strings.Join(command, " ")
-	if !strings.Contains(script, "{}") {
-		script += " {}"
+	if _, err := parse(script); err != nil && len(command) > 2 || opts.has("q quote") {
+		return launch{commands: filled(command, "{}", items), unsure: true}
 	}
 	quoted := make([]string, len(items))
 	for i, item := range items {

@@ -164,12 +164,16 @@ func (l *Listing) followRedirects(stmt *syntax.Stmt, source string, s scope) (ou
 		l.each(func() {
 			for _, target := range l.targets(l.expand, r, s) {
 				path := l.Locate(l.choose(workDir), target)
-				if r.Op == syntax.RdrInOut {
-					l.Follower.Open(path, false, source)
+				if !isOutput(r) || r.Op == syntax.RdrInOut {
+					l.Follower.Open(path, Reads, source)
 				}
-				if l.Follower.Open(path, isOutput(r), source); isOutput(r) && !strings.HasPrefix(path, "/dev/") {
+				switch {
+				case !isOutput(r):
+				case strings.HasPrefix(path, "/dev/"):
+					l.Follower.Open(path, Writes, source)
+				default:
 					outputs = append(outputs, path)
-					l.redirectTo(path, r, stmt, s)
+					l.Follower.Open(path, l.redirectTo(path, r, stmt, s), source)
 				}
 			}
 		})
@@ -178,12 +182,14 @@ func (l *Listing) followRedirects(stmt *syntax.Stmt, source string, s scope) (ou
 }
 
 // redirectTo remembers what stmt writes through r, in case the file is run.
-func (l *Listing) redirectTo(path string, r *syntax.Redirect, stmt *syntax.Stmt, s scope) {
+func (l *Listing) redirectTo(path string, r *syntax.Redirect, stmt *syntax.Stmt, s scope) Access {
 	if r.N != nil && r.N.Value != "1" {
-		return
+		l.write(path, holeOne)
+		return Writes
 	}
 	var before string
-	if r.Op == syntax.AppOut || r.Op == syntax.AppAll {
+	appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll || r.Op == syntax.RdrInOut
+	if appends {
 		before, _ = l.written(path)
 	}
 	out := l.output([]*syntax.Stmt{stmt}, func() Stream { return l.stdin(s) })
@@ -192,4 +198,9 @@ func (l *Listing) redirectTo(path string, r *syntax.Redirect, stmt *syntax.Stmt,
 	} else if l.spend(len(before)/64, s) {
 		l.write(path, before+out.Text)
 	}
+	blank := among(firstWord(stmt), ": true echo printf") && strings.TrimSpace(out.Text) == ""
+	if !appends && (blank || stmt.Cmd == nil || out.File == "/dev/null") {
+		return Empties
+	}
+	return Writes
 }

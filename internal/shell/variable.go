@@ -102,6 +102,9 @@ func (l *Listing) values(name string) (values []string) {
 		if !l.inside(b.shell) {
 			continue
 		}
+		if !l.spend(len(values)*len(b.values), scope{}) {
+			return []string{holeOne}
+		}
 		if values = union(values, b.values); !l.inside(b.region) {
 			continue
 		}
@@ -143,6 +146,8 @@ func (l *Listing) inherited(name string) string {
 		return filepath.ToSlash(os.TempDir())
 	case "SHELL", "BASH":
 		return "/bin/sh"
+	case "PYTHON", "NODE", "GO", "CARGO", "MAKE", "CC", "CXX", "EDITOR", "PAGER":
+		return strings.ToLower(name) // by convention, a build of that program
 	case "IFS":
 		return " "
 	case "$", "!", "?", "#", "RANDOM":
@@ -168,7 +173,7 @@ func (l *Listing) each(do func()) {
 		for len(c) > 0 && len(c[len(c)-1].values) == 1 {
 			c = c[:len(c)-1]
 		}
-		if len(c) == 0 || !l.spend(64, scope{}) {
+		if len(c) == 0 || !l.spend(4*maxValues, scope{}) {
 			return
 		}
 		c[len(c)-1].values = c[len(c)-1].values[1:]

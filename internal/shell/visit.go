@@ -10,6 +10,9 @@ import (
 func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
 	l.enter(node, s.depth+len(above))
 	if l.Follower != nil {
+		if l.work > maxWork {
+			return
+		}
 		l.follow(node, text, s)
 	}
 	switch n := node.(type) {

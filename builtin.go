@@ -149,8 +149,10 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 	if fallback > VerdictDeny {
 		return nil, errors.New(`"default" must be allow, ask, deny or pass`)
 	}
-	policy, err := rule.NewPolicy(slices.Concat(host.Deny, file.Deny), slices.Concat(host.Ask, file.Ask),
-		slices.Concat(host.Allow, file.Allow), rule.Decision(fallback-VerdictPass))
+	policy, err := rule.NewPolicy(rule.Config{
+		Deny: slices.Concat(host.Deny, file.Deny), Ask: slices.Concat(host.Ask, file.Ask),
+		Allow: slices.Concat(host.Allow, file.Allow), Default: rule.Decision(fallback - VerdictPass),
+	})
 	if e.warnings = append(e.warnings, policy.Warnings()...); err != nil {
 		return nil, err
 	}
@@ -162,7 +164,8 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 	}
 	return func(_ context.Context, c *Context) error {
 		call := c.ruleCall(c.snap.tools)
-		decision, reason := policy.Judge(call)
+		verdict := policy.Judge(call)
+		decision, reason := verdict.Decision, verdict.Reason
 		if decision != rule.Pass {
 			c.decide(VerdictPass+Verdict(decision), reason)
 		}

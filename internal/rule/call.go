@@ -3,170 +3,137 @@ package rule
 import (
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 
-	"github.com/hooks/hooks/internal/patch"
-	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/shell"
 )
 
 // A Call is a tool call as rules see it.
 type Call struct {
 	Tool    string
+	Source  string   // who provides the tool, such as an MCP server
 	Aliases []string // other names of the tool, folded
 	Args    string   // JSON that passed rawjson.Check
-	Dir     string   // the absolute folder that the call runs in
+	Dir     string   // the absolute directory that the call runs in
+	Project string   // if empty, the nearest directory with .git, or else Dir
+	Scope   Scope
 
-	// The keys that hold commands, besides command and cmd, and those that
-	// hold paths, besides file_path and path. All are read in any case.
+	// The keys that hold commands and paths, besides the usual ones. All are
+	// read in any case.
 	CommandKeys, PathKeys []string
+
+	// Memo, if set, keeps what is read of the call for the next rule.
+	Memo *Memo
 }
 
-// Each path costs system calls, so there is a limit to how many are read.
-const (
-	maxPaths   = 1000
-	maxPathLen = 4096
-)
+// A Scope says whose call it is. Only conditions see it.
+type Scope struct{ SessionID, AgentID, UserEmail, WorkspaceID string }
 
-// arguments holds the commands and paths of a call, as they are written.
-type arguments struct {
-	shell      shell.Listing
-	hasCommand bool
-	paths      []string
-	doubt      string // why they may not be all
+func (c *Call) equal(d *Call) bool {
+	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project && c.Scope == d.Scope &&
+		slices.Equal(c.Aliases, d.Aliases) && slices.Equal(c.CommandKeys, d.CommandKeys) && slices.Equal(c.PathKeys, d.PathKeys)
 }
 
-func (c Call) arguments() *arguments {
-	a := &arguments{}
-	isPatch := c.isPatch()
-	for key, raw := range rawjson.Members(c.Args) {
-		isCommand := isKey(key, c.CommandKeys, "command", "cmd")
-		switch {
-		case raw == "null":
-		case isPatch && (isCommand || isKey(key, nil, "input", "patch")):
-			for _, text := range a.strings(raw) {
-				a.addPatch(text)
-			}
-		case isCommand:
-			a.addCommand(raw, c.Args)
-		case isKey(key, c.PathKeys, "file_path", "path"):
-			a.paths = append(a.paths, a.strings(raw)...)
+// A Memo lets any number of rules share one reading of a call. A call that
+// differs in anything is read anew. The zero value is ready, and it is safe
+// for concurrent use. It remembers the disk too, so keep it for one dispatch.
+type Memo struct {
+	mu sync.Mutex
+	// A host and its file may see one call through different aliases.
+	recent [2]*subject
+}
+
+// subject returns c made ready for rules. Call done when finished with it.
+func (c *Call) subject() (s *subject, done func()) {
+	m := c.Memo
+	if m == nil {
+		return &subject{Call: *c}, func() {}
+	}
+	m.mu.Lock()
+	for _, s := range m.recent {
+		if s != nil && s.equal(c) {
+			return s, m.mu.Unlock
 		}
 	}
-	if text, ok := rawjson.String(strings.TrimSpace(c.Args)); ok && isPatch {
-		a.addPatch(text)
-	}
-	if len(a.paths) > maxPaths {
-		a.paths, a.doubt = a.paths[:maxPaths], "it names too many paths"
-	}
-	if a.doubt == "" {
-		a.doubt = a.shell.Doubt
-	}
-	return a
+	m.recent = [2]*subject{{Call: *c}, m.recent[0]}
+	return m.recent[0], m.mu.Unlock
 }
 
-func (c Call) isPatch() bool {
-	return strings.EqualFold(c.Tool, "apply_patch") || slices.Contains(c.Aliases, "apply_patch")
+// Effects returns what the call would do. It must not be changed.
+func Effects(c Call) *effect.Reading {
+	s, done := c.subject()
+	defer done()
+	return s.effects().Reading
 }
 
-// dir returns the call's folder, clean and absolute.
-func (c Call) dir() string {
-	if dir, err := filepath.Abs(c.Dir); err == nil {
-		return dir
-	}
-	return c.Dir
-}
-
-func isKey(key string, declared []string, usual ...string) bool {
-	same := func(name string) bool { return strings.EqualFold(key, name) }
-	return slices.ContainsFunc(usual, same) || slices.ContainsFunc(declared, same)
-}
-
-// strings decodes a string or a list of strings.
-func (a *arguments) strings(raw string) []string {
-	const notText = "a command or path in it is neither a string nor a list of strings"
-	if s, ok := rawjson.String(raw); ok {
-		return []string{s}
-	}
-	if raw[0] != '[' {
-		a.doubt = notText
-	}
-	var list []string
-	for element := range rawjson.Elements(raw) {
-		if element[0] != '"' {
-			a.doubt = notText
-		}
-		list = append(list, rawjson.Text(element))
-	}
-	return list
-}
-
-// addCommand reads a script or a list. Tools differ in what they make of a
-// list, so every likely reading is added.
-func (a *arguments) addCommand(raw, args string) {
-	a.hasCommand = true
-	if script, ok := rawjson.String(raw); ok {
-		a.shell.AddScript(script)
-		a.addContinued(script, args)
-		return
-	}
-	words := a.strings(raw)
-	if len(words) == 0 {
-		return
-	}
-	a.shell.AddWords(words)
-	a.addContinued(shell.Join(words), args)
-	if strings.ContainsAny(words[0], " \t\n;&|$`") {
-		for _, script := range words {
-			a.shell.AddScript(script)
-		}
-	} else if slices.ContainsFunc(words, isOperator) {
-		a.shell.AddScript(strings.Join(words, " "))
-	}
-}
-
-// addContinued adds script with the arguments that the call gives apart from
-// it, as a list of words or as more shell text.
-func (a *arguments) addContinued(script, args string) {
-	for key, raw := range rawjson.Members(args) {
-		if !shell.IsArgumentsKey(key) {
-			continue
-		}
-		more, _ := rawjson.String(raw)
-		if raw[0] == '[' {
-			more = shell.Join(a.strings(raw))
-		}
-		if more != "" {
-			a.shell.AddScript(script + " " + more)
-		}
-	}
-}
-
-// addPatch adds the files that a patch adds, changes, moves or deletes.
-func (a *arguments) addPatch(text string) {
-	for _, file := range patch.Parse(text) {
-		a.paths = append(a.paths, file.Path)
-	}
-}
-
-// A subject is a call made ready for any number of rules.
+// A subject is a call with all that has been read of it so far. Each part is
+// read when a rule first needs it.
 type subject struct {
-	*arguments
+	Call
+	in      *effect.Input
+	text    *written
+	deeds   *deeds
+	env     *env
+	project string
+	links   links
+}
+
+func (s *subject) input() *effect.Input {
+	if s.in == nil {
+		s.in = effect.Call{Tool: s.Tool, Aliases: s.Aliases, Args: s.Args, Dir: s.Dir, CommandKeys: s.CommandKeys, PathKeys: s.PathKeys}.Input()
+	}
+	return s.in
+}
+
+func (s *subject) projectDir() string {
+	switch {
+	case s.project != "":
+	case s.Project == "":
+		s.project = effect.Project(s.input().Dir)
+	default:
+		s.project = filepath.Clean(join(s.input().Dir, s.Project))
+	}
+	return s.project
+}
+
+// written holds the commands and paths of a call as they are written, which is
+// what the pattern of a tool is tried on.
+type written struct {
+	*effect.Input
+	shell    shell.Listing
 	commands []command
 	paths    []target
+	doubt    string // why they may not be all
 }
 
-func read(c Call) *subject {
-	s := &subject{arguments: c.arguments()}
-	s.commands = make([]command, len(s.shell.Commands))
-	for i, cmd := range s.shell.Commands {
-		s.commands[i] = newCommand(cmd)
+func (s *subject) written() *written {
+	if s.text != nil {
+		return s.text
 	}
-	if len(s.arguments.paths) > 0 {
-		s.addTargets(c.dir())
+	w := &written{Input: s.input()}
+	w.AddCommands(&w.shell)
+	if w.doubt = w.Doubt; w.doubt == "" {
+		w.doubt = w.shell.Doubt
 	}
-	return s
+	w.commands = make([]command, len(w.shell.Commands))
+	for i, cmd := range w.shell.Commands {
+		w.commands[i] = newCommand(cmd)
+	}
+	if len(w.Paths) > 0 {
+		w.addTargets(s.projectDir())
+	}
+	s.text = w
+	return w
+}
+
+// urls returns the URLs that the tool is known to open.
+func (w *written) urls() []string {
+	if !w.Known {
+		return nil
+	}
+	return w.URLs
 }
 
 // empty reports whether a pattern has nothing to be tried on.
-func (s *subject) empty() bool { return !s.hasCommand && len(s.paths) == 0 }
+func (w *written) empty() bool { return !w.HasCommand && len(w.paths) == 0 && w.urls() == nil }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAProgramAndItsArgumentsApartAreOneCommand(t *testing.T) {
-	policy, err := rule.NewPolicy([]string{"shell(git push *)"}, nil, []string{"shell(git *)"}, rule.Ask)
+	policy, err := rule.NewPolicy(rule.Config{Deny: []string{"shell(git push *)"}, Allow: []string{"shell(git *)"}, Default: rule.Ask})
 	require.NoError(t, err)
 	for args, want := range map[string]rule.Decision{
 		`{"command":"git","args":["push"]}`:              rule.Deny,
@@ -22,7 +22,7 @@ func TestAProgramAndItsArgumentsApartAreOneCommand(t *testing.T) {
 		`{"command":"git","arguments":["status"]}`:       rule.Allow,
 		`{"command":"git status","args":"","argv":null}`: rule.Allow,
 	} {
-		got, _ := policy.Judge(rule.Call{Tool: "shell", Args: args, Dir: t.TempDir()})
+		got := policy.Judge(rule.Call{Tool: "shell", Args: args, Dir: t.TempDir()}).Decision
 		assert.Equal(t, want, got, args)
 	}
 }

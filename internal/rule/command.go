@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -49,19 +50,55 @@ type commandPattern struct {
 	wide    []glob // for command.line and command.pathed
 	narrow  []glob // for command.exact
 	typed   []glob // for the source, if the pattern has syntax that words lose
+
+	// A pattern with a pipe or a redirection is read as that too.
+	last    *commandPattern // the command at its end
+	feeder  *commandPattern // what must be piped to that
+	outputs []glob          // where that must write
+	joined  string          // the operator, if it stands as a word of its own
 }
 
-func parseCommandPattern(text string) (commandPattern, error) {
-	fields := unquotedFields(text)
-	if i := slices.IndexFunc(fields, isOperator); i >= 0 {
-		return commandPattern{}, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: write a rule for each, or quote it", fields[i])
+func parseCommandPattern(text string) (p commandPattern, err error) {
+	p.text = text
+	for _, field := range strings.Fields(unquoted(text)) {
+		if field == "&&" || field == "||" || field == ";" {
+			return p, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: write a rule for each, or quote it", field)
+		}
+		if shell.IsOperator(field) {
+			p.joined = field
+		}
 	}
-	p := commandPattern{text: text}
 	p.add(text)
 	if prefix, ok := strings.CutSuffix(text, ":*"); ok && prefix != "" {
 		p.add(prefix + " *")
 	}
-	return p, nil
+	return p, p.addJoined(text)
+}
+
+// addJoined reads text as a pipe or a redirection, if it may be one.
+func (p *commandPattern) addJoined(text string) error {
+	at := strings.LastIndexAny(unquoted(text), "|>")
+	if at < 0 {
+		return nil
+	}
+	before, after := strings.TrimSpace(strings.TrimRight(text[:at], "|>")), strings.TrimSpace(text[at+1:])
+	if after == "" || before == "" && text[at] == '|' {
+		if p.joined != "" {
+			return fmt.Errorf("the pattern has nothing on one side of %s: write * for any command or file", p.joined)
+		}
+		return nil
+	}
+	head, err := parseCommandPattern(cmp.Or(before, "*"))
+	if err != nil {
+		return err
+	}
+	if text[at] == '>' {
+		p.last, p.outputs = &head, appendGlobs(nil, []string{strings.TrimPrefix(after, "./")}, "")
+		return nil
+	}
+	tail, err := parseCommandPattern(after)
+	p.last, p.feeder = &tail, &head
+	return err
 }
 
 // add adds one spelling of the pattern.
@@ -93,8 +130,30 @@ func (p *commandPattern) add(text string) {
 	p.wide = appendGlobs(p.wide, words, " ")
 }
 
-// catches reports whether c matches, however its program is spelled.
-func (p *commandPattern) catches(c *command) answer {
+// catches reports whether c, one of all, matches.
+func (p *commandPattern) catches(c *command, all []command) answer {
+	found := p.catchesAlone(c)
+	if p.last == nil || found == yes {
+		return found
+	}
+	last, joined := p.last.catches(c, all), no
+	for i := c.Fed.From; p.feeder != nil && last != no && i < c.Fed.To && joined != yes; i++ {
+		joined = max(joined, p.feeder.catches(&all[i], all))
+	}
+	for _, file := range c.Outputs {
+		file = path.Clean(file)
+		if joined = max(joined, when(matchAny(p.outputs, file))); p.outputs != nil && !shell.Known(file) && overlap(strings.Join(p.outputs[0], shell.Glob), file) {
+			joined = max(joined, maybe)
+		}
+	}
+	if p.joined != "" {
+		found = no // no hole of one command stands for an operator
+	}
+	return max(found, min(last, joined))
+}
+
+// catchesAlone reports whether c matches, however its program is spelled.
+func (p *commandPattern) catchesAlone(c *command) answer {
 	if matchAny(p.typed, c.Source) {
 		return yes
 	}
@@ -119,7 +178,46 @@ func (p *commandPattern) allows(c *command) bool {
 	if strings.Contains(c.Words[0], "..") && c.Words[0] != p.words[0] {
 		return false
 	}
-	return matchAny(p.narrow, c.exact)
+	return matchAny(p.narrow, c.exact) && p.keepsToPaths(c.Words[1:])
+}
+
+// keepsToPaths reports whether each star in a path of the pattern stands for
+// no more than paths below it: neither .. nor a further operand.
+func (p *commandPattern) keepsToPaths(args []string) bool {
+	if len(p.words) == 0 {
+		return true
+	}
+	for i, word := range p.words[1:] {
+		if !strings.Contains(word, "/") || !strings.Contains(word, "*") || strings.Contains(word, " ") {
+			continue
+		}
+		g, after := glob(strings.Split(word, "*")), p.words[i+2:]
+		first := slices.IndexFunc(args, g.match)
+		if first < 0 {
+			return false
+		}
+		end := max(first+1, len(args)-len(after))
+		if slices.ContainsFunc(after, func(word string) bool { return strings.Contains(word, "*") }) {
+			end = first + 1
+		}
+		for _, arg := range args[first:end] {
+			if !g.match(arg) || strings.ContainsAny(arg, shell.Variables) || climbs(arg) > climbs(word) {
+				return false
+			}
+		}
+		args = args[end:]
+	}
+	return true
+}
+
+// climbs counts the elements of a path that are .., or a glob for it.
+func climbs(word string) (n int) {
+	for part := range strings.SplitSeq(word, "/") {
+		if strings.HasPrefix(part, ".") && overlap(part, "..") {
+			n++
+		}
+	}
+	return n
 }
 
 // names reports whether the pattern spells out c's program after its own, as
@@ -130,18 +228,10 @@ func (p *commandPattern) names(c *command) bool {
 	})
 }
 
-// unquotedFields returns the fields of text up to its first quote.
-func unquotedFields(text string) []string {
+// unquoted returns text up to its first quote.
+func unquoted(text string) string {
 	if i := strings.IndexAny(text, `'"`); i >= 0 {
-		text = text[:i]
+		return text[:i]
 	}
-	return strings.Fields(text)
-}
-
-func isOperator(word string) bool {
-	switch word {
-	case "|", "||", "&&", ";", ">", ">>":
-		return true
-	}
-	return false
+	return text
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/shell"
 	"github.com/hooks/hooks/internal/text"
@@ -22,13 +23,49 @@ const maxLookups = 10000
 // true. A link can have any name, so each word that may be a path costs one
 // lstat; nothing else touches the disk until a link or the file's name is seen.
 func Names(c Call, file string) bool {
-	a := c.arguments()
-	f := finder{file: filepath.Clean(file), name: text.Fold(filepath.Base(file)), dir: c.dir()}
+	s, done := c.subject()
+	defer done()
+	return s.names(file)
+}
+
+// Threatens reports whether the call may change the absolute path file, which
+// it does not merely by reading it. If the policy does not have the guard pack
+// to stop what cannot be read, it is [Names].
+func (p *Policy) Threatens(c Call, file string) bool {
+	s, done := c.subject()
+	defer done()
+	if !slices.ContainsFunc(p.clauses[Ask], func(c *clause) bool { return strings.HasPrefix(c.ID, "guard/") }) || !s.input().Known {
+		return s.names(file)
+	}
+	file = filepath.ToSlash(file)
+	pattern := &effectPattern{kind: effect.Write, kinds: kindBit(effect.Read) | kindBit(effect.Write) | kindBit(effect.Delete)}
+	deeds, lenient := s.effects(), &clause{Spec: Spec{Lenient: true}}
+	for i := range deeds.all {
+		d := &deeds.all[i]
+		if !d.Kind.OnPath() || d.Kind == effect.Read && !d.Guessed {
+			continue
+		}
+		if pattern.files == nil {
+			for _, spelled := range []string{file, s.links.follow(file)} {
+				dir := elements(path.Dir(spelled))
+				pattern.files = append(pattern.files, fileGlob{anchor: atRoot, base: bothCases(dir), parts: bothCases([]string{escapeMeta(path.Base(spelled))})})
+			}
+		}
+		if lenient.catchDeed(pattern, s, d) != no {
+			return true
+		}
+	}
+	return slices.ContainsFunc(deeds.Code, func(code string) bool { return strings.Contains(text.Fold(code), text.Fold(path.Base(file))) })
+}
+
+func (s *subject) names(file string) bool {
+	a, c := s.written(), &s.Call
+	f := finder{file: filepath.Clean(file), name: text.Fold(filepath.Base(file)), dir: a.Dir}
 	f.folded = spell(f.file).folded
 	for key := range rawjson.Members(c.Args) {
-		f.moved = f.moved || isKey(key, nil, "cwd", "workdir", "dir", "dir_path", "directory", "working_directory")
+		f.moved = f.moved || slices.Contains([]string{"cwd", "workdir", "dir", "dir_path", "directory", "working_directory"}, text.Fold(key))
 	}
-	if slices.ContainsFunc(a.paths, f.isPath) || f.inShell(&a.shell) || f.lookups > maxLookups {
+	if slices.ContainsFunc(a.Paths, func(p effect.Path) bool { return f.isPath(p.Name) }) || f.inShell(&a.shell) || f.lookups > maxLookups {
 		return true
 	}
 	for s := range stringsIn(c.Args) {
@@ -81,12 +118,12 @@ func (f *finder) mentioned(s string) bool { return strings.Contains(text.Fold(s)
 
 // mayBePath tells a path from prose, in a value whose meaning is unknown.
 func (f *finder) mayBePath(s string) bool {
-	return len(s) <= maxPathLen && (!strings.ContainsAny(s, " \n") || f.mentioned(s))
+	return len(s) <= effect.MaxPathLen && (!strings.ContainsAny(s, " \n") || f.mentioned(s))
 }
 
 // isPath reports whether the path s leads to the file.
 func (f *finder) isPath(s string) bool {
-	if s == "" || len(s) > maxPathLen {
+	if s == "" || len(s) > effect.MaxPathLen {
 		return false
 	}
 	s = expandHome(strings.TrimPrefix(s, "file://"))
@@ -180,7 +217,7 @@ func (f *finder) isWord(word string) bool {
 	if shell.Known(word) {
 		return !strings.Contains(word, "\n") && f.isPath(word)
 	}
-	if len(word) > maxPathLen {
+	if len(word) > effect.MaxPathLen {
 		return false
 	}
 	folder, name := path.Split(text.Fold(word))

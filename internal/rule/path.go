@@ -31,32 +31,35 @@ func locate(path string) (p place, ok bool) {
 // A target is a path that a call names.
 type target struct {
 	place
-	dir      *place // the call's folder
-	unlikely bool   // a second reading, which can catch a call but need not be allowed
+	dir, project *place // the call's
+	unlikely     bool   // a second reading, which can catch a call but need not be allowed
 }
 
-func (s *subject) addTargets(dir string) {
-	folder, _ := locate(dir)
-	add := func(path string, unlikely bool) {
-		p, ok := locate(join(dir, path))
-		if !ok {
-			s.doubt = "a path in it cannot be resolved"
-		}
-		s.paths = append(s.paths, target{p, &folder, unlikely})
+func (w *written) addTargets(project string) {
+	dir, _ := locate(w.Dir)
+	root := dir
+	if project != w.Dir {
+		root, _ = locate(project)
 	}
-	for _, path := range s.arguments.paths {
-		if len(path) > maxPathLen || strings.Contains(path, "\x00") {
-			s.doubt = "a path in it is too long or holds a NUL"
+	add := func(path string, unlikely bool) {
+		p, ok := locate(join(w.Dir, path))
+		if !ok {
+			w.doubt = "a path in it cannot be resolved"
+		}
+		w.paths = append(w.paths, target{p, &dir, &root, unlikely})
+	}
+	for _, p := range w.Paths {
+		if p.Unlikely {
 			continue
 		}
 		// Tools differ in whether they expand ~, and in whether link/.. is
 		// taken before or after the link is followed.
-		expanded := expandHome(path)
+		expanded := expandHome(p.Name)
 		add(expanded, false)
-		if expanded != path {
-			add(path, true)
+		if expanded != p.Name {
+			add(p.Name, true)
 		}
-		if strings.Contains(path, "..") {
+		if strings.Contains(p.Name, "..") {
 			add(filepath.Clean(expanded), false)
 		}
 	}
@@ -113,18 +116,21 @@ func parsePathPattern(pattern, root string) (pathPattern, error) {
 }
 
 // catches reports whether t or a folder above it matches, in any case, and
-// with or without following links.
+// with or without following links. A relative pattern is tried from the
+// project too, so that no change of directory loses it.
 func (p *pathPattern) catches(t *target) answer {
 	if p.glob.exact == "" {
 		return maybe
 	}
 	for _, file := range t.place {
-		rest, ok := p.below(t, file, func(s spelling) string { return s.folded })
-		if !ok && p.floating {
-			rest, ok = strings.TrimPrefix(file.folded, "/"), true
-		}
-		if ok && (matchPath(p.glob.folded, rest) || matchPath(p.glob.folded+"/*/**", rest)) {
-			return yes
+		for _, from := range [...]*place{t.dir, t.project} {
+			rest, ok := p.below(from, file, func(s spelling) string { return s.folded })
+			if !ok && p.floating {
+				rest, ok = strings.TrimPrefix(file.folded, "/"), true
+			}
+			if ok && (matchPath(p.glob.folded, rest) || matchPath(p.glob.folded+"/*/**", rest)) {
+				return yes
+			}
 		}
 	}
 	return no
@@ -136,7 +142,7 @@ func (p *pathPattern) allows(t *target) bool {
 		return true
 	}
 	for _, file := range t.place {
-		rest, ok := p.below(t, file, func(s spelling) string { return s.exact })
+		rest, ok := p.below(t.dir, file, func(s spelling) string { return s.exact })
 		if !ok || p.glob.exact == "" || !matchPath(p.glob.exact, rest) {
 			return false
 		}
@@ -146,8 +152,7 @@ func (p *pathPattern) allows(t *target) bool {
 
 // below returns the part of file that lies below the folder where the glob
 // starts. All paths are compared in the given form.
-func (p *pathPattern) below(t *target, file spelling, form func(spelling) string) (rest string, ok bool) {
-	from := t.dir
+func (p *pathPattern) below(from *place, file spelling, form func(spelling) string) (rest string, ok bool) {
 	if p.root != nil {
 		from = p.root
 	}

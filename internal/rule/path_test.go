@@ -64,8 +64,8 @@ func TestPathPatterns(t *testing.T) {
 		{"*", "/any/where", true, true},
 	} {
 		rules, c := []string{"read(" + tt.pattern + ")"}, call("read", "File_Path", tt.path)
-		denied, _ := policy(t, rules, nil, nil, Pass).Judge(c)
-		allowed, _ := policy(t, nil, nil, rules, Pass).Judge(c)
+		denied := policy(t, rules, nil, nil, Pass).Judge(c).Decision
+		allowed := policy(t, nil, nil, rules, Pass).Judge(c).Decision
 		assert.Equal(t, tt.caught, denied == Deny, "deny %+v", tt)
 		assert.Equal(t, tt.allowed, allowed == Allow, "allow %+v", tt)
 	}
@@ -83,8 +83,8 @@ func TestPathsThatCannotBeTold(t *testing.T) {
 	expect(t, policy(t, []string{"read([a)"}, nil, nil, Allow), Ask, call("read", "path", "b"))
 	p := policy(t, []string{"read(.env)"}, nil, []string{"read"}, Allow)
 	expect(t, p, Ask, call("read", "path", ".env\x00.txt"))
-	expect(t, p, Ask, call("read", "path", strings.Repeat("a/", maxPathLen)))
-	expect(t, p, Ask, Call{Tool: "read", Args: `{"path":[` + strings.Repeat(`"a",`, maxPaths) + `".env"]}`})
+	expect(t, p, Ask, call("read", "path", strings.Repeat("a/", 4096)))
+	expect(t, p, Ask, Call{Tool: "read", Args: `{"path":[` + strings.Repeat(`"a",`, 1000) + `".env"]}`})
 	expect(t, p, Deny, Call{Tool: "read", Args: `{"path":"a","files":["b",".env"]}`, PathKeys: []string{"Files"}})
 }
 

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/hooks/hooks/internal/shell"
 )
 
 // A Decision is what a policy makes of a call. The greater of two wins.
@@ -29,170 +27,179 @@ func (d Decision) String() string {
 	return [...]string{"pass", "allow", "ask", "deny"}[d]
 }
 
-// A Policy judges calls by three lists of rules. It is safe for concurrent use.
-type Policy struct {
-	deny, ask, allow []*Rule
-	fallback         Decision
-	warnings         []error
+// A Config is a policy as it is written.
+type Config struct {
+	Deny, Ask, Allow []string
+	Rules            []Spec
+	Packs            []string
+	Off              []string // ids of rules, and names of packs
+	Default          Decision // for a call that no rule settles
 }
 
-// NewPolicy reads the lists of a policy. The fallback is the decision for a
-// call that no rule settles. The error names every rule that does not parse,
-// and comes with the policy of the others.
-func NewPolicy(deny, ask, allow []string, fallback Decision) (*Policy, error) {
-	if fallback > Deny {
-		return nil, fmt.Errorf("the default, %v, is unknown", fallback)
+// A Policy judges calls by its rules. It is safe for concurrent use.
+type Policy struct {
+	clauses  [Deny + 1][]*clause // by action
+	fallback Decision
+	warnings []error
+}
+
+// NewPolicy compiles a policy. The error names everything that is wrong, each
+// with its place, and comes with the policy of the rest.
+func NewPolicy(config Config) (*Policy, error) {
+	if config.Default > Deny {
+		return nil, fmt.Errorf("the default, %v, is unknown", config.Default)
 	}
-	p := &Policy{fallback: fallback}
+	p := &Policy{fallback: config.Default}
 	var errs []error
-	parseList := func(list Decision, texts []string) (rules []*Rule) {
-		for i, text := range texts {
-			r, err := Parse(text, "")
-			if err != nil {
-				errs = append(errs, fmt.Errorf("%v[%d] %q: %w", list, i, text, err))
-				continue
-			}
-			if r.warning != nil {
-				p.warnings = append(p.warnings, fmt.Errorf("%v[%d]: %w", list, i, r.warning))
-			}
-			rules = append(rules, r.readings(list)...)
+	for action, list := range slices.Backward([][]string{Allow: config.Allow, Ask: config.Ask, Deny: config.Deny}) {
+		for i, text := range list {
+			errs = append(errs, p.add(Spec{Action: Decision(action), If: text}, fmt.Sprintf("%v[%d]", Decision(action), i), ".if"))
 		}
-		return rules
 	}
-	p.deny, p.ask, p.allow = parseList(Deny, deny), parseList(Ask, ask), parseList(Allow, allow)
+	var ids []string
+	for i, spec := range config.Rules {
+		place := fmt.Sprintf("rules[%d]", i)
+		if spec.ID != "" && slices.Contains(ids, spec.ID) {
+			errs = append(errs, fmt.Errorf("%s.id %q is taken: give each rule its own", place, spec.ID))
+		}
+		ids = append(ids, spec.ID)
+		errs = append(errs, p.add(spec, place, ""))
+	}
+	errs = append(errs, p.addPacks(config.Packs), p.switchOff(config.Off, ids))
 	return p, errors.Join(errs...)
+}
+
+// add compiles spec. Its problems are given at place, less the field implied.
+func (p *Policy) add(spec Spec, place, implied string) error {
+	c, warnings, err := newClause(spec)
+	placed := func(err error) error { return errors.New(place + strings.TrimPrefix(err.Error(), implied)) }
+	for _, warning := range warnings {
+		p.warnings = append(p.warnings, placed(warning))
+	}
+	if err != nil {
+		return placed(err)
+	}
+	p.clauses[spec.Action] = append(p.clauses[spec.Action], c)
+	return nil
 }
 
 // Warnings returns the [Rule.Warning] of each rule that has one, with its place.
 func (p *Policy) Warnings() []error { return p.warnings }
 
-// Judge decides on a call: deny beats ask, and ask beats allow. The reason
-// names the rule, and is empty for [Pass]. A call that a deny or ask rule
-// might match is at least asked about, and one that cannot be read in full is
-// never approved.
-func (p *Policy) Judge(c Call) (Decision, string) {
-	s := read(c)
-	deny, denied := strongest(p.deny, c, s)
-	if denied == yes {
-		return Deny, "denied by the rule " + deny.text
-	}
-	ask, asked := strongest(p.ask, c, s)
-	if asked == yes {
-		return Ask, "the rule " + ask.text + " asks for approval"
-	}
-	allow := p.allowing(c, s)
-	doubted := cmp.Or(deny, ask)
-	switch {
-	case allow == "" && p.fallback == Deny:
-		return Deny, "no rule allows the call, and the default is deny" + s.aside()
-	case doubted != nil:
-		return Ask, "the rule " + doubted.text + " may apply: " + s.why()
-	case allow != "":
-		return Allow, "allowed by " + allow
-	case p.fallback == Ask:
-		return Ask, "no rule allows the call, and the default is ask" + s.aside()
-	case p.fallback == Allow && s.doubt == "":
-		return Allow, "no rule objects, and the default is allow"
-	}
-	return Pass, ""
+// A Verdict is a decision with its grounds.
+type Verdict struct {
+	Decision Decision
+	// Reason is for the model and the user. It is empty for [Pass].
+	Reason string
+	// Rule is the id of the rule that decided, or else its text. It is empty
+	// if the default did, or if no rule of a pack could be ruled out.
+	Rule string
+	// Advice is that rule's own reason, which names the safer way.
+	Advice string
 }
 
-// strongest returns the first of the rules that come closest to catching the
-// call, or nil if none might.
-func strongest(rules []*Rule, c Call, s *subject) (rule *Rule, best answer) {
-	for _, r := range rules {
-		if !r.selects(c) {
-			continue
-		}
-		if found := r.catches(s); found > best {
-			if rule, best = r, found; best == yes {
+// Judge decides on a call: deny beats ask, and ask beats allow. A call that a
+// deny or ask rule might match is at least asked about, and one that cannot be
+// read in full is never approved.
+func (p *Policy) Judge(c Call) Verdict {
+	s, done := c.subject()
+	defer done()
+	denied := strongest(p.clauses[Deny], s)
+	if denied.answer == yes {
+		return denied.verdict(Deny, "denied by the rule %s")
+	}
+	asked := strongest(p.clauses[Ask], s)
+	if asked.answer == yes {
+		return asked.verdict(Ask, "the rule %s asks for approval")
+	}
+	if asked.beats(&denied) {
+		denied = asked
+	}
+	approved, by := p.approval(s)
+	switch {
+	case !approved.all && p.fallback == Deny:
+		return Verdict{Decision: Deny, Reason: "no rule allows the call, and the default is deny" + s.aside(approved)}
+	case denied.vague && denied.clause.Lenient:
+		const advice = "Write out in full what is to run, so that it can be judged."
+		return Verdict{Decision: Ask, Reason: denied.why + ". " + advice, Advice: advice}
+	case denied.answer != no:
+		return denied.verdict(Ask, "the rule %s may apply")
+	case approved.all:
+		return by
+	case p.fallback == Ask:
+		return Verdict{Decision: Ask, Reason: "no rule allows the call, and the default is ask" + s.aside(approved)}
+	case p.fallback == Allow && s.written().doubt == "":
+		return Verdict{Decision: Allow, Reason: "no rule objects, and the default is allow"}
+	}
+	return Verdict{}
+}
+
+// strongest returns the first of the findings that come closest to catching s.
+func strongest(clauses []*clause, s *subject) (best finding) {
+	for _, c := range clauses {
+		if f := c.catches(s); f.beats(&best) {
+			if best = f; best.answer == yes {
 				break
 			}
 		}
 	}
-	return rule, best
+	return best
 }
 
-// allowing names the rules that together allow all of the call, if there are any.
-func (p *Policy) allowing(c Call, s *subject) string {
-	if s.doubt != "" {
-		return ""
+// name returns what the clause is called where r is the rule that matters.
+func (c *clause) name(r *Rule) string {
+	if c.ID != "" || c.Where == "" {
+		return cmp.Or(c.ID, r.text)
 	}
+	return r.text + " where " + c.Where
+}
+
+func (f *finding) verdict(d Decision, format string) Verdict {
+	v := Verdict{Decision: d, Rule: f.clause.name(f.rule), Advice: f.clause.Reason}
+	v.Reason = fmt.Sprintf(format, v.Rule)
+	if f.answer != yes {
+		v.Reason += ": " + f.why
+	}
+	if f.cause != "" {
+		v.Reason += " (" + f.cause + ")"
+	}
+	if v.Advice != "" {
+		v.Reason += ". " + v.Advice
+	}
+	return v
+}
+
+func (p *Policy) approval(s *subject) (approval, Verdict) {
 	rules := make([]*Rule, 0, 64)
-	for _, r := range p.allow {
-		if !r.selects(c) {
-			continue
-		}
-		if r.pattern == "" || r.pattern == "*" && s.empty() {
-			return "the rule " + r.text
-		}
-		rules = append(rules, r)
+	for _, c := range p.clauses[Allow] {
+		rules = append(rules, c.approves(s)...)
 	}
-	if s.shell.Effects || s.shell.Redirects {
-		return ""
+	a := s.approvedBy(rules)
+	if !a.all {
+		return a, Verdict{}
 	}
-
-	var used []string
-	anyRule := func(rules []*Rule, allows func(*Rule) bool) bool {
-		i := slices.IndexFunc(rules, allows)
-		if i >= 0 && !slices.Contains(used, rules[i].text) {
-			used = append(used, rules[i].text)
-		}
-		return i >= 0
+	v := Verdict{Decision: Allow, Reason: "allowed by the rule "}
+	if len(a.used) > 1 {
+		v.Reason = "allowed by the rules "
 	}
-	outer := make([]*Rule, 0, 4) // the rules that allow the last written command
-	for i := range s.commands {
-		cmd := &s.commands[i]
-		switch cmd.Role {
-		case shell.Written:
-			outer = outer[:0]
-			for _, r := range rules {
-				if r.command.allows(cmd) {
-					outer = append(outer, r)
-				}
-			}
-			if !anyRule(outer, func(*Rule) bool { return true }) {
-				return ""
-			}
-		case shell.Inner:
-			// To allow find * or env * is not to allow whatever they can start.
-			if !anyRule(outer, func(r *Rule) bool { return r.command.names(cmd) }) &&
-				!anyRule(rules, func(r *Rule) bool { return r.command.allows(cmd) }) {
-				return ""
-			}
-		}
+	names := make([]string, len(a.used))
+	for i, r := range a.used {
+		c := p.clauses[Allow][slices.IndexFunc(p.clauses[Allow], func(c *clause) bool { return slices.Contains(c.rules, r) })]
+		names[i], v.Advice = c.name(r), cmp.Or(v.Advice, c.Reason)
 	}
-	for i := range s.paths {
-		if t := &s.paths[i]; !t.unlikely && !anyRule(rules, func(r *Rule) bool { return r.path.allows(t) }) {
-			return ""
-		}
+	if v.Rule, v.Reason = names[0], v.Reason+strings.Join(names, ", "); v.Advice != "" {
+		v.Reason += ". " + v.Advice
 	}
-	switch len(used) {
-	case 0:
-		return ""
-	case 1:
-		return "the rule " + used[0]
-	}
-	return "the rules " + strings.Join(used, ", ")
+	return a, v
 }
 
-// why says why a rule might match s.
-func (s *subject) why() string {
-	switch {
-	case s.doubt != "":
-		return "the call cannot be read in full, as " + s.doubt
-	case s.empty():
-		return "the call holds neither a command nor a path to try it on"
-	case !s.hasCommand:
-		return "its pattern is not a valid glob for a path"
+// aside returns why s is not approved, if that is known, to end a reason with.
+func (s *subject) aside(a approval) string {
+	switch doubt := s.written().doubt; {
+	case doubt != "":
+		return " (" + unreadable + doubt + ")"
+	case a.lacking != "":
+		return " (not allowed: " + a.lacking + ")"
 	}
-	return "part of the command is only known at run time"
-}
-
-// aside returns the doubt about s, if any, to end a reason with.
-func (s *subject) aside() string {
-	if s.doubt == "" {
-		return ""
-	}
-	return " (" + s.why() + ")"
+	return ""
 }

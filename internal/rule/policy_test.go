@@ -23,14 +23,16 @@ func shellCall(script string) Call { return call("shell", "command", script) }
 
 func policy(t testing.TB, deny, ask, allow []string, fallback Decision) *Policy {
 	t.Helper()
-	p, err := NewPolicy(deny, ask, allow, fallback)
+	p, err := NewPolicy(Config{Deny: deny, Ask: ask, Allow: allow, Default: fallback})
 	require.NoError(t, err)
 	return p
 }
 
+func decided(v Verdict) (Decision, string) { return v.Decision, v.Reason }
+
 func expect(t *testing.T, p *Policy, want Decision, c Call) {
 	t.Helper()
-	got, reason := p.Judge(c)
+	got, reason := decided(p.Judge(c))
 	assert.Equal(t, want.String(), got.String(), "%.200s: %s", c.Args, reason)
 }
 
@@ -87,7 +89,7 @@ func TestDenyCatchesCommands(t *testing.T) {
 		for _, script := range scripts {
 			c := shellCall(script)
 			expect(t, p, want, c)
-			assert.Equal(t, want != Allow, p.deny[0].Applies(c) || p.deny[1].Applies(c), script)
+			assert.Equal(t, want != Allow, p.clauses[Deny][0].rules[0].Applies(c) || p.clauses[Deny][1].rules[0].Applies(c), script)
 		}
 	}
 }
@@ -199,16 +201,16 @@ func TestPrecedenceAndReasons(t *testing.T) {
 		{list("other(a)"), nil, list("shell"), Allow, "$x", Pass, ""},
 		{list("other"), nil, list("other"), Pass, "a", Pass, ""},
 	} {
-		got, reason := policy(t, tt.deny, tt.ask, tt.allow, tt.fallback).Judge(shellCall(tt.script))
+		got, reason := decided(policy(t, tt.deny, tt.ask, tt.allow, tt.fallback).Judge(shellCall(tt.script)))
 		assert.Equal(t, tt.want, got, "%+v", tt)
 		assert.Contains(t, reason, tt.reason)
 	}
 }
 
 func TestNewPolicyNamesTheBadRule(t *testing.T) {
-	_, err := NewPolicy(nil, []string{"read", "shell(ls"}, nil, Pass)
+	_, err := NewPolicy(Config{Ask: []string{"read", "shell(ls"}})
 	require.ErrorContains(t, err, `ask[1] "shell(ls": `)
-	_, err = NewPolicy(nil, nil, nil, Deny+1)
+	_, err = NewPolicy(Config{Default: Deny + 1})
 	require.ErrorContains(t, err, "unknown")
 }
 
@@ -239,17 +241,17 @@ func FuzzJudge(f *testing.F) {
 	fixed := policy(f, []string{"shell(rm *)"}, nil, []string{"shell"}, Allow)
 	f.Fuzz(func(t *testing.T, rule, script string) {
 		// Whatever follows, the first line runs.
-		if got, _ := fixed.Judge(shellCall("rm x\n" + script)); got < Ask {
+		if got := fixed.Judge(shellCall("rm x\n" + script)).Decision; got < Ask {
 			t.Errorf("got %v", got)
 		}
-		p, err := NewPolicy([]string{rule}, nil, []string{rule}, Pass)
+		p, err := NewPolicy(Config{Deny: []string{rule}, Allow: []string{rule}})
 		if err != nil {
 			return
 		}
 		list, _ := json.Marshal(map[string][]string{"cmd": strings.Split(script, " ")})
 		for _, c := range []Call{shellCall(script), call("read", "path", script), {Tool: "shell", Args: string(list), Dir: "/proj"}} {
 			Names(c, "/proj/hooks.json")
-			if got, _ := p.Judge(c); (got >= Ask) != p.deny[0].Applies(c) {
+			if got := p.Judge(c).Decision; (got >= Ask) != p.clauses[Deny][0].rules[0].Applies(c) {
 				t.Errorf("%s: the policy says %v, and Applies disagrees", c.Args, got)
 			}
 		}
@@ -275,7 +277,7 @@ func BenchmarkPolicy(b *testing.B) {
 		rules = append(rules, "shell(git status *)", "shell(go test *)", "shell(tail *)")
 		p, c := policy(b, rules[:40], rules[40:60], rules[60:], Ask), shellCall(script)
 		for b.Loop() {
-			if got, reason := p.Judge(c); got != Allow {
+			if got, reason := decided(p.Judge(c)); got != Allow {
 				b.Fatal(reason)
 			}
 		}

@@ -1,9 +1,13 @@
 package rule
 
 import (
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/hooks/hooks/internal/shell"
 )
 
 const (
@@ -63,4 +67,43 @@ func resolve(path string) (resolved string, ok bool) {
 		}
 	}
 	return filepath.Join(path, missing), false
+}
+
+// links remembers where paths lead, so that each directory costs one system
+// call however many paths lie below it.
+type links map[string]linkTarget
+
+type linkTarget struct {
+	path    string
+	missing bool
+}
+
+// follow is [resolve] for a clean path with forward slashes. From its first
+// hole on, a path stays as it is.
+func (l *links) follow(clean string) string { return l.lookUp(clean).path }
+
+func (l *links) lookUp(clean string) linkTarget {
+	dir, name := path.Split(clean)
+	if dir == "" || name == "" || isRemote(clean) {
+		return linkTarget{clean, !shell.Known(clean)}
+	}
+	if found, ok := (*l)[clean]; ok {
+		return found
+	}
+	found := l.lookUp(path.Clean(dir))
+	found.path = strings.TrimSuffix(found.path, "/") + "/" + name
+	if found.missing = found.missing || !shell.Known(name); found.missing {
+		return found
+	}
+	if info, err := os.Lstat(found.path); err != nil {
+		found.missing = true
+	} else if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+		resolved, _ := resolve(filepath.FromSlash(found.path))
+		found.path = filepath.ToSlash(resolved)
+	}
+	if *l == nil {
+		*l = links{}
+	}
+	(*l)[clean] = found
+	return found
 }

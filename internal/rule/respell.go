@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/match"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -24,7 +25,10 @@ func (r *Rule) respell(root string) {
 	var spellings []string
 	var why string
 	note := func(cause string) { why = cmp.Or(why, cause) }
-	rules := splitRules(text.Plain(optionDashes(r.text)))
+	rules := []string{text.Plain(optionDashes(r.text))}
+	if !strings.Contains(r.text, " by @run(") {
+		rules = splitRules(rules[0])
+	}
 	if len(rules) > 1 {
 		note("holds several rules")
 	}
@@ -33,7 +37,11 @@ func (r *Rule) respell(root string) {
 		if err != nil {
 			continue
 		}
-		if fixed := match.Respell(tool, isKnownTool); fixed != tool {
+		isEffect := strings.HasPrefix(tool, "@")
+		if isEffect && strings.Contains(one, " by @run(") {
+			continue
+		}
+		if fixed := match.Respell(tool, isKnownTool); fixed != tool && !isEffect {
 			tool = fixed
 			note("names no tool")
 		}
@@ -43,7 +51,9 @@ func (r *Rule) respell(root string) {
 		}
 		patterns, cause := respellCommand(pattern)
 		if takesPaths(tool) {
-			patterns, cause = respellPath(pattern)
+			patterns, cause = respellPath(pattern, isEffect)
+		} else if list := splitList(pattern); isEffect && len(list) > 1 {
+			patterns, cause = list, "holds several patterns"
 		} else if strings.ContainsFunc(r.text, text.IsLongDash) && optionDashes(r.text) != r.text {
 			note("has a long dash before an option")
 		}
@@ -139,8 +149,16 @@ func respellCommand(pattern string) (patterns []string, why string) {
 	return patterns, why
 }
 
+// splitList cuts the pattern of an effect at each comma that a space follows.
+func splitList(pattern string) []string {
+	if strings.ContainsAny(pattern, `'"{(`) {
+		return nil
+	}
+	return strings.Split(pattern, ", ")
+}
+
 // respellPath finds lists, quotes, backslashes and variables.
-func respellPath(pattern string) (patterns []string, why string) {
+func respellPath(pattern string, isEffect bool) (patterns []string, why string) {
 	if patterns = splitPaths(pattern); len(patterns) > 1 {
 		why = "holds several paths"
 	}
@@ -154,7 +172,7 @@ func respellPath(pattern string) (patterns []string, why string) {
 		switch first, _, _ := strings.Cut(p, "/"); {
 		case slices.Contains([]string{"$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE"}, first):
 			p = "~" + p[len(first):]
-		case hasVariable(p):
+		case hasVariable(p) && (first != "$TMPDIR" || !isEffect):
 			why = `has a variable, which is not expanded: write the path out, with ~ for the home directory and \$ for a dollar sign`
 		}
 		patterns[i] = p
@@ -215,6 +233,10 @@ func isKnownTool(name string) bool { return dialect.FamilyOf(name) != "" }
 // takesPaths reports whether the tools that a rule names include one for files,
 // and no shell.
 func takesPaths(tool string) bool {
+	if kind, ok := strings.CutPrefix(tool, "@"); ok {
+		kind, _, _ = strings.Cut(kind, "|")
+		return effect.Kind(strings.ToLower(strings.TrimSpace(kind))).OnPath()
+	}
 	m, _ := match.Compile(tool)
 	names, _ := m.Names()
 	isShell := func(name string) bool { return dialect.FamilyOf(name) == dialect.Shell }

@@ -74,7 +74,7 @@ func TestASoundRuleHasNoWarning(t *testing.T) {
 }
 
 func TestAPolicyNamesEveryBadRule(t *testing.T) {
-	p, err := NewPolicy([]string{"shell(", "read(a|b)"}, []string{"read(a,b)"}, []string{"ls", "shell()"}, Pass)
+	p, err := NewPolicy(Config{Deny: []string{"shell(", "read(a|b)"}, Ask: []string{"read(a,b)"}, Allow: []string{"ls", "shell()"}})
 	assert.Regexp(t, `(?s)deny\[0\].*allow\[1\]`, err.Error())
 	assert.Regexp(t, `deny\[1\].*ask\[0\]`, fmt.Sprint(p.Warnings()))
 }

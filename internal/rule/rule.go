@@ -1,5 +1,5 @@
-// Package rule reads rules such as shell(git push *) and read(.env), and
-// judges tool calls by them.
+// Package rule reads rules, and judges tool calls by them. A rule is about a
+// tool, as shell(git push *) is, or about an effect, as @read(.env) is.
 //
 // A pattern is read in two ways. To catch a call, for deny, ask and a hook's
 // if, it is read widely and a doubt counts. To approve one it is read
@@ -12,10 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/match"
 )
 
-// A Rule is a tool, or a tool and a pattern. It is safe for concurrent use.
+// A Rule is a tool or an effect, with or without a pattern. It is safe for concurrent use.
 type Rule struct {
 	text     string
 	toolText string
@@ -27,12 +29,17 @@ type Rule struct {
 	meant   []*Rule
 	warning error
 
-	// Only a call shows whether the pattern is about a command or a path.
-	command commandPattern
-	path    pathPattern
+	effect *effectPattern // if it is about an effect, the rest is unset
+
+	// Only a call shows whether the pattern is about a command, a path or a URL.
+	command  *commandPattern
+	path     *pathPattern
+	hosts    []string
+	byDomain bool
 }
 
-// Parse reads tool or tool(pattern). With no root, the path /x is absolute.
+// Parse reads tool, tool(pattern) or @effect(pattern).
+// With no root, the path /x is absolute.
 // With one, paths are spelled as in Claude's settings: /x starts at root and
 // //x is absolute.
 func Parse(text, root string) (*Rule, error) {
@@ -45,6 +52,14 @@ func Parse(text, root string) (*Rule, error) {
 
 func parse(text, root string) (*Rule, error) {
 	r := &Rule{text: strings.TrimSpace(text)}
+	if strings.HasPrefix(r.text, "@") {
+		r.effect = &effectPattern{}
+		if err := r.effect.parse(r.text); err != nil {
+			return nil, err
+		}
+		r.toolText, r.pattern, _ = cut(r.text) // only to tell a respelling from it
+		return r, r.effect.compile(true)
+	}
 	tool, pattern, err := cut(r.text)
 	if err != nil {
 		return nil, err
@@ -53,13 +68,18 @@ func parse(text, root string) (*Rule, error) {
 	if r.tool, err = match.Compile(tool); err != nil {
 		return nil, err
 	}
+	r.command, r.path = &commandPattern{}, &pathPattern{}
 	if r.pattern = pattern; pattern == "" {
 		return r, nil
 	}
-	if r.command, err = parseCommandPattern(pattern); err != nil {
+	r.byDomain = strings.HasPrefix(pattern, "domain:")
+	if r.hosts, err = parseHosts(pattern); err != nil && r.byDomain {
 		return nil, err
 	}
-	if r.path, err = parsePathPattern(pattern, root); err != nil {
+	if *r.command, err = parseCommandPattern(pattern); err != nil {
+		return nil, err
+	}
+	if *r.path, err = parsePathPattern(pattern, root); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -120,50 +140,97 @@ func (r *Rule) readings(list Decision) []*Rule {
 	return append([]*Rule{r}, r.meant...)
 }
 
-// Applies reports whether any command or path of the call matches the rule,
-// or might.
+// approvable fails if r cannot be an allow rule.
+func (r *Rule) approvable() error {
+	switch {
+	case r.effect != nil && !r.effect.approvable():
+		return errors.New("only @read, @write, @delete and @fetch can allow: to allow a command, write shell(pattern)")
+	case r.effect == nil && r.command.joined != "":
+		return fmt.Errorf("the pattern holds %s, but allows one simple command at a time: write a rule for each, or quote it", r.command.joined)
+	}
+	return nil
+}
+
+// Applies reports whether any part of the call matches the rule, or might.
 func (r *Rule) Applies(c Call) bool {
-	return r.selects(c) && (r.catchesAll() || r.catches(read(c)) != no) ||
-		slices.ContainsFunc(r.meant, func(meant *Rule) bool { return meant.Applies(c) })
+	s, done := c.subject()
+	defer done()
+	return (&clause{rules: r.readings(Deny)}).catches(s).answer != no
 }
 
 // Covers reports whether all that the call does matches the rule, as it must
 // for an allow rule to approve it.
 func (r *Rule) Covers(c Call) bool {
-	return (&Policy{allow: r.readings(Allow)}).allowing(c, read(c)) != ""
+	s, done := c.subject()
+	defer done()
+	return r.approvable() == nil && s.approvedBy(r.readings(Allow)).all
 }
 
-func (r *Rule) selects(c Call) bool { return r.tool.Match(c.Tool, c.Aliases) }
+// selects reports whether the rule names the tool of s. The name mcp__server
+// is that of all the server's tools.
+func (r *Rule) selects(s *subject) bool {
+	if r.tool.Match(s.Tool, s.Aliases) {
+		return true
+	}
+	if rest, ok := strings.CutPrefix(s.Tool, "mcp__"); ok {
+		server, _, _ := strings.Cut(rest, "__")
+		return r.tool.Match("mcp__"+server, nil)
+	}
+	return s.Source != "" && (r.tool.Match("mcp__"+s.Source, nil) || r.tool.Match("mcp__"+s.Source+"__"+s.Tool, nil))
+}
+
+// isKin reports whether the rule names a tool that does the job of the tool of
+// s, as Read does that of Grep. That is enough to catch a call.
+func (r *Rule) isKin(s *subject) bool {
+	names, _ := r.tool.Names()
+	if s.Aliases != nil || names == nil {
+		return false // its aliases say what it is
+	}
+	like := s.input().Like
+	return like != "" && slices.ContainsFunc(names, func(name string) bool {
+		family := dialect.FamilyOf(name)
+		return name == like || string(family) == like || like == string(dialect.Patch) && (family == dialect.Write || family == dialect.Edit)
+	})
+}
 
 func (r *Rule) catchesAll() bool { return r.pattern == "" || r.pattern == "*" }
+
+func (r *Rule) urlsOf(w *written) []string {
+	if r.byDomain {
+		return w.URLs
+	}
+	return w.urls()
+}
+
+// matchURL tries the pattern on a URL's text, or on its host. To catch it, any
+// host that it may lead to will do; else all must match.
+func (r *Rule) matchURL(url string, how reading) answer {
+	if r.catchesAll() || r.hosts == nil && matchText(r.pattern, url) {
+		return yes
+	}
+	hosts := effect.Hosts(url)
+	matching := 0
+	for _, host := range hosts {
+		if slices.ContainsFunc(r.hosts, func(pattern string) bool { return matchHost(pattern, host) == yes }) {
+			matching++
+		}
+	}
+	return when(matching > 0 && (how == toCatch || matching == len(hosts)))
+}
 
 // An answer says whether a rule catches a call. The greater of two wins.
 type answer uint8
 
 const (
-	no answer = iota
-	maybe
+	no    answer = iota
+	weak         // it could, though nothing suggests so
+	maybe        // it is undecidable
 	yes
 )
 
-// catches reports whether any part of s matches the pattern, read widely.
-func (r *Rule) catches(s *subject) answer {
-	if r.catchesAll() {
+func when(sure bool) answer {
+	if sure {
 		return yes
 	}
-	found := no
-	if s.doubt != "" || s.empty() {
-		found = maybe
-	}
-	for i := range s.commands {
-		if found = max(found, r.command.catches(&s.commands[i])); found == yes {
-			return yes
-		}
-	}
-	for i := range s.paths {
-		if found = max(found, r.path.catches(&s.paths[i])); found == yes {
-			return yes
-		}
-	}
-	return found
+	return no
 }

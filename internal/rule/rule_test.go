@@ -9,14 +9,14 @@ import (
 
 func TestParseRefuses(t *testing.T) {
 	for text, want := range map[string]string{
-		" ":                  "empty",
-		"shell()":            "leave out the brackets",
-		"shell(ls":           "does not end in )",
-		"shell(ls) x":        "does not end in )",
-		"git push *":         "no tool's name",
-		"a,b(ls)":            "comma",
-		"shell)":             "not a valid pattern",
-		"shell(curl * | sh)": "one simple command at a time",
+		" ":                   "empty",
+		"shell()":             "leave out the brackets",
+		"shell(ls":            "does not end in )",
+		"shell(ls) x":         "does not end in )",
+		"git push *":          "no tool's name",
+		"a,b(ls)":             "comma",
+		"shell)":              "not a valid pattern",
+		"shell(cd * && rm *)": "one simple command at a time",
 	} {
 		_, err := Parse(text, "")
 		assert.ErrorContains(t, err, want, text)

@@ -1,0 +1,176 @@
+package rule
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/text"
+)
+
+//go:embed packs/*.json
+var packFiles embed.FS
+
+// A Pack is a set of rules against one kind of danger.
+type Pack struct {
+	Name, About string
+	Rules       []Spec
+}
+
+// defaultPack is the name that stands for all packs.
+const defaultPack = "default"
+
+// packs holds the packs, each read and compiled when it is first used.
+var packs = [...]builtinPack{{name: "files"}, {name: "git"}, {name: "secrets"}, {name: "guard"}, {name: "remote-code"}, {name: "infra"}}
+
+type builtinPack struct {
+	name    string
+	once    sync.Once
+	about   string
+	clauses []*clause
+}
+
+// Packs returns the built-in packs.
+func Packs() []Pack {
+	all := make([]Pack, len(packs))
+	for i := range packs {
+		pack := packs[i].load()
+		all[i] = Pack{Name: pack.name, About: pack.about}
+		for _, c := range pack.clauses {
+			spec := c.Spec
+			spec.Or, spec.Except = slices.Clone(spec.Or), slices.Clone(spec.Except)
+			all[i].Rules = append(all[i].Rules, spec)
+		}
+	}
+	return all
+}
+
+// load reads the pack's file. A process may judge just one call, so this takes
+// none of the care that a user's rules get: the tests of the packs do.
+func (p *builtinPack) load() *builtinPack {
+	p.once.Do(func() {
+		data, err := packFiles.ReadFile("packs/" + p.name + ".json")
+		if err != nil {
+			panic(err)
+		}
+		var except []string
+		for key, raw := range rawjson.Members(string(data)) {
+			switch key {
+			case "about":
+				p.about = rawjson.Text(raw)
+			case "except": // of every rule that follows
+				except = stringList(raw)
+			case "rules":
+				shared := packRules(except)
+				for rule := range rawjson.Elements(raw) {
+					c := &clause{Spec: p.spec(rule)}
+					c.rules, c.excepts = packRules(append([]string{c.If}, c.Or...)), append(packRules(c.Except), shared...)
+					c.Except = append(c.Except, except...)
+					p.clauses = append(p.clauses, c)
+				}
+			}
+		}
+	})
+	return p
+}
+
+func (p *builtinPack) spec(raw string) Spec {
+	spec := Spec{Action: Ask, Lenient: true}
+	for key, raw := range rawjson.Members(raw) {
+		switch key {
+		case "id":
+			spec.ID = p.name + "/" + rawjson.Text(raw)
+		case "action":
+			if rawjson.Text(raw) == Deny.String() {
+				spec.Action = Deny
+			}
+		case "if":
+			spec.If = rawjson.Text(raw)
+		case "or":
+			spec.Or = stringList(raw)
+		case "except":
+			spec.Except = stringList(raw)
+		case "reason":
+			spec.Reason = rawjson.Text(raw)
+		}
+	}
+	return spec
+}
+
+func stringList(raw string) (list []string) {
+	for element := range rawjson.Elements(raw) {
+		list = append(list, rawjson.Text(element))
+	}
+	return list
+}
+
+func packRules(texts []string) []*Rule {
+	rules, patterns := make([]*Rule, len(texts)), make([]effectPattern, len(texts))
+	for i, text := range texts {
+		if err := patterns[i].parse(text); err != nil {
+			panic(fmt.Sprintf("the built-in rule %s: %v", text, err))
+		}
+		patterns[i].postpone()
+		rules[i] = &Rule{text: text, effect: &patterns[i]}
+	}
+	return rules
+}
+
+func packNames() (names []string) {
+	for i := range packs {
+		names = append(names, packs[i].name)
+	}
+	return append(names, defaultPack)
+}
+
+func (p *Policy) addPacks(names []string) error {
+	var errs []error
+	for i, name := range names {
+		if known := packNames(); !slices.Contains(known, name) {
+			errs = append(errs, fmt.Errorf("packs[%d] %q is no pack%s: there are %s", i, name, text.Suggest(name, known), strings.Join(known, ", ")))
+		}
+	}
+	for i := range packs {
+		if slices.Contains(names, packs[i].name) || slices.Contains(names, defaultPack) {
+			for _, c := range packs[i].load().clauses {
+				p.clauses[c.Action] = append(p.clauses[c.Action], c)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// switchOff drops the rules that off names. The config's own have the ids own.
+func (p *Policy) switchOff(off, own []string) error {
+	var errs []error
+	for i, id := range off {
+		dropped := false
+		for action := range p.clauses {
+			p.clauses[action] = slices.DeleteFunc(p.clauses[action], func(c *clause) bool {
+				named := c.ID != "" && (c.ID == id || strings.HasPrefix(c.ID, id+"/"))
+				dropped = dropped || named
+				return named
+			})
+		}
+		if dropped {
+			continue
+		}
+		known := slices.Clone(own)
+		for _, pack := range Packs() {
+			known = append(known, pack.Name)
+			for _, spec := range pack.Rules {
+				known = append(known, spec.ID)
+			}
+		}
+		if id != "" && slices.Contains(known, id) {
+			p.warnings = append(p.warnings, fmt.Errorf("off[%d] %q switches nothing off, as no such rule is on: remove it", i, id))
+		} else {
+			errs = append(errs, fmt.Errorf(`off[%d] %q is no rule's id%s: "hooks packs" lists them`, i, id, text.Suggest(id, known)))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -21,6 +21,7 @@ type Command struct {
 	operands      []string // the end of Words, up to where a script's own arguments start
 	arguments     []string // what a script or an unknown program is given
 	inner         []string // the command that it runs
+	consumed      bool     // its output goes to a program that does not show it
 	host          string   // where the data that it handles came from
 }
 

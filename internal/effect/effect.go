@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/shell"
@@ -75,6 +76,9 @@ func (e *Effect) Shown() string {
 	}
 	return shell.Show(target)
 }
+
+// Command returns the shell text that causes the effect, for people.
+func (e *Effect) Command() string { return shell.Show(e.Source) }
 
 // A Reading is all that a call would do, as far as its text tells.
 type Reading struct {
@@ -269,6 +273,7 @@ func (r *reader) finish() {
 		r.blind.Target = r.host
 		r.add(*r.blind)
 	}
+	r.Effects = slices.DeleteFunc(r.Effects, func(e Effect) bool { return e.Kind == Print && e.By != nil && e.By.consumed })
 	r.doubt(r.listing.Doubt)
 	r.Unsure = r.listing.Unsure
 }

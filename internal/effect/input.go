@@ -162,7 +162,9 @@ func (in *Input) add(t *tool, use, value string) {
 			}
 		}
 	case "patch":
-		in.addPatch(value)
+		for _, p := range patched(value) {
+			in.addPath(t, p)
+		}
 	case "search":
 		in.addPath(t, Path{Name: value, Kind: Read, Tree: true})
 	case "move":
@@ -213,16 +215,17 @@ func (in *Input) addGlobs(t *tool, globs []string) {
 	}
 }
 
-// addPatch adds the files that a patch adds, changes, moves or deletes.
-func (in *Input) addPatch(text string) {
+// patched returns the files that a patch adds, changes, moves or deletes.
+func patched(text string) (paths []Path) {
 	files := patch.Parse(text)
 	for i, file := range files {
 		p := Path{Name: file.Path, Kind: Write, Moved: i+1 < len(files) && files[i+1].Op == patch.MoveTo}
 		if file.Op == patch.Delete {
 			p.Kind = Delete
 		}
-		in.addPath(&tool{}, p)
+		paths = append(paths, p)
 	}
+	return paths
 }
 
 // strings decodes a string or a list of strings.

@@ -117,7 +117,7 @@ func printf(args []string) string {
 	for again := true; again; again = len(args) > 0 && len(pieces) > 1 {
 		b.WriteString(pieces[0])
 		for _, piece := range pieces[1:] {
-			if piece == "" || !strings.Contains("sbd", piece[:1]) {
+			if piece == "" || !listed(piece[:1], "s b d") {
 				return shell.Unknown
 			}
 			if len(args) > 0 {
@@ -143,7 +143,7 @@ func unescapeC(s string) string {
 		case err == nil && (c >= ' ' || c == '\n' || c == '\t'):
 			b.WriteRune(c)
 			s = rest
-		case err == nil || after != "" && strings.Contains("0x", after[:1]):
+		case err == nil || after != "" && listed(after[:1], "0 x"):
 			b.WriteString(shell.Unknown)
 			s = after[1:]
 		default:

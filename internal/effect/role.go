@@ -40,6 +40,7 @@ const (
 	roleCode      role = "CODE"
 	rolePerl      role = "PERL"
 	roleAwk       role = "AWK"
+	rolePatch     role = "PATCH"
 	roleQuery     role = "QUERY"
 )
 
@@ -48,9 +49,7 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	c := parseCommand(step.Words)
 	c.Fed = step.Fed
 	r.Commands = append(r.Commands, c)
-	if step.Into >= 0 {
-		r.Commands[step.Into].Given = append(r.Commands[step.Into].Given, c)
-	}
+	r.connect(c, step)
 	r.step, r.by, r.dir, r.launch = step, c, step.Dir, shell.Launch{}
 	line := strings.Join(step.Words, " ")
 	if step.Role == shell.Written || r.source == "" {
@@ -81,9 +80,35 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	return r.launch
 }
 
+// connect notes where the output of c goes, and whose it gets.
+func (r *reader) connect(c *Command, step *shell.Step) {
+	if step.Into >= 0 {
+		outer := r.Commands[step.Into]
+		outer.Given, c.consumed = append(outer.Given, c), !outer.shows()
+	}
+	if !step.Wraps && !c.shows() {
+		for _, feeder := range r.feeders(c) {
+			feeder.consumed = true
+		}
+	}
+}
+
+// maxFeeders bounds how far back in a pipeline data is traced.
+const maxFeeders = 100
+
+func (r *reader) feeders(c *Command) []*Command {
+	return r.Commands[max(c.Fed.From, c.Fed.To-maxFeeders):c.Fed.To]
+}
+
+// shows reports whether c prints the text that it is given, in some form.
+func (c *Command) shows() bool {
+	return c.root != nil && !c.root.has("sums") &&
+		(listed(c.root.prints, "echo printf input") || slices.ContainsFunc(c.root.operands, func(s slot) bool { return s.role == roleRead }))
+}
+
 // inheritDownloads finds whether c is fed a download, or is one.
 func (r *reader) inheritDownloads(c *Command) {
-	for _, feeder := range r.Commands[max(c.Fed.From, c.Fed.To-maxPaths):c.Fed.To] {
+	for _, feeder := range r.feeders(c) {
 		c.host = cmp.Or(c.host, feeder.host)
 	}
 	for file, host := range r.downloads {
@@ -160,7 +185,7 @@ func (r *reader) feed(in shell.Stream, as role) {
 		r.query(in.Text)
 	case in.File != "":
 		r.script(in.File, as)
-	case as == roleShell:
+	case as == roleShell || as == rolePatch:
 		r.use(in.Text, slot{role: as})
 	default:
 		r.code(in.Text, as)
@@ -222,6 +247,10 @@ func (r *reader) use(word string, s slot) {
 		r.gitConfig(word)
 	case roleCode, rolePerl, roleAwk:
 		r.code(word, s.role)
+	case rolePatch:
+		for _, p := range patched(word) {
+			r.file(p.Name, Effect{Kind: p.Kind, Moved: p.Moved})
+		}
 	case roleQuery:
 		r.query(word)
 	}

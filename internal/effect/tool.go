@@ -75,14 +75,6 @@ func toolNamed(name string) *tool {
 	return nil
 }
 
-// IsTool reports whether the table has a row for the tool, and which tool it is like.
-func IsTool(name string) (like string, ok bool) {
-	if t := toolNamed(name); t != nil {
-		return t.like, true
-	}
-	return "", false
-}
-
 // useOf returns what the argument key is, by a list of key=use.
 func useOf(key, keys string) string {
 	for pair := range strings.SplitSeq(keys, " ") {

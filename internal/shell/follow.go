@@ -20,8 +20,8 @@ type Follower interface {
 	Print(*Step) Stream
 	// Open is told of a file that the statement source redirects.
 	Open(path string, how Access, source string)
-	// Reveal is told that the last command prints a variable of the environment
-	// where the script's caller sees it.
+	// Reveal is told that the last command prints a variable of the environment,
+	// and not into a file.
 	Reveal(name string)
 	// Set is told of an assignment, and returns whether programs run the value.
 	Set(name, value, source string) (runs bool)
@@ -82,7 +82,7 @@ func (l *Listing) Locate(dir, word string) string {
 		return "/home/" + word[1:]
 	case first == "~-":
 		return holeOne + word[2:]
-	case word != "" && strings.Contains("/"+Variables, word[:1]) || filepath.IsAbs(word):
+	case strings.IndexAny(word, "/"+Variables) == 0 || filepath.IsAbs(word):
 		return word
 	}
 	return strings.TrimSuffix(dir, "/") + "/" + word
@@ -204,7 +204,7 @@ func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, source stri
 
 // reveal tells the follower of the variables that call prints as they are.
 func (l *Listing) reveal(call *syntax.CallExpr, argv []string) {
-	if len(argv) == 0 || !among(argv[0], "echo printf") || l.top().captured || l.top().outputs != nil {
+	if len(argv) == 0 || !among(argv[0], "echo printf") || l.top().outputs != nil {
 		return
 	}
 	for _, word := range call.Args {

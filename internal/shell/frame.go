@@ -12,12 +12,11 @@ type frame struct {
 	node syntax.Node // nil for a process that a command starts
 	id   int
 
-	start    int // how many commands were listed before it
-	fed      Span
-	outputs  []string
-	captured bool // its output goes to a pipe or into a word
-	into     int  // one more than the index of the command with that word, or 0
-	hidden   bool // nothing is known of its standard input
+	start   int // how many commands were listed before it
+	fed     Span
+	outputs []string
+	into    int  // one more than the index of the command in whose words it is substituted, or 0
+	hidden  bool // nothing is known of its standard input
 
 	// These are depths in the stack.
 	shell   int // the process: what is assigned in it ends with it
@@ -69,7 +68,7 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 	l.frames++
 	up := &l.stack[depth-1]
 	f := frame{node: node, id: l.frames, start: len(l.Commands), fed: up.fed, outputs: up.outputs, shell: up.shell, region: up.region, repeats: up.repeats}
-	f.captured, f.into = up.captured, up.into
+	f.into = up.into
 	if b, ok := up.node.(*syntax.BinaryCmd); ok {
 		f.side(b, up, depth, len(l.Commands))
 	}
@@ -77,7 +76,7 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 	case nil, *syntax.Subshell:
 		f.shell, f.region = depth, depth
 	case *syntax.CmdSubst, *syntax.ProcSubst:
-		f.shell, f.region, f.outputs, f.captured, f.into = depth, depth, nil, true, 0
+		f.shell, f.region, f.outputs, f.into = depth, depth, nil, 0
 		// Between a call and this lie a word and perhaps quotes.
 		for _, call := range l.stack[max(depth-3, 0):depth] {
 			if _, ok := call.node.(*syntax.CallExpr); ok && call.start < len(l.Commands) {
@@ -115,7 +114,7 @@ func (f *frame) side(b *syntax.BinaryCmd, up *frame, depth, listed int) {
 		}
 		f.shell, f.region, f.fed.To = depth, depth, listed
 	case isPipe(b):
-		f.shell, f.region, f.outputs, f.captured = depth, depth, nil, true
+		f.shell, f.region, f.outputs = depth, depth, nil
 	case b.Op == syntax.AndStmt && right:
 		f.region = up.chain
 	case b.Op == syntax.AndStmt:

@@ -3,12 +3,14 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/rule"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -97,16 +99,21 @@ func (d *dispatch) requestPermission(q Approval) bool {
 // cannotApprove returns why the hook's approval of the arguments that it has
 // seen is only no objection, or "".
 func (d *dispatch) cannotApprove(e *entry, seen string) string {
-	covers := func(tools dialect.Tools) bool {
-		call := d.c.ruleCall(tools)
-		call.Args, call.Dir = seen, d.scope.workDir()
-		return e.rule.Covers(call)
+	asSeen := func(tools dialect.Tools) rule.Call {
+		shown := *d.c // the hook may have changed its Context
+		shown.tool.args, shown.Scope = seen, d.scope
+		return shown.ruleCall(tools)
 	}
+	covers := func(tools dialect.Tools) bool { return e.rule.Covers(asSeen(tools)) }
 	switch {
 	case d.hostOnly && sourceOf(e.ID) != SourceHost:
 		return "only the host can answer a required hook"
 	case e.rule != nil && (!covers(d.snap.tools) || e.Required && !covers(d.snap.hostTools)):
 		return "part of the call is outside its rule " + e.If
+	case e.where != nil:
+		if _, err := e.where.Holds(asSeen(d.snap.tools)); err != nil {
+			return fmt.Sprintf("its condition %s is undecidable, as %v", e.Where, err)
+		}
 	}
 	return ""
 }

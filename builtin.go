@@ -126,16 +126,83 @@ func hostConfig[C any](r *Registry, id string) C {
 	return config
 }
 
-// A PermissionConfig configures [BuiltinPermissions]. Each rule is a tool, or
-// a tool and a pattern: "shell(git push *)", "read(.env)". Deny beats Ask, and
-// Ask beats Allow. Whatever they allow, a call that names the registry's own
-// file is asked about.
+// A PermissionConfig configures [BuiltinPermissions]. Deny beats ask, and ask
+// beats allow, wherever a rule comes from. Whatever they allow, a call that may
+// change the registry's own file is asked about.
 type PermissionConfig struct {
+	// Deny, Ask and Allow hold rules about a tool, as "shell(git push *)" is, or
+	// about an effect, whichever tool has it: "@read(.env)", "@run(git push --force)".
 	Deny, Ask, Allow []string
+	// Rules holds those that have more to say.
+	Rules []Rule
+
+	// Packs names built-in sets of rules, as [Packs] lists them. "default" is all.
+	Packs []string
+	// Off holds the ids of rules to leave out, or the names of whole packs.
+	Off []string
 
 	// Default is for a call that no rule settles. If it is [VerdictNone] the
 	// call is asked about where there is an Allow list, and else passed.
 	Default Verdict
+}
+
+// A Rule is a rule of the permission gate with its exceptions, its condition
+// and its reason. It needs an Action, and If or Where.
+type Rule struct {
+	// ID names it in reasons and in [PermissionConfig.Off].
+	ID string `json:"id,omitempty"`
+	// Action is [VerdictDeny], [VerdictAsk] or [VerdictAllow].
+	Action Verdict `json:"action"`
+
+	// If is a rule as in [PermissionConfig.Deny]. Any of Or will do in its place.
+	If string   `json:"if,omitempty"`
+	Or []string `json:"or,omitempty"`
+	// Except is tried on each effect that If matched. The rule holds unless
+	// all are excepted.
+	Except []string `json:"except,omitempty"`
+	// Where is a condition in the language of github.com/expr-lang/expr, such as
+	// "args.amount > 100". If it fails, on a missing key or a value of another
+	// type, a deny or ask rule asks and an allow rule does not approve.
+	Where string `json:"where,omitempty"`
+	// Lenient passes over what merely could match, such as "cat *" where no such
+	// file exists. The rules of the packs have it set.
+	Lenient bool `json:"lenient,omitempty"`
+
+	// Reason goes to the model, and should name the safer way.
+	Reason string `json:"reason,omitempty"`
+}
+
+func (r Rule) spec() rule.Spec {
+	return rule.Spec{
+		ID: r.ID, Action: rule.Decision(r.Action - VerdictPass), If: r.If, Or: slices.Clone(r.Or), Except: slices.Clone(r.Except),
+		Where: r.Where, Lenient: r.Lenient, Reason: r.Reason,
+	}
+}
+
+func rulesOf(specs []rule.Spec) (rules []Rule) {
+	for _, s := range specs {
+		rules = append(rules, Rule{s.ID, verdictOf(s.Action), s.If, slices.Clone(s.Or), slices.Clone(s.Except), s.Where, s.Lenient, s.Reason})
+	}
+	return rules
+}
+
+func verdictOf(d rule.Decision) Verdict { return VerdictPass + Verdict(d) }
+
+// A Pack is a built-in set of rules against one kind of danger.
+type Pack struct {
+	Name  string `json:"name"`
+	About string `json:"about"`
+	Rules []Rule `json:"rules"`
+}
+
+// Packs returns the packs that [PermissionConfig.Packs] can name. Their rules
+// get better from release to release, and their ids stay.
+func Packs() []Pack {
+	var packs []Pack
+	for _, p := range rule.Packs() {
+		packs = append(packs, Pack{p.Name, p.About, rulesOf(p.Rules)})
+	}
+	return packs
 }
 
 func (PermissionConfig) builtinID() string { return BuiltinPermissions }
@@ -149,31 +216,105 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 	if fallback > VerdictDeny {
 		return nil, errors.New(`"default" must be allow, ask, deny or pass`)
 	}
-	policy, err := rule.NewPolicy(rule.Config{
-		Deny: slices.Concat(host.Deny, file.Deny), Ask: slices.Concat(host.Ask, file.Ask),
-		Allow: slices.Concat(host.Allow, file.Allow), Default: rule.Decision(fallback - VerdictPass),
-	})
+	config := rule.Config{
+		Deny: slices.Concat(host.Deny, file.Deny), Ask: slices.Concat(host.Ask, file.Ask), Allow: slices.Concat(host.Allow, file.Allow),
+		Packs: slices.Concat(host.Packs, file.Packs), Off: slices.Concat(host.Off, file.Off), Default: rule.Decision(fallback - VerdictPass),
+	}
+	for _, r := range slices.Concat(host.Rules, file.Rules) {
+		config.Rules = append(config.Rules, r.spec())
+	}
+	if r.path != "" { // a registry opened on a copy stands in for the file in its directory
+		config.Own = slices.Compact([]string{r.path, filepath.Join(r.dir, filepath.Base(r.path))})
+	}
+	policy, err := rule.NewPolicy(config)
 	if e.warnings = append(e.warnings, policy.Warnings()...); err != nil {
 		return nil, err
 	}
-
-	// A registry opened on a copy stands in for the file in its directory.
-	var own []string
-	if r.path != "" {
-		own = slices.Compact([]string{r.path, filepath.Join(r.dir, filepath.Base(r.path))})
-	}
+	e.policy = policy
 	return func(_ context.Context, c *Context) error {
-		call := c.ruleCall(c.snap.tools)
-		verdict := policy.Judge(call)
-		decision, reason := verdict.Decision, verdict.Reason
-		if decision != rule.Pass {
-			c.decide(VerdictPass+Verdict(decision), reason)
-		}
-		if decision < rule.Ask && slices.ContainsFunc(own, func(file string) bool { return rule.Names(call, file) }) {
-			c.Ask("the call names " + filepath.Base(r.path) + ", which holds the hooks themselves")
+		if v := e.judge(c, c.snap); v.Decision != rule.Pass {
+			c.decide(verdictOf(v.Decision), v.Reason)
 		}
 		return nil
 	}, nil
+}
+
+// judge returns the verdict of the permission gate e.
+func (e *entry) judge(c *Context, s *snapshot) rule.Verdict {
+	call := c.ruleCall(s.tools)
+	call.Redactor = s.redactor
+	return e.policy.Judge(call)
+}
+
+// Rules returns the rules that the permission gate now judges by, its packs'
+// included: those that deny, then those that ask, then those that allow.
+func (r *Registry) Rules() []Rule {
+	if e := r.load().byID[BuiltinPermissions]; e != nil && e.policy != nil && !e.Disabled {
+		return rulesOf(e.policy.Specs())
+	}
+	return nil
+}
+
+// An Explanation is what a call would do, and what the permission gate makes
+// of it. Secrets in it are masked.
+type Explanation struct {
+	Effects []Effect `json:"effects"`
+	// Doubt says why Effects may not be all. It is empty if they are, as far as
+	// the text of a call can tell.
+	Doubt string `json:"doubt,omitempty"`
+
+	Verdict Verdict `json:"verdict"`
+	// Rule is the id of the rule that decided, or else its text, if one did.
+	Rule string `json:"rule,omitempty"`
+	// Reason is what the model would be told. It ends in Advice, the rule's
+	// own reason, which names the safer way.
+	Reason string `json:"reason,omitempty"`
+	Advice string `json:"advice,omitempty"`
+}
+
+// An Effect is one thing that a call would do.
+type Effect struct {
+	// Kind is as in a rule, without the @: "read", "write", "delete", "fetch",
+	// "exec", "run", "query", "set" or "print". There may be more in future.
+	Kind string `json:"kind"`
+	// Target is an absolute path, a host, a command line and so on. A path that
+	// ends in a slash includes all below it, and … is text that is only known
+	// at run time.
+	Target string `json:"target"`
+	// Command is the shell text that has the effect, if the tool itself does not.
+	Command string `json:"command,omitempty"`
+	// Guessed is set where the tool or program is unknown.
+	Guessed bool `json:"guessed,omitempty"`
+}
+
+// ExplainCall returns the effects of a call, and the permission gate's verdict
+// on it. It runs no hook and records nothing, so other hooks may still stop the
+// call. It fails where the gate would give no verdict.
+func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
+	c := NewToolContext(KindPreTool, call)
+	d, e, err := r.newTrial(context.Background(), BuiltinPermissions, c)
+	if err != nil {
+		return Explanation{}, err
+	}
+	if d.argsErr != nil {
+		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
+	}
+	mask := d.snap.redactor.String
+	reading := rule.Effects(c.ruleCall(d.snap.tools))
+	x := Explanation{Effects: []Effect{}, Doubt: mask(reading.Doubt), Verdict: VerdictPass}
+	for _, effect := range reading.Effects {
+		x.Effects = append(x.Effects, Effect{string(effect.Kind), mask(effect.Shown()), mask(effect.Command()), effect.Guessed})
+	}
+	switch why := d.whyNot(e); {
+	case why != "":
+		x.Reason = "the permission gate does not run: " + why
+	case e.policy == nil:
+		return Explanation{}, fmt.Errorf("%s: %w", e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
+	default:
+		v := e.judge(c, d.snap)
+		x.Verdict, x.Rule, x.Reason, x.Advice = verdictOf(v.Decision), mask(v.Rule), mask(v.Reason), mask(v.Advice)
+	}
+	return x, nil
 }
 
 // A RedactConfig configures [BuiltinRedact].

@@ -24,9 +24,13 @@ import (
 type Scope struct {
 	SessionID, AgentID, UserEmail, WorkspaceID string
 
-	// Dir is the agent's working directory, from which rules resolve relative
-	// paths; that of the process if empty.
+	// Dir is the agent's working directory, where the relative paths of a call
+	// start; that of the process if empty.
 	Dir string
+	// Project is the directory where the relative paths of rules start, wherever
+	// the agent has gone since. If empty, it is the nearest directory at or above
+	// Dir that holds .git, or else Dir.
+	Project string
 }
 
 // workDir returns Dir as an absolute path.
@@ -127,8 +131,9 @@ type toolUse struct {
 type turn struct {
 	snap     *snapshot // nil outside a dispatch
 	kind     *kind.Kind
-	notes    []string // of earlier hooks
-	job      *NextJob // that an earlier hook has handed back
+	memo     *rule.Memo // what rules have read of the call; nil until one needs it
+	notes    []string   // of earlier hooks
+	job      *NextJob   // that an earlier hook has handed back
 	recheck  bool
 	stopHeld bool    // hooks held the session's last stop
 	answer   *answer // nil while the running hook has said nothing
@@ -353,9 +358,13 @@ func (c *Context) succeeded() bool {
 // ruleCall returns the tool call as rules see it.
 func (c *Context) ruleCall(tools dialect.Tools) rule.Call {
 	tool := tools.Lookup(c.tool.name)
+	if c.memo == nil {
+		c.memo = &rule.Memo{}
+	}
 	return rule.Call{
-		Tool: c.tool.name, Aliases: tool.Aliases, Args: c.tool.args, Dir: c.workDir(),
-		CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys,
+		Tool: c.tool.name, Source: c.tool.source, Aliases: tool.Aliases, Args: c.tool.args, Dir: c.workDir(), Project: c.Project,
+		Scope:       rule.Scope{SessionID: c.SessionID, AgentID: c.AgentID, UserEmail: c.UserEmail, WorkspaceID: c.WorkspaceID},
+		CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys, Memo: c.memo,
 	}
 }
 

@@ -41,6 +41,8 @@ type entry struct {
 	kind     *kind.Kind
 	protocol *dialect.Protocol // holds its "match" and its dialect
 	rule     *rule.Rule        // its "if", or nil
+	where    *rule.Condition   // or nil
+	policy   *rule.Policy      // of the permission gate, or nil
 	exec     executor          // nil if there is nothing to run
 	tallies  []meter.Tally     // one for each stripe of the run log, kept across versions
 
@@ -90,7 +92,7 @@ func (r *Registry) compile(decl declaration) *entry {
 		e.exec = &queued{r, e, e.exec}
 	}
 	_, exact := e.protocol.Names(nil)
-	e.always, e.parallel = exact && e.rule == nil && e.On == "", e.Parallel && e.exec != nil
+	e.always, e.parallel = exact && !e.readsCall() && e.On == "", e.Parallel && e.exec != nil
 	return e
 }
 
@@ -118,6 +120,11 @@ func (e *entry) compileMatch() (err error) {
 }
 
 func (e *entry) compileRule(dir string) (err error) {
+	if e.Where != "" && e.kind.TakesTool {
+		if e.where, err = rule.ParseCondition(e.Where); err != nil {
+			return fmt.Errorf(`"where": %w`, err)
+		}
+	}
 	if e.If == "" || !e.kind.TakesTool {
 		return nil
 	}
@@ -133,6 +140,9 @@ func (e *entry) compileRule(dir string) (err error) {
 	}
 	return nil
 }
+
+// readsCall reports whether the hook has an "if" or a "where".
+func (e *entry) readsCall() bool { return e.rule != nil || e.where != nil }
 
 // executorFor returns nil for a hook that has nothing to run.
 func (r *Registry) executorFor(e *entry) (_ executor, err error) {
@@ -275,14 +285,14 @@ func (d *dispatch) applies(e *entry) bool {
 		return true
 	}
 	fits := d.fits(e) && d.twin(e) == nil
-	if e.rule != nil {
+	if e.readsCall() {
 		d.clock.Skip() // to read a call is no part of this hook's run, or of the next one's
 	}
 	return fits
 }
 
 func (d *dispatch) fits(e *entry) bool {
-	return d.snap.selects(e, d.c) && d.endFits(e) && d.ruleFits(e)
+	return d.snap.selects(e, d.c) && d.endFits(e) && d.ruleFits(e) && d.whereFits(e)
 }
 
 // endFits applies the hook's "on".
@@ -300,6 +310,15 @@ func (d *dispatch) ruleFits(e *entry) bool {
 	}
 	// An alias in hooks.json must not explain a call away from a required hook.
 	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(d.snap.tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.snap.hostTools)))
+}
+
+// whereFits applies the hook's "where". What is undecidable cannot be ruled out.
+func (d *dispatch) whereFits(e *entry) bool {
+	if e.where == nil || d.argsErr != nil {
+		return true
+	}
+	holds, err := e.where.Holds(d.c.ruleCall(d.snap.tools))
+	return d.c.tool.present && (holds || err != nil)
 }
 
 // twin returns an earlier copy of an imported handler that fits the event too.
@@ -328,6 +347,8 @@ func (d *dispatch) whyNot(e *entry) string {
 		return fmt.Sprintf("it runs only on %s", e.On)
 	case !d.ruleFits(e):
 		return fmt.Sprintf("the call does not fit its rule %s", e.If)
+	case !d.whereFits(e):
+		return fmt.Sprintf("the call does not meet its condition %s", e.Where)
 	case d.twin(e) != nil:
 		return "it repeats " + d.twin(e).ID
 	}

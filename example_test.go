@@ -229,3 +229,34 @@ func ExampleOutcome_Reply() {
 	//
 	// Open a pull request instead.
 }
+
+func ExampleRegistry_ExplainCall() {
+	reg, err := hooks.New(hooks.WithBuiltins(hooks.PermissionConfig{
+		Packs: []string{"default"},
+		Rules: []hooks.Rule{{
+			ID: "generated", Action: hooks.VerdictDeny, If: "@write(gen/**)", Except: []string{"@run(protoc)"},
+			Reason: "Edit the .proto file instead.",
+		}},
+	}))
+	if err != nil {
+		panic(err)
+	}
+	defer reg.Close()
+
+	x, err := reg.ExplainCall(hooks.ToolCall{
+		Name: "shell", Args: json.RawMessage(`{"command": "cd gen && sed -i s/a/b/ api.go"}`),
+		Scope: hooks.Scope{Dir: "/project"},
+	})
+	if err != nil {
+		panic(err)
+	}
+	for _, effect := range x.Effects {
+		fmt.Println(effect.Kind, effect.Target)
+	}
+	fmt.Println(x.Verdict, x.Rule, x.Advice)
+	// Output:
+	// run cd gen
+	// run sed -i s/a/b/ api.go
+	// write /project/gen/api.go
+	// deny generated Edit the .proto file instead.
+}

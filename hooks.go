@@ -188,10 +188,14 @@ type Hook struct {
 	// Match selects by tool name on the tool kinds, else by event, in any case:
 	// names joined by |, in which * is any run of characters, or a regex.
 	Match string
-	// If is a rule for the call, such as "shell(git push *)". The hook runs when
-	// any part of the call matches, and can approve only if every part does.
+	// If is a rule for the call, such as "shell(git push *)" or "@write(deploy/**)".
+	// The hook runs when any part of the call matches, and can approve only if
+	// every part does.
 	If string
-	On When // for observers
+	// Where is a condition on the call, as in a [Rule]. If it is undecidable the
+	// hook runs, and cannot approve.
+	Where string
+	On    When // for observers
 
 	Timeout   time.Duration // for a command 20 seconds if 0; for a Runner none
 	OnFailure FailurePolicy
@@ -386,7 +390,7 @@ func hookOf(e *hookfile.Entry) Hook {
 	order, enabled := e.Place()
 	return Hook{
 		ID: e.ID, Name: e.Name, Description: e.Description, Kind: Kind(e.Kind), CreatedAt: e.Created(), Order: order, Disabled: !enabled,
-		Match: e.Match, If: e.If, On: When(e.On),
+		Match: e.Match, If: e.If, Where: e.Where, On: When(e.On),
 		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async, Parallel: e.Parallel,
 		Type: Type(e.Type), Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir, Env: e.Env, PassEnv: e.PassEnv,
 		Mode: Mode(e.Mode), Workers: e.Workers, Detach: e.Detach, URL: e.URL, Headers: e.Headers, AllowHTTP: e.AllowHTTP,
@@ -398,7 +402,7 @@ func hookOf(e *hookfile.Entry) Hook {
 func (h *Hook) stored() hookfile.Entry {
 	e := hookfile.Entry{
 		ID: h.ID, Name: h.Name, Description: h.Description, Kind: string(h.Kind), Order: new(h.Order), Enabled: new(!h.Disabled),
-		Match: h.Match, If: h.If, On: string(h.On),
+		Match: h.Match, If: h.If, Where: h.Where, On: string(h.On),
 		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async, Parallel: h.Parallel,
 		Type: string(h.Type), Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv,
 		Mode: string(h.Mode), Workers: h.Workers, Detach: h.Detach, URL: h.URL, Headers: h.Headers, AllowHTTP: h.AllowHTTP,

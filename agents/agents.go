@@ -50,6 +50,7 @@ type profile struct {
 	afterInstall string
 
 	// Its reading of a reply.
+	project   string       // the variable that names its project, if it has one
 	variables []string     // prefixes of its own environment variables
 	context   []hooks.Kind // where feedback reaches the model
 	halts     []hooks.Kind // where it takes "continue": false; nil for everywhere
@@ -67,8 +68,8 @@ func profiles() []profile {
 			"url", "headers", "allowedEnvVars", "prompt", "model",
 		},
 		pluginRoots: []string{"CLAUDE_PLUGIN_ROOT"}, pluginData: []string{"CLAUDE_PLUGIN_DATA"},
-		switches:  claudeSwitches,
-		variables: []string{"CLAUDE"}, context: contexts, reply: claudeReply,
+		switches: claudeSwitches,
+		project:  "CLAUDE_PROJECT_DIR", variables: []string{"CLAUDE"}, context: contexts, reply: claudeReply,
 	}, {
 		agent: Letta, title: "Letta Code",
 		file: "settings.json", local: "settings.local.json", localFirst: true,
@@ -94,6 +95,7 @@ func profiles() []profile {
 		pasted:       []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR", "GEMINI_SESSION_ID", "extensionPath"},
 		switches:     geminiSwitches,
 		afterInstall: "Gemini runs no hook in a folder that you have not trusted",
+		project:      "GEMINI_PROJECT_DIR",
 		variables:    []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, context: contexts[:3], reply: geminiReply,
 	}}
 }

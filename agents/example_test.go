@@ -40,5 +40,5 @@ func ExampleResponder_Respond() {
 		Stdin: strings.NewReader(`{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"sudo ls"}}`),
 	})
 	fmt.Println(reply.Exit, reply.Stderr)
-	// Output: 2 blocked by builtin:tool-permission-gate: denied by the rule shell(sudo *)
+	// Output: 2 blocked by builtin:tool-permission-gate: denied by the rule shell(sudo *) (`sudo ls`)
 }

@@ -34,6 +34,7 @@ type fixture struct {
 	Kind        hooks.Kind        `json:"kind,omitempty"`
 	Event       string            `json:"event,omitempty"`
 	Cwd         string            `json:"cwd,omitempty"`
+	Project     string            `json:"project,omitempty"`
 	SessionID   string            `json:"session_id,omitempty"`
 	AgentID     string            `json:"agent_id,omitempty"`
 	UserEmail   string            `json:"user_email,omitempty"`
@@ -222,7 +223,7 @@ func (f *fixture) call() (*call, answer, error) {
 	}
 	c := &call{kind: kind, event: f.Event, result: string(f.Result), vars: f.Vars, tool: hooks.ToolCall{
 		Name: f.Tool, Source: f.Source, Args: json.RawMessage(cmp.Or(f.ArgsText, string(f.Args))),
-		Scope: hooks.Scope{SessionID: f.SessionID, AgentID: f.AgentID, UserEmail: f.UserEmail, WorkspaceID: f.WorkspaceID, Dir: f.Cwd},
+		Scope: hooks.Scope{SessionID: f.SessionID, AgentID: f.AgentID, UserEmail: f.UserEmail, WorkspaceID: f.WorkspaceID, Dir: f.Cwd, Project: f.Project},
 	}}
 	if f.Tool == "" && (kind == hooks.KindPreTool || kind == hooks.KindPostTool) {
 		return nil, answer{}, fmt.Errorf(`a %s fixture needs a "tool"`, kind)

@@ -38,7 +38,7 @@ func (rec *Recorder) Record(_ context.Context, d hooks.Dispatched) {
 		return
 	}
 	c, tool := d.Before, d.Before.Tool()
-	f := fixture{Kind: c.Kind, Event: c.Event, Cwd: c.Dir, Tool: tool.Name, Vars: c.Vars}
+	f := fixture{Kind: c.Kind, Event: c.Event, Cwd: c.Dir, Project: c.Project, Tool: tool.Name, Vars: c.Vars}
 	f.SessionID, f.AgentID, f.UserEmail, f.WorkspaceID, f.Source = c.SessionID, c.AgentID, c.UserEmail, c.WorkspaceID, tool.Source
 	if f.Args = tool.Args; tool.Name != "" && rawjson.Check(string(tool.Args)) != nil {
 		f.Args, f.ArgsText = nil, string(tool.Args)

@@ -41,6 +41,16 @@ type Request struct {
 	Err error
 }
 
+// getenv returns a variable of the agent's environment, or "".
+func (req *Request) getenv(name string) (value string) {
+	for _, pair := range req.Env {
+		if rest, ok := strings.CutPrefix(pair, name+"="); ok && name != "" {
+			value = rest
+		}
+	}
+	return value
+}
+
 // A Responder answers an agent's hook calls so that the agent obeys.
 type Responder struct {
 	// Path names hooks.json, which must exist. It is opened for each call,
@@ -157,6 +167,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	if err != nil {
 		return err
 	}
+	c.tool.Project = req.getenv(p.project)
 
 	r := rs.Registry
 	if r == nil {
@@ -261,13 +272,12 @@ func (rs Responder) logFault(req Request, e *dialect.Event, cause string) {
 }
 
 func (rs Responder) recorder(req Request) *Recorder {
-	for _, pair := range req.Env {
-		if dir, ok := strings.CutPrefix(pair, "HOOKS_RECORD="); ok && rs.Recorder == nil && dir != "" {
-			if !filepath.IsAbs(dir) {
-				dir = filepath.Join(req.Dir, dir)
-			}
-			return &Recorder{Dir: dir}
-		}
+	dir := req.getenv("HOOKS_RECORD")
+	if rs.Recorder != nil || dir == "" {
+		return rs.Recorder
 	}
-	return rs.Recorder
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(req.Dir, dir)
+	}
+	return &Recorder{Dir: dir}
 }

@@ -30,6 +30,7 @@ type Entry struct {
 	Enabled     *bool  `json:"enabled,omitzero"`
 	Match       string `json:"match,omitzero"`
 	If          string `json:"if,omitzero"`
+	Where       string `json:"where,omitzero"`
 	On          string `json:"on,omitzero"`
 
 	Type    string            `json:"type,omitzero"`

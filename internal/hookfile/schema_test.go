@@ -71,6 +71,12 @@ func TestSchemaHasTheFieldsOfTheCode(t *testing.T) {
 	assertShape(t, overrides[hooks.BuiltinAudit].Properties["config"], reflect.TypeFor[hooks.RecordConfig](), "keep")
 	assertShape(t, overrides[hooks.BuiltinRedact].Properties["config"], reflect.TypeFor[hooks.RedactConfig]())
 	assertShape(t, overrides[hooks.BuiltinPermissions].Properties["config"], reflect.TypeFor[hooks.PermissionConfig]())
+	assertShape(t, s.Defs["rule"], reflect.TypeFor[hooks.Rule]())
+	packs := []any{"default"}
+	for _, pack := range hooks.Packs() {
+		packs = append(packs, pack.Name)
+	}
+	assert.Equal(t, packs, overrides[hooks.BuiltinPermissions].Properties["config"].Properties["packs"].Items.Enum)
 	assertShape(t, overrides[hooks.BuiltinSensitiveData].Properties["config"], reflect.TypeFor[hooks.SensitiveDataConfig]())
 	var builtins []string
 	for _, h := range testreg.InMemory(t).List() {

@@ -39,6 +39,7 @@ func (e *Entry) Validate(k *kind.Kind) error {
 		{e.OnFailure == "block" && k.Stops, `a failure must not keep the agent working: leave "on_failure" out`},
 		{e.On != "" && e.On != "success" && e.On != "failure", `"on" must be "success" or "failure"`},
 		{e.If != "" && !k.TakesTool, `"if" is a rule about a tool call, and this kind has none: use "match"`},
+		{e.Where != "" && !k.TakesTool, `"where" is a condition on a tool call, and this kind has none: use "match"`},
 		{e.On != "" && !observer, `"on" is for observers, such as post_run: leave it out`},
 		{e.Async && k.Class == kind.Gate && !imported, `a gate must be waited for: leave "async" out`},
 		{e.Async && e.OnFailure == "block", `an async hook decides nothing: leave out "async" or "on_failure"`},

@@ -107,7 +107,7 @@ func (a *approval) commands(w *written, rules []*Rule) bool {
 func (a *approval) arguments(w *written, rules []*Rule) bool {
 	for i := range w.paths {
 		if t := &w.paths[i]; !t.unlikely && !a.use(rules, func(r *Rule) bool { return r.path.allows(t) }) {
-			a.lacking = short(t.place[0].exact)
+			a.lacking = t.place[0].exact
 			return false
 		}
 	}
@@ -117,7 +117,7 @@ func (a *approval) arguments(w *written, rules []*Rule) bool {
 	}
 	for _, url := range urls {
 		if !a.use(rules, func(r *Rule) bool { return r.matchURL(url, toAllow) == yes }) {
-			a.lacking = short(url)
+			a.lacking = url
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/hooks/hooks/internal/effect"
+	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/shell"
 )
 
@@ -23,6 +24,8 @@ type Call struct {
 	// read in any case.
 	CommandKeys, PathKeys []string
 
+	// Redactor masks what a reason repeats of the call. It may be nil.
+	Redactor *redact.Redactor
 	// Memo, if set, keeps what is read of the call for the next rule.
 	Memo *Memo
 }
@@ -53,6 +56,7 @@ func (c *Call) subject() (s *subject, done func()) {
 	m.mu.Lock()
 	for _, s := range m.recent {
 		if s != nil && s.equal(c) {
+			s.Redactor = c.Redactor
 			return s, m.mu.Unlock
 		}
 	}

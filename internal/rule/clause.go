@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/shell"
-	"github.com/hooks/hooks/internal/text"
 )
 
 // A Spec is a rule with all that can be said about it, as it is written in a
@@ -188,9 +186,9 @@ func describe(e *effect.Effect) string {
 	case e.Kind == effect.Run || e.Kind == effect.Query || e.Kind == effect.Set || e.Kind == effect.Print:
 		return quote(e.Source)
 	case e.Source == "":
-		return string(e.Kind) + " " + short(e.Shown())
+		return string(e.Kind) + " " + e.Shown()
 	}
-	return string(e.Kind) + " " + short(e.Shown()) + " in " + quote(e.Source)
+	return string(e.Kind) + " " + e.Shown() + " in " + quote(e.Source)
 }
 
 func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
@@ -217,10 +215,10 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	}
 	for i := range w.paths {
 		t := &w.paths[i]
-		note(max(when(r.catchesAll()), r.path.catches(t)), func() string { return short(t.place[0].exact) }, func(e *Rule) bool { return e.path.allows(t) }, nil)
+		note(max(when(r.catchesAll()), r.path.catches(t)), func() string { return t.place[0].exact }, func(e *Rule) bool { return e.path.allows(t) }, nil)
 	}
 	for _, url := range r.urlsOf(w) {
-		note(r.matchURL(url, toCatch), func() string { return short(url) }, func(e *Rule) bool { return e.matchURL(url, toExcept) == yes }, nil)
+		note(r.matchURL(url, toCatch), func() string { return url }, func(e *Rule) bool { return e.matchURL(url, toExcept) == yes }, nil)
 	}
 	if r.catchesAll() && (w.doubt != "" || w.empty()) {
 		note(yes, func() string { return "" }, func(*Rule) bool { return false }, nil)
@@ -274,11 +272,4 @@ func (c *clause) approves(s *subject) []*Rule {
 	return c.rules
 }
 
-// maxCause bounds what a reason repeats of a call.
-const maxCause = 200
-
-func short(s string) string {
-	return text.Printable(text.Ends(strings.Join(strings.Fields(text.Ends(s, 4*maxCause)), " "), maxCause))
-}
-
-func quote(command string) string { return "`" + short(shell.Show(command)) + "`" }
+func quote(command string) string { return "`" + shell.Show(command) + "`" }

@@ -81,6 +81,21 @@ func TestExceptions(t *testing.T) {
 	}
 }
 
+func TestPatternsOnURLs(t *testing.T) {
+	t.Parallel()
+	fetch := func(url string) Call { return call("WebFetch", "url", url) }
+	for _, tt := range []ruleTest{
+		{"WebFetch(domain:*.h.test)", `https://A.h.test./ ;; https://b.test@a.h.test`, ``, `https://h.test ;; https://b.test/a.h.test`},
+		{"WebFetch(h.test)", `https://h.test/a`, ``, `https://b.test`},
+		{"WebFetch(h.test/admin/*)", `https://H.test/admin/a`, ``, `https://h.test/a`},
+	} {
+		tt.run(t, fetch)
+	}
+	p := policy(t, nil, nil, []string{"WebFetch(domain:h.test)"}, Ask)
+	expect(t, p, Allow, fetch("https://h.test/a"))
+	expect(t, p, Ask, fetch("https://h.test.b.test/"))
+}
+
 func TestTheProjectAnchorsRelativePaths(t *testing.T) {
 	project, _ := inProject(t)
 	for _, rule := range []string{"@read(keys/a)", "read(keys/a)"} {

@@ -15,25 +15,13 @@ import (
 	"github.com/hooks/hooks/internal/text"
 )
 
-// maxLookups bounds the files that one call to Names looks at.
+// maxLookups bounds the files that one search looks at.
 const maxLookups = 10000
 
-// Names reports whether the call's arguments name the absolute path file: as
-// a path, as any string at any depth, or in a shell command. It errs toward
-// true. A link can have any name, so each word that may be a path costs one
-// lstat; nothing else touches the disk until a link or the file's name is seen.
-func Names(c Call, file string) bool {
-	s, done := c.subject()
-	defer done()
-	return s.names(file)
-}
-
-// Threatens reports whether the call may change the absolute path file, which
-// it does not merely by reading it. If the policy does not have the guard pack
-// to stop what cannot be read, it is [Names].
-func (p *Policy) Threatens(c Call, file string) bool {
-	s, done := c.subject()
-	defer done()
+// threatens reports whether the call may change the absolute path file, which
+// it does not merely by reading it. That relies on the guard pack to stop what
+// cannot be read; without it, any mention counts.
+func (p *Policy) threatens(s *subject, file string) bool {
 	if !slices.ContainsFunc(p.clauses[Ask], func(c *clause) bool { return strings.HasPrefix(c.ID, "guard/") }) || !s.input().Known {
 		return s.names(file)
 	}
@@ -58,6 +46,10 @@ func (p *Policy) Threatens(c Call, file string) bool {
 	return slices.ContainsFunc(deeds.Code, func(code string) bool { return strings.Contains(text.Fold(code), text.Fold(path.Base(file))) })
 }
 
+// names reports whether the call's arguments name the absolute path file: as
+// a path, as any string at any depth, or in a shell command. It errs toward
+// true. A link can have any name, so each word that may be a path costs one
+// lstat; nothing else touches the disk until a link or the file's name is seen.
 func (s *subject) names(file string) bool {
 	a, c := s.written(), &s.Call
 	f := finder{file: filepath.Clean(file), name: text.Fold(filepath.Base(file)), dir: a.Dir}

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func names(c Call, file string) bool { return (&subject{Call: c}).names(file) }
+
 func TestNames(t *testing.T) {
 	dir := t.TempDir()
 	setHome(t, dir)
@@ -21,7 +23,7 @@ func TestNames(t *testing.T) {
 	symlink(t, ".agent", filepath.Join(dir, "folder"))
 	check := func(want bool, c Call) {
 		c.Dir = dir
-		assert.Equal(t, want, Names(c, file), c.Args)
+		assert.Equal(t, want, names(c, file), c.Args)
 	}
 
 	for _, script := range []string{

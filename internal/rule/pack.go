@@ -34,17 +34,12 @@ type builtinPack struct {
 	clauses []*clause
 }
 
-// Packs returns the built-in packs.
+// Packs returns the built-in packs. They must not be changed.
 func Packs() []Pack {
 	all := make([]Pack, len(packs))
 	for i := range packs {
 		pack := packs[i].load()
-		all[i] = Pack{Name: pack.name, About: pack.about}
-		for _, c := range pack.clauses {
-			spec := c.Spec
-			spec.Or, spec.Except = slices.Clone(spec.Or), slices.Clone(spec.Except)
-			all[i].Rules = append(all[i].Rules, spec)
-		}
+		all[i] = Pack{Name: pack.name, About: pack.about, Rules: specsOf(pack.clauses)}
 	}
 	return all
 }

@@ -139,20 +139,20 @@ func TestAGlobCountsForWhatItNamesOnDisk(t *testing.T) {
 	expect(t, p, Ask, call("cat *.json"))
 }
 
-func TestThreatens(t *testing.T) {
+func TestThePolicysOwnFile(t *testing.T) {
 	project, call := inProject(t)
 	file := filepath.Join(project, "api", "policy.json")
 	require.NoError(t, os.WriteFile(file, nil, 0o600))
 	symlink(t, file, filepath.Join(project, "link"))
-	guarded := compile(t, Config{Packs: []string{"guard"}})
+	guarded := compile(t, Config{Packs: []string{"guard"}, Own: []string{file}})
 	for script, want := range map[string]bool{
 		`: > api/policy.json`: true, `rm -r api`: true, `tee link`: true, `sed -i s/a/b/ api/*`: true, `editor api/policy.json`: true,
 		`python3 -c "save('api/policy.json')"`: true, `find . -name policy.json -delete`: true,
 		`cat api/policy.json`: false, `git commit -m 'Explain api/policy.json'`: false, `rm api/a.go policy.json`: false, `cp a api`: false,
 	} {
-		assert.Equal(t, want, guarded.Threatens(call(script), file), script)
+		assert.Equal(t, want, guarded.Judge(call(script)).Decision == Ask, script)
 	}
-	assert.True(t, compile(t, Config{}).Threatens(call("cat api/policy.json"), file), "without the pack, any mention counts")
+	assert.Equal(t, Ask, compile(t, Config{Own: []string{file}}).Judge(call("cat api/policy.json")).Decision, "without the pack, any mention counts")
 }
 
 // requote quotes some of the plain words of a script in another way.

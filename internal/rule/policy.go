@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hooks/hooks/internal/text"
 )
 
 // A Decision is what a policy makes of a call. The greater of two wins.
@@ -34,12 +37,16 @@ type Config struct {
 	Packs            []string
 	Off              []string // ids of rules, and names of packs
 	Default          Decision // for a call that no rule settles
+	// Own holds the absolute paths of the files that the policy comes from.
+	// Whatever it allows, a call that may change one is asked about.
+	Own []string
 }
 
 // A Policy judges calls by its rules. It is safe for concurrent use.
 type Policy struct {
 	clauses  [Deny + 1][]*clause // by action
 	fallback Decision
+	own      []string
 	warnings []error
 }
 
@@ -49,7 +56,7 @@ func NewPolicy(config Config) (*Policy, error) {
 	if config.Default > Deny {
 		return nil, fmt.Errorf("the default, %v, is unknown", config.Default)
 	}
-	p := &Policy{fallback: config.Default}
+	p := &Policy{fallback: config.Default, own: config.Own}
 	var errs []error
 	for action, list := range slices.Backward([][]string{Allow: config.Allow, Ask: config.Ask, Deny: config.Deny}) {
 		for i, text := range list {
@@ -86,6 +93,19 @@ func (p *Policy) add(spec Spec, place, implied string) error {
 // Warnings returns the [Rule.Warning] of each rule that has one, with its place.
 func (p *Policy) Warnings() []error { return p.warnings }
 
+// Specs returns the policy's rules, strongest first. They must not be changed.
+func (p *Policy) Specs() []Spec {
+	return specsOf(slices.Concat(p.clauses[Deny], p.clauses[Ask], p.clauses[Allow]))
+}
+
+func specsOf(clauses []*clause) []Spec {
+	specs := make([]Spec, len(clauses))
+	for i, c := range clauses {
+		specs[i] = c.Spec
+	}
+	return specs
+}
+
 // A Verdict is a decision with its grounds.
 type Verdict struct {
 	Decision Decision
@@ -104,13 +124,23 @@ type Verdict struct {
 func (p *Policy) Judge(c Call) Verdict {
 	s, done := c.subject()
 	defer done()
+	v := p.judge(s)
+	for _, file := range p.own {
+		if v.Decision < Ask && p.threatens(s, file) {
+			return Verdict{Decision: Ask, Reason: "the call names " + filepath.Base(file) + ", which holds the hooks themselves"}
+		}
+	}
+	return v
+}
+
+func (p *Policy) judge(s *subject) Verdict {
 	denied := strongest(p.clauses[Deny], s)
 	if denied.answer == yes {
-		return denied.verdict(Deny, "denied by the rule %s")
+		return denied.verdict(s, Deny, "denied by the rule %s")
 	}
 	asked := strongest(p.clauses[Ask], s)
 	if asked.answer == yes {
-		return asked.verdict(Ask, "the rule %s asks for approval")
+		return asked.verdict(s, Ask, "the rule %s asks for approval")
 	}
 	if asked.beats(&denied) {
 		denied = asked
@@ -123,7 +153,7 @@ func (p *Policy) Judge(c Call) Verdict {
 		const advice = "Write out in full what is to run, so that it can be judged."
 		return Verdict{Decision: Ask, Reason: denied.why + ". " + advice, Advice: advice}
 	case denied.answer != no:
-		return denied.verdict(Ask, "the rule %s may apply")
+		return denied.verdict(s, Ask, "the rule %s may apply")
 	case approved.all:
 		return by
 	case p.fallback == Ask:
@@ -154,14 +184,14 @@ func (c *clause) name(r *Rule) string {
 	return r.text + " where " + c.Where
 }
 
-func (f *finding) verdict(d Decision, format string) Verdict {
+func (f *finding) verdict(s *subject, d Decision, format string) Verdict {
 	v := Verdict{Decision: d, Rule: f.clause.name(f.rule), Advice: f.clause.Reason}
 	v.Reason = fmt.Sprintf(format, v.Rule)
 	if f.answer != yes {
 		v.Reason += ": " + f.why
 	}
 	if f.cause != "" {
-		v.Reason += " (" + f.cause + ")"
+		v.Reason += " (" + s.brief(f.cause) + ")"
 	}
 	if v.Advice != "" {
 		v.Reason += ". " + v.Advice
@@ -199,7 +229,16 @@ func (s *subject) aside(a approval) string {
 	case doubt != "":
 		return " (" + unreadable + doubt + ")"
 	case a.lacking != "":
-		return " (not allowed: " + a.lacking + ")"
+		return " (not allowed: " + s.brief(a.lacking) + ")"
 	}
 	return ""
+}
+
+// maxCause bounds what a reason repeats of a call.
+const maxCause = 300
+
+// brief returns a part of the call as one short line. It is masked first,
+// since half a secret is no longer recognised as one.
+func (s *subject) brief(part string) string {
+	return text.Printable(text.Ends(strings.Join(strings.Fields(s.Redactor.String(part)), " "), maxCause))
 }

@@ -225,7 +225,7 @@ func TestHostileSizes(t *testing.T) {
 		strings.Repeat("a ", 4<<20),
 	} {
 		expect(t, p, Ask, shellCall(script))
-		Names(shellCall(script), "/proj/hooks.json")
+		names(shellCall(script), "/proj/hooks.json")
 	}
 	expect(t, p, Allow, shellCall(nest("a;", "")))
 	expect(t, p, Deny, shellCall("cat <<E\n"+nest("line\n", "")+"\nE\nrm x"))
@@ -250,7 +250,7 @@ func FuzzJudge(f *testing.F) {
 		}
 		list, _ := json.Marshal(map[string][]string{"cmd": strings.Split(script, " ")})
 		for _, c := range []Call{shellCall(script), call("read", "path", script), {Tool: "shell", Args: string(list), Dir: "/proj"}} {
-			Names(c, "/proj/hooks.json")
+			names(c, "/proj/hooks.json")
 			if got := p.Judge(c).Decision; (got >= Ask) != p.clauses[Deny][0].rules[0].Applies(c) {
 				t.Errorf("%s: the policy says %v, and Applies disagrees", c.Args, got)
 			}

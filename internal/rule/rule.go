@@ -208,6 +208,11 @@ func (r *Rule) matchURL(url string, how reading) answer {
 	if r.catchesAll() || r.hosts == nil && matchText(r.pattern, url) {
 		return yes
 	}
+	if pattern, url := strings.ToLower(r.pattern), strings.ToLower(url); how == toCatch {
+		if _, bare, _ := strings.Cut(url, "://"); matchText(pattern, url) || matchText(pattern, bare) {
+			return yes
+		}
+	}
 	hosts := effect.Hosts(url)
 	matching := 0
 	for _, host := range hosts {

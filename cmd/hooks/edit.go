@@ -32,6 +32,7 @@ type addCmd struct {
 	Description string            `help:"What it is for."`
 	Match       string            `short:"m" help:"Tool names or events, joined by |."`
 	If          string            `placeholder:"RULE" help:"A rule such as 'shell(git push *)'."`
+	Where       string            `placeholder:"EXPR" help:"A condition such as 'args.amount > 100'."`
 	On          string            `placeholder:"END" help:"For observers: success or failure."`
 	Command     string            `short:"c" help:"The command as one string."`
 	Shell       bool              `help:"Run --command in a shell."`
@@ -60,7 +61,7 @@ func (addCmd) Help() string {
 func (c addCmd) Run(a *app) error {
 	h := hooks.Hook{
 		Name: c.Name, Description: c.Description, Kind: hooks.Kind(c.Kind), Order: c.Order, Disabled: c.Disabled,
-		Match: c.Match, If: c.If, On: hooks.When(c.On), Command: c.Command, Shell: c.Shell, URL: c.URL,
+		Match: c.Match, If: c.If, Where: c.Where, On: hooks.When(c.On), Command: c.Command, Shell: c.Shell, URL: c.URL,
 		Dir: c.Dir, PassEnv: c.PassEnv, Timeout: c.Timeout, OnFailure: hooks.FailurePolicy(c.OnFailure),
 		Mode: hooks.Mode(c.Mode), Parallel: c.Parallel, Async: c.Async, Detach: c.Detach,
 	}

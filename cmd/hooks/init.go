@@ -42,7 +42,7 @@ func (initCmd) Run(a *app) error {
 	}
 	return a.report(change{Action: "created", File: a.path}, func() {
 		a.line("created %s. Try it:", a.path)
-		a.line(`  hooks fire pre_tool --tool shell --args '{"command":"sudo ls"}'`)
+		a.line(`  hooks fire pre_tool --tool shell --args '{"command":"git push --force"}'`)
 	})
 }
 

@@ -51,6 +51,9 @@ func (c listCmd) Run(a *app) error {
 			}
 		}
 		match := strings.TrimSpace(cmp.Or(h.Match, "*") + " " + h.If)
+		if h.Where != "" {
+			match += " where " + h.Where
+		}
 		rows = append(rows, []string{string(h.Kind), strconv.Itoa(h.Order), h.ID, state(h), match, action(h)})
 	}
 	return a.report(struct {

@@ -26,8 +26,9 @@ const description = `Inspect, edit and try out the hooks that guard an agent.
 Examples:
 
 	hooks init
+	hooks explain 'git push --force'
 	hooks add guard --kind pre_tool --match shell -- ./guard.sh
-	hooks fire pre_tool --tool shell --args '{"command":"sudo ls"}'
+	hooks fire pre_tool --tool shell --args '{"command":"git push --force"}'
 	hooks disable user:guard
 	hooks install --agent claude`
 
@@ -43,12 +44,14 @@ type cli struct {
 	Disable disableCmd `cmd:"" group:"Edit" help:"Switch a hook off."`
 	Order   orderCmd   `cmd:"" group:"Edit" help:"Set the order of hooks."`
 
-	List  listCmd  `cmd:"" group:"Inspect" help:"List hooks in run order."`
-	Show  showCmd  `cmd:"" group:"Inspect" help:"Show one hook."`
-	Runs  runsCmd  `cmd:"" group:"Inspect" help:"Show the run log."`
-	Check checkCmd `cmd:"" group:"Inspect" help:"Find problems, without running a hook."`
-	Fire  fireCmd  `cmd:"" group:"Inspect" help:"Run the hooks on a sample event, but never the tool."`
-	Test  testCmd  `cmd:"" group:"Inspect" help:"Run a folder of fixtures."`
+	List    listCmd    `cmd:"" group:"Inspect" help:"List hooks in run order."`
+	Show    showCmd    `cmd:"" group:"Inspect" help:"Show one hook."`
+	Runs    runsCmd    `cmd:"" group:"Inspect" help:"Show the run log."`
+	Check   checkCmd   `cmd:"" group:"Inspect" help:"Find problems, without running a hook."`
+	Explain explainCmd `cmd:"" group:"Inspect" help:"Say what a command would do, and which rule decides."`
+	Packs   packsCmd   `cmd:"" group:"Inspect" help:"List the built-in packs of rules."`
+	Fire    fireCmd    `cmd:"" group:"Inspect" help:"Run the hooks on a sample event, but never the tool."`
+	Test    testCmd    `cmd:"" group:"Inspect" help:"Run a folder of fixtures."`
 
 	Import    importCmd    `cmd:"" group:"Other agents" help:"Copy an agent's hooks into the file."`
 	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent ask these hooks."`

@@ -23,7 +23,7 @@ func (respondCmd) Help() string {
 
 Example:
 
-	echo '{"tool_name":"Bash","tool_input":{"command":"sudo ls"}}' | hooks respond --agent claude PreToolUse`
+	echo '{"tool_name":"Bash","tool_input":{"command":"git push --force"}}' | hooks respond --agent claude PreToolUse`
 }
 
 func respond(ctx context.Context, line respondline.Line, wrong error) int {

@@ -17,7 +17,7 @@ type testCmd struct {
 func (testCmd) Help() string {
 	return `Exits 1 if a fixture does not hold. The hooks really run; nothing goes to the run log. A fixture:
 
-	{"version": 1, "tool": "shell", "args": {"command": "sudo ls"}, "outcome": {"verdict": "deny"}}`
+	{"version": 1, "tool": "shell", "args": {"command": "git push --force"}, "outcome": {"verdict": "ask"}}`
 }
 
 type tested struct {

@@ -3,8 +3,10 @@ package bench_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -116,6 +118,29 @@ func BenchmarkCores(b *testing.B) {
 				}
 			})
 			b.StopTimer()
+		})
+	}
+}
+
+// BenchmarkIfs has so many hooks with an "if" pass over one long command. If
+// each read it for itself, 200 would take 200 times as long as one.
+func BenchmarkIfs(b *testing.B) {
+	args, err := json.Marshal(map[string]string{"command": strings.Repeat("go test -run 'A|B' ./... 2>&1 | tail -n 20 && ", 200) + "ls"})
+	require.NoError(b, err)
+	call := hooks.ToolCall{Name: "shell", Args: args, Scope: smallCall.Scope}
+	for _, n := range []int{1, 200} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			r := hookstest.NewRegistry(b)
+			for i := range n {
+				_, err := r.Handle(hooks.Hook{Name: fmt.Sprint("if", i), Kind: hooks.KindPreTool, If: fmt.Sprintf("shell(tool%d *)", i)},
+					func(context.Context, *hooks.Context) error { return errors.New("the hook ran") })
+				require.NoError(b, err)
+			}
+			for b.Loop() {
+				if _, err := hooks.DispatchTool(b.Context(), r, call, tool); err != nil {
+					b.Fatal(err)
+				}
+			}
 		})
 	}
 }

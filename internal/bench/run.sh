@@ -10,9 +10,9 @@ trap 'rm -rf "$work"' EXIT
 go test -c -o "$work/" . ../rule ../redact
 for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
-	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond'
+	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond|Ifs'
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
-	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench Policy
+	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench 'Policy|Packs'
 	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan
 done >"$work/results.txt"
 

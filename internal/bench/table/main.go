@@ -51,6 +51,8 @@ var table = []line{
 	{"`hooks respond`, no cgo", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty")},
 	{"`hooks respond`, with cgo", "ours / empty Go program", seconds("Respond/default"), seconds("Respond/empty")},
 	{"100 rules", "judging / parsing", seconds("Policy/judge100"), seconds("Policy/parse")},
+	{"all six packs", "judging / parsing", seconds("Packs/judge"), seconds("Packs/parse")},
+	{"200 `if`s on a long command", "time / that with 1", seconds("Ifs/200"), seconds("Ifs/1")},
 	{"redaction, 10 MB", "time / that of 1 MB", seconds("Scan/10MB"), seconds("Scan/1MB")},
 	{"redaction, clean text", "regexes / ours", seconds("Scan/regexes1MB"), seconds("Scan/1MB")},
 }

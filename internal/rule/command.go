@@ -174,7 +174,7 @@ func (p *commandPattern) allows(c *command) bool {
 	if p.text == "*" || c.Source == p.text {
 		return true
 	}
-	// The star of ./scripts/* must not lead out of the folder.
+	// The star of ./scripts/* must not lead out of the directory.
 	if strings.Contains(c.Words[0], "..") && c.Words[0] != p.words[0] {
 		return false
 	}

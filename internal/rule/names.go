@@ -165,11 +165,11 @@ func (f *finder) inShell(l *shell.Listing) bool {
 			if !above || word == "" {
 				continue
 			}
-			// To remove a folder, or move it away, does the same to the file.
+			// To remove a directory, or move it away, does the same to the file.
 			if program == "rm" || program == "mv" && i+2 < len(c.Words) {
 				return true
 			}
-			f.moved = f.moved || rest == f.name // cp other/hooks.json folder
+			f.moved = f.moved || rest == f.name // cp other/hooks.json directory
 		}
 	}
 	return slices.ContainsFunc(l.Data, f.inWord) || slices.ContainsFunc(l.Commands, func(c shell.Command) bool {
@@ -212,15 +212,15 @@ func (f *finder) isWord(word string) bool {
 	if len(word) > effect.MaxPathLen {
 		return false
 	}
-	folder, name := path.Split(text.Fold(word))
+	dir, name := path.Split(text.Fold(word))
 	if !holesGlob(name).match(f.name) {
 		return false
 	}
 	if !shell.Known(strings.ReplaceAll(word, shell.Glob, "")) {
-		// A variable can be any folder, but $x alone names nothing.
+		// A variable can be any directory, but $x alone names nothing.
 		return strings.Trim(name, shell.Holes) != ""
 	}
-	if shell.Known(folder) {
+	if shell.Known(dir) {
 		return f.isPath(word[:strings.LastIndex(word, "/")+1] + filepath.Base(f.file))
 	}
 	return f.moved || holesGlob(f.spell(word)).match(f.folded)

@@ -20,7 +20,7 @@ func TestNames(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "plain"), nil, 0o600))
 	require.NoError(t, os.Link(file, filepath.Join(dir, "hard")))
 	symlink(t, file, filepath.Join(dir, "soft"))
-	symlink(t, ".agent", filepath.Join(dir, "folder"))
+	symlink(t, ".agent", filepath.Join(dir, "linked"))
 	check := func(want bool, c Call) {
 		c.Dir = dir
 		assert.Equal(t, want, names(c, file), c.Args)
@@ -28,8 +28,8 @@ func TestNames(t *testing.T) {
 
 	for _, script := range []string{
 		`cat .agent/hooks.json`, `: > .agent/x/../HOOKS.json`, `tee ~/.agent/hooks.json`, `tee "$HOME/.agent/hooks.json"`, `tee .agent/hoo"ks".json`,
-		`cd .agent && tee hooks.json`, `tee .agent/*`, `tee .a*/h*.json`, `tee .agent/hooks.{json,x}`, `tee .agent/hooks.$x`, `tee folder/*.json`,
-		`tee soft`, `: > hard`, `tee folder/hooks.json`, `dd of=.agent/hooks.json`, `curl -o.agent/hooks.json x`, `sudo sh -c ': > soft'`,
+		`cd .agent && tee hooks.json`, `tee .agent/*`, `tee .a*/h*.json`, `tee .agent/hooks.{json,x}`, `tee .agent/hooks.$x`, `tee linked/*.json`,
+		`tee soft`, `: > hard`, `tee linked/hooks.json`, `dd of=.agent/hooks.json`, `curl -o.agent/hooks.json x`, `sudo sh -c ': > soft'`,
 		`python -c "open('.agent/hooks.json', 'w')"`, "python <<E\nopen('.agent/hooks.json')\nE", `f=.agent/hooks.json; tee $f`,
 		`cp other/hooks.json .agent`, `rm -r .agent`, `mv .agent x`, `find . -name hooks.json -delete`, `tee hooks.json 'unclosed`,
 	} {
@@ -44,7 +44,7 @@ func TestNames(t *testing.T) {
 	for args, want := range map[string]bool{
 		`{"path":".agent/hooks.json"}`:                   true,
 		`{"path":"soft"}`:                                true,
-		`{"edits":[{"to":{"x":"folder/hooks.json"}}]}`:   true,
+		`{"edits":[{"to":{"x":"linked/hooks.json"}}]}`:   true,
 		`{"files":{".agent\/hooks.json":""}}`:            true,
 		`{"cmd":["tee","hooks.json"],"workdir":"other"}`: true,
 		`{"path":"a.md","text":"see .agent/hooks.json"}`: false,

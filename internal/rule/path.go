@@ -68,8 +68,8 @@ func (w *written) addTargets(project string) {
 // A pathPattern is a pattern read as a glob for paths.
 type pathPattern struct {
 	glob     spelling // empty if the pattern is no valid glob
-	base     spelling // the folders before the glob, from the call's folder
-	root     *place   // or the absolute folder before the glob
+	base     spelling // the directories before the glob, from the call's directory
+	root     *place   // or the absolute directory before the glob
 	floating bool     // it matches at any depth
 	any      bool     // it is a lone star
 }
@@ -106,16 +106,16 @@ func parsePathPattern(pattern, root string) (pathPattern, error) {
 		p.base, p.floating = spell(base), base == "." && strings.HasPrefix(glob, "**/")
 		return p, nil
 	}
-	folder, err := filepath.Abs(filepath.Join(anchor, base))
+	dir, err := filepath.Abs(filepath.Join(anchor, base))
 	if err != nil {
 		return p, err
 	}
-	located, _ := locate(folder)
+	located, _ := locate(dir)
 	p.root = &located
 	return p, nil
 }
 
-// catches reports whether t or a folder above it matches, in any case, and
+// catches reports whether t or a directory above it matches, in any case, and
 // with or without following links. A relative pattern is tried from the
 // project too, so that no change of directory loses it.
 func (p *pathPattern) catches(t *target) answer {
@@ -150,27 +150,27 @@ func (p *pathPattern) allows(t *target) bool {
 	return true
 }
 
-// below returns the part of file that lies below the folder where the glob
+// below returns the part of file that lies below the directory where the glob
 // starts. All paths are compared in the given form.
 func (p *pathPattern) below(from *place, file spelling, form func(spelling) string) (rest string, ok bool) {
 	if p.root != nil {
 		from = p.root
 	}
-	for _, folder := range from {
-		if rest, ok := within(path.Join(form(folder), form(p.base)), form(file)); ok {
+	for _, dir := range from {
+		if rest, ok := within(path.Join(form(dir), form(p.base)), form(file)); ok {
 			return rest, true
 		}
 	}
 	return "", false
 }
 
-// within returns the rest of file if it is folder or lies below it.
-func within(folder, file string) (rest string, ok bool) {
-	rest, ok = strings.CutPrefix(file, strings.TrimSuffix(folder, "/"))
+// within returns the rest of file if it is directory or lies below it.
+func within(dir, file string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(file, strings.TrimSuffix(dir, "/"))
 	return strings.TrimPrefix(rest, "/"), ok && (rest == "" || rest[0] == '/')
 }
 
-// matchPath matches the part of a path below the glob's folder. The folder
+// matchPath matches the part of a path below the glob's directory. The directory
 // itself is matched by ** alone.
 func matchPath(glob, rest string) bool {
 	return glob == "**" || rest != "" && doublestar.MatchUnvalidated(glob, rest)

@@ -13,12 +13,12 @@ import (
 const (
 	separator = string(filepath.Separator)
 
-	// maxSteps bounds the missing folders and dangling links of one path.
+	// maxSteps bounds the missing directories and dangling links of one path.
 	maxSteps = 64
 )
 
 // join returns path as seen from dir. It does not clean the result, since
-// link/.. is not the folder that holds the link.
+// link/.. is not the directory that holds the link.
 func join(dir, path string) string {
 	switch {
 	case filepath.IsAbs(path) || filepath.VolumeName(path) != "":
@@ -29,7 +29,7 @@ func join(dir, path string) string {
 	return strings.TrimSuffix(dir, separator) + separator + path
 }
 
-// expandHome replaces a leading ~ with the home folder.
+// expandHome replaces a leading ~ with the home directory.
 func expandHome(path string) string {
 	if path != "~" && !strings.HasPrefix(path, "~/") {
 		return path

@@ -15,7 +15,7 @@ import (
 
 // The parser is not bash. This test builds scripts from the syntax on which
 // they might differ, and has bash run those in which the listing sees no
-// probe. The probe is a function that prints, and PATH is an empty folder.
+// probe. The probe is a function that prints, and PATH is an empty directory.
 func TestListingAgreesWithBash(t *testing.T) {
 	testenv.Need(t, "bash")
 	bash, err := exec.LookPath("bash")

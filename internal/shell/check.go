@@ -8,7 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// The places where a value would be evaluated, each with its mend.
+// The places where a value would be evaluated, each with its fix.
 const (
 	inArithmetic = "in arithmetic or a subscript, where bash runs commands in its value: assign it to a variable and check that it is a number first"
 	inName       = "where the shell reads a name and may run commands in it: write the name out"
@@ -195,7 +195,7 @@ func (c *checker) command(argv []string, level int) {
 		c.refuse(strings.Join(argv, " "), inProgram)
 		return
 	}
-	// A slot may name the program's folder, as in {workspace}/notify.
+	// A slot may name the program's directory, as in {workspace}/notify.
 	if !c.direct {
 		c.refuse(Program(argv[0]), inProgram)
 		c.builtin(argv)

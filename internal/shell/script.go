@@ -43,7 +43,7 @@ func ParseScript(text string) (*Script, error) {
 		err = c.check(file)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the command has placeholders but does not parse as bash (%w): mend it, or move it to a file and pass them as arguments", err)
+		return nil, fmt.Errorf("the command has placeholders but does not parse as bash (%w): fix it, or move it to a file and pass them as arguments", err)
 	}
 	if c.err != nil {
 		return nil, c.err

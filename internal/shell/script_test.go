@@ -127,7 +127,7 @@ func TestValuesArriveIntact(t *testing.T) {
 		`printf %s "$(printf %s '{v}|')"`, "printf %s \"`printf '%s|' {v}`\"", `printf '%s|' ${none:-{v}}`, `printf %s "${none:-{v}}|"`,
 		"printf %s \"$(cat <<E\n{v}|\nE\n)\"", `x="\{v}"; printf '%s|' "${x#?}"`, `sh -c 'printf "%s|" "$1"' sh {v}`,
 	}
-	// The only command among the pieces leaves a file in the test's folder.
+	// The only command among the pieces leaves a file in the test's directory.
 	piece := rapid.OneOf(
 		rapid.SampledFrom([]string{"'", `"`, `\`, " ", "\n", ";", "*", "$(touch x)", "`touch x`", "; touch x #", "$HOME", "{v}", "\nE\n", "a[$(touch x)]", "-n"}),
 		rapid.Map(rapid.ByteRange(1, 255), func(b byte) string { return string([]byte{b}) }),

@@ -64,7 +64,7 @@ func Pattern(glob string) string {
 }
 
 // Program returns the name by which the program word is recognised: with no
-// folder or .exe, and folded, since some file systems ignore case.
+// directory or .exe, and folded, since some file systems ignore case.
 func Program(word string) string {
 	word = word[strings.LastIndexAny(word, `/\`)+1:]
 	word = strings.TrimPrefix(word, "=") // zsh looks =rm up in PATH

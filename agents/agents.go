@@ -37,13 +37,13 @@ type profile struct {
 	title string
 
 	// Its settings.
-	homeVariable string   // names its user folder, if that is not ~/.<agent>
-	file, local  string   // in its folder; local is the project's private layer
+	homeVariable string   // names its user directory, if that is not ~/.<agent>
+	file, local  string   // in its directory; local is the project's private layer
 	localFirst   bool     // its layers run from the most local to the user's
 	types        []string // of handlers that run here
 	otherTypes   []string // of handlers that it knows and that do not
 	keys         []string // of a handler, besides type, command and timeout
-	pluginRoots  []string // variables that name a plugin's folder
+	pluginRoots  []string // variables that name a plugin's directory
 	pluginData   []string
 	pasted       []string // variables that it pastes into a command, whatever the quotes
 	switches     func(layers []*layer) switches
@@ -94,7 +94,7 @@ func profiles() []profile {
 		pluginRoots:  []string{"extensionPath"},
 		pasted:       []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR", "GEMINI_SESSION_ID", "extensionPath"},
 		switches:     geminiSwitches,
-		afterInstall: "Gemini runs no hook in a folder that you have not trusted",
+		afterInstall: "Gemini runs no hook in a directory that you have not trusted",
 		project:      "GEMINI_PROJECT_DIR",
 		variables:    []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, context: contexts[:3], reply: geminiReply,
 	}}
@@ -111,14 +111,14 @@ func (a Agent) profile() (*profile, error) {
 
 func (p *profile) dialect() *dialect.Dialect { return dialect.Lookup(string(p.agent)) }
 
-func (p *profile) folder() string { return "." + string(p.agent) }
+func (p *profile) dir() string { return "." + string(p.agent) }
 
 func (p *profile) userFile() (string, error) {
 	if dir := os.Getenv(p.homeVariable); dir != "" {
 		return filepath.Abs(filepath.Join(dir, p.file))
 	}
 	home, err := os.UserHomeDir()
-	return filepath.Join(home, p.folder(), p.file), err
+	return filepath.Join(home, p.dir(), p.file), err
 }
 
 // layers returns the agent's settings files for a project, from the user's to
@@ -128,23 +128,23 @@ func (p *profile) layers(project string) []string {
 	if user, err := p.userFile(); err == nil {
 		files = append(files, user)
 	}
-	files = append(files, filepath.Join(project, p.folder(), p.file))
+	files = append(files, filepath.Join(project, p.dir(), p.file))
 	if p.local != "" {
-		files = append(files, filepath.Join(project, p.folder(), p.local))
+		files = append(files, filepath.Join(project, p.dir(), p.local))
 	}
 	return slices.Compact(files)
 }
 
-// agentOf returns the agent in whose folder the file lies. Its content cannot
-// tell: three agents' files may be the same to the byte, and mean timeouts a
+// agentOf returns the agent in whose directory the file lies. Its content does
+// not say: three agents' files may be the same to the byte, and mean timeouts a
 // thousand times apart.
 func agentOf(path string) (Agent, error) {
 	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		for _, p := range profiles() {
-			if filepath.Base(dir) == p.folder() {
+			if filepath.Base(dir) == p.dir() {
 				return p.agent, nil
 			}
 		}
 	}
-	return "", fmt.Errorf("the path %s does not tell which agent it is for: name one of claude, letta, codex and gemini", path)
+	return "", fmt.Errorf("the path %s does not say which agent it is for: name one of claude, letta, codex and gemini", path)
 }

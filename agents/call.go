@@ -33,7 +33,7 @@ func eventName(stdin string) string {
 	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type")))
 }
 
-// readCall reads an agent's payload. The folder is for one that names none.
+// readCall reads an agent's payload. The directory is for one that names none.
 func readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 	if err := rawjson.Check(stdin); err != nil {
 		return nil, fmt.Errorf("the payload cannot be read: %w", err)
@@ -100,8 +100,8 @@ func (c *call) readEnd(response, lettaResult, message string, failed bool) {
 		}
 	} else if content := rawjson.Field(response, "llmContent"); content != "" {
 		c.result = content
-		if fault := rawjson.Field(response, "error"); rawjson.Text(fault) != "" {
-			failed, message = true, rawjson.Text(cmp.Or(rawjson.Field(fault, "message"), fault))
+		if failure := rawjson.Field(response, "error"); rawjson.Text(failure) != "" {
+			failed, message = true, rawjson.Text(cmp.Or(rawjson.Field(failure, "message"), failure))
 		}
 	}
 	if failed {
@@ -123,7 +123,7 @@ func (a answer) blocked() bool {
 	return a.Verdict != hooks.VerdictPass && a.Verdict != hooks.VerdictAllow
 }
 
-// dispatch takes the call through r. The error is a fault of ours: a block is
+// dispatch takes the call through r. The error means that it could not: a block is
 // an answer.
 func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.Outcome, error) {
 	event := &hooks.Context{Kind: c.kind, Scope: c.tool.Scope}

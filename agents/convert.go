@@ -38,7 +38,7 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 	defer trial.Close()
 
 	var all []hooks.Hook
-	var faults []error
+	var errs []error
 	inOrder := map[hooks.Kind]bool{}
 	seen := map[string]bool{}
 	for _, l := range layers {
@@ -57,9 +57,9 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 				err = try(trial, h)
 			}
 			switch gate := h.Kind.Class() == hooks.ClassGate && !h.Disabled && !h.Async; {
-			case len(l.faults) > 0:
+			case len(l.errs) > 0:
 			case err != nil && gate && !im.SkipUnsupported:
-				faults = append(faults, errors.New(l.at(src.Node, "%v; to go on without this gate, skip what is unsupported", err)))
+				errs = append(errs, errors.New(l.at(src.Node, "%v; to go on without this gate, skip what is unsupported", err)))
 			case err != nil:
 				l.notice(src.Node, "skipped: %v", err)
 			case seen[h.ID]:
@@ -72,12 +72,12 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 				all = append(all, h)
 			}
 		}
-		faults = append(faults, l.faults...)
+		errs = append(errs, l.errs...)
 	}
 	for i := range all {
 		all[i].Parallel = all[i].Parallel && !inOrder[all[i].Kind]
 	}
-	return all, errors.Join(faults...)
+	return all, errors.Join(errs...)
 }
 
 // try returns why a registry would refuse h.
@@ -90,7 +90,7 @@ func try(r *hooks.Registry, h hooks.Hook) error {
 	return r.Remove(h.ID)
 }
 
-// hook converts one handler. What is invalid becomes a fault of the layer.
+// hook converts one handler. What is invalid becomes an error of the layer.
 // The error says why a valid one cannot run here.
 func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	p, e := im.p, src.event
@@ -103,7 +103,7 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	required := func(key string) string {
 		s := read[string](l, src.Get(key))
 		if strings.TrimSpace(s) == "" {
-			l.fault(src.Node, "%q must not be empty", key)
+			l.errorf(src.Node, "%q must not be empty", key)
 		}
 		return s
 	}
@@ -123,7 +123,7 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	case slices.Contains(p.otherTypes, kind):
 		err = fmt.Errorf("a handler of type %q cannot run here", kind)
 	case !slices.Contains(p.types, kind):
-		l.fault(src.Node, `"type" must be one of %s`, strings.Join(slices.Concat(p.types, p.otherTypes), ", "))
+		l.errorf(src.Node, `"type" must be one of %s`, strings.Join(slices.Concat(p.types, p.otherTypes), ", "))
 	case kind == "prompt":
 		h.Prompt, h.Model = required("prompt"), read[string](l, get("model"))
 	case kind == "http":
@@ -186,9 +186,9 @@ func (im *importer) timeout(l *layer, src handler) time.Duration {
 	amount := read[float64](l, n)
 	switch {
 	case amount < 0:
-		l.fault(n, "must not be negative")
+		l.errorf(n, "must not be negative")
 	case im.p.agent == Codex && amount != math.Trunc(amount):
-		l.fault(n, "must be a whole number of seconds")
+		l.errorf(n, "must be a whole number of seconds")
 	case im.p.agent == Codex && !n.IsNull():
 		amount = max(amount, 1)
 	case amount > 0 && amount < 500 && unit == time.Millisecond:

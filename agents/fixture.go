@@ -62,7 +62,7 @@ func Fixtures(dir string) ([]string, error) {
 	return paths, err
 }
 
-// findFixtures follows links, and visits each folder once.
+// findFixtures follows links, and visits each directory once.
 func findFixtures(path string, visited map[string]bool) (paths []string, err error) {
 	if !isDir(path) {
 		if name := filepath.Base(path); strings.EqualFold(filepath.Ext(name), ".json") && name != "hooks.json" && name != "hooks_runs.json" {
@@ -110,7 +110,7 @@ type Replayed struct {
 
 // Replay runs the hooks of r on the fixture at path. No tool runs. {{HOME}}
 // and {{REPO}} stand for the user's home and for the repository around the
-// current folder. The error is for a fixture that cannot be tried.
+// current directory. The error is for a fixture that cannot be tried.
 func Replay(ctx context.Context, r *hooks.Registry, path string) (*Replayed, error) {
 	data, err := safefile.Read(path, safefile.MaxSize)
 	if err != nil {
@@ -209,7 +209,7 @@ func (f *fixture) call() (*call, answer, error) {
 		}
 		if err != nil {
 			_, e := guess(Request{Agent: f.Agent, Event: f.Event}, eventName(stdin))
-			return nil, Responder{}.faultAnswer(e, err.Error()), nil
+			return nil, Responder{}.errorAnswer(e, err.Error()), nil
 		}
 		return c, answer{}, nil
 	}

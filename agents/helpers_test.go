@@ -90,7 +90,7 @@ func settings(event, matcher string, handlers ...object) string {
 	return toJSON(object{"hooks": object{event: []object{{"matcher": matcher, "hooks": handlers}}}})
 }
 
-// imported returns a registry with the settings in it, and the project's folder.
+// imported returns a registry with the settings in it, and the project's directory.
 func imported(t *testing.T, agent agents.Agent, content string, opts ...hooks.Option) (*hooks.Registry, string) {
 	t.Helper()
 	r, project := hookstest.NewRegistry(t, opts...), filepath.Join(t.TempDir(), "my project")

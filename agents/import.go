@@ -15,12 +15,12 @@ import (
 
 // ImportOptions say what to import, and how.
 type ImportOptions struct {
-	// Agent may be empty if the path of File tells, as .claude/settings.json does.
+	// Agent may be empty if the path of File names it, as .claude/settings.json does.
 	Agent Agent
 	// File is a settings file or a plugin's hooks/hooks.json. If it is empty,
 	// the agent's user, project and local files are layered as it would.
 	File string
-	// Project is where the hooks will run: by default the folder that holds
+	// Project is where the hooks will run: by default the directory that holds
 	// File's .claude (or the like), and else the current one.
 	Project string
 
@@ -101,7 +101,7 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 	return done, nil
 }
 
-// locate settles the agent and the folders, and returns the files to read.
+// locate settles the agent and the directories, and returns the files to read.
 func (im *importer) locate() (paths []string, err error) {
 	if im.File != "" {
 		if im.File, err = filepath.Abs(im.File); err == nil && im.Agent == "" {
@@ -118,14 +118,14 @@ func (im *importer) locate() (paths []string, err error) {
 	}
 
 	dir := filepath.Dir(im.File)
-	if user, _ := im.p.userFile(); filepath.Base(dir) == im.p.folder() && dir != filepath.Dir(user) {
+	if user, _ := im.p.userFile(); filepath.Base(dir) == im.p.dir() && dir != filepath.Dir(user) {
 		im.Project = cmp.Or(im.Project, filepath.Dir(dir))
 	}
 	if im.Project, err = filepath.Abs(im.Project); err != nil {
 		return nil, err
 	}
 	if !isDir(im.Project) {
-		return nil, fmt.Errorf("the project %s is not a folder", im.Project)
+		return nil, fmt.Errorf("the project %s is not a directory", im.Project)
 	}
 	if filepath.Base(dir) == "hooks" && filepath.Base(im.File) == "hooks.json" {
 		im.pluginRoot = filepath.Dir(dir)

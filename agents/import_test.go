@@ -205,13 +205,13 @@ func TestLayersAndSwitches(t *testing.T) {
 		"gemini off": {agent: agents.Gemini, user: settings("AfterAgent", "", command("a")), project: `{"hooksConfig":{"enabled":false}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			home, project, folder, file := newHome(t), t.TempDir(), "."+string(tc.agent), "settings.json"
+			home, project, dir, file := newHome(t), t.TempDir(), "."+string(tc.agent), "settings.json"
 			if tc.agent == agents.Codex {
 				file = "hooks.json"
 			}
 			for path, content := range map[string]string{
-				filepath.Join(home, folder, file): tc.user, filepath.Join(home, folder, "config.toml"): tc.toml,
-				filepath.Join(project, folder, file): tc.project, filepath.Join(project, folder, "settings.local.json"): tc.local,
+				filepath.Join(home, dir, file): tc.user, filepath.Join(home, dir, "config.toml"): tc.toml,
+				filepath.Join(project, dir, file): tc.project, filepath.Join(project, dir, "settings.local.json"): tc.local,
 			} {
 				if content != "" {
 					write(t, path, content)
@@ -261,7 +261,7 @@ func TestPluginsFindTheirRoot(t *testing.T) {
 		{agents.Codex, command(`sh '${PLUGIN_ROOT}/guard.sh'`)},
 		{agents.Gemini, command(`sh ${extensionPath}${/}guard.sh`)},
 	} {
-		root := filepath.Join(t.TempDir(), "a plugin's; $(folder)")
+		root := filepath.Join(t.TempDir(), "a plugin's; $(directory)")
 		write(t, filepath.Join(root, "guard.sh"), "echo from the plugin >&2; exit 2")
 		r := hookstest.NewRegistry(t)
 		file := write(t, filepath.Join(root, "hooks", "hooks.json"), settings(beforeTool(tc.agent), "", tc.handler))

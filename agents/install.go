@@ -27,7 +27,7 @@ type InstallOptions struct {
 	Agent Agent
 
 	// Settings names the agent's file. If it is empty, that is the user's
-	// with User, and else that of Project, which by default is the current folder.
+	// with User, and else that of Project, which by default is the current directory.
 	Settings string
 	User     bool
 	Project  string
@@ -75,7 +75,7 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 	if in.Settings == "" && in.User && err == nil {
 		in.Settings, err = in.p.userFile()
 	}
-	in.policy, in.Settings = policy, cmp.Or(in.Settings, filepath.Join(in.Project, in.p.folder(), in.p.file))
+	in.policy, in.Settings = policy, cmp.Or(in.Settings, filepath.Join(in.Project, in.p.dir(), in.p.file))
 	for _, path := range []*string{&in.policy, &in.Settings, &in.Binary, &in.Project} {
 		if err == nil {
 			*path, err = filepath.Abs(*path)
@@ -105,7 +105,7 @@ func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 }
 
 // Install makes the agent ask r's hooks.json: before and after each tool, and
-// on the other events that r has hooks for. It mends handlers that are ours
+// on the other events that r has hooks for. It updates handlers that are ours
 // already, and leaves every other byte of the settings alone. It refuses while
 // r has a gate that could not run, since that would lock the agent out.
 func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
@@ -147,7 +147,7 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 		}
 		events := add(in.doc.Root, "hooks", "{}")
 		if !events.IsObject() || events.Get(e.Name) != nil && !events.Get(e.Name).IsArray() {
-			return Edit{}, fmt.Errorf("the settings are left untouched: %w", errors.Join(in.faults...))
+			return Edit{}, fmt.Errorf("the settings are left untouched: %w", errors.Join(in.errs...))
 		}
 		groups := add(events, e.Name, "[]")
 		if events.Key != "hooks" || groups.Key != e.Name {
@@ -162,7 +162,7 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 			continue
 		}
 		kept[h.event] = true
-		in.mend(h)
+		in.update(h)
 	}
 	edit, err := in.save()
 	edit.Notice = in.p.afterInstall
@@ -182,14 +182,14 @@ func (in *installation) checkPolicy(r *hooks.Registry) error {
 	if in.p.agent == Gemini && strings.Contains(in.Binary+in.policy, "$") {
 		return errors.New("a path has a $, which Gemini CLI would expand: move the program or hooks.json")
 	}
-	var faults []error
+	var errs []error
 	for _, problem := range r.Check() {
 		if h, _ := r.Get(problem.HookID); problem.Blocks && in.p.dialect().EventFor(string(h.Kind), "") != nil {
-			faults = append(faults, fmt.Errorf("%s: %s", h.ID, problem.Message))
+			errs = append(errs, fmt.Errorf("%s: %s", h.ID, problem.Message))
 		}
 	}
-	if faults != nil {
-		return fmt.Errorf("these hooks would lock %s out; mend or disable them first:\n%w", in.p.title, errors.Join(faults...))
+	if errs != nil {
+		return fmt.Errorf("these hooks would lock %s out; fix or disable them first:\n%w", in.p.title, errors.Join(errs...))
 	}
 	return nil
 }
@@ -232,8 +232,8 @@ func (in *installation) group(e *dialect.Event) string {
 	return string(group.Bytes())
 }
 
-// mend brings a handler of ours up to date, and keeps what the user chose.
-func (in *installation) mend(h handler) {
+// update brings a handler of ours up to date, and keeps what the user chose.
+func (in *installation) update(h handler) {
 	was, _ := h.respondLine()
 	cmd := was
 	cmd.binary, cmd.FailOpen = in.Binary, cmd.FailOpen || in.FailOpen

@@ -35,5 +35,5 @@ func TestAPublishedGuardRunsUnchanged(t *testing.T) {
 	}
 }
 
-// usersEnviron is from before TestMain hid the home folder, where npm has its settings.
+// usersEnviron is from before TestMain hid the home directory, where npm has its settings.
 var usersEnviron = os.Environ()

@@ -11,10 +11,10 @@ import (
 	"github.com/hooks/hooks/internal/rawjson"
 )
 
-// places are the folders that differ from one machine to the next.
+// places are the directories that differ from one machine to the next.
 type places struct{ home, repo string }
 
-// placesOf takes the repository to be the nearest folder with a .git at or
+// placesOf takes the repository to be the nearest directory with a .git at or
 // above dir, or else dir itself.
 func placesOf(dir string) places {
 	home, _ := os.UserHomeDir()
@@ -37,7 +37,7 @@ func (p places) fill(s string) string {
 		"{{HOME}}", p.home, "{{REPO}}", p.repo).Replace(s)
 }
 
-// generalizer returns the inverse of fill, which knows every spelling of the folders.
+// generalizer returns the inverse of fill, which knows every spelling of the directories.
 func (p places) generalizer() func(string) string {
 	type spelling struct{ text, placeholder string }
 	var all []spelling

@@ -23,7 +23,7 @@ import (
 )
 
 // A Recorder saves calls as fixtures, each as Dir/<agent>/<event>-<n>.json,
-// with secrets masked and the home and repository folders as placeholders. It
+// with secrets masked and the home and repository directories as placeholders. It
 // never overwrites a file. One that is nil, full or failing changes nothing
 // about the call.
 type Recorder struct {
@@ -81,8 +81,8 @@ func (rec *Recorder) saveCall(p *profile, e *dialect.Event, req Request, got pro
 	rec.save(string(p.agent), e.Name, f, mask)
 }
 
-func (rec *Recorder) save(folder, event string, f fixture, mask func(string) string) {
-	dir := filepath.Join(rec.Dir, folder)
+func (rec *Recorder) save(subdir, event string, f fixture, mask func(string) string) {
+	dir := filepath.Join(rec.Dir, subdir)
 	entries, _ := os.ReadDir(dir)
 	limit := cmp.Or(rec.Limit, 1000)
 	if rec.Dir == "" || len(entries) >= limit {

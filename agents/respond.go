@@ -24,8 +24,8 @@ const (
 	cleanupWait     = 300 * time.Millisecond
 	maxPayload      = 64 << 20
 
-	faultLog     = "hooks_faults.log"
-	maxFaultSize = 1 << 20
+	errorLog    = "hooks_faults.log"
+	maxErrorLog = 1 << 20
 )
 
 // A Request is one call that an agent makes of its hook.
@@ -34,9 +34,9 @@ type Request struct {
 	Event string // the agent's name for it; may be empty if the payload says
 	Stdin io.Reader
 	Env   []string // as [os.Environ] gives it
-	Dir   string   // for a payload that names no folder
+	Dir   string   // for a payload that names no directory
 
-	// Err, if set, is a fault that the caller has already met, such as a
+	// Err, if set, is an error that the caller has already met, such as a
 	// wrong flag. It is answered like any other.
 	Err error
 }
@@ -54,7 +54,7 @@ func (req *Request) getenv(name string) (value string) {
 // A Responder answers an agent's hook calls so that the agent obeys.
 type Responder struct {
 	// Path names hooks.json, which must exist. It is opened for each call,
-	// unless Registry is set. Faults, and the answers that let duplicate calls
+	// unless Registry is set. Errors, and the answers that let duplicate calls
 	// run the hooks once, are kept beside it.
 	Path string
 	// Registry is one that the caller has opened, with runners of its own.
@@ -64,10 +64,10 @@ type Responder struct {
 	// since an agent takes silence for an allow. If it is 0 it is 25 seconds,
 	// or less for an event that the agent gives less.
 	Deadline time.Duration
-	// FailOpen answers a fault on a gate with no opinion, not with a deny.
+	// FailOpen answers an error on a gate with no opinion, not with a deny.
 	FailOpen bool
 	// Recorder saves each call. If it is nil, HOOKS_RECORD in the request's
-	// environment may name a folder for that.
+	// environment may name a directory for that.
 	Recorder *Recorder
 }
 
@@ -84,7 +84,7 @@ type progress struct {
 	call     *call
 	answer   answer
 	answered bool
-	fault    error
+	err      error
 }
 
 func (x *exchange) update(f func(*progress)) {
@@ -93,7 +93,7 @@ func (x *exchange) update(f func(*progress)) {
 	f(&x.progress)
 }
 
-// Respond always answers. On a gate a fault is a deny with its cause, and on
+// Respond always answers. On a gate an error is a deny with its cause, and on
 // other events it is the agent's way to say nothing.
 func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	if rs.Registry != nil {
@@ -111,7 +111,7 @@ func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	go func() {
 		defer close(done)
 		err := rs.work(ctx, req, &x, func(event string) { timer.Reset(rs.deadline(req.Agent, event) - time.Since(began)) })
-		x.update(func(p *progress) { p.fault = err })
+		x.update(func(p *progress) { p.err = err })
 	}()
 	select {
 	case <-done:
@@ -125,7 +125,7 @@ func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	var got progress
 	x.update(func(p *progress) { got = *p })
 	if !got.answered {
-		got.fault = cmp.Or(req.Err, got.fault, context.Cause(ctx), errors.New("a hook ended the goroutine"))
+		got.err = cmp.Or(req.Err, got.err, context.Cause(ctx), errors.New("a hook ended the goroutine"))
 	}
 	return rs.reply(req, got)
 }
@@ -218,18 +218,18 @@ func (rs Responder) reply(req Request, got progress) Reply {
 		mask = got.registry.Redact
 	}
 	p, e := guess(req, eventName(got.stdin))
-	if got.fault != nil {
-		cause := text.Head(mask(got.fault.Error()), 2000)
-		rs.logFault(req, e, cause)
+	if got.err != nil {
+		cause := text.Head(mask(got.err.Error()), 2000)
+		rs.logError(req, e, cause)
 		if !got.answered {
-			got.answer = rs.faultAnswer(e, cause)
+			got.answer = rs.errorAnswer(e, cause)
 		}
 	}
 	rs.recorder(req).saveCall(p, e, req, got, mask)
 	return p.answer(e, got.call, got.answer)
 }
 
-func (rs Responder) faultAnswer(e *dialect.Event, cause string) answer {
+func (rs Responder) errorAnswer(e *dialect.Event, cause string) answer {
 	if hooks.Kind(e.Kind).Class() != hooks.ClassGate || rs.FailOpen {
 		return answer{Verdict: hooks.VerdictPass}
 	}
@@ -237,7 +237,7 @@ func (rs Responder) faultAnswer(e *dialect.Event, cause string) answer {
 }
 
 // guess returns whom to answer, however wrong the request. An event that
-// cannot be told counts as a gate.
+// is undecidable counts as a gate.
 func guess(req Request, said string) (*profile, *dialect.Event) {
 	candidates := profiles()
 	if p, err := req.Agent.profile(); err == nil {
@@ -261,14 +261,14 @@ func guess(req Request, said string) (*profile, *dialect.Event) {
 	return &candidates[0], &dialect.Event{Name: "unknown", Kind: string(hooks.KindPreTool)}
 }
 
-func (rs Responder) logFault(req Request, e *dialect.Event, cause string) {
+func (rs Responder) logError(req Request, e *dialect.Event, cause string) {
 	if rs.Path == "" || !isDir(filepath.Dir(rs.Path)) {
 		return
 	}
 	// The deadline may have passed already, and the reply is still to be given.
-	log := journal.Journal{Path: filepath.Join(filepath.Dir(rs.Path), faultLog), Patience: 100 * time.Millisecond}
+	log := journal.Journal{Path: filepath.Join(filepath.Dir(rs.Path), errorLog), Patience: 100 * time.Millisecond}
 	line := fmt.Sprintf("%s %.20s %s: %s", time.Now().Format(time.RFC3339), req.Agent, e.Name, cause)
-	_ = log.Append(text.Printable(line), maxFaultSize) // there is nowhere else to tell
+	_ = log.Append(text.Printable(line), maxErrorLog) // there is nowhere else to report it
 }
 
 func (rs Responder) recorder(req Request) *Recorder {

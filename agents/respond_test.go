@@ -166,7 +166,7 @@ func TestPermissionRequests(t *testing.T) {
 			assert.Equal(t, want, ask(t, rs, agent, "PermissionRequest", nil).Decision, agent)
 		}
 		broken := agents.Responder{Path: filepath.Join(t.TempDir(), "hooks.json")}
-		assert.Zero(t, ask(t, broken, agent, "PermissionRequest", nil), "a fault must not approve")
+		assert.Zero(t, ask(t, broken, agent, "PermissionRequest", nil), "an error must not approve")
 	}
 }
 
@@ -199,7 +199,7 @@ type panicky struct{}
 
 func (panicky) Read([]byte) (int, error) { panic("oops") }
 
-func TestEveryFaultIsAnswered(t *testing.T) {
+func TestEveryErrorIsAnswered(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("a1B2", 9)
 	for want, breakIt := range map[string]func(t *testing.T, rs *agents.Responder, req *agents.Request){
 		"payload cannot be read": func(_ *testing.T, _ *agents.Responder, req *agents.Request) {
@@ -277,7 +277,7 @@ func TestAnEventInDoubtIsAGate(t *testing.T) {
 	}
 }
 
-func TestTheFaultLogRotates(t *testing.T) {
+func TestTheErrorLogRotates(t *testing.T) {
 	dir := t.TempDir()
 	log := write(t, filepath.Join(dir, "hooks_faults.log"), strings.Repeat("x", 1<<20-1)+"\n")
 	ask(t, agents.Responder{Path: filepath.Join(dir, "hooks.json")}, agents.Claude, "Stop", nil)

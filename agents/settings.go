@@ -23,7 +23,7 @@ type layer struct {
 	doc      *jsonfile.Doc
 	handlers []handler
 	notices  []string
-	faults   []error
+	errs     []error
 }
 
 // A handler is one hook in a layer, with the nodes above it.
@@ -41,7 +41,7 @@ func (p *profile) load(path string) (*layer, error) {
 	return p.parse(path, data)
 }
 
-// parse fails if the file is not JSON. Other faults are collected in the layer.
+// parse fails if the file is not JSON. Other errors are collected in the layer.
 func (p *profile) parse(path string, data []byte) (*layer, error) {
 	doc, err := jsonfile.Parse(data)
 	if err != nil {
@@ -57,7 +57,7 @@ func (p *profile) parse(path string, data []byte) (*layer, error) {
 	if events == nil {
 		for _, n := range doc.Root.Items {
 			if p.event(n.Key) != nil {
-				l.fault(n, `an event belongs inside "hooks"`)
+				l.errorf(n, `an event belongs inside "hooks"`)
 			} else if hint := text.Suggest(n.Key, []string{"hooks"}); hint != "" {
 				l.notice(n, "unknown key%s", hint)
 			}
@@ -65,7 +65,7 @@ func (p *profile) parse(path string, data []byte) (*layer, error) {
 		return l, nil
 	}
 	if !events.IsObject() {
-		l.fault(events, "must be an object, with events as its keys")
+		l.errorf(events, "must be an object, with events as its keys")
 		return l, nil
 	}
 	l.distinct(events)
@@ -98,19 +98,19 @@ func (p *profile) eventNames() []string {
 
 func (l *layer) readGroups(e *dialect.Event, groups *jsonfile.Node) {
 	if !groups.IsArray() {
-		l.fault(groups, "must be a list of groups, in brackets")
+		l.errorf(groups, "must be a list of groups, in brackets")
 		return
 	}
 	for _, group := range groups.Items {
 		siblings := group.Get("hooks")
 		if !siblings.IsArray() {
-			l.fault(group, `a group must be an object with a list under "hooks"`)
+			l.errorf(group, `a group must be an object with a list under "hooks"`)
 			continue
 		}
 		l.distinct(group)
 		for _, n := range siblings.Items {
 			if !n.IsObject() {
-				l.fault(n, "a handler must be an object, in braces")
+				l.errorf(n, "a handler must be an object, in braces")
 				continue
 			}
 			l.distinct(n)
@@ -129,24 +129,24 @@ func (l *layer) notice(n *jsonfile.Node, format string, args ...any) {
 	}
 }
 
-func (l *layer) fault(n *jsonfile.Node, format string, args ...any) {
+func (l *layer) errorf(n *jsonfile.Node, format string, args ...any) {
 	const enough = 20
 	message := l.at(n, format, args...)
-	if len(l.faults) < enough && !slices.ContainsFunc(l.faults, func(err error) bool { return err.Error() == message }) {
-		l.faults = append(l.faults, errors.New(message))
+	if len(l.errs) < enough && !slices.ContainsFunc(l.errs, func(err error) bool { return err.Error() == message }) {
+		l.errs = append(l.errs, errors.New(message))
 	}
 }
 
 func (l *layer) distinct(n *jsonfile.Node) {
 	if err := n.CheckCase(); err != nil {
-		l.faults = append(l.faults, fmt.Errorf("%s: %w", l.path, err))
+		l.errs = append(l.errs, fmt.Errorf("%s: %w", l.path, err))
 	}
 }
 
-// read returns the value of n, or the zero value if it is absent or a fault.
+// read returns the value of n, or the zero value if it is absent or an error.
 func read[T any](l *layer, n *jsonfile.Node) (v T) {
 	if err := n.Decode(&v); err != nil {
-		l.fault(n, "%v", strings.TrimPrefix(err.Error(), "it "))
+		l.errorf(n, "%v", strings.TrimPrefix(err.Error(), "it "))
 		return *new(T)
 	}
 	return v

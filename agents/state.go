@@ -25,7 +25,7 @@ const (
 	maxStopBlocks = 8
 )
 
-// A stateDir is the folder in which the processes that answer for one
+// A stateDir is the directory in which the processes that answer for one
 // hooks.json meet. If it is empty or cannot be used, each decides alone.
 type stateDir string
 
@@ -40,7 +40,7 @@ func (s stateDir) file(name string) string { return filepath.Join(string(s), nam
 
 func (s stateDir) usable() bool { return s != "" && os.MkdirAll(string(s), 0o700) == nil }
 
-// key returns what makes two calls the same, or "" if that cannot be told.
+// key returns what makes two calls the same, or "" if that is undecidable.
 func (rs Responder) key(p *profile, c *call) string {
 	if c.tool.ID == "" || rs.Path == "" {
 		return ""

@@ -58,7 +58,7 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 		return StateSwitchedOff, "change " + off
 	}
 
-	var faults []string
+	var gaps []string
 	doubled := false
 	for i, h := range own {
 		cmd, _ := h.respondLine()
@@ -66,18 +66,18 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 			return StateBinaryMissing, cmd.binary + " is gone, so nothing is enforced: " + install
 		}
 		if in.timeout(h) <= in.deadline(h.event, cmd)+cleanupWait {
-			faults = append(faults, h.event.Name+" times out before its deadline")
+			gaps = append(gaps, h.event.Name+" times out before its deadline")
 		}
 		doubled = doubled || slices.ContainsFunc(own[:i], func(other handler) bool { return other.event == h.event })
 	}
 	for _, e := range in.events(r) {
 		if !slices.ContainsFunc(own, func(h handler) bool { return h.event == e && h.hearsAll() }) {
-			faults = append(faults, e.Name+" is not covered")
+			gaps = append(gaps, e.Name+" is not covered")
 		}
 	}
 	switch {
-	case faults != nil:
-		return StatePartial, strings.Join(faults, ", ") + ": " + install
+	case gaps != nil:
+		return StatePartial, strings.Join(gaps, ", ") + ": " + install
 	case doubled:
 		return StateDoubled, "an event has two of our handlers: " + install
 	case elsewhere != "":

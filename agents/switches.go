@@ -80,7 +80,7 @@ func geminiSwitches(layers []*layer) (sw switches) {
 func codexSwitches(layers []*layer) (sw switches) {
 	for _, l := range layers {
 		config := filepath.Join(filepath.Dir(l.path), "config.toml")
-		data, _ := os.ReadFile(config) // most folders have none
+		data, _ := os.ReadFile(config) // most directories have none
 		table, hasHooks := "", false
 		for line := range strings.Lines(string(data)) {
 			line, _, _ = strings.Cut(line, "#")

@@ -124,7 +124,7 @@ func TestTrapRewrites(t *testing.T) {
 
 func TestTrapContentDoesNotTellTheDialect(t *testing.T) {
 	_, err := agents.Import(hookstest.NewRegistry(t), agents.ImportOptions{File: "testdata/gemini.json"})
-	assert.ErrorContains(t, err, "does not tell which agent")
+	assert.ErrorContains(t, err, "does not say which agent")
 }
 
 func TestTrapSilenceNeverApproves(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/hooks/hooks"
 )
 
-// NewRegistry returns an empty registry in a temporary folder. It is closed
+// NewRegistry returns an empty registry in a temporary directory. It is closed
 // when the test ends.
 func NewRegistry(t testing.TB, opts ...hooks.Option) *hooks.Registry {
 	t.Helper()

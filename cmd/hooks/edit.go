@@ -37,7 +37,7 @@ type addCmd struct {
 	Command     string            `short:"c" help:"The command as one string."`
 	Shell       bool              `help:"Run --command in a shell."`
 	URL         string            `help:"Post the event to this address instead."`
-	Dir         string            `help:"The working folder, from that of the file."`
+	Dir         string            `help:"The working directory, from that of the file."`
 	Env         map[string]string `placeholder:"K=V" mapsep:"none" help:"A variable to set."`
 	PassEnv     []string          `placeholder:"NAME" help:"A variable to pass on; may be a glob."`
 	Timeout     time.Duration     `help:"Such as 5s; 20s by default."`

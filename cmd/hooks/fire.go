@@ -205,7 +205,7 @@ func (a *app) printFired(f fired) {
 		a.line("feedback: %s", feedback)
 	}
 	if f.Job != nil {
-		a.line("job due: %s in %s", f.Job.Path, f.Job.Workspace)
+		a.line("job to start: %s in %s", f.Job.Path, f.Job.Workspace)
 	}
 	if f.Halt {
 		a.line("the agent is asked to halt")

@@ -8,8 +8,8 @@ import (
 type importCmd struct {
 	Source string `arg:"" optional:"" name:"file" help:"A settings file or a plugin's hooks/hooks.json; by default the agent's user, project and local files."`
 
-	From            string `placeholder:"AGENT" help:"claude, letta, codex or gemini; needed unless the file's path tells."`
-	Project         string `placeholder:"DIR" help:"The folder in which the hooks will run."`
+	From            string `placeholder:"AGENT" help:"claude, letta, codex or gemini; needed unless the file's path names it."`
+	Project         string `placeholder:"DIR" help:"The directory in which the hooks will run."`
 	DryRun          bool   `help:"Show the change without making it."`
 	SkipUnsupported bool   `help:"Leave out a gate that cannot run here, instead of failing."`
 	FailOpen        bool   `help:"Let the tool run when a gate fails, as the agents do."`

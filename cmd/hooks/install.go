@@ -13,7 +13,7 @@ import (
 // settingsFlags choose one of an agent's settings files.
 type settingsFlags struct {
 	Agent    string `required:"" placeholder:"NAME" help:"claude, letta, codex or gemini."`
-	Scope    string `enum:"project,user" default:"project" help:"Whose settings: project (the current folder's) or user."`
+	Scope    string `enum:"project,user" default:"project" help:"Whose settings: project (the current directory's) or user."`
 	Settings string `placeholder:"FILE" help:"The settings file, instead of a scope."`
 }
 

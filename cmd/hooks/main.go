@@ -51,7 +51,7 @@ type cli struct {
 	Explain explainCmd `cmd:"" group:"Inspect" help:"Say what a command would do, and which rule decides."`
 	Packs   packsCmd   `cmd:"" group:"Inspect" help:"List the built-in packs of rules."`
 	Fire    fireCmd    `cmd:"" group:"Inspect" help:"Run the hooks on a sample event, but never the tool."`
-	Test    testCmd    `cmd:"" group:"Inspect" help:"Run a folder of fixtures."`
+	Test    testCmd    `cmd:"" group:"Inspect" help:"Run a directory of fixtures."`
 
 	Import    importCmd    `cmd:"" group:"Other agents" help:"Copy an agent's hooks into the file."`
 	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent ask these hooks."`
@@ -90,8 +90,8 @@ func run(ctx context.Context, args []string) int {
 	} else {
 		a := &app{ctx: ctx, path: hooksPath(c.File), printer: newPrinter(c.JSON)}
 		err = parsed.Run(a)
-		if fault := a.registry.Close(); fault != nil {
-			complain(fault)
+		if err := a.registry.Close(); err != nil {
+			complain(err)
 		}
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
@@ -146,7 +146,7 @@ func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {
 	return a.registry, err
 }
 
-// warnings prints the registry's faults. The commands report on hooks themselves.
+// warnings prints the registry's errors. The commands report on hooks themselves.
 type warnings struct{}
 
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }

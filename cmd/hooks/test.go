@@ -10,7 +10,7 @@ import (
 )
 
 type testCmd struct {
-	Dir    string `arg:"" help:"A folder of fixtures or recordings, or one of them."`
+	Dir    string `arg:"" help:"A directory of fixtures or recordings, or one of them."`
 	Update bool   `help:"Make each fixture that does not hold expect what happened."`
 }
 

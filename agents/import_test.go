@@ -28,6 +28,7 @@ func importSample(t *testing.T, agent agents.Agent, opts ...hooks.Option) (*hook
 }
 
 func TestSamplesGuardTheShellUnderAnyName(t *testing.T) {
+	t.Parallel()
 	for _, agent := range allAgents {
 		t.Run(string(agent), func(t *testing.T) {
 			r, _ := importSample(t, agent)
@@ -48,6 +49,7 @@ func TestSamplesGuardTheShellUnderAnyName(t *testing.T) {
 }
 
 func TestClaudeSample(t *testing.T) {
+	t.Parallel()
 	r, done := importSample(t, agents.Claude)
 	require.Len(t, done.Notices, 1)
 	assert.Contains(t, done.Notices[0], "hooks.TeammateIdle: skipped")
@@ -71,6 +73,7 @@ func TestClaudeSample(t *testing.T) {
 }
 
 func TestLettaSample(t *testing.T) {
+	t.Parallel()
 	var asked string
 	r, _ := importSample(t, agents.Letta, hooks.WithPromptEvaluator(func(_ context.Context, model, prompt string) (string, error) {
 		asked = model + ": " + prompt
@@ -86,6 +89,7 @@ func TestLettaSample(t *testing.T) {
 }
 
 func TestGeminiSampleKeepsItsHookSwitchedOff(t *testing.T) {
+	t.Parallel()
 	r, _ := importSample(t, agents.Gemini)
 	list := userHooks(r)
 	require.Len(t, list, 2)
@@ -93,6 +97,7 @@ func TestGeminiSampleKeepsItsHookSwitchedOff(t *testing.T) {
 }
 
 func TestInvalidSettingsNameTheirPathAndChangeNothing(t *testing.T) {
+	t.Parallel()
 	handler := func(fields string) string { return `{"hooks":{"Stop":[{"hooks":[` + fields + `]}]}}` }
 	for content, want := range map[string]string{
 		`{"hooks":`:                                                 "line",
@@ -119,6 +124,7 @@ func TestInvalidSettingsNameTheirPathAndChangeNothing(t *testing.T) {
 }
 
 func TestWhatCannotRunFailsTheImportOnAGateOnly(t *testing.T) {
+	t.Parallel()
 	for want, group := range map[string]struct {
 		matcher string
 		handler object
@@ -147,6 +153,7 @@ func TestWhatCannotRunFailsTheImportOnAGateOnly(t *testing.T) {
 }
 
 func TestImportingAgainKeepsTheUsersChoices(t *testing.T) {
+	t.Parallel()
 	r, project := imported(t, agents.Claude, settings("PreToolUse", "", command("touch a"), command("touch b"), command("touch c")))
 	source := filepath.Join(project, ".claude", "settings.json")
 	assert.NoFileExists(t, filepath.Join(project, "a"), "importing runs nothing")
@@ -251,6 +258,7 @@ func TestARepeatedHandlerRunsOnce(t *testing.T) {
 }
 
 func TestPluginsFindTheirRoot(t *testing.T) {
+	t.Parallel()
 	testenv.Need(t, "bash")
 	for _, tc := range []struct {
 		agent   agents.Agent
@@ -272,6 +280,7 @@ func TestPluginsFindTheirRoot(t *testing.T) {
 }
 
 func TestImportOptions(t *testing.T) {
+	t.Parallel()
 	testenv.Need(t, "bash")
 	strict := object{"type": "command", "command": "exit 1", "if": "Bash(rm *)", "onFailure": "block"}
 	file := write(t, filepath.Join(t.TempDir(), ".claude", "settings.json"), settings("PreToolUse", "", command("exit 1"), strict))
@@ -301,6 +310,7 @@ func TestHTTPHandlersImport(t *testing.T) {
 }
 
 func TestHostsAddToolNames(t *testing.T) {
+	t.Parallel()
 	testenv.Need(t, "bash", "jq")
 	rewrite := command(`jq -c '{hookSpecificOutput: {updatedInput: (.tool_input | .command += " --dry-run")}}'`)
 	r, _ := imported(t, agents.Claude, settings("PreToolUse", "Bash", rewrite), hooks.WithToolAlias("run", "shell", map[string]string{"script": "command"}))

@@ -44,6 +44,7 @@ func wantState(t require.TestingT, r *hooks.Registry, opts agents.InstallOptions
 }
 
 func TestInstallWritesEachAgentsHandlers(t *testing.T) {
+	t.Parallel()
 	r := policy(t, hooks.KindStop, hooks.KindPreRun)
 	for i, agent := range allAgents {
 		opts := agents.InstallOptions{Agent: agent, Project: t.TempDir(), Binary: "/my tools/hooks", DryRun: true}
@@ -79,6 +80,7 @@ func TestInstallWritesEachAgentsHandlers(t *testing.T) {
 }
 
 func TestOwnershipIsExact(t *testing.T) {
+	t.Parallel()
 	r := policy(t)
 	line := " respond --agent claude --file " + `"` + r.Path() + `"`
 	strangers := []object{
@@ -136,6 +138,7 @@ func TestStatus(t *testing.T) {
 }
 
 func TestInstallRefuses(t *testing.T) {
+	t.Parallel()
 	opts := agents.InstallOptions{Agent: agents.Claude, Settings: filepath.Join(t.TempDir(), "s.json")}
 	for content, want := range map[string]string{`{"a": }`: "line 1", `{"hooks": []}`: "must be an object", `{"hooks": {"PostToolUse": 1}}`: "must be a list"} {
 		write(t, opts.Settings, content)
@@ -156,6 +159,7 @@ func TestInstallRefuses(t *testing.T) {
 }
 
 func TestInstallKeepsModeAndLink(t *testing.T) {
+	t.Parallel()
 	target, link := write(t, filepath.Join(t.TempDir(), "real.json"), "{}"), filepath.Join(t.TempDir(), "link.json")
 	require.NoError(t, os.Chmod(target, 0o640))
 	require.NoError(t, os.Symlink(target, link))
@@ -204,6 +208,7 @@ func anySettings(t *rapid.T, agent agents.Agent) string {
 }
 
 func TestInstallRoundTripIsExact(t *testing.T) {
+	t.Parallel()
 	for name, value := range map[string]string{"rapid.seed": "20261225", "rapid.checks": "400"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			require.NoError(t, f.Value.Set(value))

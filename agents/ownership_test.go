@@ -13,6 +13,7 @@ import (
 )
 
 func TestAHandlerThatCannotDecideIsNotInstalled(t *testing.T) {
+	t.Parallel()
 	for name, edit := range map[string][2]string{
 		"async":         {`"timeout"`, `"asyncRewake": true, "timeout"`},
 		"help":          {` PreToolUse"`, ` --help"`},
@@ -30,6 +31,7 @@ func TestAHandlerThatCannotDecideIsNotInstalled(t *testing.T) {
 }
 
 func TestAKeyInAnotherCaseIsNotInstalledInto(t *testing.T) {
+	t.Parallel()
 	for _, key := range []string{`"hooks"`, `"PreToolUse"`} {
 		r, opts := policy(t), agents.InstallOptions{Agent: agents.Claude, Project: t.TempDir()}
 		file := install(t, r, opts).File
@@ -43,6 +45,7 @@ func TestAKeyInAnotherCaseIsNotInstalledInto(t *testing.T) {
 }
 
 func TestOursStaysOursWithVariablesBeforeIt(t *testing.T) {
+	t.Parallel()
 	const variables = `HOOKS_RECORD=$HOME/'my calls' A=1 `
 	r, opts := policy(t), agents.InstallOptions{Agent: agents.Codex, Project: t.TempDir(), Binary: "/old/hooks"}
 	file := install(t, r, opts).File
@@ -60,6 +63,7 @@ func TestOursStaysOursWithVariablesBeforeIt(t *testing.T) {
 }
 
 func TestImportSkipsRespondHoweverItIsCalled(t *testing.T) {
+	t.Parallel()
 	for script, kept := range map[string]int{
 		"HOOKS_RECORD=calls hooks respond --agent claude":                0,
 		"hooks -f $CLAUDE_PROJECT_DIR/hooks.json respond --agent claude": 0,
@@ -73,6 +77,7 @@ func TestImportSkipsRespondHoweverItIsCalled(t *testing.T) {
 }
 
 func TestInstallRefusesANegativeDeadline(t *testing.T) {
+	t.Parallel()
 	file := filepath.Join(t.TempDir(), "settings.json")
 	_, err := agents.Install(policy(t), agents.InstallOptions{Agent: agents.Claude, Settings: file, Deadline: -time.Second})
 	require.ErrorContains(t, err, "negative")

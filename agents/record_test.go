@@ -70,6 +70,7 @@ func TestARecordingIsPortableAndReplays(t *testing.T) {
 }
 
 func TestARecorderNeverOverwritesAndIsBounded(t *testing.T) {
+	t.Parallel()
 	rec := &agents.Recorder{Dir: t.TempDir(), Limit: 3}
 	kept := write(t, filepath.Join(rec.Dir, "codex", "PreToolUse-1.json"), "mine")
 	rs := agents.Responder{Registry: gate(t), Recorder: rec}
@@ -89,6 +90,7 @@ func TestARecorderNeverOverwritesAndIsBounded(t *testing.T) {
 }
 
 func TestAnEmbeddedRegistryRecords(t *testing.T) {
+	t.Parallel()
 	rec := &agents.Recorder{Dir: t.TempDir()}
 	open := func(opts ...hooks.Option) *hooks.Registry {
 		r := hookstest.NewRegistry(t, append(opts, hooks.WithSecretPatterns(regexp.MustCompile(`acme-\d+`)))...)
@@ -153,6 +155,7 @@ func TestFixtures(t *testing.T) {
 }
 
 func TestFixturesAreFoundThroughLinks(t *testing.T) {
+	t.Parallel()
 	dir, shared := t.TempDir(), t.TempDir()
 	write(t, filepath.Join(dir, "own.json"), "{}")
 	write(t, filepath.Join(shared, "sudo.json"), "{}")
@@ -166,6 +169,7 @@ func TestFixturesAreFoundThroughLinks(t *testing.T) {
 }
 
 func TestARecordingHoldsNoCustomHeaders(t *testing.T) {
+	t.Parallel()
 	rec := &agents.Recorder{Dir: t.TempDir()}
 	agents.Responder{Registry: gate(t), Recorder: rec}.Respond(t.Context(), agents.Request{
 		Agent: agents.Gemini, Env: []string{"GEMINI_CLI_CUSTOM_HEADERS=X-Team: sesame"},

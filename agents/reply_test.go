@@ -13,6 +13,7 @@ import (
 )
 
 func TestAHaltBesideAFailedGateIsADeny(t *testing.T) {
+	t.Parallel()
 	r := hookstest.NewRegistry(t)
 	hookstest.Register(t, r, hooks.Hook{Name: "a", Parallel: true}, hookstest.Crash())
 	_, err := r.Register(hooks.Hook{Name: "b", Kind: hooks.KindPreTool, Parallel: true, Shell: true, Command: printing(object{"halt": true})})

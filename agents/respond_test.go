@@ -63,6 +63,7 @@ func responder(t *testing.T, h hooks.Hook, run func(c *hooks.Context)) agents.Re
 }
 
 func TestEachAgentObeysBeforeATool(t *testing.T) {
+	t.Parallel()
 	pwd := object{"command": "pwd", "description": "list"}
 	deny, rewritten := effect{Decision: "deny"}, effect{Args: pwd}
 	for name, tc := range map[string]struct {
@@ -103,6 +104,7 @@ func TestEachAgentObeysBeforeATool(t *testing.T) {
 }
 
 func TestEachAgentObeysAfterATool(t *testing.T) {
+	t.Parallel()
 	for _, agent := range allAgents {
 		t.Run(string(agent), func(t *testing.T) {
 			after := func(run func(c *hooks.Context)) effect {
@@ -129,6 +131,7 @@ func TestEachAgentObeysAfterATool(t *testing.T) {
 }
 
 func TestASlowObserverDoesNotUndoAMask(t *testing.T) {
+	t.Parallel()
 	rs := responder(t, hooks.Hook{Kind: hooks.KindPostTool}, func(c *hooks.Context) { _ = c.SetResult("masked") })
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
@@ -142,6 +145,7 @@ func TestASlowObserverDoesNotUndoAMask(t *testing.T) {
 }
 
 func TestAToolsFailureArrives(t *testing.T) {
+	t.Parallel()
 	for _, tc := range []struct {
 		agent agents.Agent
 		event string
@@ -158,6 +162,7 @@ func TestAToolsFailureArrives(t *testing.T) {
 }
 
 func TestPermissionRequests(t *testing.T) {
+	t.Parallel()
 	for _, agent := range allAgents[:3] {
 		for want, run := range map[string]func(c *hooks.Context){
 			"": func(*hooks.Context) {}, "allow": (*hooks.Context).Approve, "deny": func(c *hooks.Context) { c.Block("no") },
@@ -171,6 +176,7 @@ func TestPermissionRequests(t *testing.T) {
 }
 
 func TestPromptsAndCompaction(t *testing.T) {
+	t.Parallel()
 	for i, agent := range allAgents {
 		event := [...]string{"UserPromptSubmit", "UserPromptSubmit", "UserPromptSubmit", "BeforeAgent"}[i]
 		prompt := func(run func(c *hooks.Context)) effect {
@@ -187,6 +193,7 @@ func TestPromptsAndCompaction(t *testing.T) {
 }
 
 func TestStopsAreCappedAcrossProcesses(t *testing.T) {
+	t.Parallel()
 	r := hookstest.NewRegistry(t)
 	hookstest.Register(t, r, hooks.Hook{Kind: hooks.KindStop}, hookstest.Deny("go on"))
 	for n := range 10 {
@@ -200,6 +207,7 @@ type panicky struct{}
 func (panicky) Read([]byte) (int, error) { panic("oops") }
 
 func TestEveryErrorIsAnswered(t *testing.T) {
+	t.Parallel()
 	secret := "ghp_" + strings.Repeat("a1B2", 9)
 	for want, breakIt := range map[string]func(t *testing.T, rs *agents.Responder, req *agents.Request){
 		"payload cannot be read": func(_ *testing.T, _ *agents.Responder, req *agents.Request) {
@@ -260,6 +268,7 @@ func TestEveryErrorIsAnswered(t *testing.T) {
 }
 
 func TestAnEventInDoubtIsAGate(t *testing.T) {
+	t.Parallel()
 	rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), "{}")}
 	for _, tc := range []struct {
 		agent        agents.Agent
@@ -278,6 +287,7 @@ func TestAnEventInDoubtIsAGate(t *testing.T) {
 }
 
 func TestTheErrorLogRotates(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	log := write(t, filepath.Join(dir, "hooks_faults.log"), strings.Repeat("x", 1<<20-1)+"\n")
 	ask(t, agents.Responder{Path: filepath.Join(dir, "hooks.json")}, agents.Claude, "Stop", nil)

@@ -52,6 +52,7 @@ func TestTwentyProcessesRunTheHookOnce(t *testing.T) {
 }
 
 func TestAStuckOrDeadOwnerHoldsNobodyUp(t *testing.T) {
+	t.Parallel()
 	// The first run waits until the test's directory is gone.
 	path := shellPolicy(t, `if mkdir first; then while test -d first; do sleep 0.05; done; fi; echo >>runs; exit 2`)
 	dir := filepath.Dir(path)
@@ -70,6 +71,7 @@ func TestAStuckOrDeadOwnerHoldsNobodyUp(t *testing.T) {
 }
 
 func TestOnlyTheSameCallIsADuplicate(t *testing.T) {
+	t.Parallel()
 	var runs atomic.Int32
 	var failing atomic.Bool
 	rs := responder(t, hooks.Hook{Kind: hooks.KindPreTool}, func(*hooks.Context) {

@@ -40,6 +40,7 @@ func rewriting(agent agents.Agent, args object) object {
 }
 
 func TestTrapTimeouts(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		r, _ := imported(t, agent, settings(beforeTool(agent), "", object{"type": "command", "command": "sleep 60", "timeout": 30}))
 		want := [...]time.Duration{30 * time.Second, 30 * time.Millisecond, 30 * time.Second, 30 * time.Millisecond}[i]
@@ -52,6 +53,7 @@ func TestTrapTimeouts(t *testing.T) {
 }
 
 func TestTrapMatchers(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		for _, row := range []struct {
 			matcher, tool string
@@ -76,6 +78,7 @@ func TestTrapMatchers(t *testing.T) {
 }
 
 func TestTrapAnswers(t *testing.T) {
+	t.Parallel()
 	const pass, allow, ask, deny, none = hooks.VerdictPass, hooks.VerdictAllow, hooks.VerdictAsk, hooks.VerdictDeny, hooks.VerdictNone
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		own := func(decision string) string {
@@ -107,6 +110,7 @@ func TestTrapAnswers(t *testing.T) {
 }
 
 func TestTrapRewrites(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		r, _ := imported(t, agent, settings(beforeTool(agent), "", rewriting(agent, object{"command": "pwd"})))
 		want := [...]string{`{"cmd":"pwd"}`, `{"n":1,"cmd":"pwd"}`, `{"cmd":"pwd"}`, `{"cmd":"pwd"}`}[i]
@@ -123,11 +127,13 @@ func TestTrapRewrites(t *testing.T) {
 }
 
 func TestTrapContentDoesNotTellTheDialect(t *testing.T) {
+	t.Parallel()
 	_, err := agents.Import(hookstest.NewRegistry(t), agents.ImportOptions{File: "testdata/gemini.json"})
 	assert.ErrorContains(t, err, "does not say which agent")
 }
 
 func TestTrapSilenceNeverApproves(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		if agent == agents.Gemini {
 			assert.Nil(t, dialect.Lookup("gemini").EventFor("permission_request", ""))
@@ -146,6 +152,7 @@ func TestTrapSilenceNeverApproves(t *testing.T) {
 }
 
 func TestTrapBlockAfterATool(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		r, _ := imported(t, agent, settings(afterTool(agent), "", command("echo lint failed >&2; exit 2")))
 		tr := hookstest.Call(t, r, "shell", shellArgs("ls")).WantRan(shellArgs("ls"))
@@ -159,12 +166,14 @@ func TestTrapBlockAfterATool(t *testing.T) {
 }
 
 func TestClaudeReplacesAShellsOutput(t *testing.T) {
+	t.Parallel()
 	testenv.Need(t, "bash", "jq")
 	r, _ := imported(t, agents.Claude, settings("PostToolUse", "", command(`jq -c '{hookSpecificOutput: {updatedToolOutput: (.tool_response | .stdout += "!")}}'`)))
 	assert.Equal(t, "ok!", hookstest.Call(t, r, "shell", shellArgs("ls")).Value)
 }
 
 func TestTrapStopLoopsAreCapped(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		r, project := imported(t, agent, settings([...]string{"Stop", "Stop", "Stop", "AfterAgent"}[i], "", command("jq .stop_hook_active >>flags; exit 2")))
 		for n := range 9 {
@@ -176,6 +185,7 @@ func TestTrapStopLoopsAreCapped(t *testing.T) {
 }
 
 func TestTrapFieldNames(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		event := [...]string{"PostToolUseFailure", "PostToolUse", "PostToolUse", "AfterTool"}[i]
 		r, project := imported(t, agent, settings(event, "", command("cat >stdin")))
@@ -195,6 +205,7 @@ func TestTrapFieldNames(t *testing.T) {
 }
 
 func TestTrapFileTools(t *testing.T) {
+	t.Parallel()
 	const patch = "*** Begin Patch\n*** Add File: a/.env\n+KEY=1\n*** End Patch"
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		matcher := [...]string{"Edit|Write", "Edit|Write", "Edit|Write", "write_file|replace"}[i]
@@ -228,6 +239,7 @@ func TestTrapEnvironment(t *testing.T) {
 }
 
 func TestTrapRegexFlavours(t *testing.T) {
+	t.Parallel()
 	for _, matcher := range []string{"^(?!Read)", "(?<=a)b", `(a)\1`, `\cA`, "a{1001}", "(?i)bash", `\ABash\z`, `\p{L}+`, "[[:alpha:]]+"} {
 		file := write(t, filepath.Join(t.TempDir(), "s.json"), settings("PreToolUse", matcher, command("x")))
 		for _, agent := range []agents.Agent{agents.Claude, agents.Letta} {
@@ -242,6 +254,7 @@ func TestTrapRegexFlavours(t *testing.T) {
 }
 
 func TestTrapLifecycleMatchersAndPlainText(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		start := func(matcher, source string) hooks.Outcome {
 			r, _ := imported(t, agent, settings("SessionStart", matcher, command("echo hello; echo '{ a: 1 }'")))
@@ -257,6 +270,7 @@ func TestTrapLifecycleMatchersAndPlainText(t *testing.T) {
 }
 
 func TestTrapOnlyLettaStopsAtTheFirstBlock(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, i int, agent agents.Agent) {
 		r, _ := imported(t, agent, settings(beforeTool(agent), "", command("exit 2"), command("true")))
 		assert.Len(t, hookstest.Call(t, r, "shell", "{}").WantVerdict(hooks.VerdictDeny).Results, [...]int{2, 1, 2, 2}[i])
@@ -264,6 +278,7 @@ func TestTrapOnlyLettaStopsAtTheFirstBlock(t *testing.T) {
 }
 
 func TestTrapALaterEditOfTheSourceRunsNothing(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, _ int, agent agents.Agent) {
 		r, project := imported(t, agent, settings(beforeTool(agent), "", command("true")))
 		write(t, userHooks(r)[0].Origin.File, settings(beforeTool(agent), "", command("touch ran")))
@@ -274,6 +289,7 @@ func TestTrapALaterEditOfTheSourceRunsNothing(t *testing.T) {
 }
 
 func TestTrapGatesFailClosed(t *testing.T) {
+	t.Parallel()
 	forAgents(t, func(t *testing.T, _ int, agent agents.Agent) {
 		r, _ := imported(t, agent, settings(beforeTool(agent), "", command("exit 1")))
 		require.ErrorIs(t, hookstest.Call(t, r, "shell", "{}").Err, hooks.ErrNoVerdict)

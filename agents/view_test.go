@@ -15,6 +15,7 @@ import (
 )
 
 func TestAGuardThatWouldSeeNothingHasNoVerdict(t *testing.T) {
+	t.Parallel()
 	r, _ := imported(t, agents.Claude, settings("PreToolUse", "Bash|Read", command("true")))
 	for _, call := range [][2]string{
 		{"local_shell", `{"action":{"command":["git","push"]}}`},
@@ -54,6 +55,7 @@ func TestAGuardSeesTheWholeCall(t *testing.T) {
 }
 
 func TestARewriteOfACommandInTwoPartsHasNoVerdict(t *testing.T) {
+	t.Parallel()
 	rewrite := rewriting(agents.Letta, object{"command": "git status"})
 	r, _ := imported(t, agents.Letta, settings("PreToolUse", "Bash", rewrite))
 	hookstest.Call(t, r, "shell", `{"command":"git","args":["push"]}`).WantVerdict(hooks.VerdictNone)

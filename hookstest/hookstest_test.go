@@ -43,6 +43,7 @@ func complaintsOf(t *testing.T, test func(testing.TB)) string {
 }
 
 func TestBehaviorsAreTheSameInEveryForm(t *testing.T) {
+	t.Parallel()
 	for name, add := range map[string]func(*hooks.Registry, hookstest.Behavior){
 		"runner":  func(r *hooks.Registry, b hookstest.Behavior) { hookstest.Handle(t, r, hooks.Hook{}, b) },
 		"command": func(r *hooks.Registry, b hookstest.Behavior) { hookstest.Register(t, r, hooks.Hook{}, b) },
@@ -66,6 +67,7 @@ func TestBehaviorsAreTheSameInEveryForm(t *testing.T) {
 }
 
 func TestAWantThatFailsShowsTheTrace(t *testing.T) {
+	t.Parallel()
 	r := hookstest.NewRegistry(t)
 	hookstest.Handle(t, r, hooks.Hook{Match: "other"}, hookstest.Deny("no"))
 	hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindPostTool}, hookstest.Deny("tidy up"))
@@ -83,6 +85,7 @@ func TestAWantThatFailsShowsTheTrace(t *testing.T) {
 }
 
 func TestCopyRegistrySavesNothingBesideTheOriginal(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "hooks.json")
 	assert.Contains(t, complaintsOf(t, func(t testing.TB) { hookstest.CopyRegistry(t, path) }), "hooks.json")
@@ -97,6 +100,7 @@ func TestCopyRegistrySavesNothingBesideTheOriginal(t *testing.T) {
 }
 
 func TestSpyAndApprover(t *testing.T) {
+	t.Parallel()
 	said := complaintsOf(t, func(tb testing.TB) {
 		approver := hookstest.NewApprover(tb, true, false)
 		r := hookstest.NewRegistry(t, hooks.WithApprover(approver.Approve))
@@ -115,6 +119,7 @@ func TestSpyAndApprover(t *testing.T) {
 }
 
 func TestCheckRuntime(t *testing.T) {
+	t.Parallel()
 	type ending = func(ctx context.Context, p hookstest.Probe, judged hooks.ToolCall, err error) (string, error)
 	sound := func(ctx context.Context, p hookstest.Probe, judged hooks.ToolCall, err error) (string, error) {
 		if err != nil {

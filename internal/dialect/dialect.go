@@ -5,6 +5,7 @@ package dialect
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
@@ -33,8 +34,10 @@ type Dialect struct {
 
 	matching  matching
 	spellings []spelling
-	absolute  bool // file_path is made absolute
-	mcpJoint  string
+	absolute  bool                               // file_path is made absolute
+	mcpFormat string                             // of a server and its tool
+	only      func(name string, tool Tool) bool  // if set, no other tool is selected
+	result    string                             // if set, the key of the text inside a replacement
 	fields    func(w *writer, c *Call, e *Event) // what it adds to the fields that all share
 	env       func(c *Call, e *Event) []string
 }
@@ -49,6 +52,14 @@ type Event struct {
 	Parallel bool
 	Context  verdict.Context
 	Fields   []Field
+
+	// An event about one tool does not name it, and has its arguments beside
+	// the other fields.
+	Tool string
+	Args []string
+
+	// vary changes the dialect for the hooks of this event.
+	vary func(d *Dialect)
 }
 
 // ToolName is the Subject of an event about a tool.
@@ -65,13 +76,30 @@ type Field struct {
 func (d *Dialect) Foreign() bool { return d.Events != nil }
 
 // Lookup returns the dialect of that name, or nil. The native one has none.
+// The name "agent:event" is for a hook of that one event: see [Dialect.NameFor].
 func Lookup(name string) *Dialect {
-	for _, d := range all {
-		if d.Name == name {
-			return d
-		}
+	name, event, pinned := strings.Cut(name, ":")
+	i := slices.IndexFunc(all, func(d *Dialect) bool { return d.Name == name })
+	switch {
+	case i < 0 || pinned && all[i].Event(event) == nil:
+		return nil
+	case !pinned:
+		return all[i]
 	}
-	return nil
+	d, e := *all[i], all[i].Event(event)
+	if d.Events = []Event{*e}; e.vary != nil {
+		e.vary(&d)
+	}
+	return &d
+}
+
+// NameFor returns the dialect of a hook for e. That is the agent's name, unless
+// the agent has several events for one kind and e is not the first.
+func (d *Dialect) NameFor(e *Event) string {
+	if d.EventFor(e.Kind, e.On) == e {
+		return d.Name
+	}
+	return d.Name + ":" + e.Name
 }
 
 // Names lists the dialects that have a name.
@@ -79,6 +107,11 @@ func Names() []string {
 	var names []string
 	for _, d := range all[1:] {
 		names = append(names, d.Name)
+		for i := range d.Events {
+			if name := d.NameFor(&d.Events[i]); name != d.Name {
+				names = append(names, name)
+			}
+		}
 	}
 	return names
 }

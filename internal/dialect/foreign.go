@@ -13,6 +13,7 @@ import (
 type writer struct {
 	o    rawjson.Object
 	seen map[string]bool
+	view view // of the tool call, if there is one
 }
 
 func (w *writer) raw(key, value string) {
@@ -44,9 +45,10 @@ func (d *Dialect) encodeForeign(c *Call, e *Event) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.text("tool_name", v.name)
-		w.raw("tool_input", v.args)
-		w.text("tool_use_id", c.Tool.ID)
+		w.view = v
+		for _, key := range e.Args {
+			w.raw(key, rawjson.Field(v.args, key))
+		}
 	}
 	if e.Kind == "stop" || e.Kind == "subagent_stop" {
 		w.raw("stop_hook_active", strconv.FormatBool(c.StopHeld || rawjson.Field(c.Payload, "stop_hook_active") == "true"))
@@ -55,6 +57,11 @@ func (d *Dialect) encodeForeign(c *Call, e *Event) ([]byte, error) {
 		w.text("agent_id", c.AgentID)
 	}
 	d.fields(w, c, e)
+	if c.Tool != nil {
+		w.text("tool_name", w.view.name)
+		w.raw("tool_input", w.view.args)
+		w.text("tool_use_id", c.Tool.ID)
+	}
 	for _, f := range e.Fields {
 		w.field(c, f)
 	}
@@ -86,6 +93,9 @@ func (t *ToolUse) wrapped() bool { return t.Known.Family == Shell && t.Result[0]
 
 // RestoreResult turns a hook's replacement into a result of the real tool.
 func (d *Dialect) RestoreResult(c *Call, result string) string {
+	if d.result != "" {
+		return cmp.Or(rawjson.Field(result, d.result), result)
+	}
 	if d.Foreign() && c.Tool != nil && c.Tool.Done && c.Tool.wrapped() {
 		return cmp.Or(rawjson.Field(result, "stdout"), result)
 	}
@@ -124,7 +134,7 @@ func codexFields(w *writer, c *Call, _ *Event) {
 }
 
 func geminiFields(w *writer, c *Call, _ *Event) {
-	w.text("timestamp", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"))
+	w.text("timestamp", isoTime())
 	if t := c.Tool; t != nil && t.Done {
 		var response rawjson.Object
 		response.String("llmContent", t.text())
@@ -135,6 +145,8 @@ func geminiFields(w *writer, c *Call, _ *Event) {
 		w.raw("tool_response", string(response.Bytes()))
 	}
 }
+
+func isoTime() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // text returns what the model would read of the tool's end.
 func (t *ToolUse) text() string { return cmp.Or(rawjson.Text(t.Result), t.Error) }

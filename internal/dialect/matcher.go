@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
 )
 
 // matching says how an agent reads a matcher. All of them mind case.
@@ -15,6 +18,7 @@ type matching struct {
 	javaScript        bool
 	literalIfInvalid  bool
 	exactEvents       bool // outside tool events a pattern is one exact string
+	commands          bool // a pattern is tried on the command, not on the tool's name
 }
 
 // A Matcher reports whether a hook is for a tool name or a payload value.
@@ -40,29 +44,55 @@ func (d *Dialect) Matcher(pattern string, e *Event) (Matcher, error) {
 		return oneOf(names...), nil
 	}
 
-	expr, err := translate(pattern, m.javaScript)
+	expr, backtracks, err := translate(pattern, m.javaScript)
 	if err != nil {
 		return nil, err
 	}
-	re, err := regexp.Compile(expr)
-	if err == nil && m.anchored {
-		re, err = regexp.Compile("^(?:" + expr + ")$")
+	anchor := func(expr string) string {
+		if m.anchored {
+			return "^(?:" + expr + ")$"
+		}
+		return expr
 	}
-	switch {
-	case err == nil:
-		return re.MatchString, nil
-	case m.literalIfInvalid && !strings.ContainsAny(pattern, `\{`):
-		// With neither, what Go refuses JavaScript refuses too.
+	// The bare pattern is tried first, since a)(b is valid between anchors.
+	if _, err = regexp.Compile(expr); err == nil && !backtracks {
+		var re *regexp.Regexp
+		if re, err = regexp.Compile(anchor(expr)); err == nil {
+			return re.MatchString, nil
+		}
+	}
+	if m.javaScript {
+		if _, err = regexp2.Compile(pattern, regexp2.ECMAScript); err == nil {
+			return backtracking(anchor(pattern))
+		}
+	}
+	if m.literalIfInvalid && !strings.ContainsAny(pattern, `\{`) {
+		// With neither, what both engines refuse JavaScript refuses too.
 		return oneOf(pattern), nil
 	}
 	return nil, fmt.Errorf("the matcher %q cannot be used: %w", pattern, err)
 }
 
+// backtracking compiles what Go's regexp cannot. A match that runs out of time
+// counts, so that no name can be made to skip a gate.
+func backtracking(pattern string) (Matcher, error) {
+	re, err := regexp2.Compile(pattern, regexp2.ECMAScript)
+	if err != nil {
+		return nil, fmt.Errorf("the matcher %q cannot be used: %w", pattern, err)
+	}
+	re.MatchTimeout = 250 * time.Millisecond
+	return func(s string) bool {
+		ok, err := re.MatchString(s)
+		return ok || err != nil
+	}, nil
+}
+
 const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-// translate rewrites a JavaScript or Rust regex for Go, and refuses what Go
-// lacks or would read with another meaning.
-func translate(pattern string, javaScript bool) (string, error) {
+// translate rewrites a JavaScript or Rust regex for Go, and refuses what would be
+// read with another meaning. It reports whether the regex needs an engine that
+// backtracks, which only JavaScript has.
+func translate(pattern string, javaScript bool) (expr string, backtracks bool, err error) {
 	var out strings.Builder
 	inClass := false
 	for rest := pattern; rest != ""; {
@@ -75,8 +105,8 @@ func translate(pattern string, javaScript bool) (string, error) {
 			n, as = 6, `\x{`+rest[2:6]+"}"
 		case starts(`\`) && len(rest) > 1:
 			if n = 2; strings.ContainsAny(rest[1:2], "123456789k") {
-				lacking = "a backreference"
-			} else if javaScript && strings.ContainsAny(rest[1:2], "AzpPQEac") {
+				lacking, backtracks = unless(javaScript, "a backreference"), true
+			} else if javaScript && strings.ContainsAny(rest[1:2], "AzZGpPQEae") {
 				lacking = "the escape " + rest[:2]
 			}
 		case inClass:
@@ -85,7 +115,7 @@ func translate(pattern string, javaScript bool) (string, error) {
 			}
 			inClass = !starts("]")
 		case starts("(?=", "(?!", "(?<=", "(?<!"):
-			lacking = "lookahead or lookbehind"
+			lacking, backtracks = unless(javaScript, "lookahead or lookbehind"), true
 		case javaScript && starts("(?") && !starts("(?:", "(?<"):
 			lacking = "flags"
 		case javaScript && starts("[^]"):
@@ -94,7 +124,7 @@ func translate(pattern string, javaScript bool) (string, error) {
 			inClass = true
 		}
 		if lacking != "" {
-			return "", fmt.Errorf("the matcher %q uses %s, which cannot be run here: list the names instead", pattern, lacking)
+			return "", false, fmt.Errorf("the matcher %q uses %s, which cannot be run here: list the names instead", pattern, lacking)
 		}
 		if as == "" {
 			as = rest[:n]
@@ -102,5 +132,12 @@ func translate(pattern string, javaScript bool) (string, error) {
 		out.WriteString(as)
 		rest = rest[n:]
 	}
-	return out.String(), nil
+	return out.String(), backtracks, nil
+}
+
+func unless(supported bool, feature string) string {
+	if supported {
+		return ""
+	}
+	return feature
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/hooks/hooks/internal/verdict"
 )
 
-var all = []*Dialect{&native, &lattice, &claude, &letta, &codex, &gemini}
+var all = []*Dialect{&native, &lattice, &claude, &letta, &codex, &gemini, &cursor, &copilot}
 
 var native = Dialect{
 	Rules: verdict.Rules{Approvals: []string{"decision"}, Args: []string{"updatedargs"}, Result: []string{"updatedresult"}},
@@ -69,10 +69,10 @@ var claude = Dialect{
 		{family: Patch, name: "Edit"},
 		{family: Patch, name: "Write"},
 	},
-	absolute: true,
-	mcpJoint: "__",
-	fields:   claudeFields,
-	env:      claudeEnv,
+	absolute:  true,
+	mcpFormat: "mcp__%s__%s",
+	fields:    claudeFields,
+	env:       claudeEnv,
 }
 
 var letta = Dialect{
@@ -104,7 +104,7 @@ var letta = Dialect{
 	matching:   matching{anchored: true, javaScript: true, literalIfInvalid: true},
 	spellings: []spelling{
 		{family: Shell, name: "Bash"},
-		{family: Shell, name: "exec_command", commandKey: "cmd"},
+		{family: Shell, name: "exec_command", keys: map[string]string{"command": "cmd"}},
 		{family: Shell, name: "run_shell_command"},
 		{family: Read, name: "Read"},
 		{family: Read, name: "read_file_gemini"},
@@ -112,13 +112,13 @@ var letta = Dialect{
 		{family: Write, name: "write_file_gemini"},
 		{family: Edit, name: "Edit"},
 		{family: Edit, name: "replace"},
-		{family: Patch, name: applyPatch, commandKey: "input"},
+		{family: Patch, name: applyPatch, keys: map[string]string{"command": "input"}},
 		{family: Patch, name: "Edit"},
 		{family: Patch, name: "Write"},
 	},
-	mcpJoint: "__",
-	fields:   lettaFields,
-	env:      lettaEnv,
+	mcpFormat: "mcp__%s__%s",
+	fields:    lettaFields,
+	env:       lettaEnv,
 }
 
 var codex = Dialect{
@@ -149,8 +149,8 @@ var codex = Dialect{
 		{family: Edit, name: applyPatch, also: []string{"Edit", "Write"}},
 		{family: Patch, name: applyPatch, also: []string{"Edit", "Write"}},
 	},
-	mcpJoint: "__",
-	fields:   codexFields,
+	mcpFormat: "mcp__%s__%s",
+	fields:    codexFields,
 }
 
 var gemini = Dialect{
@@ -179,7 +179,7 @@ var gemini = Dialect{
 		{family: Patch, name: "replace"},
 		{family: Patch, name: "write_file"},
 	},
-	mcpJoint: "_",
-	fields:   geminiFields,
-	env:      geminiEnv,
+	mcpFormat: "mcp_%s_%s",
+	fields:    geminiFields,
+	env:       geminiEnv,
 }

@@ -17,17 +17,32 @@ import (
 
 // A spelling is one of an agent's names for the tool of a family.
 type spelling struct {
-	family     Family
-	name       string
-	also       []string // names by which a matcher selects it too
-	commandKey string   // if not "command"
+	family Family
+	name   string
+	also   []string          // names by which a matcher selects it too
+	keys   map[string]string // the usual key → the agent's, where they differ
 }
+
+func (s spelling) key(usual string) string { return cmp.Or(s.keys[usual], usual) }
 
 // Selects reports whether a hook with matcher m is for the tool, by the
 // agent's name for it or by the host's.
 func (d *Dialect) Selects(m Matcher, name string, tool Tool) bool {
+	if d.only != nil && !d.only(name, tool) {
+		return false
+	}
 	_, ok := d.spell(m, name, tool)
-	return ok
+	return ok || d.matching.commands
+}
+
+// SelectsArgs is the rest of [Dialect.Selects], for a matcher that is tried on
+// the command. A call that cannot be shown is not ruled out.
+func (d *Dialect) SelectsArgs(m Matcher, name string, tool Tool, args string) bool {
+	if !d.matching.commands {
+		return true
+	}
+	v, err := d.view(&Call{Matcher: m, Tool: &ToolUse{Name: name, Known: tool, Args: args}})
+	return err != nil || m(rawjson.Text(rawjson.Field(v.args, "command")))
 }
 
 // spell returns the name under which the hook expects the tool.
@@ -49,15 +64,12 @@ func (d *Dialect) spell(m Matcher, name string, tool Tool) (s spelling, selected
 	return s, m(s.name) || m(name)
 }
 
-// mcpName turns mcp__server__tool into mcp_server_tool, or the reverse.
+// mcpName spells the tool of an MCP server as the agent does.
 func (d *Dialect) mcpName(name string) string {
 	for _, joint := range []string{"__", "_"} {
 		rest, isMCP := strings.CutPrefix(name, "mcp"+joint)
 		if server, tool, ok := strings.Cut(rest, joint); isMCP && ok {
-			if joint == d.mcpJoint {
-				break
-			}
-			return "mcp" + d.mcpJoint + server + d.mcpJoint + tool
+			return fmt.Sprintf(d.mcpFormat, server, tool)
 		}
 	}
 	return name
@@ -96,7 +108,6 @@ func (d *Dialect) view(c *Call) (view, error) {
 		o := origin{key: key, value: value, shown: value}
 		switch path, isText := rawjson.String(value); {
 		case usual == "command":
-			usual = cmp.Or(s.commandKey, usual)
 			if more := t.moreWords(); s.family == Shell && more != "" && holdsText(value) && value[0] != '{' {
 				o.shown, v.oneWay = rawjson.Quote(commandLine(value, more)), true
 			} else if value[0] == '[' {
@@ -105,6 +116,7 @@ func (d *Dialect) view(c *Call) (view, error) {
 		case usual == "file_path" && d.absolute && isText && path != "":
 			o.shown = rawjson.Quote(absolute(path, c.Cwd))
 		}
+		usual = s.key(usual)
 		if other, twice := v.origins[usual]; twice {
 			return v, fmt.Errorf("the arguments hold both %q and %q, and the hook reads only one: send one", other.key, key)
 		}
@@ -113,9 +125,9 @@ func (d *Dialect) view(c *Call) (view, error) {
 	}
 
 	// A guard that finds nothing where it looks lets the call through.
-	need := "file_path"
+	need := s.key("file_path")
 	if s.family == Shell || s.family == Patch {
-		need = cmp.Or(s.commandKey, "command")
+		need = s.key("command")
 	}
 	switch o, ok := v.origins[need]; {
 	case !ok && hasText:
@@ -124,14 +136,14 @@ func (d *Dialect) view(c *Call) (view, error) {
 		return v, fmt.Errorf("the argument %q of %s is not one text, which is all that the hook reads", o.key, t.Name)
 	}
 
-	field := func(key string) string { return rawjson.Text(v.origins[key].shown) }
+	field := func(key string) string { return rawjson.Text(v.origins[s.key(key)].shown) }
 	switch {
 	case s.name == applyPatch && s.family != Patch:
 		v.oneWay = true
 		args.String("command", writePatch(s.family, field))
 	case s.name != applyPatch && s.family == Patch:
 		v.oneWay = true
-		if err := readPatch(&args, field("command"), c.Cwd); err != nil {
+		if err := s.readPatch(&args, field("command"), c.Cwd); err != nil {
 			return v, err
 		}
 	}
@@ -242,7 +254,7 @@ func writePatch(f Family, field func(key string) string) string {
 }
 
 // readPatch shows a patch as the write or edit of one file.
-func readPatch(args *rawjson.Object, text, dir string) error {
+func (s spelling) readPatch(args *rawjson.Object, text, dir string) error {
 	files := patch.Parse(text)
 	if len(files) != 1 {
 		return errors.New("the hook judges one file at a time: send a patch that names exactly one")
@@ -251,9 +263,9 @@ func readPatch(args *rawjson.Object, text, dir string) error {
 	if !filepath.IsAbs(file.Path) {
 		file.Path = filepath.Join(dir, file.Path)
 	}
-	args.String("file_path", filepath.Clean(file.Path))
-	args.String("content", file.Added)
-	args.String("old_string", file.Removed)
-	args.String("new_string", file.Added)
+	args.String(s.key("file_path"), filepath.Clean(file.Path))
+	args.String(s.key("content"), file.Added)
+	args.String(s.key("old_string"), file.Removed)
+	args.String(s.key("new_string"), file.Added)
 	return nil
 }

@@ -80,8 +80,13 @@ func (r *reading) object(raw string) {
 func (r *reading) members(s *statement, prefix, raw string) {
 	for written, value := range rawjson.Members(raw) {
 		key := normalize(written)
+		key = cmp.Or(r.rules.Synonyms[prefix+key], key)
 		path := prefix + key
 		switch {
+		case path == r.rules.Holds && path != "":
+			if reason := rawjson.Text(value); reason != "" {
+				s.decision, s.reason, r.Explicit = Deny, reason, true
+			}
 		case path == "hookspecificoutput" && rawjson.IsObject(value):
 			r.members(s, "hso.", value)
 		case path == "hso.decision" && rawjson.IsObject(value):

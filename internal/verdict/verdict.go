@@ -55,13 +55,15 @@ const (
 // Keys are paths in lower case with no underscores, where "hso." stands for
 // hookSpecificOutput.
 type Rules struct {
-	Approvals  []string // the keys that may approve; under others "allow" is no objection
-	Args       []string // the keys that rewrite the arguments
-	Result     []string // the keys that replace the result
-	DenyFrom   int      // if not 0, the least exit code that is a deny
-	StderrJSON bool     // an object on stderr counts when stdout is empty
-	NullIsPass bool     // a decision may be null
-	ErrorFails bool     // an object that reports an error is no verdict
+	Approvals  []string          // the keys that may approve; under others "allow" is no objection
+	Args       []string          // the keys that rewrite the arguments
+	Result     []string          // the keys that replace the result
+	Synonyms   map[string]string // an agent's own key → the usual key that means the same
+	Holds      string            // a key whose text, unless it is empty, is a deny with that reason
+	DenyFrom   int               // if not 0, the least exit code that is a deny
+	StderrJSON bool              // an object on stderr counts when stdout is empty
+	NullIsPass bool              // a decision may be null
+	ErrorFails bool              // an object that reports an error is no verdict
 	Context    Context
 	Shape      Shape
 }

@@ -1,5 +1,5 @@
-// Package agents connects a registry with Claude Code, Letta Code, Codex CLI
-// and Gemini CLI, in both directions.
+// Package agents connects a registry with Claude Code, Letta Code, Codex CLI,
+// Gemini CLI, Copilot and Cursor, in both directions.
 //
 // [Import] copies the hooks that were written for one of them into a registry,
 // where they run unchanged and fail closed. A [Responder] answers an agent's
@@ -8,13 +8,13 @@
 package agents
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -25,126 +25,116 @@ type Agent string
 
 // The agents.
 const (
-	Claude Agent = "claude"
-	Letta  Agent = "letta"
-	Codex  Agent = "codex"
-	Gemini Agent = "gemini"
+	Claude  Agent = "claude"
+	Letta   Agent = "letta"
+	Codex   Agent = "codex"
+	Gemini  Agent = "gemini"
+	Copilot Agent = "copilot" // its CLI, and VS Code
+	Cursor  Agent = "cursor"
 )
 
-// A profile is what there is to know of an agent beyond how it runs a hook.
-type profile struct {
-	agent Agent
-	title string
-
-	// Its settings.
-	homeVariable string   // names its user directory, if that is not ~/.<agent>
-	file, local  string   // in its directory; local is the project's private layer
-	localFirst   bool     // its layers run from the most local to the user's
-	types        []string // of handlers that run here
-	otherTypes   []string // of handlers that it knows and that do not
-	keys         []string // of a handler, besides type, command and timeout
-	pluginRoots  []string // variables that name a plugin's directory
-	pluginData   []string
-	pasted       []string // variables that it pastes into a command, whatever the quotes
-	switches     func(layers []*layer) switches
-	afterInstall string
-
-	// Its reading of a reply.
-	project   string       // the variable that names its project, if it has one
-	variables []string     // prefixes of its own environment variables
-	context   []hooks.Kind // where feedback reaches the model
-	halts     []hooks.Kind // where it takes "continue": false; nil for everywhere
-	reply     func(e *dialect.Event, c *call, a answer) Reply
-}
-
-func profiles() []profile {
-	contexts := []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool}
-	return []profile{{
-		agent: Claude, title: "Claude Code",
-		homeVariable: "CLAUDE_CONFIG_DIR", file: "settings.json", local: "settings.local.json",
-		types: []string{"command", "http", "prompt"}, otherTypes: []string{"agent", "mcp_tool"},
-		keys: []string{
-			"if", "args", "shell", "async", "asyncRewake", "onFailure", "statusMessage", "once",
-			"url", "headers", "allowedEnvVars", "prompt", "model",
-		},
-		pluginRoots: []string{"CLAUDE_PLUGIN_ROOT"}, pluginData: []string{"CLAUDE_PLUGIN_DATA"},
-		switches: claudeSwitches,
-		project:  "CLAUDE_PROJECT_DIR", variables: []string{"CLAUDE"}, context: contexts, reply: claudeReply,
-	}, {
-		agent: Letta, title: "Letta Code",
-		file: "settings.json", local: "settings.local.json", localFirst: true,
-		types: []string{"command", "prompt"}, keys: []string{"quiet", "prompt", "model"},
-		switches:  lettaSwitches,
-		variables: []string{"LETTA_", "USER_CWD", "AGENT_ID"}, context: contexts[:3], halts: []hooks.Kind{}, reply: lettaReply,
-	}, {
-		agent: Codex, title: "Codex CLI",
-		homeVariable: "CODEX_HOME", file: "hooks.json",
-		types: []string{"command"}, otherTypes: []string{"prompt", "agent", "mcp_tool"},
-		keys:        []string{"async", "statusMessage"},
-		pluginRoots: []string{"PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"}, pluginData: []string{"PLUGIN_DATA", "CLAUDE_PLUGIN_DATA"},
-		pasted:       []string{"PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT", "PLUGIN_DATA", "CLAUDE_PLUGIN_DATA"},
-		switches:     codexSwitches,
-		afterInstall: "Codex skips a handler until you have trusted it: start Codex and review its hooks",
-		variables:    []string{"CODEX_"}, context: contexts,
-		halts: []hooks.Kind{hooks.KindStop, hooks.KindSubagentStop, hooks.KindSessionStart, hooks.KindCompact}, reply: codexReply,
-	}, {
-		agent: Gemini, title: "Gemini CLI",
-		file:  "settings.json",
-		types: []string{"command"}, keys: []string{"name", "env"},
-		pluginRoots:  []string{"extensionPath"},
-		pasted:       []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR", "GEMINI_SESSION_ID", "extensionPath"},
-		switches:     geminiSwitches,
-		afterInstall: "Gemini runs no hook in a directory that you have not trusted",
-		project:      "GEMINI_PROJECT_DIR",
-		variables:    []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, context: contexts[:3], reply: geminiReply,
-	}}
-}
+const agentNames = "claude, letta, codex, gemini, copilot or cursor"
 
 func (a Agent) profile() (*profile, error) {
 	all := profiles()
 	name := Agent(strings.ToLower(strings.TrimSpace(string(a))))
-	if i := slices.IndexFunc(all, func(p profile) bool { return p.agent == name }); i >= 0 {
-		return &all[i], nil
+	var names []Agent
+	for i := range all {
+		if names = append(names, all[i].agent); all[i].agent == name {
+			return &all[i], nil
+		}
 	}
-	return nil, fmt.Errorf("unknown agent %q%s: use claude, letta, codex or gemini", a, text.Suggest(string(a), []Agent{Claude, Letta, Codex, Gemini}))
-}
-
-func (p *profile) dialect() *dialect.Dialect { return dialect.Lookup(string(p.agent)) }
-
-func (p *profile) dir() string { return "." + string(p.agent) }
-
-func (p *profile) userFile() (string, error) {
-	if dir := os.Getenv(p.homeVariable); dir != "" {
-		return filepath.Abs(filepath.Join(dir, p.file))
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, p.dir(), p.file), err
-}
-
-// layers returns the agent's settings files for a project, from the user's to
-// the most local, whether or not they exist.
-func (p *profile) layers(project string) []string {
-	var files []string
-	if user, err := p.userFile(); err == nil {
-		files = append(files, user)
-	}
-	files = append(files, filepath.Join(project, p.dir(), p.file))
-	if p.local != "" {
-		files = append(files, filepath.Join(project, p.dir(), p.local))
-	}
-	return slices.Compact(files)
+	return nil, fmt.Errorf("unknown agent %q%s: use %s", a, text.Suggest(string(a), names), agentNames)
 }
 
 // agentOf returns the agent in whose directory the file lies. Its content does
 // not say: three agents' files may be the same to the byte, and mean timeouts a
 // thousand times apart.
 func agentOf(path string) (Agent, error) {
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := range upFrom(filepath.Dir(path)) {
 		for _, p := range profiles() {
-			if filepath.Base(dir) == p.dir() {
+			if _, ok := cutDir(dir, p.dir); ok || filepath.Base(dir) == "."+string(p.agent) {
 				return p.agent, nil
 			}
 		}
 	}
-	return "", fmt.Errorf("the path %s does not say which agent it is for: name one of claude, letta, codex and gemini", path)
+	return "", fmt.Errorf("the path %s does not say which agent it is for: name one of %s", path, agentNames)
+}
+
+func (p *profile) dialect() *dialect.Dialect { return dialect.Lookup(string(p.agent)) }
+
+// event finds an event in any case: a guard is better run than skipped.
+func (p *profile) event(name string) *dialect.Event {
+	d := p.dialect()
+	if e := d.Event(name); e != nil {
+		return e
+	}
+	if i := slices.IndexFunc(d.Events, func(e dialect.Event) bool { return strings.EqualFold(e.Name, name) }); i >= 0 {
+		return &d.Events[i]
+	}
+	if p.batch != nil && strings.EqualFold(p.batch.Name, name) {
+		return p.batch
+	}
+	return nil
+}
+
+func (p *profile) eventNames() []string {
+	var names []string
+	for _, e := range p.dialect().Events {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
+// home returns the directory in which the agent keeps what is the user's.
+func (p *profile) home() (string, error) {
+	if dir := os.Getenv(p.homeVariable); dir != "" {
+		return filepath.Abs(dir)
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, "."+string(p.agent)), err
+}
+
+// userFile and projectFile return the files that [Install] edits.
+func (p *profile) userFile() (string, error) {
+	home, err := p.home()
+	return filepath.Join(home, p.userSubdir, p.file), err
+}
+
+func (p *profile) projectFile(project string) string { return filepath.Join(project, p.dir, p.file) }
+
+// projectOf returns the project whose settings the file is among, or "".
+func (p *profile) projectOf(path string) string {
+	user, _ := p.userFile()
+	if project, ok := cutDir(filepath.Dir(path), p.dir); ok && filepath.Dir(path) != filepath.Dir(user) {
+		return project
+	}
+	return ""
+}
+
+// layers returns the agent's settings files for a project, from the user's to
+// the most local. Those with a fixed name need not exist.
+func (p *profile) layers(project string) []string {
+	var files []string
+	add := func(first string, others ...string) {
+		dir := filepath.Dir(first)
+		if p.readsAll {
+			entries, _ := os.ReadDir(dir) // a project need not have it
+			for _, entry := range entries {
+				if filepath.Ext(entry.Name()) == ".json" {
+					others = append(others, entry.Name())
+				}
+			}
+		}
+		for _, name := range append([]string{p.file}, others...) {
+			if path := filepath.Join(dir, cmp.Or(name, p.file)); !slices.Contains(files, path) {
+				files = append(files, path)
+			}
+		}
+	}
+	if user, err := p.userFile(); err == nil {
+		add(user, p.config)
+	}
+	add(p.projectFile(project), p.config, p.local)
+	return files
 }

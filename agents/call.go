@@ -30,11 +30,11 @@ type call struct {
 
 // eventName returns the name that a payload gives its event, if it can be read.
 func eventName(stdin string) string {
-	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type")))
+	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type"), rawjson.Field(stdin, "hookName")))
 }
 
 // readCall reads an agent's payload. The directory is for one that names none.
-func readCall(e *dialect.Event, stdin, dir string) (*call, error) {
+func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 	if err := rawjson.Check(stdin); err != nil {
 		return nil, fmt.Errorf("the payload cannot be read: %w", err)
 	}
@@ -57,22 +57,32 @@ func readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 	}
 	text := func(keys ...string) string { return rawjson.Text(take(keys...)) }
 
-	take("hook_event_name", "event_type")
+	take("hook_event_name", "event_type", "hookName")
 	c := &call{kind: hooks.Kind(e.Kind), payload: map[string]any{}, fromAgent: true}
 	c.tool.Scope = hooks.Scope{
-		SessionID: text("session_id", "conversation_id"), AgentID: text("agent_id"),
-		Dir: cmp.Or(text("cwd", "working_directory"), dir),
+		SessionID: text("session_id", "conversation_id", "sessionId"), AgentID: text("agent_id"),
+		Dir: text("cwd", "working_directory"),
+	}
+	for root := range rawjson.Elements(fields["workspace_roots"]) {
+		c.tool.Dir = cmp.Or(c.tool.Dir, rawjson.Text(root))
+	}
+	c.tool.Dir = cmp.Or(c.tool.Dir, dir)
+	if e.Tool != "" {
+		fields["tool_name"], fields["tool_input"] = rawjson.Quote(e.Tool), gather(fields, e.Args)
+		delete(fields, "content") // all of the file that is to be read
 	}
 	if e.Subject == dialect.ToolName {
-		_, hasInput := fields["tool_input"]
-		c.tool.ID, c.tool.Name, c.tool.Args = text("tool_use_id", "tool_call_id"), text("tool_name"), json.RawMessage(take("tool_input"))
+		hasInput := cmp.Or(fields["tool_input"], fields["toolArgs"], fields["toolInput"]) != ""
+		c.tool.ID, c.tool.Name = text("tool_use_id", "tool_call_id"), text("tool_name", "toolName")
+		c.tool.Args = json.RawMessage(p.unquote(take("tool_input", "toolArgs", "toolInput")))
 		if c.tool.Name == "" || !hasInput {
 			return nil, errors.New(`the payload lacks "tool_name" or "tool_input"`)
 		}
 	}
 	if c.kind == hooks.KindPostTool {
-		c.readEnd(cmp.Or(fields["tool_response"], "null"), take("tool_result"), text("error", "error_message"), e.On == "failure")
-		take("tool_response", "duration_ms")
+		response := cmp.Or(fields["tool_response"], p.unquote(cmp.Or(fields["tool_output"], fields["result_json"])), fields["output"], "null")
+		c.readEnd(response, take("tool_result", "toolResult"), text("error", "error_message"), e.On == "failure")
+		take("tool_response", "tool_output", "result_json", "output", "duration_ms")
 	}
 
 	for _, f := range e.Fields {
@@ -90,12 +100,37 @@ func readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 	return c, nil
 }
 
-// readEnd takes the tool's result out of the wrappers of Letta and Gemini.
-func (c *call) readEnd(response, lettaResult, message string, failed bool) {
+// gather moves the keys out of fields into an object, or returns "" if the
+// first is missing.
+func gather(fields map[string]string, keys []string) string {
+	if fields[keys[0]] == "" {
+		return ""
+	}
+	var o rawjson.Object
+	for _, key := range keys {
+		if fields[key] != "" {
+			o.Raw(key, fields[key])
+		}
+		delete(fields, key)
+	}
+	return string(o.Bytes())
+}
+
+// unquote returns the object that Copilot and Cursor may send as JSON text.
+func (p *profile) unquote(raw string) string {
+	if s, ok := rawjson.String(raw); ok && p.flat && rawjson.IsObject(strings.TrimSpace(s)) {
+		return strings.TrimSpace(s)
+	}
+	return raw
+}
+
+// readEnd takes the tool's result out of the wrappers of Letta, Copilot and Gemini.
+func (c *call) readEnd(response, wrapped, message string, failed bool) {
 	c.result = response
-	if lettaResult != "" {
-		c.result = cmp.Or(rawjson.Field(lettaResult, "output"), "null")
-		if rawjson.Field(lettaResult, "status") == `"error"` {
+	if wrapped != "" {
+		field := func(key string) string { return rawjson.Field(wrapped, key) }
+		c.result = cmp.Or(field("output"), field("textResultForLlm"), field("text_result_for_llm"), "null")
+		if field("status") == `"error"` {
 			failed, message = true, rawjson.Text(c.result)
 		}
 	} else if content := rawjson.Field(response, "llmContent"); content != "" {
@@ -122,6 +157,9 @@ type answer struct {
 func (a answer) blocked() bool {
 	return a.Verdict != hooks.VerdictPass && a.Verdict != hooks.VerdictAllow
 }
+
+// hides reports whether the model is not to see a tool's result as it is.
+func (a answer) hides() bool { return a.blocked() || a.Result != nil }
 
 // dispatch takes the call through r. The error means that it could not: a block is
 // an answer.

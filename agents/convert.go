@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -43,12 +46,15 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 	seen := map[string]bool{}
 	for _, l := range layers {
 		digest := im.p.digest(l)
-		if len(l.handlers) == 0 && l.data != nil {
+		if len(l.handlers) == 0 && l.data != nil && (im.File != "" || !isTOML(l.path)) {
 			l.notices = append(l.notices, l.path+": it holds no hook to import")
 		}
 		for _, src := range l.handlers {
 			if src.loops() {
 				l.notice(src.Node, "skipped: it calls this library, and would form a loop")
+				continue
+			} else if src.event == im.p.batch {
+				l.noKind(src.groups)
 				continue
 			}
 			sequential := read[bool](l, src.group.Get("sequential"))
@@ -108,7 +114,7 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 		return s
 	}
 	h = hooks.Hook{
-		Kind: hooks.Kind(e.Kind), On: hooks.When(e.On), Dialect: string(p.agent), Dir: im.Project, Parallel: e.Parallel,
+		Kind: hooks.Kind(e.Kind), On: hooks.When(e.On), Dialect: p.dialect().NameFor(e), Dir: im.Project, Parallel: e.Parallel,
 		Match: read[string](l, src.group.Get("matcher")), If: read[string](l, get("if")),
 		Description: cmp.Or(read[string](l, src.Get("description")), read[string](l, get("statusMessage"))),
 		Async:       read[bool](l, get("async")),
@@ -118,8 +124,8 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	read[bool](l, get("once"))
 	read[bool](l, get("quiet"))
 
-	off := im.switches.off
-	switch kind := read[string](l, src.Get("type")); {
+	off := im.switches.reason(src)
+	switch kind := src.typ(); {
 	case slices.Contains(p.otherTypes, kind):
 		err = fmt.Errorf("a handler of type %q cannot run here", kind)
 	case !slices.Contains(p.types, kind):
@@ -132,17 +138,22 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 			off = "allowedHttpHookUrls"
 		}
 	default:
-		h.Command, h.Args = required("command"), read[[]string](l, get("args"))
-		h.Env = read[map[string]string](l, get("env"))
-		if read[string](l, get("shell")) == "powershell" {
+		key := src.commandKey()
+		if h.Command = required(key); key == "powershell" || key == "windows" || read[string](l, get("shell")) == "powershell" {
 			err = errors.New("a PowerShell command cannot run here")
+		}
+		if h.Args = read[[]string](l, get("args")); key == "exec" && h.Args == nil {
+			h.Args = []string{}
+		}
+		h.Env = read[map[string]string](l, get("env"))
+		if dir := read[string](l, get("cwd")); dir != "" {
+			h.Dir = resolve(im.Project, dir)
+		} else if l.user && p.runsBesideUserFile {
+			h.Dir = filepath.Dir(l.path)
 		}
 	}
 
 	name := read[string](l, get("name"))
-	if slices.Contains(im.switches.names, cmp.Or(name, h.Command)) {
-		off = "hooksConfig.disabled"
-	}
 	action := h.Command + h.URL + h.Prompt
 	identity := []string{l.path, e.Name, h.Match, h.If, name, action, fmt.Sprintf("%q %t", h.Args, h.Async)}
 	h.ID = fmt.Sprintf("user:%s-%s-%s", p.agent, strings.ToLower(e.Name), hash(identity...)[:8])
@@ -150,8 +161,9 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	if h.Command != "" {
 		im.command(&h)
 	}
+	im.passEnv(&h, l, src)
 
-	blocks := read[string](l, get("onFailure")) == "block"
+	blocks := read[string](l, get("onFailure")) == "block" || read[bool](l, get("failClosed"))
 	switch class := h.Kind.Class(); {
 	case h.Async:
 	case blocks && class == hooks.ClassVeto && h.Kind != hooks.KindStop && h.Kind != hooks.KindSubagentStop:
@@ -167,7 +179,9 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 			l.notice(src.Node, "imported disabled, because of %s", off)
 		}
 		l.unknownKeys(src.Node, append([]string{"type", "command", "timeout", "description"}, p.keys...))
-		l.unknownKeys(src.group, []string{"matcher", "hooks", "sequential", "description"})
+		if src.group != src.Node {
+			l.unknownKeys(src.group, []string{"matcher", "hooks", "sequential", "description"})
+		}
 	}
 	return h, err
 }
@@ -182,7 +196,7 @@ func (l *layer) unknownKeys(n *jsonfile.Node, known []string) {
 
 // timeout returns 0 for the agent's default.
 func (im *importer) timeout(l *layer, src handler) time.Duration {
-	n, unit := src.Get("timeout"), im.p.dialect().Unit
+	n, unit := src.timeout(), im.p.dialect().Unit
 	amount := read[float64](l, n)
 	switch {
 	case amount < 0:
@@ -216,6 +230,32 @@ func (im *importer) endpoint(h *hooks.Hook, l *layer, src handler) {
 	}
 }
 
+// passEnv gives h the variables that the settings set for every hook. A secret
+// is copied only for a hook that names it, since hooks.json is often committed.
+func (im *importer) passEnv(h *hooks.Hook, l *layer, src handler) {
+	for _, name := range slices.Sorted(maps.Keys(im.switches.env)) {
+		value := im.switches.env[name]
+		pair := name + "=" + value
+		secret := redact.New().String(pair) != pair
+		switch _, set := h.Env[name]; {
+		case set:
+		case h.Command == "" && slices.Contains(h.PassEnv, name):
+			l.notice(src.Node, "its headers take %s from the host's environment, not from the settings: export it there", name)
+		case h.Command == "":
+		case secret && !strings.Contains(strings.Join(append(h.Args, h.Command), " "), name):
+			l.notice(l.doc.Root.Get("hooks"), "the variable %s looks like a secret, and is not copied: export it, if a hook needs it", name)
+		default:
+			if secret {
+				l.notice(src.Node, "the variable %s looks like a secret, and is copied for this hook: do not commit hooks.json", name)
+			}
+			if h.Env == nil {
+				h.Env = map[string]string{}
+			}
+			h.Env[name] = value
+		}
+	}
+}
+
 // command gives h the variables that the agent would.
 func (im *importer) command(h *hooks.Hook) {
 	placeholders := []string{"${CLAUDE_PROJECT_DIR}", im.Project}
@@ -231,6 +271,9 @@ func (im *importer) command(h *hooks.Hook) {
 	}
 	set(im.p.pluginRoots, im.pluginRoot)
 	set(im.p.pluginData, im.pluginData)
+	if h.Dir != im.Project {
+		set([]string{im.p.projectVariable, "CLAUDE_PROJECT_DIR"}, im.Project)
+	}
 
 	if h.Shell = h.Args == nil; h.Shell {
 		h.Command = quoteReferences(h.Command, im.p.pasted)
@@ -247,49 +290,4 @@ func (im *importer) command(h *hooks.Hook) {
 	if im.Prestart && !h.Async {
 		h.Mode = hooks.ModePrestart
 	}
-}
-
-// quoteReferences makes each $NAME or ${NAME} of the names expand to one word,
-// bare or in single quotes. The agent gets there by pasting the value into
-// the command. Here the value stays out of the shell's text.
-func quoteReferences(command string, names []string) string {
-	var out strings.Builder
-	var quote byte
-	for i := 0; i < len(command); {
-		c, n := command[i], 1
-		switch {
-		case c == '\\' && quote != '\'':
-			n = min(2, len(command)-i)
-		case c == quote:
-			quote = 0
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote = c
-		case c == '$' && quote != '"':
-			if n = max(1, referenceLength(command[i:], names)); n > 1 {
-				leave := strings.Trim(string(quote), "\x00")
-				out.WriteString(leave + `"` + command[i:i+n] + `"` + leave)
-				i += n
-				continue
-			}
-		}
-		out.WriteString(command[i : i+n])
-		i += n
-	}
-	return out.String()
-}
-
-func referenceLength(s string, names []string) int {
-	for _, name := range names {
-		if strings.HasPrefix(s, "${"+name+"}") {
-			return len(name) + 3
-		}
-		if rest, ok := strings.CutPrefix(s, "$"+name); ok && (rest == "" || !isWordByte(rest[0])) {
-			return len(name) + 1
-		}
-	}
-	return 0
-}
-
-func isWordByte(c byte) bool {
-	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }

@@ -203,12 +203,12 @@ func (f *fixture) call() (*call, answer, error) {
 		}
 		stdin := *cmp.Or(f.StdinText, new(string(f.Stdin)))
 		var c *call
-		e, err := p.eventOf(f.Event, stdin)
+		p, e, err := p.identify(f.Event, stdin)
 		if err == nil {
-			c, err = readCall(e, stdin, f.Cwd)
+			c, err = p.readCall(e, stdin, f.Cwd)
 		}
 		if err != nil {
-			_, e := guess(Request{Agent: f.Agent, Event: f.Event}, eventName(stdin))
+			_, e := guess(Request{Agent: f.Agent, Event: f.Event}, stdin)
 			return nil, Responder{}.errorAnswer(e, err.Error()), nil
 		}
 		return c, answer{}, nil

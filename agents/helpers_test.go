@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,10 +31,12 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	// No test may find or change the real user's settings.
-	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "XDG_CONFIG_HOME": "", "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": ""} {
-		_ = os.Setenv(name, value)
+	_, _ = os.Setenv("HOME", home), os.Setenv("USERPROFILE", home)
+	for name := range strings.FieldsSeq("XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME COPILOT_ALLOW_ALL GEMINI_CLI_TRUST_WORKSPACE") {
+		_ = os.Unsetenv(name)
 	}
-	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
+	// That clock stops by itself, a second after the last match.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"), goleak.Cleanup(func(code int) {
 		_ = os.RemoveAll(home)
 		os.Exit(code)
 	}))
@@ -70,15 +73,21 @@ func newHome(t *testing.T) string {
 }
 
 func beforeTool(agent agents.Agent) string {
-	if agent == agents.Gemini {
+	switch agent {
+	case agents.Gemini:
 		return "BeforeTool"
+	case agents.Copilot, agents.Cursor:
+		return "preToolUse"
 	}
 	return "PreToolUse"
 }
 
 func afterTool(agent agents.Agent) string {
-	if agent == agents.Gemini {
+	switch agent {
+	case agents.Gemini:
 		return "AfterTool"
+	case agents.Copilot, agents.Cursor:
+		return "postToolUse"
 	}
 	return "PostToolUse"
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/hooks/hooks"
 )
@@ -52,7 +53,12 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 	if err := r.Reload(); err != nil {
 		return Imported{}, err
 	}
-	fromSource := func(h hooks.Hook) bool { return h.Origin != nil && slices.Contains(paths, h.Origin.File) }
+	fromSource := func(h hooks.Hook) bool {
+		return h.Origin != nil && slices.ContainsFunc(paths, func(path string) bool {
+			// Where every file of a directory is read, one may have been deleted.
+			return path == h.Origin.File || opts.File == "" && im.p.readsAll && filepath.Dir(path) == filepath.Dir(h.Origin.File)
+		})
+	}
 	var old []hooks.Hook
 	for _, info := range r.List() {
 		if fromSource(info.Hook) {
@@ -65,7 +71,6 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 	for _, path := range paths {
 		l, err := im.p.load(path)
 		if errors.Is(err, fs.ErrNotExist) && opts.File == "" {
-			// Codex's switch may be there without its hooks.
 			l, err = im.p.parse(path, nil)
 		} else {
 			done.Files = append(done.Files, path)
@@ -118,10 +123,7 @@ func (im *importer) locate() (paths []string, err error) {
 	}
 
 	dir := filepath.Dir(im.File)
-	if user, _ := im.p.userFile(); filepath.Base(dir) == im.p.dir() && dir != filepath.Dir(user) {
-		im.Project = cmp.Or(im.Project, filepath.Dir(dir))
-	}
-	if im.Project, err = filepath.Abs(im.Project); err != nil {
+	if im.Project, err = filepath.Abs(cmp.Or(im.Project, im.p.projectOf(im.File))); err != nil {
 		return nil, err
 	}
 	if !isDir(im.Project) {
@@ -172,14 +174,15 @@ func CheckOrigins(r *hooks.Registry) []hooks.Problem {
 	var problems []hooks.Problem
 	seen := map[string]bool{}
 	for _, h := range r.List() {
-		p, err := Agent(h.Dialect).profile()
+		name, _, _ := strings.Cut(h.Dialect, ":")
+		p, err := Agent(name).profile()
 		if err != nil || h.Origin == nil || seen[h.Origin.File] {
 			continue
 		}
 		seen[h.Origin.File] = true
 		if l, err := p.load(h.Origin.File); err != nil {
 			problems = append(problems, hooks.Problem{Message: fmt.Sprintf("hooks were imported from a file that can no longer be read: restore it, or remove them: %v", err)})
-		} else if p.digest(l) != h.Origin.Digest {
+		} else if h.Origin.Digest == "" || !strings.HasPrefix(p.digest(l), h.Origin.Digest) {
 			problems = append(problems, hooks.Problem{Message: fmt.Sprintf(
 				`the hooks in %s have changed since they were imported: review them, then run "hooks import --from %s" on it`, l.path, p.agent)})
 		}

@@ -131,7 +131,7 @@ func TestWhatCannotRunFailsTheImportOnAGateOnly(t *testing.T) {
 	}{
 		`type "agent"`:    {"", object{"type": "agent", "prompt": "x"}},
 		`type "mcp_tool"`: {"", object{"type": "mcp_tool", "server": "s", "tool": "t"}},
-		"lookahead":       {"^(?!Read)", command("x")},
+		"uses flags":      {"(?i)read", command("x")},
 		"PowerShell":      {"", object{"type": "command", "command": "x", "shell": "powershell"}},
 	} {
 		opts := agents.ImportOptions{File: filepath.Join(t.TempDir(), ".claude", "settings.json")}

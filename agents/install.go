@@ -6,19 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/respondline"
 	"github.com/hooks/hooks/internal/safefile"
 )
 
@@ -34,7 +31,12 @@ type InstallOptions struct {
 
 	// Binary is the hooks command, or a program that takes its "respond"
 	// arguments. By default it is the running one.
-	Binary   string
+	Binary string
+	// Portable writes handlers that can be committed: they find the program on
+	// PATH by its name, "hooks" by default, and hooks.json from the project's
+	// root. Handlers that are portable already stay so.
+	Portable bool
+
 	Deadline time.Duration // see [Responder]
 	FailOpen bool
 	DryRun   bool // return the edit without making it
@@ -55,27 +57,34 @@ func (e Edit) Changed() bool {
 // An installation is an agent's settings file, seen from one hooks.json.
 type installation struct {
 	InstallOptions
-	p      *profile
-	policy string // the absolute path of hooks.json
+	policy  string // the absolute path of hooks.json
+	file    string // policy, as a handler names it
+	program string // the name by which a portable handler calls Binary
 	*layer
 	gone bool // nothing is left of a file that Install created
 }
 
 func openInstallation(policy string, opts InstallOptions) (in *installation, err error) {
 	in = &installation{InstallOptions: opts}
-	if in.p, err = opts.Agent.profile(); err != nil {
+	p, err := opts.Agent.profile()
+	if err != nil {
 		return nil, err
 	}
 	if policy == "" {
 		return nil, errors.New("the registry has no file for an agent to use")
 	}
-	if in.Binary == "" {
+	if isTOML(in.Settings) {
+		return nil, fmt.Errorf("%s cannot be edited: name the %s beside it", in.Settings, p.file)
+	}
+	if in.program = "hooks"; in.Binary != "" {
+		in.program = filepath.Base(in.Binary)
+	} else {
 		in.Binary, err = os.Executable()
 	}
 	if in.Settings == "" && in.User && err == nil {
-		in.Settings, err = in.p.userFile()
+		in.Settings, err = p.userFile()
 	}
-	in.policy, in.Settings = policy, cmp.Or(in.Settings, filepath.Join(in.Project, in.p.dir(), in.p.file))
+	in.policy, in.Settings = policy, cmp.Or(in.Settings, p.projectFile(in.Project))
 	for _, path := range []*string{&in.policy, &in.Settings, &in.Binary, &in.Project} {
 		if err == nil {
 			*path, err = filepath.Abs(*path)
@@ -84,22 +93,32 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 	if err != nil {
 		return nil, err
 	}
-	if in.layer, err = in.p.load(in.Settings); errors.Is(err, fs.ErrNotExist) {
-		in.layer, err = in.p.parse(in.Settings, nil)
+	in.Project = cmp.Or(p.projectOf(in.Settings), in.Project)
+	if in.layer, err = p.load(in.Settings); errors.Is(err, fs.ErrNotExist) {
+		in.layer, err = p.parse(in.Settings, nil)
 	}
 	return in, err
 }
 
+// own returns the handlers in the settings that answer from this hooks.json.
+func (in *installation) own() []handler { return in.answering(in.policy) }
+
 // events returns those that the agent must report for r to do its work.
 func (in *installation) events(r *hooks.Registry) []*dialect.Event {
+	has := func(kind hooks.Kind, also func(hooks.Info) bool) bool {
+		return slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool { return h.Executable && !h.Disabled && also(h) })
+	}
 	var needed []*dialect.Event
 	for _, name := range in.p.eventNames() {
 		e := in.p.event(name)
 		kind := hooks.Kind(e.Kind)
-		if kind == hooks.KindPreTool || kind == hooks.KindPostTool ||
-			slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool { return h.Executable && !h.Disabled }) {
+		if !in.p.repeats(e) && in.p.dialect().EventFor(e.Kind, e.On) == e &&
+			(kind == hooks.KindPreTool || kind == hooks.KindPostTool || has(kind, func(hooks.Info) bool { return true })) {
 			needed = append(needed, e)
 		}
+	}
+	if in.p.batch != nil && has(hooks.KindPostTool, func(h hooks.Info) bool { return !h.Async }) {
+		needed = append(needed, in.p.batch)
 	}
 	return needed
 }
@@ -116,9 +135,55 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 	if in.Deadline < 0 {
 		return Edit{}, errors.New("the deadline must not be negative")
 	}
-	if err := in.checkPolicy(r); err != nil {
+	if err := cmp.Or(in.settlePaths(), in.checkPolicy(r)); err != nil {
 		return Edit{}, err
 	}
+	if err := in.addHandlers(in.events(r)); err != nil {
+		return Edit{}, fmt.Errorf("the settings are left untouched: %w", err)
+	}
+	kept := map[*dialect.Event]bool{}
+	for _, h := range in.own() {
+		if kept[h.event] || !h.hearsAll() || in.p.repeats(h.event) {
+			in.remove(h)
+			continue
+		}
+		kept[h.event] = true
+		in.update(h)
+	}
+	edit, err := in.save()
+	if err != nil {
+		return edit, err
+	}
+	if in.layer, err = in.p.parse(in.path, edit.After); err != nil {
+		return edit, err
+	}
+	edit.Notice = in.leftToDo(r)
+	return edit, nil
+}
+
+// settlePaths chooses how the handlers name the program and hooks.json.
+func (in *installation) settlePaths() error {
+	in.Portable = in.Portable || slices.ContainsFunc(in.own(), func(h handler) bool {
+		cmd, _ := h.respondLine()
+		return cmd.Portable
+	})
+	if in.file = in.policy; !in.Portable {
+		return nil
+	}
+	if name := filepath.Base(in.path); in.p.projectOf(in.path) == "" || name != in.p.file && name != in.p.local {
+		return fmt.Errorf("a portable handler belongs in a project's %s, not in %s", path.Join(in.p.dir, in.p.file), in.path)
+	}
+	rel, err := filepath.Rel(realPath(in.Project), filepath.Join(realPath(filepath.Dir(in.policy)), filepath.Base(in.policy)))
+	if err != nil || !filepath.IsLocal(rel) {
+		return fmt.Errorf("%s is outside the project %s, so a clone would lack it: move it there, or install from the project's root", in.policy, in.Project)
+	}
+	in.Binary, in.file = in.program, filepath.ToSlash(rel)
+	return nil
+}
+
+// addHandlers adds one for each of the events that has none of ours yet. The
+// layer's list of handlers stays as it was.
+func (in *installation) addHandlers(needed []*dialect.Event) error {
 	created := map[*jsonfile.Node]bool{}
 	if in.doc.Root == nil {
 		in.doc.Start(in.data != nil)
@@ -140,36 +205,25 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 		return n
 	}
 
-	own := in.own(in.layer)
-	for _, e := range in.events(r) {
-		if slices.ContainsFunc(own, func(h handler) bool { return h.event == e && h.hearsAll() }) {
+	own := in.own()
+	for _, e := range needed {
+		if slices.ContainsFunc(own, func(h handler) bool { return h.covers(e) }) {
 			continue
 		}
 		events := add(in.doc.Root, "hooks", "{}")
 		if !events.IsObject() || events.Get(e.Name) != nil && !events.Get(e.Name).IsArray() {
-			return Edit{}, fmt.Errorf("the settings are left untouched: %w", errors.Join(in.errs...))
+			return errors.Join(in.errs...)
+		}
+		if in.p.flat && created[events] {
+			add(in.doc.Root, "version", "1")
 		}
 		groups := add(events, e.Name, "[]")
-		if events.Key != "hooks" || groups.Key != e.Name {
-			return Edit{}, fmt.Errorf("the settings are left untouched: %s", in.at(groups, "%s does not read this: spell it hooks.%s", in.p.title, e.Name))
+		if e = cmp.Or(in.p.dialect().Event(groups.Key), e); events.Key != "hooks" || groups.Key != e.Name {
+			return errors.New(in.at(groups, "%s does not read this: spell it hooks.%s", in.p.title, e.Name))
 		}
 		add(groups, "", in.group(e))
 	}
-	kept := map[*dialect.Event]bool{}
-	for _, h := range own {
-		if kept[h.event] || !h.hearsAll() {
-			in.remove(h)
-			continue
-		}
-		kept[h.event] = true
-		in.update(h)
-	}
-	edit, err := in.save()
-	edit.Notice = in.p.afterInstall
-	if off := in.switchedOff(); off != "" {
-		edit.Notice = "no hook will run because of " + off
-	}
-	return edit, err
+	return nil
 }
 
 func (in *installation) checkPolicy(r *hooks.Registry) error {
@@ -179,7 +233,7 @@ func (in *installation) checkPolicy(r *hooks.Registry) error {
 		return err
 	}
 	defer probe.Close()
-	if in.p.agent == Gemini && strings.Contains(in.Binary+in.policy, "$") {
+	if in.p.agent == Gemini && strings.Contains(in.Binary+in.file, "$") {
 		return errors.New("a path has a $, which Gemini CLI would expand: move the program or hooks.json")
 	}
 	var errs []error
@@ -194,67 +248,6 @@ func (in *installation) checkPolicy(r *hooks.Registry) error {
 	return nil
 }
 
-func (in *installation) deadline(e *dialect.Event, cmd responder) time.Duration {
-	return Responder{Deadline: cmd.Deadline}.deadline(in.p.agent, e.Name)
-}
-
-// timeoutFor returns a timeout, in the agent's unit, that outlasts the deadline.
-func (in *installation) timeoutFor(deadline time.Duration) string {
-	timeout := (deadline + max(time.Second, min(deadline, 5*time.Second))).Seconds()
-	return strconv.FormatInt(int64(time.Duration(math.Ceil(timeout))*time.Second/in.p.dialect().Unit), 10)
-}
-
-// timeout returns how long the agent waits for the handler.
-func (in *installation) timeout(h handler) time.Duration {
-	var amount float64
-	if d := in.p.dialect(); h.Get("timeout").Decode(&amount) != nil || amount <= 0 {
-		return cmp.Or(h.event.Timeout, d.Timeout)
-	}
-	return time.Duration(min(amount, 1e9) * float64(in.p.dialect().Unit))
-}
-
-func (in *installation) group(e *dialect.Event) string {
-	cmd := responder{binary: in.Binary, Line: respondline.Line{Agent: string(in.p.agent), Event: e.Name, File: in.policy, FailOpen: in.FailOpen}}
-	if hooks.Kind(e.Kind) != hooks.KindSessionEnd { // which the agents cut short
-		cmd.Deadline = in.Deadline
-	}
-	var h, group rawjson.Object
-	h.String("type", "command")
-	h.String("command", cmd.String())
-	h.Raw("timeout", in.timeoutFor(in.deadline(e, cmd)))
-	if slices.Contains(in.p.keys, "onFailure") && hooks.Kind(e.Kind) == hooks.KindPreTool && !in.FailOpen {
-		h.String("onFailure", "block") // for the day when the program is gone
-	}
-	if e.Subject == dialect.ToolName || in.p.agent != Letta {
-		group.String("matcher", "*")
-	}
-	group.Raw("hooks", "["+string(h.Bytes())+"]")
-	return string(group.Bytes())
-}
-
-// update brings a handler of ours up to date, and keeps what the user chose.
-func (in *installation) update(h handler) {
-	was, _ := h.respondLine()
-	cmd := was
-	cmd.binary, cmd.FailOpen = in.Binary, cmd.FailOpen || in.FailOpen
-	if in.Deadline > 0 && hooks.Kind(h.event.Kind) != hooks.KindSessionEnd {
-		if cmd.Deadline = in.Deadline; in.timeout(h) <= cmd.Deadline+cleanupWait {
-			h.Set("timeout", in.timeoutFor(cmd.Deadline))
-		}
-	}
-	if timeout := in.timeout(h); timeout <= in.deadline(h.event, cmd)+cleanupWait {
-		cmd.Deadline = timeout * 6 / 10
-	}
-	switch {
-	case cmd == was:
-	case h.Get("args").IsArray():
-		h.Set("command", rawjson.Quote(cmd.binary))
-		h.Set("args", string(encode(cmd.Words())))
-	default:
-		h.Set("command", rawjson.Quote(cmd.String()))
-	}
-}
-
 // Uninstall takes out of the agent's settings the handlers that answer from
 // the hooks.json at path, which need not exist any more. After [Install] it
 // gives back the original bytes.
@@ -264,7 +257,7 @@ func Uninstall(path string, opts InstallOptions) (Edit, error) {
 		return Edit{}, err
 	}
 	// The last goes first, so that the marked one is the one that empties its parent.
-	for _, h := range slices.Backward(in.own(in.layer)) {
+	for _, h := range slices.Backward(in.own()) {
 		in.remove(h)
 	}
 	return in.save()
@@ -274,8 +267,16 @@ func Uninstall(path string, opts InstallOptions) (Edit, error) {
 func (in *installation) remove(h handler) {
 	root := in.doc.Root
 	events := root.Get("hooks")
-	for _, step := range [][2]*jsonfile.Node{{h.Node, h.siblings}, {h.group, h.groups}, {h.groups, events}, {events, root}} {
+	steps := [][2]*jsonfile.Node{{h.Node, h.siblings}, {h.group, h.groups}, {h.groups, events}, {events, root}}
+	if h.group == h.Node {
+		steps = steps[1:]
+	}
+	for _, step := range steps {
 		n, parent := step[0], step[1]
+		// Install puts the version behind the events, where no person does.
+		if i := slices.Index(root.Items, n) + 1; in.p.flat && i > 0 && i < len(root.Items) && root.Items[i].Key == "version" {
+			root.Items[i].Remove()
+		}
 		marked := n.Marked()
 		if n.Remove(); marked || !parent.Bare() {
 			return

@@ -61,7 +61,7 @@ func TestInstallWritesEachAgentsHandlers(t *testing.T) {
 			events = append(events, n.Key)
 		}
 		assert.Equal(t, [...]string{
-			"PreToolUse PostToolUse PostToolUseFailure Stop", "PreToolUse PostToolUse PostToolUseFailure Stop",
+			"PreToolUse PostToolUse PostToolUseFailure Stop", "PreToolUse PostToolUse Stop",
 			"PreToolUse PostToolUse Stop", "BeforeTool AfterTool AfterAgent",
 		}[i], strings.Join(events, " "))
 		group := doc.Root.Get("hooks").Items[0].Items[0]
@@ -197,12 +197,16 @@ func anySettings(t *rapid.T, agent agents.Agent) string {
 	event := func(name string) func() string {
 		return func() string { return `"` + name + `"` + pick(":", ": ", " :\n") + container("[]", group, group) }
 	}
+	stop := "Stop"
+	if agent == agents.Cursor {
+		stop = "stop"
+	}
 	events := func() string {
-		return `"hooks": ` + container("{}", event(beforeTool(agent)), event(afterTool(agent)), event("Stop"), event("Future"))
+		return `"hooks": ` + container("{}", event(beforeTool(agent)), event(afterTool(agent)), event(stop), event("Future"))
 	}
 	file := pick(gaps...)
 	if rapid.IntRange(0, 9).Draw(t, "blank") > 0 {
-		file += container("{}", events, text(`"é": 1.50`), text(`"env": {"A": "\u0041"}`)) + pick("", "\n", "\n\n", " // end")
+		file += container("{}", events, text(`"é": 1.50`), text(`"version": 1`), text(`"env": {"A": "\u0041"}`)) + pick("", "\n", "\n\n", " // end")
 	}
 	return pick("", "", "\uFEFF") + strings.ReplaceAll(file, "\n", pick("\n", "\r\n"))
 }
@@ -216,7 +220,7 @@ func TestInstallRoundTripIsExact(t *testing.T) {
 	}
 	few, more, file := policy(t), policy(t, hooks.KindStop, hooks.KindSessionStart), filepath.Join(t.TempDir(), "s.json")
 	rapid.Check(t, func(rt *rapid.T) {
-		opts := agents.InstallOptions{Agent: rapid.SampledFrom(allAgents).Draw(rt, "agent"), Settings: file}
+		opts := agents.InstallOptions{Agent: rapid.SampledFrom(append(allAgents[:4:4], agents.Copilot, agents.Cursor)).Draw(rt, "agent"), Settings: file}
 		r := []*hooks.Registry{few, more}[rapid.IntRange(0, 1).Draw(rt, "policy")]
 		original := anySettings(rt, opts.Agent)
 		write(t, file, original)

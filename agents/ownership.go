@@ -1,7 +1,11 @@
 package agents
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -10,6 +14,7 @@ import (
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/respondline"
+	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/shell"
 )
 
@@ -18,10 +23,35 @@ type responder struct {
 	variables string // as typed before the program, such as "HOOKS_RECORD=dir "
 	binary    string
 	respondline.Line
+	fallback string // the shell text after the arguments, if any
 }
 
 func (cmd responder) String() string {
-	return cmd.variables + shell.Join(append([]string{cmd.binary}, cmd.Words()...))
+	return cmd.variables + shell.Join(append([]string{cmd.binary}, cmd.Words()...)) + cmd.fallback
+}
+
+const fallbackStart, fallbackEnd = " && exit 0; command -v ", "; exit 2"
+
+// fallback returns the shell text that turns any failure of the program into
+// exit 2, the one deny that all agents obey. They take a missing program for
+// no objection. It has no braces and no $?, since an agent may use the user's
+// shell, and that may be fish.
+func (p *profile) fallback(binary string) string {
+	advice := "the hooks program is missing, so no tool can run: restore it, then run hooks install --agent " + string(p.agent)
+	say := shell.Quote(advice) + " >&2"
+	if p.deny != nil {
+		say = shell.Quote(p.deny(advice))
+	}
+	return fallbackStart + shell.Quote(binary) + " >/dev/null || echo " + say + fallbackEnd
+}
+
+// cutFallback knows ours, and the short one that a person would write.
+func cutFallback(command string) (rest, fallback string) {
+	if i := strings.Index(command, fallbackStart); i >= 0 && strings.HasSuffix(command, fallbackEnd) {
+		return command[:i], command[i:]
+	}
+	rest = strings.TrimSuffix(command, " || exit 2")
+	return rest, command[len(rest):]
 }
 
 // assignments returns the NAME=value words with which a shell command starts.
@@ -34,19 +64,29 @@ func assignments(command string) string {
 }
 
 func (h handler) respondLine() (responder, bool) {
-	command, _ := h.Get("command").Text()
-	variables := assignments(command)
-	words, err := shell.Split(command[len(variables):])
-	if args := h.Get("args"); args.IsArray() {
-		variables, err = "", args.Decode(&words)
-		words = slices.Insert(words, 0, command)
+	command, _ := h.Get(h.commandKey()).Text()
+	args := h.Get("args")
+	if !strings.Contains(command, "respond") && !args.IsArray() || h.typ() != "command" {
+		return responder{}, false
 	}
-	if kind, _ := h.Get("type").Text(); kind != "command" || err != nil || len(words) == 0 {
+	cmd := responder{variables: assignments(command)}
+	var words []string
+	var err error
+	if args.IsArray() {
+		cmd.variables, err = "", args.Decode(&words)
+		words = slices.Insert(words, 0, command)
+	} else {
+		command, cmd.fallback = cutFallback(command[len(cmd.variables):])
+		words, err = shell.Split(command)
+	}
+	if err != nil || len(words) == 0 {
 		return responder{}, false
 	}
 	line, ok, err := respondline.Parse(words[1:])
-	isProgram := shell.Program(words[0]) == "hooks" || filepath.IsAbs(words[0]) && !shell.IsBuiltin(shell.Program(words[0]))
-	return responder{variables, words[0], line}, ok && err == nil && isProgram && line.Agent != ""
+	cmd.binary, cmd.Line = words[0], line
+	program := shell.Program(cmd.binary)
+	isProgram := program == "hooks" || (filepath.IsAbs(cmd.binary) || line.Portable) && !shell.IsBuiltin(program)
+	return cmd, ok && err == nil && isProgram && line.Agent != ""
 }
 
 // loops reports whether the handler only runs respond, for whichever
@@ -55,8 +95,8 @@ func (h handler) loops() bool {
 	if _, ok := h.respondLine(); ok {
 		return true
 	}
-	command, _ := h.Get("command").Text()
-	if !strings.Contains(command, "respond") {
+	command, _ := h.Get(h.commandKey()).Text()
+	if command, _ = cutFallback(command); !strings.Contains(command, "respond") {
 		return false
 	}
 	var script shell.Listing
@@ -68,18 +108,42 @@ func (h handler) loops() bool {
 	return ok && shell.Program(words[0]) == "hooks"
 }
 
-// own returns the handlers of l that answer from this hooks.json.
-func (in *installation) own(l *layer) []handler {
+// answering returns the handlers of l that answer from the hooks.json at the
+// absolute path policy.
+func (l *layer) answering(policy string) []handler {
 	return slices.DeleteFunc(slices.Clone(l.handlers), func(h handler) bool {
 		cmd, ok := h.respondLine()
-		return !ok || cmd.Agent != string(in.p.agent) || !filepath.IsAbs(cmd.File) || !sameFile(cmd.File, in.policy)
+		if project := l.p.projectOf(l.path); cmd.Portable && project != "" {
+			cmd.File = resolve(project, cmd.File)
+		}
+		return !ok || cmd.Agent != string(l.p.agent) || !filepath.IsAbs(cmd.File) || !sameFile(cmd.File, policy)
 	})
+}
+
+// findProject returns the nearest directory at or above dir whose settings
+// hold a portable handler. Another hooks.json on the way up counts for nothing.
+func (p *profile) findProject(dir string) (string, error) {
+	for up := range upFrom(dir) {
+		for _, name := range []string{p.file, p.local} {
+			data, _ := safefile.Read(filepath.Join(up, p.dir, cmp.Or(name, p.file)), safefile.MaxSize)
+			if bytes.Contains(data, []byte("--portable")) {
+				return up, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("no project at or above %s has a portable handler in %s: start %s in the project", dir, path.Join(p.dir, p.file), p.title)
 }
 
 func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// covers reports whether a handler of ours answers each call of the event, in
+// any case in which the agent reads its name.
+func (h handler) covers(e *dialect.Event) bool {
+	return strings.EqualFold(h.event.Name, e.Name) && h.hearsAll()
 }
 
 // hearsAll reports whether the agent waits for the answer of a handler of ours

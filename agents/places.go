@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -19,12 +20,49 @@ type places struct{ home, repo string }
 func placesOf(dir string) places {
 	home, _ := os.UserHomeDir()
 	dir, _ = filepath.Abs(dir)
-	for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
+	for up := range upFrom(dir) {
 		if _, err := os.Stat(filepath.Join(up, ".git")); err == nil && up != home {
 			return places{filepath.Clean(home), up}
 		}
 	}
 	return places{filepath.Clean(home), dir}
+}
+
+// upFrom yields dir and each directory above it, but for the root.
+func upFrom(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir := dir; dir != filepath.Dir(dir) && yield(dir); {
+			dir = filepath.Dir(dir)
+		}
+	}
+}
+
+// cutDir returns dir without its last elements, if those are suffix.
+func cutDir(dir, suffix string) (parent string, ok bool) {
+	parent, ok = strings.CutSuffix(dir, filepath.FromSlash("/"+suffix))
+	return filepath.Clean(parent + string(filepath.Separator)), ok
+}
+
+// resolve returns path as seen from dir.
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// realPath follows the links in path, if it exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
+
+// within reports whether path is dir or lies below it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(realPath(dir), realPath(path))
+	return err == nil && filepath.IsLocal(rel)
 }
 
 func fileURL(path string) string {

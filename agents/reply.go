@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,15 +37,43 @@ func (p *profile) answer(e *dialect.Event, c *call, a answer) Reply {
 
 func lines(texts []string) string { return strings.Join(texts, "\n") }
 
-// refuse is the one deny that all four agents obey, provided that it has text
+// refuse is the one deny that the agents obey before a tool, provided that it has text
 // which is not JSON.
 func refuse(reason string) Reply { return Reply{Stderr: reason + "\n", Exit: 2} }
 
-func cannotAsk(title string, a answer) Reply {
+func cannotAsk(title string, a answer) Reply { return refuse(askAsDeny(title, a)) }
+
+func askAsDeny(title string, a answer) string {
 	if a.Verdict == hooks.VerdictAsk {
-		return refuse(a.Reason + " (" + title + " cannot ask on a hook's behalf here, so this is denied)")
+		return a.Reason + " (" + title + " cannot ask on a hook's behalf here, so this is denied)"
 	}
-	return refuse(a.Reason)
+	return a.Reason
+}
+
+// cannotHide returns the feedback after a tool, for an agent that shows the
+// model its result whatever a hook says.
+func cannotHide(title string, a answer) []string {
+	switch {
+	case a.blocked():
+		return []string{a.Reason + "\n" + title + " cannot hide it: do not use or repeat it."}
+	case a.Result != nil:
+		return append(a.Feedback, "A hook replaced this result, and "+title+" cannot hide it. Use only this:\n"+rawjson.Text(string(a.Result)))
+	}
+	return a.Feedback
+}
+
+// dropsKey returns the reason to deny a rewrite that leaves out an argument, or "".
+func dropsKey(title string, c *call, a answer) string {
+	if a.Args == nil {
+		return ""
+	}
+	kept := maps.Collect(rawjson.Members(string(a.Args)))
+	for key := range rawjson.Members(string(c.tool.Args)) {
+		if kept[key] == "" {
+			return "a hook removed the argument " + rawjson.Quote(key) + ", and " + title + " cannot take that rewrite: call the tool again without it"
+		}
+	}
+	return ""
 }
 
 // An output builds a reply in JSON. With no keys it is silence, which is no
@@ -105,16 +134,20 @@ func claudeReply(e *dialect.Event, c *call, a answer) Reply {
 	switch kind := hooks.Kind(e.Kind); {
 	case kind == hooks.KindPermissionRequest:
 		o.permission(a, a.Halt)
-	case kind == hooks.KindPostTool:
-		result := string(a.Result)
+	case kind == hooks.KindPostTool && e.On == "failure":
+		a.Feedback = cannotHide("Claude Code", a) // but see [stateDir.holdBatch]
+	case kind == hooks.KindPostTool && a.hides():
+		fit := fitResult(c.tool.Name, c.result, cmp.Or(string(a.Result), rawjson.Quote(a.Reason)))
+		if o.setSpecific("updatedToolOutput", fit.result); strings.HasPrefix(c.tool.Name, "mcp__") {
+			o.setSpecific("updatedMCPToolOutput", fit.result)
+		}
 		if a.blocked() {
 			o.block("block", a.Reason) // which alone would keep the output
-			result = blank(c.result, a.Reason)
+		} else if fit.beside != "" {
+			a.Feedback = append(a.Feedback, "A hook replaced this result with:\n"+fit.beside)
 		}
-		if result != "" && e.On == "success" {
-			if o.setSpecific("updatedToolOutput", result); strings.HasPrefix(c.tool.Name, "mcp__") {
-				o.setSpecific("updatedMCPToolOutput", result)
-			}
+		if fit.unsure {
+			a.Halt, a.Reason = true, stoppedToHide(c.tool.Name)
 		}
 	case kind == hooks.KindPreTool && (!a.blocked() || a.Verdict == hooks.VerdictAsk || a.Halt):
 		if a.Halt && a.blocked() {
@@ -135,23 +168,9 @@ func claudeReply(e *dialect.Event, c *call, a answer) Reply {
 	return o.reply(e, a)
 }
 
-// blank returns a result in its own shape, which Claude expects, with a notice
-// in place of its first text and nothing in place of the rest.
-func blank(result, notice string) string {
-	blanked, err := rawjson.Rewrite(result, nil, func(leaf rawjson.Leaf) (s string) {
-		switch {
-		case leaf.IsKey || leaf.Under == "type" && len(leaf.Text) < 16:
-			return leaf.Text
-		case leaf.IsNumber:
-			return "0"
-		}
-		s, notice = notice, ""
-		return s
-	})
-	if err != nil || notice != "" {
-		return rawjson.Quote(notice)
-	}
-	return blanked
+func stoppedToHide(tool string) string {
+	return "stopped, because a hook hid a result of " + tool + " that Claude Code may send to the model all the same. " +
+		"It is still in this conversation: use /rewind or /clear before you go on"
 }
 
 // Letta reads no decision from stdout: only exit 2 denies.
@@ -159,11 +178,7 @@ func lettaReply(e *dialect.Event, c *call, a answer) Reply {
 	var o output
 	switch kind := hooks.Kind(e.Kind); {
 	case kind == hooks.KindPostTool:
-		if a.blocked() {
-			a.Feedback = []string{a.Reason + "\nLetta Code cannot hide it: do not use or repeat it."}
-		} else if a.Result != nil {
-			a.Feedback = append(a.Feedback, "A hook replaced this result, and Letta Code cannot hide it. Use only this:\n"+rawjson.Text(string(a.Result)))
-		}
+		a.Feedback = cannotHide("Letta Code", a)
 	case a.blocked():
 		return cannotAsk("Letta Code", a)
 	case kind == hooks.KindPermissionRequest && a.Verdict != hooks.VerdictAllow:
@@ -172,14 +187,8 @@ func lettaReply(e *dialect.Event, c *call, a answer) Reply {
 		return Reply{Stdout: lines(a.Feedback)}
 	case a.Args != nil:
 		// Letta merges a rewrite, so a key that it drops would run unjudged.
-		kept := map[string]bool{}
-		for key := range rawjson.Members(string(a.Args)) {
-			kept[key] = true
-		}
-		for key := range rawjson.Members(string(c.tool.Args)) {
-			if !kept[key] {
-				return refuse("a hook removed the argument " + rawjson.Quote(key) + ", and Letta Code cannot take that rewrite: call the tool again without it")
-			}
+		if reason := dropsKey("Letta Code", c, a); reason != "" {
+			return refuse(reason)
 		}
 		o.setSpecific("updatedInput", string(a.Args))
 	}

@@ -41,22 +41,15 @@ type Request struct {
 	Err error
 }
 
-// getenv returns a variable of the agent's environment, or "".
-func (req *Request) getenv(name string) (value string) {
-	for _, pair := range req.Env {
-		if rest, ok := strings.CutPrefix(pair, name+"="); ok && name != "" {
-			value = rest
-		}
-	}
-	return value
-}
-
 // A Responder answers an agent's hook calls so that the agent obeys.
 type Responder struct {
 	// Path names hooks.json, which must exist. It is opened for each call,
 	// unless Registry is set. Errors, and the answers that let duplicate calls
 	// run the hooks once, are kept beside it.
 	Path string
+	// Portable makes a relative Path start at the root of the project in which
+	// the agent was started: see [InstallOptions].
+	Portable bool
 	// Registry is one that the caller has opened, with runners of its own.
 	Registry *hooks.Registry
 
@@ -84,6 +77,7 @@ type progress struct {
 	call     *call
 	answer   answer
 	answered bool
+	refusal  string // why the call is denied for the agent's own sake, whatever the answer
 	err      error
 }
 
@@ -98,6 +92,12 @@ func (x *exchange) update(f func(*progress)) {
 func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	if rs.Registry != nil {
 		rs.Path = cmp.Or(rs.Path, rs.Registry.Path())
+	}
+	if p, err := req.Agent.profile(); err == nil && rs.Portable && !filepath.IsAbs(rs.Path) {
+		project, err := p.findProject(cmp.Or(getenv(req.Env, p.projectVariable), req.Dir))
+		if rs.Path = filepath.Join(project, rs.Path); err != nil {
+			rs.Path, req.Err = "", cmp.Or(req.Err, err)
+		}
 	}
 	var x exchange
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -158,16 +158,21 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	if err = cmp.Or(req.Err, unknown, err); err != nil {
 		return err
 	}
-	e, err := p.eventOf(req.Event, stdin.String())
+	p, e, err := p.identify(req.Event, stdin.String())
 	if err != nil {
 		return err
 	}
 	knowEvent(e.Name)
-	c, err := readCall(e, stdin.String(), req.Dir)
+	state := rs.state()
+	if e == p.batch {
+		x.update(func(p *progress) { p.answer, p.answered = state.holdBatch(stdin.String()), true })
+		return nil
+	}
+	c, err := p.readCall(e, stdin.String(), req.Dir)
 	if err != nil {
 		return err
 	}
-	c.tool.Project = req.getenv(p.project)
+	c.tool.Project = getenv(req.Env, p.projectVariable)
 
 	r := rs.Registry
 	if r == nil {
@@ -178,38 +183,57 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	}
 	x.update(func(p *progress) { p.registry, p.call = r, c })
 
-	state := rs.state()
+	decided := false
 	a, err := state.once(ctx, rs.key(p, c), func() (a answer, whole bool, err error) {
+		decided = true
 		stops := state.countStops(p, c)
 		a, out, err := c.dispatch(ctx, r)
 		whole = !slices.ContainsFunc(out.Results, func(res hooks.Result) bool {
 			return res.Verdict == hooks.VerdictNone && (res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
 		})
 		// The deadline undoes neither a deny nor what was hidden of a result.
-		hides := c.kind == hooks.KindPostTool && (a.blocked() || a.Result != nil)
+		hides := c.kind == hooks.KindPostTool && a.hides()
 		if err == nil && !whole && a.Verdict != hooks.VerdictDeny && !hides {
 			err = context.Cause(ctx)
 		}
 		return stops(a), whole, err
 	})
-	x.update(func(p *progress) { p.answer, p.answered = a, err == nil })
+	answered, refusal := err == nil, ""
+	switch {
+	case !answered:
+	case p.repeats(e) && !decided:
+		a = answer{Verdict: hooks.VerdictPass} // the model has had the feedback
+	case p.batch != nil && e.On == "failure" && a.hides():
+		err = state.noteHidden(c)
+	case a.Verdict == hooks.VerdictAsk && p.attended != nil && !p.attended(req.Env):
+		refusal = askAsDeny(p.title, a)
+	case !a.blocked():
+		refusal = p.dropsHooks(c, a, rs.Path)
+	}
+	x.update(func(p *progress) { p.answer, p.answered, p.refusal = a, answered, refusal })
 	return err
 }
 
-// eventOf returns the event that the command line and the payload agree on.
-func (p *profile) eventOf(named, stdin string) (*dialect.Event, error) {
-	said := eventName(stdin)
-	if named != "" && said != "" && !strings.EqualFold(named, said) {
-		return nil, fmt.Errorf("the command is for %.40q, and the payload is of %.40q: correct the agent's settings", named, said)
+// identify returns the agent that is calling a handler of p, and the event that
+// the command line and the payload agree on.
+func (p *profile) identify(named, stdin string) (*profile, *dialect.Event, error) {
+	caller, said := p.caller(stdin), eventName(stdin)
+	meant, sent := p.event(named), caller.event(said)
+	if said == "" && meant != nil {
+		if sent = meant; caller != p {
+			sent = caller.dialect().EventFor(meant.Kind, meant.On)
+		}
 	}
-	name := cmp.Or(named, said)
-	if name == "" {
-		return nil, errors.New("the payload cannot be read, or names no event")
+	agree := meant != nil && sent != nil && meant.Kind == sent.Kind
+	switch name := cmp.Or(named, said); {
+	case name == "":
+		return nil, nil, errors.New("the payload cannot be read, or names no event")
+	case named != "" && said != "" && !agree && !strings.EqualFold(named, said):
+		return nil, nil, fmt.Errorf("the command is for %.40q, and the payload is of %.40q: correct the agent's settings", named, said)
+	case sent == nil:
+		return nil, nil, fmt.Errorf("no kind of hook stands for the event %.40q of %s%s", name, caller.title, text.Suggest(name, caller.eventNames()))
 	}
-	if e := p.event(name); e != nil {
-		return e, nil
-	}
-	return nil, fmt.Errorf("no kind of hook stands for the event %.40q of %s%s", name, p.title, text.Suggest(name, p.eventNames()))
+	return caller, sent, nil
 }
 
 func (rs Responder) reply(req Request, got progress) Reply {
@@ -217,7 +241,7 @@ func (rs Responder) reply(req Request, got progress) Reply {
 	if got.registry != nil {
 		mask = got.registry.Redact
 	}
-	p, e := guess(req, eventName(got.stdin))
+	p, e := guess(req, got.stdin)
 	if got.err != nil {
 		cause := text.Head(mask(got.err.Error()), 2000)
 		rs.logError(req, e, cause)
@@ -225,7 +249,13 @@ func (rs Responder) reply(req Request, got progress) Reply {
 			got.answer = rs.errorAnswer(e, cause)
 		}
 	}
+	if e == p.batch { // which is no call of the hooks
+		return p.answer(e, nil, got.answer)
+	}
 	rs.recorder(req).saveCall(p, e, req, got, mask)
+	if got.refusal != "" {
+		got.answer = answer{Verdict: hooks.VerdictDeny, Reason: got.refusal}
+	}
 	return p.answer(e, got.call, got.answer)
 }
 
@@ -238,10 +268,13 @@ func (rs Responder) errorAnswer(e *dialect.Event, cause string) answer {
 
 // guess returns whom to answer, however wrong the request. An event that
 // is undecidable counts as a gate.
-func guess(req Request, said string) (*profile, *dialect.Event) {
-	candidates := profiles()
+func guess(req Request, stdin string) (*profile, *dialect.Event) {
+	candidates, said := profiles(), eventName(stdin)
 	if p, err := req.Agent.profile(); err == nil {
-		candidates = append([]profile{*p}, candidates...)
+		if caller, e, err := p.identify(req.Event, stdin); err == nil {
+			return caller, e
+		}
+		candidates = append([]profile{*p.caller(stdin)}, candidates...)
 	} else {
 		// Where agents share an event, Letta's replies are right for all.
 		candidates[0], candidates[1] = candidates[1], candidates[0]
@@ -272,12 +305,8 @@ func (rs Responder) logError(req Request, e *dialect.Event, cause string) {
 }
 
 func (rs Responder) recorder(req Request) *Recorder {
-	dir := req.getenv("HOOKS_RECORD")
-	if rs.Recorder != nil || dir == "" {
-		return rs.Recorder
+	if dir := getenv(req.Env, "HOOKS_RECORD"); rs.Recorder == nil && dir != "" {
+		return &Recorder{Dir: resolve(req.Dir, dir)}
 	}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(req.Dir, dir)
-	}
-	return &Recorder{Dir: dir}
+	return rs.Recorder
 }

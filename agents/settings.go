@@ -5,7 +5,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hooks/hooks/internal/dialect"
@@ -15,8 +18,10 @@ import (
 )
 
 // A layer is one of an agent's settings files, read as far as its three
-// levels: events, groups and handlers.
+// levels: events, groups and handlers. Where a handler is in no group, it is
+// its own.
 type layer struct {
+	p        *profile
 	path     string
 	user     bool // it is the user's own
 	data     []byte
@@ -28,9 +33,36 @@ type layer struct {
 
 // A handler is one hook in a layer, with the nodes above it.
 type handler struct {
+	in                      *layer
 	event                   *dialect.Event
 	groups, group, siblings *jsonfile.Node
 	*jsonfile.Node
+}
+
+// typ returns the handler's type, which a flat file may leave out.
+func (h handler) typ() string {
+	if h.in.p.flat && h.Get("type").IsNull() {
+		return "command"
+	}
+	return read[string](h.in, h.Get("type"))
+}
+
+// commandKey returns the key of the command that the agent would run here.
+func (h handler) commandKey() string {
+	system := map[string]string{"linux": "linux", "darwin": "osx"}[runtime.GOOS]
+	for _, key := range []string{"exec", system, "bash", "command", "powershell", "windows"} {
+		if (key == "command" || slices.Contains(h.in.p.keys, key)) && !h.Get(key).IsNull() {
+			return key
+		}
+	}
+	return "command"
+}
+
+func (h handler) timeout() *jsonfile.Node {
+	if n := h.Get("timeoutSec"); n != nil && slices.Contains(h.in.p.keys, "timeoutSec") {
+		return n
+	}
+	return h.Get("timeout")
 }
 
 func (p *profile) load(path string) (*layer, error) {
@@ -41,14 +73,28 @@ func (p *profile) load(path string) (*layer, error) {
 	return p.parse(path, data)
 }
 
-// parse fails if the file is not JSON. Other errors are collected in the layer.
+// loadOrEmpty is for a file whose errors are another's to report.
+func (p *profile) loadOrEmpty(path string) *layer {
+	l, err := p.load(path)
+	if err != nil {
+		l, _ = p.parse(path, nil)
+	}
+	return l
+}
+
+// parse fails if the file is not JSON, or TOML if it is named so. Other errors
+// are collected in the layer.
 func (p *profile) parse(path string, data []byte) (*layer, error) {
-	doc, err := jsonfile.Parse(data)
+	parse := jsonfile.Parse
+	if isTOML(path) {
+		parse = parseTOML
+	}
+	doc, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	user, _ := p.userFile()
-	l := &layer{path: path, user: path == user, data: data, doc: doc}
+	l := &layer{p: p, path: path, user: filepath.Dir(path) == filepath.Dir(user), data: data, doc: doc}
 	if doc.Root == nil {
 		return l, nil
 	}
@@ -72,28 +118,15 @@ func (p *profile) parse(path string, data []byte) (*layer, error) {
 	for _, groups := range events.Items {
 		if e := p.event(groups.Key); e != nil {
 			l.readGroups(e, groups)
-		} else if !slices.Contains([]string{"enabled", "disabled", "notifications"}, strings.ToLower(groups.Key)) {
-			l.notice(groups, "skipped: no kind of hook here stands for this event of %s%s", p.title, text.Suggest(groups.Key, p.eventNames()))
+		} else if !slices.Contains([]string{"enabled", "disabled", "notifications", "state"}, strings.ToLower(groups.Key)) {
+			l.noKind(groups)
 		}
 	}
 	return l, nil
 }
 
-// event finds an event in any case: a guard is better run than skipped.
-func (p *profile) event(name string) *dialect.Event {
-	events := p.dialect().Events
-	if i := slices.IndexFunc(events, func(e dialect.Event) bool { return strings.EqualFold(e.Name, name) }); i >= 0 {
-		return &events[i]
-	}
-	return nil
-}
-
-func (p *profile) eventNames() []string {
-	var names []string
-	for _, e := range p.dialect().Events {
-		names = append(names, e.Name)
-	}
-	return names
+func (l *layer) noKind(groups *jsonfile.Node) {
+	l.notice(groups, "skipped: no kind of hook here stands for this event of %s%s", l.p.title, text.Suggest(groups.Key, l.p.eventNames()))
 }
 
 func (l *layer) readGroups(e *dialect.Event, groups *jsonfile.Node) {
@@ -103,6 +136,11 @@ func (l *layer) readGroups(e *dialect.Event, groups *jsonfile.Node) {
 	}
 	for _, group := range groups.Items {
 		siblings := group.Get("hooks")
+		if l.p.flat && siblings == nil && group.IsObject() {
+			l.distinct(group)
+			l.handlers = append(l.handlers, handler{l, e, groups, group, groups, group})
+			continue
+		}
 		if !siblings.IsArray() {
 			l.errorf(group, `a group must be an object with a list under "hooks"`)
 			continue
@@ -114,13 +152,17 @@ func (l *layer) readGroups(e *dialect.Event, groups *jsonfile.Node) {
 				continue
 			}
 			l.distinct(n)
-			l.handlers = append(l.handlers, handler{e, groups, group, siblings, n})
+			l.handlers = append(l.handlers, handler{l, e, groups, group, siblings, n})
 		}
 	}
 }
 
 func (l *layer) at(n *jsonfile.Node, format string, args ...any) string {
-	return fmt.Sprintf("%s:%d: %s: %s", l.path, n.Line, n.Path(), fmt.Sprintf(format, args...))
+	place := l.path
+	if !isTOML(l.path) { // whose lines are lost on the way to JSON
+		place += ":" + strconv.Itoa(n.Line)
+	}
+	return fmt.Sprintf("%s: %s: %s", place, n.Path(), fmt.Sprintf(format, args...))
 }
 
 func (l *layer) notice(n *jsonfile.Node, format string, args ...any) {
@@ -130,10 +172,13 @@ func (l *layer) notice(n *jsonfile.Node, format string, args ...any) {
 }
 
 func (l *layer) errorf(n *jsonfile.Node, format string, args ...any) {
+	l.addError(errors.New(l.at(n, format, args...)))
+}
+
+func (l *layer) addError(err error) {
 	const enough = 20
-	message := l.at(n, format, args...)
-	if len(l.errs) < enough && !slices.ContainsFunc(l.errs, func(err error) bool { return err.Error() == message }) {
-		l.errs = append(l.errs, errors.New(message))
+	if len(l.errs) < enough && !slices.ContainsFunc(l.errs, func(other error) bool { return other.Error() == err.Error() }) {
+		l.errs = append(l.errs, err)
 	}
 }
 
@@ -153,16 +198,21 @@ func read[T any](l *layer, n *jsonfile.Node) (v T) {
 }
 
 // digest sums up all that an import takes from the layer, and nothing else:
-// agents rewrite these files all the time.
+// agents rewrite these files all the time. The sum of the variables comes last
+// and apart, since an origin that was stored without it is still current.
 func (p *profile) digest(l *layer) string {
 	var parts []string
 	for _, h := range l.handlers {
-		if !h.loops() {
+		if !h.loops() && h.event != p.batch {
 			parts = append(parts, h.event.Name, h.group.Get("matcher").JSON(), h.group.Get("sequential").JSON(), h.JSON())
 		}
 	}
 	sw := p.switches([]*layer{l})
-	return hash(append(parts, fmt.Sprint(sw.off != "", sw.names, sw.urls, sw.variables))...)[:16]
+	sum := hash(append(parts, fmt.Sprint(sw.off != "", sw.names, sw.urls, sw.variables))...)[:16]
+	if len(sw.env) > 0 && parts != nil {
+		sum += hash(fmt.Sprint(sw.env))[:8]
+	}
+	return sum
 }
 
 func hash(parts ...string) string {

@@ -3,12 +3,12 @@ package agents
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,7 +21,7 @@ import (
 const (
 	answerLife    = 10 * time.Minute
 	duplicateWait = 2 * time.Second
-	stopCountLife = 24 * time.Hour
+	noteLife      = 24 * time.Hour // of a count of stops, or a note of a hidden failure
 	maxStopBlocks = 8
 )
 
@@ -117,8 +117,8 @@ func (s stateDir) sweep() {
 	entries, _ := os.ReadDir(string(s))
 	for _, entry := range entries {
 		life := answerLife
-		if strings.HasSuffix(entry.Name(), ".stops") {
-			life = stopCountLife
+		if filepath.Ext(entry.Name()) != "" {
+			life = noteLife
 		}
 		if path := s.file(entry.Name()); !younger(path, life) {
 			_ = os.Remove(path)
@@ -154,6 +154,31 @@ func (s stateDir) countStops(p *profile, c *call) func(answer) answer {
 		}
 		return a
 	}
+}
+
+// noteHidden records that the model is not to see how a call failed.
+func (s stateDir) noteHidden(c *call) error {
+	if !s.usable() {
+		return errors.New("a failure is to be hidden, and no note of that can be kept beside hooks.json")
+	}
+	return os.WriteFile(s.hiddenFile(c.tool.SessionID, c.tool.ID), nil, 0o600)
+}
+
+func (s stateDir) hiddenFile(session, call string) string {
+	return s.file(hash(session, call) + ".hidden")
+}
+
+// holdBatch answers for the calls whose results are about to go to the model.
+// Claude Code takes no replacement for a failure, but can be stopped here.
+func (s stateDir) holdBatch(stdin string) answer {
+	a := answer{Verdict: hooks.VerdictPass}
+	for c := range rawjson.Elements(rawjson.Field(stdin, "tool_calls")) {
+		field := func(raw, key string) string { return rawjson.Text(rawjson.Field(raw, key)) }
+		if _, err := os.Stat(s.hiddenFile(field(stdin, "session_id"), field(c, "tool_use_id"))); s != "" && err == nil {
+			a = answer{Verdict: hooks.VerdictDeny, Reason: stoppedToHide(field(c, "tool_name"))}
+		}
+	}
+	return a
 }
 
 func isDir(path string) bool {

@@ -3,6 +3,7 @@ package agents
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ const (
 	StateDoubled       State = "doubled"
 	StateBinaryMissing State = "binary missing"
 	StateSwitchedOff   State = "switched off"
+	StateUntrusted     State = "untrusted"        // the agent waits for the user's consent
+	StateInvalid       State = "invalid settings" // the agent ignores the whole file
 )
 
 // A Status is the state of an agent's settings, with what to do about it.
@@ -42,10 +45,10 @@ func InstallStatus(r *hooks.Registry, opts InstallOptions) (Status, error) {
 
 func (in *installation) status(r *hooks.Registry) (State, string) {
 	install := fmt.Sprintf(`run "hooks install --agent %s" on these settings`, in.p.agent)
-	own := in.own(in.layer)
+	own := in.own()
 	elsewhere := ""
 	for _, l := range in.layers() {
-		if l != in.layer && len(in.own(l)) > 0 {
+		if l != in.layer && len(l.answering(in.policy)) > 0 {
 			elsewhere = l.path
 		}
 	}
@@ -54,66 +57,106 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 	} else if len(own) == 0 {
 		return StateNotInstalled, install
 	}
-	if off := in.switchedOff(); off != "" {
-		return StateSwitchedOff, "change " + off
+	if state, advice := in.ignored(); state != "" {
+		return state, advice
 	}
 
 	var gaps []string
-	doubled := false
+	doubled, outdated := false, false
 	for i, h := range own {
 		cmd, _ := h.respondLine()
-		if _, err := exec.LookPath(cmd.binary); err != nil {
-			return StateBinaryMissing, cmd.binary + " is gone, so nothing is enforced: " + install
+		if _, err := exec.LookPath(cmd.binary); err != nil && cmd.Portable {
+			return StateBinaryMissing, cmd.binary + " is not on PATH, so no hook can run: put it there"
+		} else if err != nil {
+			return StateBinaryMissing, cmd.binary + " is gone, so no hook can run: " + install
 		}
 		if in.timeout(h) <= in.deadline(h.event, cmd)+cleanupWait {
 			gaps = append(gaps, h.event.Name+" times out before its deadline")
 		}
 		doubled = doubled || slices.ContainsFunc(own[:i], func(other handler) bool { return other.event == h.event })
+		outdated = outdated || cmd.fallback == "" && !h.Get("args").IsArray() && in.current(cmd, h.event).fallback != ""
 	}
 	for _, e := range in.events(r) {
-		if !slices.ContainsFunc(own, func(h handler) bool { return h.event == e && h.hearsAll() }) {
+		switch {
+		case slices.ContainsFunc(own, func(h handler) bool { return h.covers(e) }):
+		case e == in.p.batch:
+			outdated = true
+		default:
 			gaps = append(gaps, e.Name+" is not covered")
 		}
 	}
-	switch {
+	switch advice := in.untrusted(); {
 	case gaps != nil:
 		return StatePartial, strings.Join(gaps, ", ") + ": " + install
 	case doubled:
 		return StateDoubled, "an event has two of our handlers: " + install
 	case elsewhere != "":
 		return StateDoubled, "it is also installed in " + elsewhere + ": uninstall one"
+	case advice != "":
+		return StateUntrusted, advice
+	case in.invalid() != "":
+		return StateInstalled, in.invalid()
+	case outdated:
+		return StateInstalled, "the handlers can be made stricter: " + install
 	}
-	return StateInstalled, in.p.afterInstall
+	return StateInstalled, ""
 }
+
+// leftToDo returns what keeps handlers that were just installed from working.
+func (in *installation) leftToDo(r *hooks.Registry) string {
+	if _, advice := in.ignored(); advice != "" {
+		return advice
+	}
+	todo := []string{in.invalid(), in.untrusted()}
+	if _, err := exec.LookPath(in.Binary); err != nil && in.Portable {
+		todo = append(todo, in.Binary+" is not on PATH: put it there")
+	}
+	for _, h := range r.List() {
+		if in.Portable && !h.Disabled && (filepath.IsAbs(h.Dir) || filepath.IsAbs(h.Command) && within(in.Project, h.Command)) {
+			todo = append(todo, h.ID+" has a path of this machine: make it relative, so that it works in a clone")
+		}
+	}
+	return strings.Join(slices.DeleteFunc(todo, func(s string) bool { return s == "" }), "; ")
+}
+
+// ignored returns the state in which the agent passes over our handlers because
+// of its own settings, or "".
+func (in *installation) ignored() (State, string) {
+	sw := in.p.switches(in.layers())
+	for _, h := range in.own() {
+		if off := sw.reason(h); off != "" {
+			return StateSwitchedOff, "no hook will run because of " + off + ": change that"
+		}
+	}
+	if problem := in.invalid(); problem != "" && in.known() {
+		return StateInvalid, problem
+	}
+	return "", ""
+}
+
+func (in *installation) untrusted() string {
+	if in.p.untrusted == nil || !in.known() {
+		return ""
+	}
+	return in.p.untrusted(in)
+}
+
+// known reports whether the agent finds the settings by itself. Of any other
+// file, it is unknown when and how it is read.
+func (in *installation) known() bool { return slices.Contains(in.p.layers(in.Project), in.path) }
 
 // layers returns the files that the agent reads together with these settings.
 func (in *installation) layers() []*layer {
-	paths := in.p.layers(in.Project)
-	if !slices.Contains(paths, in.path) {
+	if !in.known() {
 		return []*layer{in.layer}
 	}
 	var layers []*layer
-	for _, path := range paths {
-		l, err := in.p.load(path)
+	for _, path := range in.p.layers(in.Project) {
 		if path == in.path {
-			l = in.layer
-		} else if err != nil {
-			l, _ = in.p.parse(path, nil)
+			layers = append(layers, in.layer)
+		} else {
+			layers = append(layers, in.p.loadOrEmpty(path))
 		}
-		layers = append(layers, l)
 	}
 	return layers
-}
-
-// switchedOff returns the agent's setting that keeps our handlers from running, or "".
-func (in *installation) switchedOff() string {
-	sw := in.p.switches(in.layers())
-	for _, h := range in.own(in.layer) {
-		for _, key := range []string{"name", "command"} {
-			if s, ok := h.Get(key).Text(); ok && slices.Contains(sw.names, s) {
-				return "hooksConfig.disabled, which lists our handler"
-			}
-		}
-	}
-	return sw.off
 }

@@ -1,21 +1,38 @@
 package agents
 
 import (
-	"os"
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/rawjson"
 )
 
-// switches are an agent's own ways to keep hooks from running.
+// switches are an agent's own settings about its hooks, most of them ways to
+// keep one from running.
 type switches struct {
 	off       string   // the setting that turns all hooks off, if one does
 	names     []string // of hooks that are off, or their commands
 	urls      []string // if not nil, the only addresses that may be called
 	variables []string // if not nil, the only ones that headers may expand
+
+	offFor map[*jsonfile.Node]string // the setting that turns off one handler
+	env    map[string]string         // what the settings give every hook
+}
+
+// reason returns the setting that keeps the handler from running, or "".
+func (sw *switches) reason(h handler) string {
+	for _, key := range []string{"name", "command"} {
+		if s, ok := h.Get(key).Text(); ok && slices.Contains(sw.names, s) {
+			return "hooksConfig.disabled"
+		} else if ok && s != "" {
+			break // the command counts only for a handler with no name
+		}
+	}
+	return cmp.Or(sw.offFor[h.Node], sw.off)
 }
 
 // flag lets the boolean n of a more local layer overrule those before it.
@@ -43,7 +60,13 @@ func addList(to *[]string, l *layer, n *jsonfile.Node) {
 }
 
 func claudeSwitches(layers []*layer) (sw switches) {
+	sw.env = map[string]string{}
 	for _, l := range layers {
+		if env := l.doc.Root.Get("env"); env.IsObject() {
+			for _, n := range env.Items {
+				sw.env[n.Key] = rawjson.Text(n.JSON()) // Claude takes a number too
+			}
+		}
 		sw.flag(l, l.doc.Root.Get("disableAllHooks"), true)
 		addList(&sw.urls, l, l.doc.Root.Get("allowedHttpHookUrls"))
 		addList(&sw.variables, l, l.doc.Root.Get("httpHookAllowedEnvVars"))
@@ -76,28 +99,23 @@ func geminiSwitches(layers []*layer) (sw switches) {
 	return sw
 }
 
-// Codex has its switch in config.toml, of which only that one line is read.
-func codexSwitches(layers []*layer) (sw switches) {
+// In Copilot the switch in a file of hooks is for that file, and the one in the
+// project's settings is for all.
+func copilotSwitches(layers []*layer) (sw switches) {
+	const key = "disableAllHooks"
+	sw.offFor = map[*jsonfile.Node]string{}
 	for _, l := range layers {
-		config := filepath.Join(filepath.Dir(l.path), "config.toml")
-		data, _ := os.ReadFile(config) // most directories have none
-		table, hasHooks := "", false
-		for line := range strings.Lines(string(data)) {
-			line, _, _ = strings.Cut(line, "#")
-			if line = strings.Join(strings.Fields(line), ""); strings.HasPrefix(line, "[") {
-				table, line = strings.Trim(line, "[]")+".", ""
-			}
-			hasHooks = hasHooks || strings.HasPrefix(table+line, "hooks.")
-			switch table + line {
-			case "features.hooks=false":
-				sw.off = "features.hooks in " + config
-			case "features.hooks=true":
-				sw.off = ""
-			}
+		if project := l.p.projectOf(l.path); project != "" {
+			settings := l.p.loadOrEmpty(filepath.Join(project, ".github", "copilot", "settings.json"))
+			sw.flag(settings, settings.doc.Root.Get(key), true)
 		}
-		if notice := config + ": its [hooks] tables are not read: move handlers to hooks.json, and disable here what is off there"; hasHooks && !slices.Contains(l.notices, notice) {
-			l.notices = append(l.notices, notice)
+		var own switches
+		own.flag(l, l.doc.Root.Get(key), true)
+		for _, h := range l.handlers {
+			sw.offFor[h.Node] = own.off
 		}
 	}
 	return sw
 }
+
+func noSwitches([]*layer) switches { return switches{} }

@@ -240,17 +240,40 @@ func TestTrapEnvironment(t *testing.T) {
 
 func TestTrapRegexFlavours(t *testing.T) {
 	t.Parallel()
-	for _, matcher := range []string{"^(?!Read)", "(?<=a)b", `(a)\1`, `\cA`, "a{1001}", "(?i)bash", `\ABash\z`, `\p{L}+`, "[[:alpha:]]+"} {
+	for _, matcher := range []string{`(?!Read)\A`, "(?i)bash", `\ABash\z`, `\p{L}+`, "[[:alpha:]]+"} {
 		file := write(t, filepath.Join(t.TempDir(), "s.json"), settings("PreToolUse", matcher, command("x")))
 		for _, agent := range []agents.Agent{agents.Claude, agents.Letta} {
 			_, err := agents.Import(hookstest.NewRegistry(t), agents.ImportOptions{Agent: agent, File: file})
 			assert.ErrorContains(t, err, "the matcher", "%s: %s", agent, matcher)
 		}
 	}
+	_, err := agents.Import(hookstest.NewRegistry(t), agents.ImportOptions{
+		File: write(t, filepath.Join(t.TempDir(), ".codex", "hooks.json"), settings("PreToolUse", "^(?!Read)", command("x"))),
+	})
+	require.ErrorContains(t, err, "lookahead", "which Codex lacks too")
 	r, _ := imported(t, agents.Codex, settings("PreToolUse", "(?i)^grep$", command("exit 2")))
 	assert.False(t, hookstest.Call(t, r, "Grep", "{}").Ran)
 	r, _ = imported(t, agents.Letta, settings("PreToolUse", "a(b", command("exit 2")))
 	assert.False(t, hookstest.Call(t, r, "a(b", "{}").Ran, "an invalid regex is a literal")
+}
+
+func TestMatchersThatBacktrack(t *testing.T) {
+	t.Parallel()
+	for _, tt := range []struct {
+		agent                   agents.Agent
+		matcher, fires, ignores string
+	}{
+		{agents.Claude, "^(?!Grep$|Glob$)", "Lookup", "Grep"},
+		{agents.Claude, "(?<=To)do", "Todo", "Undo"},
+		{agents.Gemini, `(o)\1`, "Lookup", "Todo"},
+		{agents.Letta, "(?!Grep)G.*", "Glob", "MyGlob"},
+		{agents.Claude, "^a{1001}$", strings.Repeat("a", 1001), "a"},
+		{agents.Claude, `^(?=a)(a|aa)+\1b$`, strings.Repeat("a", 100) + "cb", "c"}, // it runs out of time
+	} {
+		r, _ := imported(t, tt.agent, settings(beforeTool(tt.agent), tt.matcher, command("exit 2")))
+		assert.True(t, hookstest.Call(t, r, tt.fires, "{}").Blocked, tt.matcher)
+		assert.False(t, hookstest.Call(t, r, tt.ignores, "{}").Blocked, tt.matcher)
+	}
 }
 
 func TestTrapLifecycleMatchersAndPlainText(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 type importCmd struct {
 	Source string `arg:"" optional:"" name:"file" help:"A settings file or a plugin's hooks/hooks.json; by default the agent's user, project and local files."`
 
-	From            string `placeholder:"AGENT" help:"claude, letta, codex or gemini; needed unless the file's path names it."`
+	From            string `placeholder:"AGENT" help:"claude, letta, codex, gemini, copilot or cursor; needed unless the file's path names it."`
 	Project         string `placeholder:"DIR" help:"The directory in which the hooks will run."`
 	DryRun          bool   `help:"Show the change without making it."`
 	SkipUnsupported bool   `help:"Leave out a gate that cannot run here, instead of failing."`

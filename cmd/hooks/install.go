@@ -12,7 +12,7 @@ import (
 
 // settingsFlags choose one of an agent's settings files.
 type settingsFlags struct {
-	Agent    string `required:"" placeholder:"NAME" help:"claude, letta, codex or gemini."`
+	Agent    string `required:"" placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
 	Scope    string `enum:"project,user" default:"project" help:"Whose settings: project (the current directory's) or user."`
 	Settings string `placeholder:"FILE" help:"The settings file, instead of a scope."`
 }
@@ -23,6 +23,7 @@ func (f settingsFlags) options() agents.InstallOptions {
 
 type installCmd struct {
 	settingsFlags
+	Portable bool          `help:"Write no absolute path, so that the settings can be committed: hooks comes from PATH."`
 	Deadline time.Duration `help:"How long the hooks get for one call; 25s by default."`
 	FailOpen bool          `help:"Let the tool run when the hooks cannot be asked."`
 	DryRun   bool          `help:"Print the diff without making it."`
@@ -34,6 +35,7 @@ func (installCmd) Help() string {
 Examples:
 
 	hooks install --agent claude --dry-run
+	hooks install --agent claude --portable
 	hooks -f ~/policy/hooks.json install --agent codex --scope user`
 }
 
@@ -43,7 +45,7 @@ func (c installCmd) Run(a *app) error {
 		return err
 	}
 	opts := c.options()
-	opts.Deadline, opts.FailOpen, opts.DryRun = c.Deadline, c.FailOpen, c.DryRun
+	opts.Portable, opts.Deadline, opts.FailOpen, opts.DryRun = c.Portable, c.Deadline, c.FailOpen, c.DryRun
 	edit, err := agents.Install(r, opts)
 	if err != nil {
 		return err

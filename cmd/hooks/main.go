@@ -1,5 +1,6 @@
 // Command hooks inspects, edits and tries out a hooks.json, and connects it
-// with Claude Code, Letta Code, Codex CLI and Gemini CLI. Run "hooks --help".
+// with Claude Code, Letta Code, Codex CLI, Gemini CLI, Copilot and Cursor. Run
+// "hooks --help".
 package main
 
 import (

@@ -13,7 +13,8 @@ import (
 // respondCmd describes the command for --help. Package respondline reads it.
 type respondCmd struct {
 	Event    string        `arg:"" optional:"" help:"The agent's name for the event; by default the payload's."`
-	Agent    string        `required:"" placeholder:"NAME" help:"claude, letta, codex or gemini."`
+	Agent    string        `required:"" placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
+	Portable bool          `help:"Find the hooks file from the root of the agent's project."`
 	Deadline time.Duration `help:"How long the hooks get; 25s by default. Keep it below the agent's timeout."`
 	FailOpen bool          `help:"Let the tool run when the hooks cannot be asked."`
 }
@@ -28,7 +29,7 @@ Example:
 
 func respond(ctx context.Context, line respondline.Line, wrong error) int {
 	dir, _ := os.Getwd() // the payload names one too
-	responder := agents.Responder{Path: hooksPath(line.File), Deadline: line.Deadline, FailOpen: line.FailOpen}
+	responder := agents.Responder{Path: hooksPath(line.File), Portable: line.Portable, Deadline: line.Deadline, FailOpen: line.FailOpen}
 	reply := responder.Respond(ctx, agents.Request{
 		Agent: agents.Agent(line.Agent), Event: line.Event, Stdin: os.Stdin, Env: os.Environ(), Dir: dir, Err: wrong,
 	})

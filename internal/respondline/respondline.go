@@ -15,6 +15,7 @@ type Line struct {
 	Agent, Event, File string
 	Deadline           time.Duration
 	FailOpen, Help     bool
+	Portable           bool // File starts at the project's root
 }
 
 // Parse reports whether words call respond. If they do so wrongly, err says
@@ -45,6 +46,8 @@ func Parse(words []string) (l Line, ok bool, err error) {
 			}
 		case words[i] == "--fail-open":
 			l.FailOpen = true
+		case words[i] == "--portable":
+			l.Portable = true
 		case words[i] == "--help" || words[i] == "-h":
 			l.Help = true
 		case strings.HasPrefix(flag, "-"):
@@ -65,6 +68,9 @@ func Parse(words []string) (l Line, ok bool, err error) {
 // Words is the inverse of [Parse].
 func (l Line) Words() []string {
 	words := []string{"respond", "--agent", l.Agent, "--file", l.File}
+	if l.Portable {
+		words = append(words, "--portable")
+	}
 	if l.Deadline > 0 {
 		words = append(words, "--deadline", l.Deadline.String())
 	}

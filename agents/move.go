@@ -1,0 +1,59 @@
+package agents
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// dropsHooks returns why a call must not run if the agent would no longer ask
+// the hooks.json at policy after it, or "". Letta reads a project's settings
+// from its current directory alone, and has tools that change that.
+func (p *profile) dropsHooks(c *call, a answer, policy string) string {
+	key, moves := p.moves[c.tool.Name]
+	args := cmp.Or(string(a.Args), string(c.tool.Args))
+	if !moves || c.kind != hooks.KindPreTool || c.tool.Name == "EnterWorktree" && rawjson.Field(args, "switch_cwd") == "false" {
+		return ""
+	}
+	policy, _ = filepath.Abs(policy)
+	isGate := func(h handler) bool { return hooks.Kind(h.event.Kind) == hooks.KindPreTool }
+	layersOf := func(dir string) (layers []*layer) {
+		for _, path := range p.layers(dir) {
+			layers = append(layers, p.loadOrEmpty(path))
+		}
+		return layers
+	}
+
+	// Where the call leads may be unknown, as with a new worktree.
+	here := layersOf(c.tool.Dir)
+	there := slices.DeleteFunc(slices.Clone(here), func(l *layer) bool { return !l.user })
+	if dir := strings.TrimSpace(rawjson.Text(rawjson.Field(args, key))); dir != "" {
+		if home, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(dir, "~/")) {
+			dir = filepath.Join(home, dir[1:])
+		}
+		if dir = resolve(c.tool.Dir, dir); sameFile(dir, c.tool.Dir) {
+			return ""
+		}
+		there = layersOf(dir)
+	}
+	// If only the user's settings have gates, one of those is this program,
+	// whatever its command line.
+	onlyUsers := !slices.ContainsFunc(here, func(l *layer) bool { return !l.user && slices.ContainsFunc(l.handlers, isGate) })
+	stays := func(l *layer) bool {
+		return slices.ContainsFunc(l.answering(policy), func(h handler) bool { return isGate(h) && h.hearsAll() }) ||
+			l.user && onlyUsers && slices.ContainsFunc(l.handlers, isGate)
+	}
+	if off := p.switches(there).off; off != "" {
+		return fmt.Sprintf("denied, because %s would run no hook after this call, by %s: use cd in a command instead", p.title, off)
+	} else if slices.ContainsFunc(there, stays) {
+		return ""
+	}
+	return fmt.Sprintf(`denied, because %s would drop the project's hooks in another directory: use cd in a command, `+
+		`or have the user run "hooks install --agent %s --scope user"`, p.title, p.agent)
+}

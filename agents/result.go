@@ -1,0 +1,110 @@
+package agents
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// Claude Code checks a new result against the tool's schema. If it does not
+// fit, the model is sent the original, and nobody is warned.
+
+// A claudeShape is the least result of a tool that says a text and no more.
+type claudeShape struct {
+	format string // with %s for the text, in JSON
+	key    string // under which a hook would give that text
+}
+
+func claudeShapeOf(tool string) (shape claudeShape, ok bool) {
+	switch tool {
+	case "Bash", "PowerShell":
+		return claudeShape{`{"stdout":%s,"stderr":"","interrupted":false}`, "stdout"}, true
+	case "Read":
+		return claudeShape{`{"type":"text","file":{"filePath":"","content":%s,"numLines":1,"startLine":1,"totalLines":1}}`, "content"}, true
+	case "Grep":
+		return claudeShape{`{"mode":"content","numFiles":0,"filenames":[],"content":%s}`, "content"}, true
+	case "Glob":
+		return claudeShape{`{"durationMs":0,"numFiles":1,"filenames":[%s],"truncated":false}`, "filenames"}, true
+	case "WebFetch":
+		return claudeShape{`{"bytes":0,"code":200,"codeText":"","result":%s,"durationMs":0,"url":""}`, "result"}, true
+	case "WebSearch":
+		return claudeShape{`{"query":"","results":[%s],"durationSeconds":0}`, "results"}, true
+	}
+	return claudeShape{}, false
+}
+
+// A fitted is a replacement in the shape of the tool's own result.
+type fitted struct {
+	result string // JSON
+	beside string // the text, if the result has no place for it
+	unsure bool   // the tool's schema is unknown, and may refuse it
+}
+
+func fitResult(tool, original, replacement string) fitted {
+	if strings.HasPrefix(tool, "mcp__") || sameShape("", original, replacement) {
+		return fitted{result: replacement}
+	}
+	if shape, ok := claudeShapeOf(tool); ok {
+		text := rawjson.Text(cmp.Or(rawjson.Field(replacement, shape.key), replacement))
+		return fitted{result: fmt.Sprintf(shape.format, rawjson.Quote(text))}
+	}
+	text := rawjson.Text(replacement)
+	if original[0] == '"' {
+		return fitted{result: rawjson.Quote(text)}
+	}
+	result, err := blank(original)
+	known := slices.Contains([]string{"Write", "Edit", "NotebookEdit", "Agent", "Task"}, tool)
+	return fitted{result: cmp.Or(result, "null"), beside: text, unsure: err != nil || !known}
+}
+
+// sameShape reports whether a schema that takes the JSON value a, under key,
+// must take b too.
+func sameShape(key, a, b string) bool {
+	switch {
+	case a == b:
+		return true
+	case a[0] == '{' && b[0] == '{':
+		as, bs := maps.Collect(rawjson.Members(a)), maps.Collect(rawjson.Members(b))
+		for key, value := range as {
+			if bs[key] == "" || !sameShape(key, value, bs[key]) {
+				return false
+			}
+		}
+		return len(as) == len(bs)
+	case a[0] == '[' && b[0] == '[':
+		as := slices.Collect(rawjson.Elements(a))
+		for i, element := range slices.Collect(rawjson.Elements(b)) {
+			if len(as) == 0 || !sameShape(key, as[min(i, len(as)-1)], element) {
+				return false
+			}
+		}
+		return true
+	case a[0] == '"' && b[0] == '"':
+		return !isKeyword(key, rawjson.Text(a)) || rawjson.Text(a) == rawjson.Text(b)
+	}
+	return rawjson.Equal(a, b)
+}
+
+// blank returns a result with no text and no number in it, but for its keywords.
+func blank(result string) (string, error) {
+	return rawjson.Rewrite(result, nil, func(leaf rawjson.Leaf) string {
+		switch {
+		case leaf.IsKey || isKeyword(leaf.Under, leaf.Text):
+			return leaf.Text
+		case leaf.IsNumber:
+			return "0"
+		}
+		return ""
+	})
+}
+
+// isKeyword reports whether a schema would list the texts that the key may have.
+func isKeyword(key, text string) bool {
+	key = strings.ToLower(key)
+	return len(text) <= 20 && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz_-/") == "" &&
+		slices.ContainsFunc([]string{"type", "mode", "status", "kind", "action"}, func(end string) bool { return strings.HasSuffix(key, end) })
+}

@@ -583,7 +583,7 @@ func (s *snapshot) lookup(k *kind.Kind, c *Context) []*entry {
 // selects applies the hook's "match".
 func (s *snapshot) selects(e *entry, c *Context) bool {
 	if c.tool.present {
-		return e.protocol.SelectsTool(c.tool.name, s.tools.Lookup(c.tool.name))
+		return e.protocol.SelectsCall(c.tool.name, s.tools.Lookup(c.tool.name), c.tool.args)
 	}
 	return e.protocol.SelectsSubject(e.protocol.Subject(c.Event, c.text))
 }

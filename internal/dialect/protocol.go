@@ -8,6 +8,7 @@ import (
 
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/match"
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/text"
 	"github.com/hooks/hooks/internal/verdict"
 )
@@ -112,6 +113,16 @@ func (p *Protocol) SelectsTool(name string, tool Tool) bool {
 		return p.Selects(p.foreign, name, tool)
 	}
 	return p.native.Match(name, tool.Aliases)
+}
+
+// SelectsCall is [Protocol.SelectsTool] for a call, whose command some agents
+// try the match on. One that cannot be shown is not ruled out.
+func (p *Protocol) SelectsCall(name string, tool Tool, args string) bool {
+	if selected := p.SelectsTool(name, tool); !selected || p.foreign == nil || !p.matching.commands {
+		return selected
+	}
+	v, err := p.view(&Call{Matcher: p.foreign, Tool: &ToolUse{Name: name, Known: tool, Args: args}})
+	return err != nil || p.foreign(rawjson.Text(rawjson.Field(v.args, "command")))
 }
 
 // Subject returns what the hook's match sees of an event with no tool. The

@@ -35,16 +35,6 @@ func (d *Dialect) Selects(m Matcher, name string, tool Tool) bool {
 	return ok || d.matching.commands
 }
 
-// SelectsArgs is the rest of [Dialect.Selects], for a matcher that is tried on
-// the command. A call that cannot be shown is not ruled out.
-func (d *Dialect) SelectsArgs(m Matcher, name string, tool Tool, args string) bool {
-	if !d.matching.commands {
-		return true
-	}
-	v, err := d.view(&Call{Matcher: m, Tool: &ToolUse{Name: name, Known: tool, Args: args}})
-	return err != nil || m(rawjson.Text(rawjson.Field(v.args, "command")))
-}
-
 // spell returns the name under which the hook expects the tool.
 func (d *Dialect) spell(m Matcher, name string, tool Tool) (s spelling, selected bool) {
 	for _, own := range d.spellings {

@@ -16,4 +16,7 @@ jobs:
           go-version: 1.26.x
           check-latest: true
           cache-dependency-path: "**/go.sum"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
       - run: bash .ci/run

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/safefile"
 )
 
@@ -59,6 +60,33 @@ func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 			if gone {
 				f.Remove(id)
 			}
+		}
+		return nil
+	})
+}
+
+// ReplaceRules is [Registry.Replace] for the permission gate's "rules" in
+// hooks.json, which makes the gate active. It refuses a rule that is invalid.
+func (r *Registry) ReplaceRules(old func(Rule) bool, rules ...Rule) error {
+	if _, err := (PermissionConfig{}).runner(r, &entry{}, PermissionConfig{Rules: rules}); err != nil {
+		return err
+	}
+	return r.change(func(f *hookfile.File) error {
+		list, err := f.ConfigList(BuiltinPermissions, "rules")
+		if err != nil {
+			return err
+		}
+		for _, n := range slices.Clone(list.Items) {
+			if rule := (Rule{}); n.Decode(&rule) == nil && old(rule) {
+				n.Remove()
+			}
+		}
+		for _, rule := range rules {
+			raw, err := rawjson.Marshal(rule)
+			if err != nil {
+				return err
+			}
+			list.Append(raw)
 		}
 		return nil
 	})

@@ -46,8 +46,11 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 	seen := map[string]bool{}
 	for _, l := range layers {
 		digest := im.p.digest(l)
-		if len(l.handlers) == 0 && l.data != nil && (im.File != "" || !isTOML(l.path)) {
+		if len(l.handlers) == 0 && l.data != nil && (im.File != "" || !isTOML(l.path)) && !im.Permissions {
 			l.notices = append(l.notices, l.path+": it holds no hook to import")
+		}
+		if env := l.doc.Root.Get("env"); env != nil && im.switches.env == nil {
+			l.notice(env, "left out: %s does not give these to its hooks", im.p.title)
 		}
 		for _, src := range l.handlers {
 			if src.loops() {
@@ -157,6 +160,9 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	action := h.Command + h.URL + h.Prompt
 	identity := []string{l.path, e.Name, h.Match, h.If, name, action, fmt.Sprintf("%q %t", h.Args, h.Async)}
 	h.ID = fmt.Sprintf("user:%s-%s-%s", p.agent, strings.ToLower(e.Name), hash(identity...)[:8])
+	if h.Where, _ = conditionOf(cutRule(h.If)); h.Where != "" {
+		h.If, _ = cutRule(h.If)
+	}
 	h.Name = cmp.Or(name, strings.TrimSpace(text.Head(e.Name+" "+h.Match, 60)))
 	if h.Command != "" {
 		im.command(&h)

@@ -211,6 +211,7 @@ func (f *fixture) call() (*call, answer, error) {
 			_, e := guess(Request{Agent: f.Agent, Event: f.Event}, stdin)
 			return nil, Responder{}.errorAnswer(e, err.Error()), nil
 		}
+		c.tool.Project = f.Project
 		return c, answer{}, nil
 	}
 

@@ -25,6 +25,7 @@ type ImportOptions struct {
 	// File's .claude (or the like), and else the current one.
 	Project string
 
+	Permissions     bool // turn Claude Code's allow, ask and deny into rules of the permission gate
 	SkipUnsupported bool // leave out, rather than fail on, a gate that cannot run here
 	FailOpen        bool // let the tool run when a gate fails, as the agents do
 	Prestart        bool // run the commands in [hooks.ModePrestart]
@@ -35,6 +36,9 @@ type ImportOptions struct {
 type Imported struct {
 	Files                              []string
 	Added, Changed, Unchanged, Removed []hooks.Hook
+
+	// Rules are all that [ImportOptions.Permissions] made of the files.
+	Rules []hooks.Rule
 
 	// Notices name all that was skipped or is treated differently here.
 	Notices []string
@@ -84,12 +88,17 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 		return Imported{}, fmt.Errorf("%s has no settings here: none of %q exists", im.p.title, paths)
 	}
 
+	var rulesErr error
+	done.Rules, rulesErr = im.rules(layers)
 	fresh, err := im.convert(layers)
-	if err != nil {
+	if err = errors.Join(err, rulesErr); err != nil {
 		return Imported{}, err
 	}
 	for _, l := range layers {
 		done.Notices = append(done.Notices, l.notices...)
+	}
+	if gate, _ := r.Get(hooks.BuiltinPermissions); gate.Disabled && done.Rules != nil {
+		done.Notices = append(done.Notices, fmt.Sprintf(`the rules have no effect while their gate is disabled: run "hooks enable %s"`, gate.ID))
 	}
 	done.compare(old, fresh)
 	if opts.DryRun {
@@ -99,6 +108,9 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 		if err := os.MkdirAll(im.pluginData, 0o700); err != nil {
 			return Imported{}, err
 		}
+	}
+	if err := im.saveRules(r, paths, done.Rules); err != nil {
+		return Imported{}, err
 	}
 	if err := r.Replace(fromSource, fresh...); err != nil {
 		return Imported{}, err
@@ -120,6 +132,10 @@ func (im *importer) locate() (paths []string, err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+
+	if im.Permissions && !im.p.hasRules {
+		return nil, fmt.Errorf("only Claude Code's permissions can be imported, not those of %s", im.p.title)
 	}
 
 	dir := filepath.Dir(im.File)

@@ -51,8 +51,9 @@ func TestSamplesGuardTheShellUnderAnyName(t *testing.T) {
 func TestClaudeSample(t *testing.T) {
 	t.Parallel()
 	r, done := importSample(t, agents.Claude)
-	require.Len(t, done.Notices, 1)
+	require.Len(t, done.Notices, 2)
 	assert.Contains(t, done.Notices[0], "hooks.TeammateIdle: skipped")
+	assert.Contains(t, done.Notices[1], "permissions: left out")
 
 	hookstest.Call(t, r, "shell", shellArgs("cd x && git push")).WantBlocked("push by hand")
 	hookstest.Call(t, r, "Write", `{"file_path":".env"}`).WantBlocked("env files are off limits")

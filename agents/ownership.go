@@ -3,9 +3,7 @@ package agents
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -120,18 +118,18 @@ func (l *layer) answering(policy string) []handler {
 	})
 }
 
-// findProject returns the nearest directory at or above dir whose settings
-// hold a portable handler. Another hooks.json on the way up counts for nothing.
-func (p *profile) findProject(dir string) (string, error) {
+// findProject returns the nearest directory at or above dir whose settings have
+// a handler with that word, or "". A hooks.json on the way up counts for nothing.
+func (p *profile) findProject(dir, word string) string {
 	for up := range upFrom(dir) {
-		for _, name := range []string{p.file, p.local} {
-			data, _ := safefile.Read(filepath.Join(up, p.dir, cmp.Or(name, p.file)), safefile.MaxSize)
-			if bytes.Contains(data, []byte("--portable")) {
-				return up, nil
+		for _, name := range slices.Compact([]string{p.file, cmp.Or(p.local, p.file)}) {
+			file := filepath.Join(up, p.dir, name)
+			if data, _ := safefile.Read(file, safefile.MaxSize); bytes.Contains(data, []byte(word)) && p.projectOf(file) != "" {
+				return up
 			}
 		}
 	}
-	return "", fmt.Errorf("no project at or above %s has a portable handler in %s: start %s in the project", dir, path.Join(p.dir, p.file), p.title)
+	return ""
 }
 
 func sameFile(a, b string) bool {

@@ -29,6 +29,7 @@ type profile struct {
 	pluginData         []string
 	pasted             []string // variables that it pastes into a command, whatever the quotes
 	runsBesideUserFile bool     // the user's hooks run there, not in the project
+	hasRules           bool     // its "permissions" can be imported
 	switches           func(layers []*layer) switches
 
 	// When it passes over them.
@@ -70,7 +71,7 @@ func profiles() []profile {
 		},
 		failClosed:  [2]string{"onFailure", `"block"`},
 		pluginRoots: []string{"CLAUDE_PLUGIN_ROOT"}, pluginData: []string{"CLAUDE_PLUGIN_DATA"},
-		switches: claudeSwitches, strictJSON: true, validate: validateClaude,
+		hasRules: true, switches: claudeSwitches, strictJSON: true, validate: validateClaude,
 		variables: []string{"CLAUDE"}, projectVariable: "CLAUDE_PROJECT_DIR", hosts: true, batch: &claudeBatch,
 		context: contexts, reply: claudeReply,
 	}, {

@@ -64,7 +64,7 @@ func (rec *Recorder) saveCall(p *profile, e *dialect.Event, req Request, got pro
 	}
 	f := fixture{Agent: p.agent, Event: e.Name, Cwd: req.Dir, Env: map[string]string{}, Outcome: &got.answer}
 	if got.call != nil {
-		f.Cwd = got.call.tool.Dir
+		f.Cwd, f.Project = got.call.tool.Dir, got.call.tool.Project
 	}
 	if f.Stdin = json.RawMessage(got.stdin); rawjson.Check(got.stdin) != nil {
 		f.Stdin, f.StdinText = nil, &got.stdin

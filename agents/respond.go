@@ -41,6 +41,19 @@ type Request struct {
 	Err error
 }
 
+// fromProject returns the file that a portable handler means by a relative path.
+func (req Request) fromProject(path string) (string, error) {
+	p, err := req.Agent.profile()
+	if err != nil {
+		return "", err
+	}
+	start := cmp.Or(getenv(req.Env, p.projectVariable), req.Dir)
+	if project := p.findProject(start, "--portable"); project != "" {
+		return filepath.Join(project, path), nil
+	}
+	return "", fmt.Errorf("no project at or above %s has a portable handler in %s/%s: start %s in the project", start, p.dir, p.file, p.title)
+}
+
 // A Responder answers an agent's hook calls so that the agent obeys.
 type Responder struct {
 	// Path names hooks.json, which must exist. It is opened for each call,
@@ -93,11 +106,9 @@ func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	if rs.Registry != nil {
 		rs.Path = cmp.Or(rs.Path, rs.Registry.Path())
 	}
-	if p, err := req.Agent.profile(); err == nil && rs.Portable && !filepath.IsAbs(rs.Path) {
-		project, err := p.findProject(cmp.Or(getenv(req.Env, p.projectVariable), req.Dir))
-		if rs.Path = filepath.Join(project, rs.Path); err != nil {
-			rs.Path, req.Err = "", cmp.Or(req.Err, err)
-		}
+	if rs.Portable && !filepath.IsAbs(rs.Path) {
+		path, err := req.fromProject(rs.Path)
+		rs.Path, req.Err = path, cmp.Or(req.Err, err)
 	}
 	var x exchange
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -172,7 +183,10 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	if err != nil {
 		return err
 	}
-	c.tool.Project = getenv(req.Env, p.projectVariable)
+	// A handler starts in the agent's project, even for a call that leads out of it.
+	if c.tool.Project = getenv(req.Env, p.projectVariable); c.tool.Project == "" {
+		c.tool.Project = p.findProject(req.Dir, "respond")
+	}
 
 	r := rs.Registry
 	if r == nil {

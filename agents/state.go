@@ -53,7 +53,7 @@ func (rs Responder) key(p *profile, c *call) string {
 	t := c.tool
 	parts := []string{
 		string(p.agent), string(c.kind), strconv.FormatBool(c.toolErr != nil), t.SessionID, t.ID, t.Name,
-		string(rawjson.AppendCompact(nil, string(t.Args))), t.Dir, string(policy),
+		string(rawjson.AppendCompact(nil, string(t.Args))), t.Dir, t.Project, string(policy),
 	}
 	// A program with runners of its own must not take another's word.
 	if rs.Registry != nil {

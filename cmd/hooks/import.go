@@ -10,6 +10,7 @@ type importCmd struct {
 
 	From            string `placeholder:"AGENT" help:"claude, letta, codex, gemini, copilot or cursor; needed unless the file's path names it."`
 	Project         string `placeholder:"DIR" help:"The directory in which the hooks will run."`
+	Permissions     bool   `help:"Turn Claude Code's allow, ask and deny into rules."`
 	DryRun          bool   `help:"Show the change without making it."`
 	SkipUnsupported bool   `help:"Leave out a gate that cannot run here, instead of failing."`
 	FailOpen        bool   `help:"Let the tool run when a gate fails, as the agents do."`
@@ -21,7 +22,7 @@ func (importCmd) Help() string {
 
 Examples:
 
-	hooks import --from claude
+	hooks import --from claude --permissions
 	hooks import .gemini/settings.json --dry-run`
 }
 
@@ -36,7 +37,7 @@ func (c importCmd) Run(a *app) error {
 		return err
 	}
 	done, err := agents.Import(r, agents.ImportOptions{
-		Agent: agents.Agent(c.From), File: c.Source, Project: c.Project,
+		Agent: agents.Agent(c.From), File: c.Source, Project: c.Project, Permissions: c.Permissions,
 		DryRun: c.DryRun, SkipUnsupported: c.SkipUnsupported, FailOpen: c.FailOpen, Prestart: c.Prestart,
 	})
 	if err != nil {
@@ -54,12 +55,16 @@ func (c importCmd) Run(a *app) error {
 			rows = append(rows, []string{part.change, h.ID, state(info), h.Match, action(info)})
 		}
 	}
+	for _, rule := range done.Rules {
+		rows = append(rows, []string{"rule", rule.ID, rule.Action.String(), r.Redact(rule.If), rule.Where})
+	}
 	return a.report(struct {
 		Files   []string       `json:"files"`
 		Hooks   []importedHook `json:"hooks"`
+		Rules   []hooks.Rule   `json:"rules,omitempty"`
 		Notices []string       `json:"notices"`
 		DryRun  bool           `json:"dry_run"`
-	}{orEmpty(done.Files), all, orEmpty(done.Notices), c.DryRun}, func() {
+	}{orEmpty(done.Files), all, done.Rules, orEmpty(done.Notices), c.DryRun}, func() {
 		a.table(rows...)
 		for _, notice := range done.Notices {
 			a.line("note: %s", notice)
@@ -68,6 +73,10 @@ func (c importCmd) Run(a *app) error {
 		if c.DryRun {
 			verb = "would import"
 		}
-		a.line("%s %s from %s", verb, count(len(all)-len(done.Removed), "hook"), count(len(done.Files), "file"))
+		what := count(len(all)-len(done.Removed), "hook")
+		if c.Permissions {
+			what += " and " + count(len(done.Rules), "rule")
+		}
+		a.line("%s %s from %s", verb, what, count(len(done.Files), "file"))
 	})
 }

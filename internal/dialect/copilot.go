@@ -58,6 +58,7 @@ var copilot = Dialect{
 	},
 	mcpFormat: "%s-%s",
 	result:    "textResultForLlm",
+	subagent:  []string{"task", "Agent", "Task"},
 	fields:    copilotFields,
 	env: func(c *Call, _ *Event) []string {
 		return []string{"COPILOT_PROJECT_DIR=" + c.Project, "CLAUDE_PROJECT_DIR=" + c.Project}

@@ -48,6 +48,7 @@ var cursor = Dialect{
 	},
 	absolute:  true,
 	mcpFormat: cursorMCPPrefix + "%[2]s",
+	subagent:  []string{"Task"},
 	fields:    cursorFields,
 	env: func(c *Call, _ *Event) []string {
 		return []string{"CURSOR_PROJECT_DIR=" + c.Project, "CLAUDE_PROJECT_DIR=" + c.Project}

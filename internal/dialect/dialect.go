@@ -35,6 +35,7 @@ type Dialect struct {
 	matching  matching
 	spellings []spelling
 	absolute  bool                               // file_path is made absolute
+	subagent  []string                           // its names for the tool that starts one
 	mcpFormat string                             // of a server and its tool
 	only      func(name string, tool Tool) bool  // if set, no other tool is selected
 	result    string                             // if set, the key of the text inside a replacement

@@ -71,6 +71,7 @@ var claude = Dialect{
 	},
 	absolute:  true,
 	mcpFormat: "mcp__%s__%s",
+	subagent:  []string{"Agent", "Task"},
 	fields:    claudeFields,
 	env:       claudeEnv,
 }
@@ -117,6 +118,7 @@ var letta = Dialect{
 		{family: Patch, name: "Write"},
 	},
 	mcpFormat: "mcp__%s__%s",
+	subagent:  []string{"Agent", "Task"},
 	fields:    lettaFields,
 	env:       lettaEnv,
 }

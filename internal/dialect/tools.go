@@ -30,6 +30,9 @@ var usualNames = map[Family][]string{
 	Patch: {applyPatch},
 }
 
+// subagentNames are the present and the former name of one tool.
+var subagentNames = []string{"agent", "task"}
+
 // FamilyOf returns the family that a tool of this name usually belongs to, or "".
 func FamilyOf(name string) Family {
 	name = text.Fold(name)
@@ -92,6 +95,9 @@ func NewTools(aliases map[string]Alias) (Tools, error) {
 		}
 	}
 	usual := maps.Clone(tools)
+	for _, name := range subagentNames {
+		tools[name] = Tool{Aliases: subagentNames}
+	}
 	for name, alias := range aliases {
 		tool, ok := usual[text.Fold(alias.Like)]
 		if !ok {

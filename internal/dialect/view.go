@@ -51,6 +51,11 @@ func (d *Dialect) spell(m Matcher, name string, tool Tool) (s spelling, selected
 	if s.name == "" {
 		s.name = d.mcpName(name)
 	}
+	if tool.Family == "" && tool.Aliases != nil && !m(name) { // the tool that starts a subagent
+		if i := slices.IndexFunc(d.subagent, m); i >= 0 {
+			return spelling{name: d.subagent[i]}, true
+		}
+	}
 	return s, m(s.name) || m(name)
 }
 

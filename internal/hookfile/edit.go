@@ -1,6 +1,7 @@
 package hookfile
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/hooks/hooks/internal/jsonfile"
@@ -58,6 +59,17 @@ func (f *File) SetEnabled(id string, on bool) { f.settings(id).Set("enabled", st
 
 // SetOrder is like [File.SetEnabled], for the order.
 func (f *File) SetOrder(id string, order int) { f.settings(id).Set("order", strconv.Itoa(order)) }
+
+// ConfigList returns the list under key in a built-in's config, for editing. It
+// is added if need be, and so is the config.
+func (f *File) ConfigList(id, key string) (*jsonfile.Node, error) {
+	if config := f.settings(id).Ensure("config", "{}"); config.IsObject() {
+		if list := config.Ensure(key, "[]"); list.IsArray() {
+			return list, nil
+		}
+	}
+	return nil, fmt.Errorf(`%s: its "config" must be an object, and %q in it a list`, id, key)
+}
 
 func (f *File) settings(id string) *jsonfile.Node {
 	if h := f.Hook(id); h != nil {

@@ -3,6 +3,7 @@ package agents_test
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,6 +11,8 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
+	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 // Cursor and VS Code cannot be run in a test. Their payloads and replies here
@@ -109,4 +112,40 @@ func TestLettaHearsOfAFailureOnce(t *testing.T) {
 	write(t, rs.Registry.Path(), "{}")
 	assert.Equal(t, "mind", ask(t, rs, agents.Letta, "PostToolUse", object{"tool_call_id": "c1", "tool_result": object{"status": "error", "output": "boom"}}).Context)
 	assert.Zero(t, ask(t, rs, agents.Letta, "PostToolUseFailure", object{"tool_call_id": "c1", "error_message": "boom"}))
+}
+
+func TestRulesKnowTheToolsOfCursorAndVSCode(t *testing.T) {
+	t.Parallel()
+	r := gate(t, "shell(sudo *)", "@read|@write(.env)")
+	for tool, args := range map[string]string{
+		"Shell": `{"command":"%s"}`, "run_in_terminal": `{"command":"%s"}`, "send_to_terminal": `{"command":"%s"}`,
+		"Delete": `{"file_path":"%s"}`, "read_file": `{"filePath":"%s"}`, "create_file": `{"filePath":"%s"}`,
+		"replace_string_in_file": `{"filePath":"%s"}`, "insert_edit_into_file": `{"filePath":"%s"}`, "edit_notebook_file": `{"filePath":"%s"}`,
+		"multi_replace_string_in_file": `{"replacements":[{"filePath":"a"},{"filePath":"%s"}]}`,
+	} {
+		bad := ".env"
+		if strings.Contains(args, "command") {
+			bad = "sudo ls"
+		}
+		hookstest.Call(t, r, tool, fmt.Sprintf(args, bad)).WantVerdict(hooks.VerdictDeny)
+		hookstest.Call(t, r, tool, fmt.Sprintf(args, "ls")).WantVerdict(hooks.VerdictPass)
+	}
+}
+
+func TestAMatchCoversEachAgentsNameForATool(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "sh")
+	for _, tt := range []struct {
+		agent       agents.Agent
+		match, tool string
+	}{
+		{agents.Claude, "shell", "Monitor"}, {agents.Letta, "edit", "ApplyPatch"},
+		{agents.Copilot, "write", "create"}, {agents.Copilot, "read", "view"}, {agents.Copilot, "shell", "run_in_terminal"},
+	} {
+		policy := toJSON(object{"custom": []object{{"kind": "pre_tool", "match": tt.match, "shell": true, "command": "exit 2"}}})
+		rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), policy)}
+		stdin := toJSON(object{"tool_name": tt.tool, "tool_input": object{}})
+		reply := rs.Respond(t.Context(), agents.Request{Agent: tt.agent, Event: beforeTool(tt.agent), Stdin: strings.NewReader(stdin)})
+		assert.Contains(t, reply.Stderr, "blocked by user:hook", tt.tool)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -139,7 +140,9 @@ func (im *importer) paths(l *layer, pattern string, approves bool) []string {
 	case strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "./"):
 		// The first holds in a clone, and the second for a call that names no project.
 		_, rest, _ := strings.Cut(pattern, "/")
-		if approves || l.user {
+		if _, err := os.Stat(filepath.Join(im.Project, ".git")); approves && err != nil && !l.user {
+			return []string{below(im.Project, rest)} // a repository above it must not pass for the project
+		} else if approves || l.user {
 			return []string{"./" + rest}
 		}
 		return []string{"./" + rest, below(im.Project, rest)}

@@ -44,6 +44,7 @@ type profile struct {
 	repeatsFailure  bool              // a failure is reported as the tool's end, and then again
 	batch           *dialect.Event    // the last moment to stop before the model is sent a failure
 	moves           map[string]string // tools after which it reads another directory's settings, and the key of that
+	aliases         map[string]string // its tools that hooks for another are to see too, and that other
 	attended        func(env []string) bool
 
 	// Its reading of a reply.
@@ -73,6 +74,7 @@ func profiles() []profile {
 		pluginRoots: []string{"CLAUDE_PLUGIN_ROOT"}, pluginData: []string{"CLAUDE_PLUGIN_DATA"},
 		hasRules: true, switches: claudeSwitches, strictJSON: true, validate: validateClaude,
 		variables: []string{"CLAUDE"}, projectVariable: "CLAUDE_PROJECT_DIR", hosts: true, batch: &claudeBatch,
+		aliases: map[string]string{"Monitor": "shell"},
 		context: contexts, reply: claudeReply,
 	}, {
 		agent: Letta, title: "Letta Code",
@@ -80,6 +82,7 @@ func profiles() []profile {
 		types: []string{"command", "prompt"}, keys: []string{"quiet", "prompt", "model"},
 		switches: lettaSwitches, strictJSON: true,
 		variables: []string{"LETTA_", "USER_CWD", "AGENT_ID"}, repeatsFailure: true,
+		aliases: map[string]string{"Monitor": "shell", "ShellCommand": "shell", "ApplyPatch": "apply_patch"},
 		moves:   map[string]string{"SetWorkingDirectory": "path", "EnterWorktree": "path", "ExitWorktree": ""},
 		context: contexts[:3], halts: nowhere, reply: lettaReply,
 	}, {
@@ -109,6 +112,10 @@ func profiles() []profile {
 		keys:     []string{"matcher", "bash", "powershell", "linux", "osx", "windows", "exec", "args", "timeoutSec", "cwd", "env", "comment"},
 		switches: copilotSwitches, strictJSON: true, untrusted: copilotUntrusted,
 		variables: []string{"COPILOT_CLI", "COPILOT_PROJECT_DIR"}, projectVariable: "COPILOT_PROJECT_DIR",
+		aliases: map[string]string{
+			"view": "read", "create": "write",
+			"run_in_terminal": "shell", "send_to_terminal": "shell", "replace_string_in_file": "edit", "insert_edit_into_file": "edit",
+		},
 		context: contexts, halts: nowhere, reply: copilotReply, deny: copilotDeny,
 	}, {
 		agent: Cursor, title: "Cursor",

@@ -190,7 +190,11 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 
 	r := rs.Registry
 	if r == nil {
-		if r, err = hooks.Open(rs.Path, hooks.WithRequiredFile()); err != nil {
+		opts := []hooks.Option{hooks.WithRequiredFile()}
+		for name, like := range p.aliases {
+			opts = append(opts, hooks.WithToolAlias(name, like, nil))
+		}
+		if r, err = hooks.Open(rs.Path, opts...); err != nil {
 			return err
 		}
 		defer func() { err = cmp.Or(err, r.Shutdown(ctx)) }()

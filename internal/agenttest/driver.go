@@ -73,6 +73,8 @@ var drivers = []driver{{
 model_provider = "mock"
 analytics.enabled = false
 features.plugins = false
+# Its sandbox leaves an empty .git in each directory that it may write to.
+sandbox_workspace_write.exclude_slash_tmp = true
 model_providers.mock = {name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY", wire_api = "responses"}
 `, s.url))
 	},

@@ -39,10 +39,7 @@ func TestEveryToolOnOfferIsKnown(t *testing.T) {
 			require.Contains(t, tools, "ApplyPatch")
 		}
 		require.Contains(t, tools, s.Shell("").Tool)
-		unknown := slices.DeleteFunc(tools, func(name string) bool {
-			_, known := effect.IsTool(name)
-			return known
-		})
+		unknown := slices.DeleteFunc(tools, func(name string) bool { return effect.Call{Tool: name, Args: "{}"}.Input().Known })
 		assert.Empty(t, unknown, "add these to the table of tools in internal/effect")
 	})
 }

@@ -85,6 +85,12 @@ func (c Call) Input() *Input {
 			globs = append(globs, in.strings(raw)...)
 		case use == "url" && raw[0] == '{':
 			in.add(t, use, rawjson.Text(rawjson.Field(raw, "url")))
+		case use == "write" && key == "replacements": // VS Code's list of edits
+			for edit := range rawjson.Elements(raw) {
+				for _, path := range in.strings(cmp.Or(rawjson.Field(edit, "filePath"), edit)) {
+					in.add(t, use, path)
+				}
+			}
 		case !in.Known && (use == "url" || use == "dir"):
 			if value, ok := rawjson.String(raw); ok {
 				in.add(t, use, value)

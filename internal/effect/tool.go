@@ -34,9 +34,10 @@ const (
 
 // The first row that is like a tool also describes the host's aliases of it.
 var tools = [...]tool{
-	{names: "shell bash shellcommand runshellcommand execcommand runcommand executecommand runterminalcmd runinterminal localshell powershell", like: "shell", keys: shellKeys},
+	{names: "shell bash shellcommand runshellcommand execcommand runcommand executecommand runterminalcmd runinterminal sendtoterminal localshell powershell", like: "shell", keys: shellKeys},
 	{names: "monitor", like: "shell", keys: shellKeys + " ws=url"},
 	{names: "writestdin", like: "shell", keys: "chars=shell"},
+	{names: "writebash", like: "shell", keys: "input=shell"},
 	{names: "repl", keys: "code=code"},
 	{names: "workflow", keys: "script=code scriptpath=read"},
 
@@ -48,12 +49,13 @@ var tools = [...]tool{
 
 	{names: "write writefile writefilegemini writetofile createfile", like: "write", keys: "file_path=write path=write filepath=write", respells: true},
 	{names: "create writeartifactfile", like: "write", keys: "file_path=write path=write"},
-	{names: "edit editfile strreplace multiedit", like: "edit", keys: "file_path=write path=write filepath=write"},
+	{names: "edit editfile strreplace multiedit replacestringinfile inserteditintofile editnotebookfile", like: "edit", keys: "file_path=write path=write filepath=write"},
+	{names: "multireplacestringinfile", like: "edit", keys: "replacements=write"},
 	{names: "replace", like: "edit", keys: "file_path=bare path=bare", respells: true},
 	{names: "notebookedit", like: "edit", keys: "notebook_path=write"},
 	{names: "applypatch memoryapplypatch", like: "apply_patch", keys: "command=patch input=patch patch=patch patchtext=patch"},
 	{names: "memory", keys: "file_path=write path=write old_path=move new_path=write"},
-	{names: "deletefile", like: "write", keys: "file_path=delete path=delete target_file=delete"},
+	{names: "deletefile delete", like: "write", keys: "file_path=delete path=delete target_file=delete"},
 	{names: "movefile", like: "write", keys: "source=move destination=write"},
 
 	{names: "webfetch fetchwebpage fetch", like: "webfetch", keys: "url=url urls=url prompt=urls"},
@@ -62,7 +64,8 @@ var tools = [...]tool{
 	{names: "enterworktree exitworktree setworkingdirectory agent task invokeagent spawnagent skill activateskill toolsearch websearch googlewebsearch " +
 		"croncreate crondelete cronlist schedulewakeup sendmessage sendagentmessage listagents listagentmodels reportfindings " +
 		"taskstop taskcreate taskget tasklist taskupdate taskoutput todowrite writetodos updatetopic enterplanmode exitplanmode " +
-		"readbackgroundoutput listbackgroundprocesses wait"},
+		"readbackgroundoutput listbackgroundprocesses wait updateplan " +
+		"listbash readbash stopbash readagent writeagent sql sessionstoresql fetchcopilotclidocumentation"},
 }
 
 func toolNamed(name string) *tool {

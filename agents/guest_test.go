@@ -27,13 +27,13 @@ func TestRepliesToCursorAndVSCode(t *testing.T) {
 	)
 	type hook = func(*hooks.Context)
 	var (
-		pass    hook = func(*hooks.Context) {}
-		deny    hook = func(c *hooks.Context) { c.Block(c.SessionID + c.Dir + string(c.Tool().Args)) }
-		no      hook = func(c *hooks.Context) { c.Block("no") }
-		asks    hook = func(c *hooks.Context) { c.Ask("sure?") }
-		rewrite hook = func(c *hooks.Context) { _ = c.SetArgs(`{"command":"pwd","cwd":""}`) }
-		drop    hook = func(c *hooks.Context) { _ = c.SetArgs(`{"command":"pwd"}`) }
-		mask    hook = func(c *hooks.Context) { _ = c.SetResult(fmt.Sprint("not ", c.Result())) }
+		pass    = func(*hooks.Context) {}
+		deny    = func(c *hooks.Context) { c.Block(c.SessionID + c.Dir + string(c.Tool().Args)) }
+		no      = func(c *hooks.Context) { c.Block("no") }
+		asks    = func(c *hooks.Context) { c.Ask("sure?") }
+		rewrite = func(c *hooks.Context) { _ = c.SetArgs(`{"command":"pwd","cwd":""}`) }
+		drop    = func(c *hooks.Context) { _ = c.SetArgs(`{"command":"pwd"}`) }
+		mask    = func(c *hooks.Context) { _ = c.SetResult(fmt.Sprint("not ", c.Result())) }
 	)
 	for _, tt := range []struct {
 		own, claudes string // the event on the command line of the agent's own handler, and of Claude's

@@ -27,6 +27,7 @@ var outputs = map[string][]string{
 	"pass": {
 		``, "all fine\n", `{}`, `{"decision":"pass"}`, `{"other":1}`, `{"continue":true,"block":false}`, `{"deny":[]}`, `{"ok":true}`,
 		"checking\n" + `{"decision":"allow"}`, `{"permission":"allow"}`, `{"updated_args":{"a":1}}`, `uses {braces} inside`,
+		`{"block":null,"updated_args":null}`, `{"hookSpecificOutput":null}`, `{"updated_args":{"a":1},"updated_args":{"a":1}}`,
 	},
 	"allow": {`{"decision":"allow"}`, "  {\n\"DECISION\": \"Allow\"\n}\n"},
 	"ask": {
@@ -37,12 +38,14 @@ var outputs = map[string][]string{
 		`{"hookSpecificOutput":{"permissionDecision":"deny"}}`, `{"hookSpecificOutput":{"decision":{"behavior":"deny"}}}`, `{"hookSpecificOutput":"deny"}`,
 		`{"block":true}`, `{"continue":false}`, `{"halt":true}`, `{"decision":"deny","decision":"allow"}`, `{"decision":7,"block":true}`,
 		`{"decision":"allow"}` + "\n" + `{"decision":"deny"}`, "before\n" + `{"decision":"deny"}` + "\nafter", "{oops\n" + `{"decision":"deny"}`,
+		`{"hookSpecificOutput":{"decision":"deny"}}`, `{"hookSpecificOutput":{"decision":{"interrupt":true}}}`,
 	},
 	"none": {
 		`{"decision":"al`, `{'decision':'deny'}`, `{"decision":"maybe"}`, `{"decision":null}`, `{"decision":true}`, `{"decision":""}`, `{"block":"true"}`,
 		`[{"decision":"deny"}]`, `result: {"decision":"deny"}`, `"{\"decision\":\"deny\"}"`, `{"allow":false}`, `{"ok":false}`, `{"deny":["rm"]}`,
 		`{"updatedInput":{}}`, `{"hookSpecificOutput":{"updatedInput":{}}}`, `{"updated_args":"x"}`, `{"updated_args":{"a":1},"updated_args":{"a":2}}`,
 		"echo\n" + `{"updated_args":{}}`, `{"set":{"a":1}}` + "\n{}", `{"a":` + strings.Repeat("[", 2000),
+		"echo\n" + `{"updated_result":"r"}`, `{"hookSpecificOutput":7}`,
 	},
 }
 
@@ -77,6 +80,14 @@ func TestTheReasonIsTheJSONsThenStderrThenStdout(t *testing.T) {
 		"stderr":    {Exit: 2, Stdout: "stdout", Stderr: "stderr\n"},
 		"stdout":    {Exit: 2, Stdout: "stdout\n"},
 		"strongest": {Stdout: `{"decision":"allow","reason":"weak"}` + "\n" + `{"decision":"deny","reason":"strongest"}`},
+		"asked":     {Exit: 2, Stdout: `{"decision":"allow","reason":"weak"}{"decision":"ask","reason":"asked"}`},
+		"not allow": {Exit: 2, Stdout: `{"decision":"allow","reason":"weak"}`, Stderr: "not allow"},
+		"nested":    {Stdout: `{"hookSpecificOutput":{"decision":{"behavior":"deny","message":"nested"}}}`},
+		"system":    {Stdout: `{"decision":"deny","systemMessage":"system"}`},
+		"user":      {Stdout: `{"decision":"deny","user_message":"user"}`},
+		"stop":      {Stdout: `{"continue":false,"stopReason":"stop"}`},
+		"marked":    {Exit: 2, Stderr: "\uFEFFmarked"},
+		"wide":      {Exit: 2, Stderr: "w\x00i\x00d\x00e\x00"},
 	} {
 		assert.Equal(t, want, verdict.Read(raw, native).Reason)
 	}
@@ -85,6 +96,32 @@ func TestTheReasonIsTheJSONsThenStderrThenStdout(t *testing.T) {
 func TestReadKeepsRewritesRaw(t *testing.T) {
 	got := verdict.Read(verdict.Raw{Stdout: `{"updated_args":{"z":12345678901234567890,"a":1},"updated_result":"r","set":{"k":1},"feedback":["a","b"]}`}, native)
 	assert.Equal(t, verdict.Verdict{Args: `{"z":12345678901234567890,"a":1}`, Result: `"r"`, Set: `{"k":1}`, Feedback: []string{"a", "b"}, Explicit: true}, got)
+}
+
+func TestWhatStandsBesideADecision(t *testing.T) {
+	denied := verdict.Verdict{Decision: verdict.Deny, Explicit: true}
+	halted := verdict.Verdict{Decision: verdict.Deny, Explicit: true, Halt: true}
+	for stdout, want := range map[string]verdict.Verdict{
+		`{"block":true}`:             denied,
+		`{"halt":true}`:              halted,
+		`{"continue":false}`:         halted,
+		`{"halt":true,"block":true}`: halted,
+		`{"decision":"deny","updated_args":{},"set":{}}`: denied,
+		`{"decision":"deny","updated_result":1}`:         {Decision: verdict.Deny, Explicit: true, Result: "1"},
+		`{"decision":"deny"}{"updated_result":1}`:        denied, // the second may be an echo
+		`{"decision":"pass","hookSpecificOutput":null}`:  {Explicit: true},
+		`{"updated_args":{}}`:                            {Explicit: true, Args: "{}"},
+		`{"updated_result":1}`:                           {Explicit: true, Result: "1"},
+		`{"additionalContext":"more"}`:                   {Feedback: []string{"more"}},
+	} {
+		assert.Equal(t, want, verdict.Read(verdict.Raw{Stdout: stdout}, native), stdout)
+	}
+}
+
+func TestStderrIsEitherTheAnswerOrTheReason(t *testing.T) {
+	rules := verdict.Rules{StderrJSON: true, Context: verdict.AllContext}
+	assert.Empty(t, verdict.Read(verdict.Raw{Stderr: `{"decision":"deny"}`}, rules).Reason)
+	assert.Zero(t, verdict.Read(verdict.Raw{Stderr: "a warning"}, rules))
 }
 
 func TestRules(t *testing.T) {
@@ -104,6 +141,15 @@ func TestRules(t *testing.T) {
 		{verdict.Rules{Context: verdict.PlainContext}, verdict.Raw{Stdout: "code:\n{ x }\n"}, "pass", "code:\n{ x }"},
 		{verdict.Rules{Context: verdict.PlainContext}, verdict.Raw{Stdout: `{"a":1}`}, "pass", ""},
 		{verdict.Rules{Context: verdict.AllContext}, verdict.Raw{Stdout: `{"a":1}`}, "pass", `{"a":1}`},
+		{verdict.Rules{Context: verdict.AllContext}, verdict.Raw{Stdout: `{"decision":"ask"}`}, "ask", ""},
+		{verdict.Rules{Context: verdict.PlainContext}, verdict.Raw{Stdout: `{"block":tr`}, "none", ""},
+		{verdict.Rules{}, verdict.Raw{Stdout: "text"}, "pass", ""},
+		{verdict.Rules{NullIsPass: true}, verdict.Raw{Stdout: `{"decision":"maybe"}`}, "none", ""},
+		{verdict.Rules{Shape: verdict.ObjectOrEmpty}, verdict.Raw{Stdout: `{}`}, "pass", ""},
+		{verdict.Rules{Shape: verdict.ObjectOrEmpty}, verdict.Raw{Stdout: `{}{}`}, "none", ""},
+		{verdict.Rules{Shape: verdict.ObjectOrEmpty}, verdict.Raw{Stdout: "\xff\xfe"}, "pass", ""},
+		{verdict.Rules{Shape: verdict.Decisive}, verdict.Raw{Stdout: `{"decision":"pass"} text`}, "none", ""},
+		{verdict.Rules{Shape: verdict.Decisive}, verdict.Raw{Stdout: `{"decision":"pass"}{}`}, "none", ""},
 	} {
 		got := verdict.Read(tc.raw, tc.rules)
 		assert.Equal(t, tc.want, summary(got), "%+v", tc)
@@ -115,6 +161,7 @@ func TestFromModel(t *testing.T) {
 	for reply, want := range map[string]string{
 		`{"ok":true}`: "pass", "```json\n{\"ok\": true}\n```": "pass", `{"ok":false,"reason":"no"}`: "deny", `{"ok":true,"decision":"block"}`: "deny",
 		``: "none", `yes`: "none", `{"ok":"true"}`: "none", `{"ok":false,"ok":true}`: "none", `Sure! {"ok":true}`: "none", `[true]`: "none",
+		`{"ok":true,"error":"no context"}`: "none",
 	} {
 		assert.Equal(t, want, summary(verdict.Read(verdict.FromModel(reply), native)), reply)
 	}
@@ -157,6 +204,7 @@ func TestAnErrorIsNoVerdictWhereOneIsNeeded(t *testing.T) {
 		`{"error":"down"}`: "none", `{"Error":{"message":"down"}}`: "none", `{"errors":["down"]}`: "none", `{"status":"error"}`: "none",
 		`{"decision":"allow","error":true}`: "none", `{"decision":"deny","error":"down"}`: "deny",
 		`{"error":null}`: "pass", `{"error":false}`: "pass", `{"error":""}`: "pass", `{"errors":[ ]}`: "pass", `{"errors":0}`: "pass",
+		`{"status":"ok"}`: "pass",
 	} {
 		assert.Equal(t, want, summary(verdict.Read(verdict.Raw{Stdout: stdout}, gate)), stdout)
 	}
@@ -173,5 +221,8 @@ func TestCheckAnswer(t *testing.T) {
 		assert.Equal(t, isAnswer, verdict.CheckAnswer(line, "7", native, true) == nil, line)
 		assert.NoError(t, verdict.CheckAnswer(line, "7", native, false), line)
 		assert.Error(t, verdict.CheckAnswer(line, "8", native, false), line)
+	}
+	for _, line := range []string{`[7]`, `{"id":7`, `{"id":7} text`} {
+		assert.ErrorContains(t, verdict.CheckAnswer(line, "7", native, false), "not one JSON object", line)
 	}
 }

@@ -71,6 +71,20 @@ func TestTheApproverIsAskedOnceAboutTheFinalArguments(t *testing.T) {
 	assert.Equal(t, []hooks.Approval{{Call: call, Kind: hooks.KindPreTool, HookID: first, Reason: "one; two"}}, approver.Asked())
 }
 
+func TestAnEventDispatchedAgainHasLostItsApproval(t *testing.T) {
+	t.Parallel()
+	r, c := testreg.InMemory(t), testreg.Event(hooks.KindPreTool)
+	testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) {
+		assert.False(t, c.Tool().PreApproved)
+		c.Approve()
+	}))
+	for range 2 {
+		_, err := r.Dispatch(t.Context(), c)
+		require.NoError(t, err)
+		assert.True(t, c.Tool().PreApproved)
+	}
+}
+
 func TestPreApprovedIsClearedOnEntry(t *testing.T) {
 	t.Parallel()
 	guarded := testreg.InMemory(t)

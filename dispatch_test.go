@@ -68,6 +68,61 @@ func TestADenyStandsWhateverFollowsIt(t *testing.T) {
 	assert.Equal(t, "no", hookstest.Call(t, r, "shell", `{}`).WantBlocked("no").WantVerdict(hooks.VerdictDeny).Reason)
 }
 
+func TestADenyBesideAnUnusableChange(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	testreg.AddRunner(t, r, hooks.Hook{}, func(_ context.Context, c *hooks.Context) error { c.Block("no"); return c.SetArgs("[]") })
+	hookstest.Call(t, r, "t", `{}`).WantBlocked("no").WantVerdict(hooks.VerdictDeny)
+
+	// An observer's deny is only feedback, so it must not save a result that was to be replaced.
+	tr := afterTool(t, hooks.Hook{}, func(_ context.Context, c *hooks.Context) error { c.Block("no"); return c.SetResult(7) })
+	assert.ErrorIs(t, tr.Err, hooks.ErrWithheld)
+	tr = afterTool(t, hooks.Hook{}, func(_ context.Context, c *hooks.Context) error { c.Block("no"); return errors.New("and then this") })
+	assert.NoError(t, tr.Err)
+	assert.Equal(t, []string{"no"}, tr.Feedback)
+}
+
+func TestAHookThatFailsOrDeniesChangesNoCall(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	testreg.AddRunner(t, r, hooks.Hook{OnFailure: hooks.FailureContinue}, testreg.Saying(func(c *hooks.Context) { _ = c.SetArgs(`{"n":1}`); panic("x") }))
+	testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) { c.Block("saw " + string(c.Tool().Args)); _ = c.SetArgs(`{"n":2}`) }))
+	c := testreg.Event(hooks.KindPreTool)
+	_, err := r.Dispatch(t.Context(), c)
+	assert.ErrorContains(t, err, "saw {}")
+	assert.Equal(t, `{}`, string(c.Tool().Args))
+
+	tr := afterTool(t, hooks.Hook{},
+		testreg.Saying(func(c *hooks.Context) { _ = c.SetResult("half done"); panic("x") }),
+		testreg.Saying(func(c *hooks.Context) { c.Tell(c.Result().(string)) }))
+	assert.Equal(t, []string{"AAA BBB"}, tr.Feedback)
+}
+
+func TestTheRecordOfASilentHook(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	hookstest.Register(t, r, hooks.Hook{Name: "Quiet"}, hookstest.Pass())
+	testreg.AddRunner(t, r, hooks.Hook{Name: "Mute", Order: 1}, testreg.Saying(func(*hooks.Context) {}))
+	results := hookstest.Call(t, r, "t", `{}`).Results
+	require.Len(t, results, 2)
+	assert.Equal(t, "Mute", results[0].Name)
+	assert.Equal(t, hooks.VerdictPass, results[0].Verdict)
+	assert.Nil(t, results[0].Process)
+	assert.NotNil(t, results[1].Process)
+}
+
+func TestAnAskIsFeedbackWhereNobodyCanBeAsked(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []hooks.Kind{hooks.KindStop, hooks.KindPostRun} {
+		r := testreg.InMemory(t)
+		hookstest.Handle(t, r, hooks.Hook{Kind: kind}, hookstest.Ask("sure?"))
+		hookstest.Handle(t, r, hooks.Hook{Kind: kind}, hookstest.Ask(""))
+		out, err := r.Dispatch(t.Context(), testreg.Event(kind))
+		require.NoError(t, err)
+		assert.Equal(t, []string{"sure?"}, out.Feedback, kind)
+	}
+}
+
 func TestACancelledCallerBlocksGatesButNotObservers(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -180,7 +235,14 @@ func TestParallelHooksDoNotUndoEachOthersMasking(t *testing.T) {
 			return c.SetResult(strings.ReplaceAll(c.Result().(string), secret, "***"))
 		}
 	}
-	assert.Equal(t, "*** ***", afterTool(t, hooks.Hook{Parallel: true}, mask("AAA"), mask("BBB")).Value)
+	tell := testreg.Saying(func(c *hooks.Context) { c.Tell("seen") })
+	tr := afterTool(t, hooks.Hook{Parallel: true}, mask("AAA"), mask("BBB"), tell)
+	assert.Equal(t, "*** ***", tr.Value)
+	var again []bool
+	for _, res := range tr.Results {
+		again = append(again, res.Recheck)
+	}
+	assert.Equal(t, []bool{false, true, false}, again, "only a second replacement is made again")
 }
 
 func TestNothingQuotesAWithheldResult(t *testing.T) {
@@ -217,6 +279,28 @@ func TestRecheck(t *testing.T) {
 		hookstest.Handle(t, r, hooks.Hook{If: "shell(ls)"}, hookstest.Allow())
 		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(pwd))
 		assert.Equal(t, []string{"saw pwd"}, hookstest.Call(t, r, "shell", ls).WantRan(pwd).WantVerdict(hooks.VerdictPass).Feedback)
+	})
+	t.Run("replaces the old notes, and keeps those of the rewriter and after", func(t *testing.T) {
+		r := testreg.InMemory(t)
+		testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) { c.Note("saw " + c.Arg("command")) }))
+		testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) { c.Note("rewrote"); _ = c.SetArgs(pwd) }))
+		testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) { c.Note("last") }))
+		assert.Equal(t, []string{"rewrote", "last", "saw pwd"}, hookstest.Call(t, r, "shell", ls).WantRan(pwd).Notes)
+	})
+	t.Run("passes over the rewriter and hooks that decide nothing", func(t *testing.T) {
+		r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"advice","kind":"pre_tool","order":1}]}`)
+		hookstest.Register(t, r, hooks.Hook{Dialect: "claude", Async: true, Order: 2}, hookstest.Pass())
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(pwd))
+		hookstest.Call(t, r, "shell", ls).WantRan(pwd)
+		require.NoError(t, r.Close())
+		assert.Len(t, r.Runs(hooks.RunFilter{}), 3)
+	})
+	t.Run("does not follow a block", func(t *testing.T) {
+		r := testreg.InMemory(t)
+		testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) { c.Tell("saw " + c.Arg("command")) }))
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(rm))
+		hookstest.Handle(t, r, hooks.Hook{}, hookstest.Deny("no"))
+		assert.Equal(t, []string{"saw ls"}, hookstest.Call(t, r, "shell", ls).WantBlocked("no").Feedback)
 	})
 	t.Run("gives no verdict if the arguments would change again", func(t *testing.T) {
 		r := testreg.InMemory(t)
@@ -298,7 +382,7 @@ func TestTimeIsChargedToWhoeverSpentIt(t *testing.T) {
 					hooks.WithRecorder(func(context.Context, hooks.Dispatched) { time.Sleep(11 * ms) }),
 					hooks.WithApprover(func(context.Context, hooks.Approval) (bool, error) { time.Sleep(time.Second); return true, nil }),
 					hooks.WithPromptEvaluator(func(_ context.Context, _, prompt string) (string, error) { shown = prompt; return `{"ok":true}`, nil }))
-				testreg.AddRunner(t, r, h, sleeping(100*ms))
+				slow := testreg.AddRunner(t, r, h, sleeping(100*ms))
 				hookstest.Handle(t, r, h, hookstest.Ask("sure?"))
 				testreg.AddRunner(t, r, hooks.Hook{Kind: hooks.KindPostTool}, sleeping(5*ms))
 				testreg.AddRunner(t, r, hooks.Hook{Kind: hooks.KindPostTool, Prompt: "Fine?"}, nil)
@@ -312,6 +396,7 @@ func TestTimeIsChargedToWhoeverSpentIt(t *testing.T) {
 					took = append(took, res.Duration)
 				}
 				assert.Equal(t, []time.Duration{100 * ms, 0, 5 * ms, 0}, took)
+				assert.Equal(t, 100*ms, testreg.Info(t, r, slow).Time)
 				assert.Contains(t, shown, `"duration_ms":30}`)
 			})
 		})

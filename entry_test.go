@@ -2,6 +2,7 @@ package hooks_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -51,6 +52,29 @@ func TestAsyncRunsOffThePathAndDecidesNothing(t *testing.T) {
 	assert.Equal(t, "after", c.Payload["prompt"])
 	require.Len(t, runs(), 1)
 	assert.Equal(t, hooks.StatusError, runs()[0].Status)
+}
+
+func TestTheHookAfterAnAsyncOneStillDecides(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t)
+	hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindUserPrompt, Async: true}, hookstest.Pass())
+	hookstest.Handle(t, r, hooks.Hook{Kind: hooks.KindUserPrompt}, hookstest.Deny("no"))
+	_, err := r.Dispatch(t.Context(), testreg.Event(hooks.KindUserPrompt))
+	assert.ErrorIs(t, err, hooks.ErrBlocked)
+}
+
+func TestAnAsyncHookIsNotRecordedAsIfItHadDecided(t *testing.T) {
+	t.Parallel()
+	for kind, say := range map[hooks.Kind]func(*hooks.Context){
+		hooks.KindStop:     func(c *hooks.Context) { c.Halt("enough") },
+		hooks.KindPostTool: func(c *hooks.Context) { _ = c.SetResult(json.RawMessage("{")) },
+	} {
+		r, runs := withAsync(t, kind, testreg.Saying(say))
+		_, err := r.Dispatch(t.Context(), testreg.Event(kind))
+		require.NoError(t, err)
+		require.NoError(t, r.Close())
+		assert.Equal(t, []hooks.Status{hooks.StatusError}, testreg.Statuses(runs()), kind)
+	}
 }
 
 func TestAsyncCommandsAreDrainedByClose(t *testing.T) {
@@ -267,6 +291,7 @@ func TestAnAdvisoryHookIsHarmlessAndReportedOnce(t *testing.T) {
 	for _, args := range []string{`{}`, `{"a":1,"a":2}`} {
 		tr := hookstest.Call(t, r, "t", args).WantRan(args)
 		assert.Equal(t, []hooks.Status{hooks.StatusAdvisory, hooks.StatusAdvisory}, testreg.Statuses(tr.Results), args)
+		assert.Equal(t, hooks.VerdictNone, tr.Results[0].Verdict)
 	}
 }
 

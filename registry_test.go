@@ -36,6 +36,7 @@ func TestRunHook(t *testing.T) {
 		res, err := r.RunHook(t.Context(), id, c)
 		require.NoError(t, err)
 		assert.Equal(t, hooks.StatusSkipped, res.Status)
+		assert.Equal(t, hooks.VerdictNone, res.Verdict)
 		assert.Contains(t, res.Detail, why)
 		explained, err := r.Explain(id, c)
 		require.NoError(t, err)

@@ -56,8 +56,8 @@ func TestEffectRules(t *testing.T) {
 		{"@print(*_KEY)", `echo $A_KEY`, ``, `a $A_KEY ;; echo $A_KEY > f`},
 
 		{"shell(wget *|perl*)", `wget a | perl ;; wget a | gunzip | (cd /; sudo perl -w)`, ``, `wget a; perl ;; perl | wget a`},
-		{"shell(curl * | sh)", `curl a | sh`, ``, `curl $x`},
-		{"shell(echo * > /etc/*)", `echo a >> /etc/b ;; { echo a; } > /a/../etc/b`, `echo a > "$f"`, `echo a > b ;; ls > /etc/b`},
+		{"shell(curl * | sh)", `curl a | sh`, ``, `curl $x ;; ls > "$f"`},
+		{"shell(echo * > /etc/*)", `echo a >> /etc/b ;; { echo a; } > /a/../etc/b`, `echo a > "$f"`, `echo a > b ;; ls > /etc/b ;; ls | echo a > b ;; echo a > log/*.txt`},
 	} {
 		tt.run(t, call)
 	}
@@ -88,6 +88,7 @@ func TestPatternsOnURLs(t *testing.T) {
 		{"WebFetch(domain:*.h.test)", `https://A.h.test./ ;; https://b.test@a.h.test`, ``, `https://h.test ;; https://b.test/a.h.test`},
 		{"WebFetch(h.test)", `https://h.test/a`, ``, `https://b.test`},
 		{"WebFetch(h.test/admin/*)", `https://H.test/admin/a`, ``, `https://h.test/a`},
+		{"WebFetch(h.test/*/admin)", `https://h.test/a/ad/admin`, ``, `https://h.test/admin ;; https://h.test/b/a/dmin`},
 	} {
 		tt.run(t, fetch)
 	}
@@ -129,10 +130,15 @@ func TestEffectRulesThatAllow(t *testing.T) {
 
 func TestAStarInAnAllowedPathStaysBelowIt(t *testing.T) {
 	t.Parallel()
-	p := policy(t, nil, nil, []string{"shell(rm -r /tmp/job/*)", "shell(cp src/* out)"}, Ask)
+	p := policy(t, nil, nil, []string{
+		"shell(rm -r /tmp/job/*)", "shell(cp src/* out)",
+		"shell(wc src/*.go)", "shell(ls src/* *)", "shell(mv src/* -t src/*)", "shell(../run *)",
+	}, Ask)
 	for script, want := range map[string]Decision{
 		`rm -r /tmp/job/a /tmp/job/b`: Allow, `rm -r /tmp/job/*`: Allow, `cp src/a src/b out`: Allow,
 		`rm -r /tmp/job/a /b`: Ask, `rm -r /tmp/job/..`: Ask, `rm -r /tmp/job/.?/a`: Ask, `rm -r /tmp/job/$x`: Ask, `cp src/a /b out`: Ask,
+		`rm -r /tmp/job/.cache`: Allow, `ls src/a -l b`: Allow, `mv src/a -t src/b`: Allow, `../run a`: Allow,
+		`wc src/a /b.go`: Ask,
 	} {
 		expect(t, p, want, shellCall(script))
 	}
@@ -225,6 +231,7 @@ func TestAMemoReadsEachCallOnce(t *testing.T) {
 	c := shellCall("rm a")
 	c.Memo = &Memo{}
 	first := Effects(c)
+	expect(t, policy(t, []string{"@delete(a)"}, nil, nil, Pass), Deny, c)
 	assert.Same(t, first, Effects(c))
 	c.Args = shellCall("rm b").Args
 	assert.NotSame(t, first, Effects(c))

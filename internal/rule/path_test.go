@@ -71,6 +71,12 @@ func TestPathPatterns(t *testing.T) {
 	}
 }
 
+func TestATildeNeedsAHome(t *testing.T) {
+	setHome(t, "")
+	_, err := Parse("read(~/.ssh/**)", "")
+	assert.ErrorContains(t, err, "~ has no meaning here")
+}
+
 func TestPathsFromARoot(t *testing.T) {
 	for pattern, want := range map[string]bool{"/a/**": true, "//ro[o]t/a/*": true, "//a/**": false, "a/**": false} {
 		r, err := Parse("Read("+pattern+")", "/root")
@@ -108,6 +114,14 @@ func TestPathsThroughLinks(t *testing.T) {
 		c := call("write", "path", path)
 		c.Dir = dir
 		expect(t, p, want, c)
+	}
+}
+
+func TestARuleOnWritesOrEditsCatchesAPatch(t *testing.T) {
+	t.Parallel()
+	c := call("apply_patch", "input", "*** Begin Patch\n*** Delete File: .env\n*** End Patch")
+	for text, want := range map[string]Decision{"Write(.env)": Deny, "Edit(.env)": Deny, "Read(.env)": Pass} {
+		expect(t, policy(t, []string{text}, nil, nil, Pass), want, c)
 	}
 }
 

@@ -137,6 +137,8 @@ func TestCommandPatterns(t *testing.T) {
 		{"/bin/rm *", "rm x", Deny},
 		{"./scripts/*", "scripts/a b", Deny},
 		{"./scripts/*", "ls", Pass},
+		{"./scripts/*", "/bin/ls", Pass},
+		{":*", "ls", Pass},
 		{"mkfs*", "/sbin/MKFS.ext4 x", Deny},
 		{"rm -rf $HOME", "rm -rf $HOME", Deny},
 		{"rm -rf ~", "rm -rf $HOME", Ask},
@@ -195,7 +197,7 @@ func TestPrecedenceAndReasons(t *testing.T) {
 		{nil, nil, list("shell(a)", "shell(b)"), Deny, "a; b; a", Allow, "allowed by the rules shell(a), shell(b)"},
 		{nil, nil, list("shell"), Deny, "A=1 a > f", Allow, "allowed by the rule shell"},
 		{nil, nil, list("shell(*)"), Ask, "a > f", Ask, "the default is ask"},
-		{list("shell(a b)"), nil, list("shell(a *)"), Deny, "a $x", Ask, "the rule shell(a b) may apply"},
+		{list("shell(a b)"), nil, list("shell(a *)"), Deny, "a $x", Ask, "the rule shell(a b) may apply: part of the command is only known at run time"},
 		{list("shell(a)"), nil, list("shell"), Deny, "$x", Deny, "only known at run time"},
 		{list("shell"), nil, nil, Allow, "$x", Deny, "denied by the rule shell"},
 		{list("other(a)"), nil, list("shell"), Allow, "$x", Pass, ""},
@@ -212,6 +214,12 @@ func TestNewPolicyNamesTheBadRule(t *testing.T) {
 	require.ErrorContains(t, err, `ask[1] "shell(ls": `)
 	_, err = NewPolicy(Config{Default: Deny + 1})
 	require.ErrorContains(t, err, "unknown")
+}
+
+func TestRulesNeedNoID(t *testing.T) {
+	t.Parallel()
+	p := compile(t, Config{Rules: []Spec{{Action: Deny, If: "a"}, {Action: Ask, If: "shell"}}})
+	expect(t, p, Ask, shellCall("ls"))
 }
 
 func TestHostileSizes(t *testing.T) {

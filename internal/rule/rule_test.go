@@ -17,6 +17,9 @@ func TestParseRefuses(t *testing.T) {
 		"a,b(ls)":             "comma",
 		"shell)":              "not a valid pattern",
 		"shell(cd * && rm *)": "one simple command at a time",
+		"shell(cd * ; rm *)":  "one simple command at a time",
+		"shell(ls |)":         "nothing on one side",
+		"shell(ls | | wc)":    "nothing on one side",
 	} {
 		_, err := Parse(text, "")
 		assert.ErrorContains(t, err, want, text)
@@ -38,6 +41,7 @@ func TestToolOfARule(t *testing.T) {
 		{"(a|b)(pwd)", "b", false},
 		{"mcp_(a|b)", "mcp_b", true},
 		{"^mcp_(a|b)_run$(ls *)", "mcp_a_run", true},
+		{`^a\(b$(ls *)`, "a(b", true},
 		{"Bash(ls *)", "exec_command", true},
 	} {
 		r, err := Parse(tt.text, "")
@@ -46,5 +50,12 @@ func TestToolOfARule(t *testing.T) {
 		c.Aliases = []string{"bash"}
 		assert.Equal(t, tt.want, r.Applies(c), "%+v", tt)
 		assert.Equal(t, tt.text, r.String())
+	}
+}
+
+func TestARuleMayNameTheSourceOfATool(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]Decision{"mcp__db": Deny, "mcp__db__drop": Deny, "mcp__db__list": Pass, "mcp__mail": Pass} {
+		expect(t, policy(t, []string{text}, nil, nil, Pass), want, Call{Tool: "drop", Source: "db", Args: "{}"})
 	}
 }

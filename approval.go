@@ -82,11 +82,11 @@ func (d *dispatch) requestPermission(q Approval) bool {
 	}
 	sub := dispatch{ctx: d.ctx, r: d.r, snap: d.snap, kind: kind.PermissionRequest, c: c, clock: d.clock, stripe: d.stripe}
 	hooks := d.snap.lookup(kind.PermissionRequest, c)
-	if sub.hostOnly = slices.ContainsFunc(d.asks, func(a ask) bool { return a.by.Required }); sub.hostOnly {
-		// The host's go first, so that no other can edit the question before they see it.
-		isHosts := func(e *entry) bool { return sourceOf(e.ID) == SourceHost }
-		others := slices.DeleteFunc(slices.Clone(hooks), isHosts)
-		hooks = append(slices.DeleteFunc(slices.Clone(hooks), func(e *entry) bool { return !isHosts(e) }), others...)
+	highest := slices.MinFunc(d.asks, func(a, b ask) int { return cmp.Compare(a.by.standing(), b.by.standing()) }).by.standing()
+	if highest < d.snap.ownRank() {
+		// From the top down, so that no hook can edit the question before a higher one sees it.
+		sub.askers = &highest
+		hooks = slices.SortedStableFunc(slices.Values(hooks), func(a, b *entry) int { return cmp.Compare(a.authority(), b.authority()) })
 	}
 	sub.decide(hooks)
 
@@ -105,13 +105,17 @@ func (d *dispatch) cannotApprove(e *entry, seen string) string {
 		return shown.ruleCall(tools)
 	}
 	covers := func(tools dialect.Tools) bool { return e.rule.Covers(asSeen(tools)) }
-	switch {
-	case d.hostOnly && sourceOf(e.ID) != SourceHost:
-		return "only the host can answer a required hook"
-	case e.rule != nil && (!covers(d.snap.tools) || e.Required && !covers(d.snap.hostTools)):
+	// The aliases of a lower layer must not widen what the hook answers for.
+	tools, strict := e.view(d.snap).tools, d.snap.views[min(e.standing(), *cmp.Or(d.askers, &e.version.rank))].tools
+	switch name := d.c.tool.name; {
+	case d.askers != nil && e.authority() > *d.askers:
+		return "the ask comes from a higher layer, or from a hook that the host requires"
+	case d.askers != nil && d.c.tool.present && !e.protocol.SelectsTool(name, strict.Lookup(name)):
+		return "it matches the tool only through an alias of a lower layer"
+	case e.rule != nil && (!covers(tools) || !covers(strict)):
 		return "part of the call is outside its rule " + e.If
 	case e.where != nil:
-		if _, err := e.where.Holds(asSeen(d.snap.tools)); err != nil {
+		if _, err := e.where.Holds(asSeen(tools)); err != nil {
 			return fmt.Sprintf("its condition %s is undecidable, as %v", e.Where, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hooks/hooks/internal/hookfile"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/record"
 	"github.com/hooks/hooks/internal/redact"
@@ -55,19 +56,28 @@ type BuiltinConfig interface{ builtinID() string }
 // WithBuiltins activates the built-ins that the configs are for or, given
 // none, all seven. A built-in is also active if hooks.json gives it a "config".
 // Where both do, their lists add up, and the file's other values win.
-// As with any built-in, hooks.json can disable one that is activated here.
+// So hooks.json can loosen or disable one: see [WithLockedBuiltins].
 func WithBuiltins(configs ...BuiltinConfig) Option {
 	return func(s *settings) {
-		for _, id := range builtinIDs() {
-			s.builtinsOn[id] = s.builtinsOn[id] || len(configs) == 0
-		}
-		for _, config := range configs {
-			s.require(config != nil && config.builtinID() != "", "WithBuiltins: a config is for no built-in that takes it")
-			if config != nil {
-				id := config.builtinID()
-				s.require(s.configs[id] == nil, "WithBuiltins: "+id+" is given two configs")
-				s.builtinsOn[id], s.configs[id] = true, config
-			}
+		s.allBuiltins = s.allBuiltins || len(configs) == 0
+		s.addConfigs("WithBuiltins", "", configs)
+	}
+}
+
+// WithLockedBuiltins is like [WithBuiltins], but no hooks.json has a say in these.
+// Each is a [Hook.Required] hook of its own, whose id ends in "@host". A file may
+// still configure the built-in of the plain id, which runs beside it.
+func WithLockedBuiltins(configs ...BuiltinConfig) Option {
+	return func(s *settings) { s.addConfigs("WithLockedBuiltins", "@"+lockedLayer, configs) }
+}
+
+func (s *settings) addConfigs(option, suffix string, configs []BuiltinConfig) {
+	for _, config := range configs {
+		s.require(config != nil && config.builtinID() != "", option+": a config is for no built-in that takes it")
+		if config != nil {
+			id := config.builtinID() + suffix
+			s.require(s.configs[id] == nil, option+": "+id+" is given two configs")
+			s.configs[id] = config
 		}
 	}
 }
@@ -80,20 +90,16 @@ func builtinIDs() []string {
 	return ids
 }
 
-func builtinDeclarations() []declaration {
-	var all []declaration
-	for _, b := range builtins {
-		all = append(all, declaration{Hook: Hook{ID: b.id, Name: b.name, Description: b.description, Kind: b.kind, Order: b.order}})
-	}
-	return all
+func (b *builtin) declare() declaration {
+	return declaration{Hook: Hook{ID: b.id, Name: b.name, Description: b.description, Kind: b.kind, Order: b.order}, builtin: b.id}
 }
 
 // builtinRunner returns nil for a built-in that is not active.
 func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
-	if !r.builtinsOn[e.ID] && e.config == nil {
+	if !r.allBuiltins && r.configs[e.ID] == nil && e.config == nil {
 		return nil, nil
 	}
-	switch e.ID {
+	switch e.builtin {
 	case BuiltinRedact:
 		run, err = configured(r, e, RedactConfig.runner)
 	case BuiltinPermissions:
@@ -241,8 +247,8 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 
 // judge returns the verdict of the permission gate e.
 func (e *entry) judge(c *Context, s *snapshot) rule.Verdict {
-	call := c.ruleCall(s.tools)
-	call.Redactor = s.redactor
+	call := c.ruleCall(e.view(s).tools)
+	call.Redactor = e.view(s).redactor
 	return e.policy.Judge(call)
 }
 
@@ -300,7 +306,7 @@ func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
 		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	}
 	mask := d.snap.redactor.String
-	reading := rule.Effects(c.ruleCall(d.snap.tools))
+	reading := rule.Effects(c.ruleCall(e.view(d.snap).tools))
 	x := Explanation{Effects: []Effect{}, Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	for _, effect := range reading.Effects {
 		x.Effects = append(x.Effects, Effect{string(effect.Kind), mask(effect.Shown()), mask(effect.Command()), effect.Guessed})
@@ -338,12 +344,12 @@ func (host RedactConfig) compile(file RedactConfig) (patterns []*regexp.Regexp, 
 	return patterns, err
 }
 
-func (host RedactConfig) runner(_ *Registry, _ *entry, file RedactConfig) (Runner, error) {
+func (host RedactConfig) runner(_ *Registry, e *entry, file RedactConfig) (Runner, error) {
 	if _, err := host.compile(file); err != nil {
 		return nil, err
 	}
 	return func(_ context.Context, c *Context) error {
-		masked, changed, err := c.snap.redactor.Value(c.Payload)
+		masked, changed, err := e.view(c.snap).redactor.Value(c.Payload)
 		if err != nil {
 			return fmt.Errorf("the payload cannot be masked: %w", err)
 		}
@@ -355,15 +361,25 @@ func (host RedactConfig) runner(_ *Registry, _ *entry, file RedactConfig) (Runne
 	}, nil
 }
 
-// newRedactor returns the one redactor of a snapshot. An error in its patterns
-// is reported as the problem of the built-in that they were given to.
-func (r *Registry) newRedactor() *redact.Redactor {
-	var file RedactConfig
-	if o := r.file.Overrides[BuiltinRedact]; o != nil {
-		_ = o.Config.Decode(&file)
+// views returns the view of each rank. An error in the redactor's patterns is
+// reported as the problem of the built-in that they were given to.
+func (r *Registry) views() []view {
+	patterns := slices.Clip(r.secrets)
+	redactor := func(id string, o *hookfile.Override) *redact.Redactor {
+		var file RedactConfig
+		if o != nil {
+			_ = o.Config.Decode(&file)
+		}
+		more, _ := hostConfig[RedactConfig](r, id).compile(file)
+		patterns = append(patterns, more...)
+		return redact.New(patterns...)
 	}
-	patterns, _ := hostConfig[RedactConfig](r, BuiltinRedact).compile(file)
-	return redact.New(slices.Concat(r.secrets, patterns)...)
+	redactor(BuiltinRedact, nil)
+	views := []view{{r.stack.Own().HostTools, redactor(BuiltinRedact+"@"+lockedLayer, nil)}}
+	for _, l := range r.stack {
+		views = append(views, view{l.Tools, redactor("", l.Overrides[BuiltinRedact])})
+	}
+	return views
 }
 
 // Redact masks the secrets in s, as the registry does in all that it writes.
@@ -423,7 +439,7 @@ type SensitiveDataConfig struct{ Action DataActions }
 
 func (SensitiveDataConfig) builtinID() string { return BuiltinSensitiveData }
 
-func (host SensitiveDataConfig) runner(_ *Registry, _ *entry, file SensitiveDataConfig) (Runner, error) {
+func (host SensitiveDataConfig) runner(_ *Registry, e *entry, file SensitiveDataConfig) (Runner, error) {
 	policy := sensitive.Policy{
 		sensitive.Low:    sensitive.Action(cmp.Or(file.Action.Low, host.Action.Low, DataNote)),
 		sensitive.Medium: sensitive.Action(cmp.Or(file.Action.Medium, host.Action.Medium, DataNote)),
@@ -433,7 +449,7 @@ func (host SensitiveDataConfig) runner(_ *Registry, _ *entry, file SensitiveData
 		return nil, err
 	}
 	return func(_ context.Context, c *Context) error {
-		found, masked := policy.Apply(c.snap.redactor, c.tool.args)
+		found, masked := policy.Apply(e.view(c.snap).redactor, c.tool.args)
 		say := func(action sensitive.Action, verb func(string), lead string) {
 			if found[action] != "" {
 				verb(lead + found[action])
@@ -490,10 +506,9 @@ type RecordConfig struct {
 	RotateBytes int `json:"rotate_bytes"`
 }
 
-// recordFiles returns the files of the four recording built-ins, beside
-// hooks.json or in memory.
-func recordFiles(path string) map[string]*record.File {
-	dir, _ := filepath.Split(path)
+// recordFiles returns the files of the four recording built-ins, in
+// dir or, if that is empty, in memory.
+func recordFiles(dir string) map[string]*record.File {
 	return map[string]*record.File{
 		BuiltinAudit:          record.NewFile(dir, "hooks_audit.jsonl", record.Rotate),
 		BuiltinMemorySnapshot: record.NewFile(dir, "hooks_snapshots.jsonl", record.Latest),
@@ -510,18 +525,19 @@ func (c RecordConfig) builtinID() string {
 }
 
 func (c RecordConfig) runner(r *Registry, e *entry, file RecordConfig) (Runner, error) {
-	id, records := e.ID, r.records[e.ID]
+	id, records := e.builtin, r.records[e.builtin]
 	limits := record.Limits{MaxBytes: cmp.Or(file.MaxBytes, c.MaxBytes), Keep: cmp.Or(file.Keep, c.Keep), RotateBytes: cmp.Or(file.RotateBytes, c.RotateBytes)}
 	if err := records.Check(limits); err != nil {
 		return nil, err
 	}
 	return func(_ context.Context, c *Context) error {
-		payload, cut, err := record.Payload(c.Payload, c.snap.redactor, limits)
+		redactor := e.view(c.snap).redactor
+		payload, cut, err := record.Payload(c.Payload, redactor, limits)
 		if err != nil {
 			return err
 		}
 		key := map[string]string{BuiltinMemorySnapshot: c.SessionID, BuiltinWorkflowReplay: c.text("workflow_id"), BuiltinIndexStatus: c.Event}[id]
-		label := func(s string) string { return text.Ends(c.snap.redactor.String(s), maxDetail) }
+		label := func(s string) string { return text.Ends(redactor.String(s), maxDetail) }
 		return record.Add(records, Record{
 			Version: 1, Time: time.Now().UTC(), Key: label(key), Event: label(c.Event), Payload: payload, Cut: cut,
 			SessionID: label(c.SessionID), AgentID: label(c.AgentID), UserEmail: label(c.UserEmail), WorkspaceID: label(c.WorkspaceID),

@@ -18,6 +18,7 @@ import (
 // and says its reply through the Context, so that the loop sees a runner.
 type outsider struct {
 	*external.Hook
+	e         *entry
 	inherited inheritance
 }
 
@@ -26,13 +27,13 @@ func (r *Registry) newOutsider(e *entry) (executor, error) {
 		return nil, unmet("it is a prompt, and there is no model to put it to: the host must pass WithPromptEvaluator")
 	}
 	h, err := r.outside.New(external.Config{
-		Entry: e.stored(), Event: e.kind, Protocol: e.protocol, DenyBlocks: e.denyBlocks, FailureBlocks: e.failureBlocks,
+		Entry: e.stored(), Base: e.dir, Event: e.kind, Protocol: e.protocol, DenyBlocks: e.denyBlocks, FailureBlocks: e.failureBlocks,
 	})
 	if err != nil {
 		return nil, err
 	}
 	e.warnings = append(e.warnings, h.Warnings...)
-	return &outsider{h, r.inherited}, nil
+	return &outsider{h, e, r.inherited}, nil
 }
 
 func (x *outsider) execute(ctx context.Context, c *Context) error {
@@ -88,7 +89,7 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 		req.Vars = show("variables", c.Vars)
 	}
 	if t := &c.tool; t.present {
-		req.Tool = &dialect.ToolUse{ID: t.id, Name: t.name, Source: t.source, Args: t.args, Known: c.snap.tools.Lookup(t.name)}
+		req.Tool = &dialect.ToolUse{ID: t.id, Name: t.name, Source: t.source, Args: t.args, Known: x.e.view(c.snap).tools.Lookup(t.name)}
 		if x.Event == kind.PostTool {
 			req.Tool.Done, req.Tool.Result, req.Tool.Duration = true, show("result", t.result), t.duration
 			if t.err != nil {

@@ -146,6 +146,7 @@ type answer struct {
 	halt            bool
 	notes, feedback []string
 	newResult       bool
+	newPayload      bool // through Set
 
 	misuse error // of a verb, which voids the verdict
 	fatal  bool  // the misuse blocks even if the hook is warn-only
@@ -233,6 +234,9 @@ func (c *Context) Set(key string, value any) {
 	}
 	if c.Payload == nil {
 		c.Payload = map[string]any{}
+	}
+	if old, ok := c.Payload[key]; c.snap != nil && c.snap.layered() && (!ok || !reflect.DeepEqual(old, value)) {
+		c.say().newPayload = true
 	}
 	c.Payload[key] = value
 }

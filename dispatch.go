@@ -105,7 +105,7 @@ func AfterTool[T any](ctx context.Context, r *Registry, call ToolCall, value T, 
 //
 // Read the hooks' edits from c.Payload, and give [Outcome.Feedback] to the model.
 // Unlike a rewrite of a tool's arguments, an edit of the payload is not shown to
-// earlier gates. A stop that hooks have blocked 8 times in a row goes through.
+// earlier gates, but for those of a higher layer. A stop that hooks have blocked 8 times in a row goes through.
 func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
 	if r == nil {
 		return Outcome{}, nil
@@ -113,6 +113,9 @@ func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
 	d, err := r.newDispatch(ctx, c)
 	if err != nil {
 		return refusal(err), err
+	}
+	if d.snap.broken != nil && d.kind.Class == kind.Gate {
+		return refusal(d.snap.broken), d.snap.broken
 	}
 	hooks := d.snap.lookup(d.kind, c)
 	if hooks == nil && r.recorders == nil && !d.kind.Stops {
@@ -181,6 +184,10 @@ func (g *toolRun) before(call *ToolCall, out *Outcome) error {
 	if g.r == nil {
 		return nil
 	}
+	if g.snap.broken != nil {
+		*out = refusal(g.snap.broken)
+		return g.snap.broken
+	}
 	pre := g.snap.forTool(g.route.pre, call.Name)
 	if pre == nil && !g.watched() {
 		return nil
@@ -188,7 +195,7 @@ func (g *toolRun) before(call *ToolCall, out *Outcome) error {
 	g.read(call)
 	if g.argsErr != nil && !pastLimit(g.argsErr) {
 		// Even a hook that only watches must not be misled about what ran.
-		watchers := slices.DeleteFunc(slices.Clone(g.post), func(e *entry) bool { return e.exec == nil })
+		watchers := slices.DeleteFunc(slices.Clone(g.post), func(e *entry) bool { return e.exec == nil || e.Shadow })
 		pre = slices.Concat(pre, watchers)
 	}
 
@@ -219,16 +226,16 @@ func (g *toolRun) prepare(d *dispatch, k *kind.Kind, call *ToolCall, room []Resu
 // A dispatch is one event on its way through the hooks. It lives on the
 // caller's stack, out of every hook's reach.
 type dispatch struct {
-	ctx      context.Context
-	r        *Registry
-	snap     *snapshot
-	kind     *kind.Kind
-	c        *Context
-	argsErr  error // why the arguments cannot be shown to a hook
-	trial    bool  // one hook is being tried by itself
-	hostOnly bool  // it settles a required hook's ask, which only the host can approve
-	clock    meter.Clock
-	stripe   int // of the run log and the tallies
+	ctx     context.Context
+	r       *Registry
+	snap    *snapshot
+	kind    *kind.Kind
+	c       *Context
+	argsErr error // why the arguments cannot be shown to a hook
+	trial   bool  // one hook is being tried by itself
+	askers  *rank // the highest standing among the asks that it settles, if it does
+	clock   meter.Clock
+	stripe  int // of the run log and the tallies
 
 	// What the hooks are judging. It is put back in c after each.
 	event  string
@@ -243,7 +250,7 @@ type dispatch struct {
 	failed       bool   // a hook gave no verdict
 	ended        bool   // no later hook runs
 	replacements int    // of the result
-	rewriter     *entry // the source of args, if a hook is
+	rewriter     *entry // the source of args, or of a payload that higher layers must see
 	stale        int    // the hooks before this one may have seen other arguments
 }
 
@@ -440,7 +447,7 @@ func (d *dispatch) refuseArgs(e *entry) {
 	err := fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	start, took := d.clock.Lap()
 	d.take(e, d.args, err, start, took)
-	if d.block != nil || d.kind != kind.PostTool && !pastLimit(d.argsErr) {
+	if d.block != nil || d.kind != kind.PostTool && !pastLimit(d.argsErr) && !e.Shadow {
 		res := &d.out.Results[len(d.out.Results)-1]
 		if res.Status != StatusBlocked {
 			e.tallies[d.stripe].Blocks.Add(1)
@@ -465,7 +472,7 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 	d.out.Results = slices.Grow(d.out.Results, 1)[:n+1]
 	res := &d.out.Results[n]
 	res.HookID, res.Name, res.Kind, res.Event = e.ID, e.Name, e.Kind, d.event
-	res.Status, res.Verdict, res.Recheck, res.StartedAt, res.Duration = StatusOK, VerdictPass, c.recheck, start, took
+	res.Status, res.Verdict, res.Recheck, res.Shadow, res.StartedAt, res.Duration = StatusOK, VerdictPass, c.recheck, e.Shadow, start, took
 	tally := &e.tallies[d.stripe]
 	tally.Runs.Add(1)
 	tally.Time.Add(int64(took))
@@ -492,7 +499,7 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 	c.Kind, c.Event, c.Scope, c.tool.args = e.Kind, d.event, d.scope, d.args
 }
 
-var errRewroteAgain = errors.New("it would change the arguments again, after a later hook had rewritten them: let one hook do both")
+var errRewroteAgain = errors.New("it would change the arguments or the payload again, after a later hook had rewritten them: let one hook do both")
 
 // readVerdict fills in the record of an answer, and reports whether that is a
 // verdict. If it is none, all that the hook said is void.
@@ -509,8 +516,9 @@ func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, er
 	// The clones let go of the whole text, since the run log keeps these.
 	res.Output, res.Process = strings.Clone(text.Ends(output, maxOutput)), a.process
 
-	if d.c.recheck && d.c.tool.args != seen {
-		err = cmp.Or(err, errRewroteAgain)
+	if d.c.recheck && (d.c.tool.args != seen || d.setsUnderHigher(e, a)) {
+		// Even a warn-only hook must not be undone from below.
+		err, a.fatal = cmp.Or(err, errRewroteAgain), a.fatal || e.layer != ""
 	}
 	switch err = cmp.Or(a.misuse, err); {
 	case a.skipped != "":
@@ -556,6 +564,8 @@ func (d *dispatch) apply(e *entry, a *answer, res *Result, seen string) {
 	if rewrote && a.verdict != VerdictDeny {
 		// What was said of the old arguments no longer holds.
 		d.args, d.rewriter, d.asks, d.out.Approved = d.c.tool.args, e, nil, false
+	} else if d.setsUnderHigher(e, a) {
+		d.rewriter = e
 	}
 	switch observer := d.kind.Class == kind.Observer; {
 	case a.verdict == VerdictDeny:
@@ -605,15 +615,27 @@ type remark struct {
 	notes, feedback []string
 }
 
-// recheck puts the final arguments to the hooks that may have seen others. Their
-// new answers replace the old ones.
+// setsUnderHigher reports whether the hook has changed the payload of an action
+// that a higher layer has judged.
+func (d *dispatch) setsUnderHigher(e *entry, a *answer) bool {
+	return a.newPayload && !d.c.tool.present && d.kind.Class != kind.Observer && e.version.rank > d.snap.topRank[d.kind.Index]
+}
+
+// recheck puts the event as it ended to the hooks that may have seen it otherwise.
+// Their new answers replace the old ones.
 func (d *dispatch) recheck(hooks []*entry) {
-	d.remarks = slices.DeleteFunc(d.remarks, func(r remark) bool { return r.by != d.rewriter && slices.Contains(hooks, r.by) })
+	d.remarks = slices.DeleteFunc(d.remarks, func(r remark) bool { return d.asksAgain(r.by) && slices.Contains(hooks, r.by) })
 	d.c.recheck, d.c.notes = true, nil
 	for _, r := range d.remarks {
 		d.c.notes = append(d.c.notes, r.notes...)
 	}
 	d.walk(hooks)
+}
+
+// asksAgain reports whether a recheck is for the hook. That of a payload is only
+// for the layers above the one that set it.
+func (d *dispatch) asksAgain(e *entry) bool {
+	return e != d.rewriter && e.decides && e.exec != nil && (d.c.tool.present || e.version.rank < d.rewriter.version.rank)
 }
 
 // gather moves into the outcome what the hooks left standing.

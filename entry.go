@@ -14,7 +14,9 @@ import (
 	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/meter"
+	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/shell"
 	"github.com/hooks/hooks/internal/vars"
 )
 
@@ -25,6 +27,11 @@ type declaration struct {
 	warnings []error        // what in it does not do what its author meant
 	config   *jsonfile.Node // of a built-in
 	version  version
+
+	layer   string // the name of the higher layer that it comes from, or ""
+	dir     string // where its relative paths start
+	builtin string // the id of the built-in that it is, in whichever layer
+	vetted  bool   // the host has chosen its layer, so it needs no admission
 }
 
 // A version tells whether an entry can be kept when the registry changes,
@@ -32,6 +39,38 @@ type declaration struct {
 type version struct {
 	text, override string
 	runner         *Runner
+	rank           rank
+}
+
+// A rank is the place of a layer: 0 for what the host has locked, then 1 for the
+// highest policy and so on, down to the registry's own.
+type rank int
+
+// lockedLayer is the name of rank 0.
+const lockedLayer = "host"
+
+// A view is how the hooks of one rank see a call. No lower layer has a say in it.
+type view struct {
+	tools    dialect.Tools
+	redactor *redact.Redactor
+}
+
+func (e *entry) view(s *snapshot) *view { return &s.views[e.version.rank] }
+
+// standing returns the rank that it takes to answer the hook's asks.
+func (e *entry) standing() rank {
+	if e.Required {
+		return 0
+	}
+	return e.version.rank
+}
+
+// authority returns the highest rank whose asks the hook can answer.
+func (e *entry) authority() rank {
+	if sourceOf(e.ID) == SourceHost {
+		return 0
+	}
+	return e.version.rank
 }
 
 // An entry is a hook made ready to run: whatever does not depend on the event
@@ -50,7 +89,7 @@ type entry struct {
 	dormant       bool   // it is a built-in that is not active
 	handler       string // the same for imported hooks that do the same
 	parallel      bool
-	decides       bool // its answer counts; that of an async hook is only recorded
+	decides       bool // its answer counts; that of an async hook or a shadow is only recorded
 	gates         bool // it gives no verdict once the caller has given up
 	outlives      bool // it runs although the caller has given up
 	denyBlocks    bool
@@ -73,20 +112,29 @@ func (r *Registry) compile(decl declaration) *entry {
 	if e.warnings = slices.Clip(e.warnings); e.version.runner != nil {
 		e.warnings = nil // the file's are about what it has to run
 	}
-	e.problem = cmp.Or(e.problem, stored.Validate(e.kind), e.compileMatch(), e.compileRule(r.dir))
+	e.problem = cmp.Or(e.problem, stored.Validate(e.kind), e.compileMatch(), e.compileRule())
+	switch err := r.vet(&decl); {
+	case errors.Is(err, SkipHook):
+		e.Disabled = true
+	case err != nil:
+		e.problem = fmt.Errorf("it is not admitted: %w", err)
+	}
 
 	// A job that is handed back cannot wait in the background.
 	async := e.Async && (e.Job == nil || r.jobRunner != nil)
-	e.setStakes(!async, r.abortOnFailure)
+	e.setStakes(!async && !e.Shadow, r.abortOnFailure)
 	if e.problem == nil {
 		e.exec, e.problem = r.executorFor(e)
 	}
 	if e.problem != nil {
 		// An imported async hook is not meant to decide, broken or not.
 		e.exec, async = broken{e.problem}, e.Async && e.protocol.Imported()
-		e.setStakes(!async, r.abortOnFailure)
+		e.setStakes(!async && !e.Shadow, r.abortOnFailure)
 	} else if e.protocol.Imported() && e.version.runner == nil {
-		e.handler = stored.Handler()
+		e.handler = e.layer + stored.Handler()
+	}
+	if e.Shadow && e.exec != nil {
+		e.exec = shadow{e.exec}
 	}
 	if async && e.exec != nil {
 		e.exec = &queued{r, e, e.exec}
@@ -94,6 +142,18 @@ func (r *Registry) compile(decl declaration) *entry {
 	_, exact := e.protocol.Names(nil)
 	e.always, e.parallel = exact && !e.readsCall() && e.On == "", e.Parallel && e.exec != nil
 	return e
+}
+
+// vet puts a hook to the host's admission, if it needs that.
+func (r *Registry) vet(decl *declaration) error {
+	if r.admission == nil || decl.vetted || sourceOf(decl.ID) != SourceUser {
+		return nil
+	}
+	h := decl.clone()
+	if decl.layer != "" && !shell.HasPlaceholder(h.Dir) {
+		h.Dir = vars.Resolve(decl.dir, h.Dir) // the host cannot know where that layer lies
+	}
+	return hostcode.Call(func() error { return r.admission(h) })
 }
 
 // setStakes works out what follows from the hook's answer, or from its lack.
@@ -119,7 +179,7 @@ func (e *entry) compileMatch() (err error) {
 	return err
 }
 
-func (e *entry) compileRule(dir string) (err error) {
+func (e *entry) compileRule() (err error) {
 	if e.Where != "" && e.kind.TakesTool {
 		if e.where, err = rule.ParseCondition(e.Where); err != nil {
 			return fmt.Errorf(`"where": %w`, err)
@@ -130,7 +190,7 @@ func (e *entry) compileRule(dir string) (err error) {
 	}
 	root := ""
 	if e.protocol.Imported() {
-		root = vars.Resolve(dir, e.Dir)
+		root = vars.Resolve(e.dir, e.Dir)
 	}
 	if e.rule, err = rule.Parse(e.If, root); err != nil {
 		return fmt.Errorf(`"if": %w`, err)
@@ -150,7 +210,7 @@ func (r *Registry) executorFor(e *entry) (_ executor, err error) {
 	switch {
 	case e.version.runner != nil:
 		run = *e.version.runner
-	case sourceOf(e.ID) == SourceBuiltin:
+	case e.builtin != "":
 		if run, err = r.builtinRunner(e); run == nil {
 			e.dormant = err == nil
 			return nil, err
@@ -164,7 +224,7 @@ func (r *Registry) executorFor(e *entry) (_ executor, err error) {
 	default:
 		return nil, nil
 	}
-	if e.Timeout > 0 || !e.decides {
+	if e.Timeout > 0 || e.Async {
 		return timed{run, hostcode.Timeout(cmp.Or(e.Timeout, r.timeout, external.DefaultTimeout))}, nil
 	}
 	return run, nil
@@ -178,16 +238,24 @@ func (e *entry) direct() executor {
 	return e.exec
 }
 
+// bare returns the executor without what only changes how it is run.
+func (e *entry) bare() executor {
+	if s, ok := e.direct().(shadow); ok {
+		return s.exec
+	}
+	return e.direct()
+}
+
 // retire ends the processes that the hook keeps between calls.
 func (e *entry) retire() {
-	if x, ok := e.direct().(*outsider); ok {
+	if x, ok := e.bare().(*outsider); ok {
 		x.Retire()
 	}
 }
 
 func (e *entry) info() Info {
 	source := sourceOf(e.ID)
-	info := Info{Hook: e.clone(), Source: source, Removable: source != SourceBuiltin, Executable: e.exec != nil, Problem: e.problem}
+	info := Info{Hook: e.clone(), Source: source, Layer: e.layer, Removable: source != SourceBuiltin && e.layer == "", Executable: e.exec != nil, Problem: e.problem}
 	info.Runs, info.Blocks, info.Failures, info.Time = meter.Sum(e.tallies)
 	return info
 }
@@ -240,6 +308,24 @@ func (t timed) execute(ctx context.Context, c *Context) error {
 	return err
 }
 
+// shadow is the executor of a hook that must change nothing. It runs on a copy of
+// the event, of which only the answer is kept, for the record.
+type shadow struct{ exec executor }
+
+func (s shadow) execute(ctx context.Context, c *Context) error {
+	f, err := c.fork()
+	if err != nil {
+		return err
+	}
+	args := f.tool.args
+	err = invoke(ctx, s.exec, f)
+	if f.tool.args != args {
+		f.Note("it would have rewritten the arguments")
+	}
+	c.answer = f.answer
+	return err
+}
+
 // queued is the executor of an async hook. It hands a copy of the event to the
 // background, where the hook runs in a dispatch of its own.
 type queued struct {
@@ -278,7 +364,7 @@ func (q *queued) execute(ctx context.Context, c *Context) error {
 
 // applies reports whether the hook is to run on the event as it now stands.
 func (d *dispatch) applies(e *entry) bool {
-	if d.c.recheck && (e == d.rewriter || !e.decides || e.exec == nil) {
+	if d.c.recheck && !d.asksAgain(e) {
 		return false
 	}
 	if e.always {
@@ -309,7 +395,7 @@ func (d *dispatch) ruleFits(e *entry) bool {
 		return true
 	}
 	// An alias in hooks.json must not explain a call away from a required hook.
-	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(d.snap.tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.snap.hostTools)))
+	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(e.view(d.snap).tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.snap.views[0].tools)))
 }
 
 // whereFits applies the hook's "where". What is undecidable cannot be ruled out.
@@ -317,7 +403,7 @@ func (d *dispatch) whereFits(e *entry) bool {
 	if e.where == nil || d.argsErr != nil {
 		return true
 	}
-	holds, err := e.where.Holds(d.c.ruleCall(d.snap.tools))
+	holds, err := e.where.Holds(d.c.ruleCall(e.view(d.snap).tools))
 	return d.c.tool.present && (holds || err != nil)
 }
 

@@ -67,6 +67,12 @@
 // spoken are then asked again, so each has judged what the tool gets. Asks are
 // settled last, once, on those final arguments: see [WithApprover].
 //
+// # Layers
+//
+// An organisation's policy, a user's and a project's can hold together, and a
+// lower one can only tighten: see [WithLayer]. A service with many replicas or
+// tenants keeps its policy in a [Store] instead of a file.
+//
 // # Concurrency
 //
 // A Registry is safe for concurrent use. A dispatch takes no lock, sees the hooks
@@ -201,6 +207,7 @@ type Hook struct {
 	OnFailure FailurePolicy
 	Async     bool // run in the background and decide nothing; not for a native gate
 	Parallel  bool // run together with the neighbours that have it too
+	Shadow    bool // record what it would have done, and do nothing
 
 	Type Type
 
@@ -304,6 +311,7 @@ func sourceOf(id string) Source { return Source(hookfile.SourceOf(id)) }
 type Info struct {
 	Hook
 	Source     Source
+	Layer      string // the higher layer that it comes from, or ""; see [WithLayer]
 	Removable  bool
 	Executable bool  // it has something to run; if not, it is advisory or an inactive built-in
 	Problem    error // why it can give no verdict, with the fix
@@ -323,6 +331,7 @@ type infoJSON struct {
 	hookfile.Entry
 	Required   bool     `json:"required,omitzero"`
 	Source     Source   `json:"source"`
+	Layer      string   `json:"layer,omitzero"`
 	Removable  bool     `json:"removable"`
 	Executable bool     `json:"executable"`
 	Problem    string   `json:"problem,omitzero"`
@@ -333,7 +342,7 @@ type infoJSON struct {
 // Credentials in its headers, variables, command and URL are masked.
 func (i Info) MarshalJSON() ([]byte, error) {
 	h := i.clone()
-	out := infoJSON{h.stored(), i.Required, i.Source, i.Removable, i.Executable, "", i.Counters}
+	out := infoJSON{h.stored(), i.Required, i.Source, i.Layer, i.Removable, i.Executable, "", i.Counters}
 	out.Conceal(redact.New())
 	if i.Problem != nil {
 		out.Problem = i.Problem.Error()
@@ -350,7 +359,7 @@ func (i *Info) UnmarshalJSON(data []byte) error {
 	}
 	h := hookOf(&in.Entry)
 	h.Required = in.Required
-	*i = Info{Hook: h, Source: in.Source, Removable: in.Removable, Executable: in.Executable, Counters: in.Counters}
+	*i = Info{Hook: h, Source: in.Source, Layer: in.Layer, Removable: in.Removable, Executable: in.Executable, Counters: in.Counters}
 	if in.Problem != "" {
 		i.Problem = errors.New(in.Problem)
 	}
@@ -391,7 +400,7 @@ func hookOf(e *hookfile.Entry) Hook {
 	return Hook{
 		ID: e.ID, Name: e.Name, Description: e.Description, Kind: Kind(e.Kind), CreatedAt: e.Created(), Order: order, Disabled: !enabled,
 		Match: e.Match, If: e.If, Where: e.Where, On: When(e.On),
-		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async, Parallel: e.Parallel,
+		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async, Parallel: e.Parallel, Shadow: e.Shadow,
 		Type: Type(e.Type), Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir, Env: e.Env, PassEnv: e.PassEnv,
 		Mode: Mode(e.Mode), Workers: e.Workers, Detach: e.Detach, URL: e.URL, Headers: e.Headers, AllowHTTP: e.AllowHTTP,
 		Prompt: e.Prompt, Model: e.Model, Job: (*Job)(e.Job), Dialect: e.Dialect, Origin: (*Origin)(e.Origin),
@@ -403,7 +412,7 @@ func (h *Hook) stored() hookfile.Entry {
 	e := hookfile.Entry{
 		ID: h.ID, Name: h.Name, Description: h.Description, Kind: string(h.Kind), Order: new(h.Order), Enabled: new(!h.Disabled),
 		Match: h.Match, If: h.If, Where: h.Where, On: string(h.On),
-		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async, Parallel: h.Parallel,
+		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async, Parallel: h.Parallel, Shadow: h.Shadow,
 		Type: string(h.Type), Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv,
 		Mode: string(h.Mode), Workers: h.Workers, Detach: h.Detach, URL: h.URL, Headers: h.Headers, AllowHTTP: h.AllowHTTP,
 		Prompt: h.Prompt, Model: h.Model, Job: (*hookfile.Job)(h.Job), Dialect: h.Dialect, Origin: (*hookfile.Origin)(h.Origin),

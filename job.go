@@ -61,7 +61,7 @@ func (x *jobHook) execute(ctx context.Context, c *Context) error {
 		return nil
 	}
 
-	values, dir := vars.Of(c.Vars, c.workDir()), r.dir
+	values, dir := vars.Of(c.Vars, c.workDir()), e.dir
 	place := func(path string) string { return vars.Resolve(dir, x.vars.Expand(path, values)) }
 	dir = place(e.Dir)
 	next := NextJob{HookID: e.ID, Job: Job{Path: place(e.Job.Path), Workspace: c.workspace(), Fresh: e.Job.Fresh}}
@@ -98,7 +98,7 @@ func (x *jobHook) execute(ctx context.Context, c *Context) error {
 }
 
 func (x *jobHook) Check() (risks []error, err error) {
-	path := vars.Resolve(vars.Resolve(x.r.dir, x.e.Dir), x.e.Job.Path)
+	path := vars.Resolve(vars.Resolve(x.e.dir, x.e.Dir), x.e.Job.Path)
 	if _, err := os.Stat(path); err != nil && !shell.HasPlaceholder(x.e.Dir+" "+x.e.Job.Path) {
 		return nil, fmt.Errorf(`the job %s does not exist: correct its "path"`, path)
 	}

@@ -1,15 +1,17 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net/http"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/layer"
 )
 
 // An Option configures a [Registry]. A nil Option does nothing, and one with a
@@ -34,27 +36,28 @@ type settings struct {
 	jobRunner func(context.Context, NextJob) error
 	client    *http.Client
 
-	builtinsOn map[string]bool
-	configs    map[string]BuiltinConfig
-	secrets    []*regexp.Regexp
-	aliases    map[string]dialect.Alias
+	layers    []layer.Source
+	admission func(Hook) error
+
+	allBuiltins bool
+	configs     map[string]BuiltinConfig // by the id of their hook
+	secrets     []*regexp.Regexp
+	aliases     map[string]dialect.Alias
 
 	err error
 }
 
-func (s *settings) configure(path string, opts []Option) (err error) {
+func (s *settings) configure(opts []Option) error {
 	*s = settings{
-		dir: filepath.Dir(path), chainLimit: 5,
-		builtinsOn: map[string]bool{}, configs: map[string]BuiltinConfig{}, aliases: map[string]dialect.Alias{},
+		chainLimit: 5,
+		configs:    map[string]BuiltinConfig{}, aliases: map[string]dialect.Alias{},
 	}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(s)
 		}
 	}
-	s.requireFile = s.requireFile && path != ""
-	s.dir, err = filepath.Abs(s.dir)
-	return errors.Join(s.err, err)
+	return s.err
 }
 
 func (s *settings) require(ok bool, message string) {
@@ -75,8 +78,52 @@ func WithAutoReload(interval time.Duration) Option {
 }
 
 // WithDir sets the directory from which the hooks' relative paths resolve. The
-// default is that of hooks.json, or in memory the current one.
+// default is that of hooks.json, or with no file the current one. A registry on
+// a [Store] with no file also saves its run log and records there.
 func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
+
+// WithLayer puts the policy in a store above the registry's own, under a name
+// that says whose it is. Of several layers the first is the highest. A file may
+// name more under "extends", and those come between it and the layers above.
+//
+// A lower layer can only tighten a higher one:
+//
+//   - A higher layer is read-only. Its hooks run first, under ids that end in "@"
+//     and its name, and are asked again if a lower one rewrites the arguments or
+//     sets the payload.
+//   - No lower layer can disable, move, remove or rebind them, change how they
+//     see a tool through "aliases", or answer their asks.
+//   - Each layer has built-ins of its own, so its permission gate is judged apart.
+//
+// A layer that is missing or broken makes [Open] fail. If [Registry.Reload] finds
+// it so, every gate blocks until it is fixed.
+func WithLayer(name string, policy Store) Option {
+	return func(s *settings) {
+		s.require(name != "" && name != lockedLayer && policy != nil, `WithLayer: a layer needs a store, and a name other than "host"`)
+		s.require(!slices.ContainsFunc(s.layers, func(l layer.Source) bool { return l.Name == name }), "WithLayer: two layers are named "+name)
+		s.layers = append(s.layers, layer.Source{Name: name, Store: policy})
+	}
+}
+
+// WithAdmission lets the host refuse hooks of the registry's own policy, and of
+// the files that it extends: a tenant's commands, say. Admit is called when an
+// entry is loaded or changes, and must not itself change the registry.
+//
+// A hook for which it returns an error never runs. [Registry.Register] fails with
+// that error, and an entry that is in the policy already gives no verdict, so that
+// as a gate it blocks. With [SkipHook] the entry counts as disabled instead.
+func WithAdmission(admit func(Hook) error) Option {
+	return func(s *settings) {
+		if earlier := s.admission; earlier != nil && admit != nil {
+			s.admission = func(h Hook) error { return cmp.Or(earlier(h), admit(h)) }
+		} else if admit != nil {
+			s.admission = admit
+		}
+	}
+}
+
+// SkipHook is what the function given to [WithAdmission] returns to go on without a hook.
+var SkipHook = errors.New("skip this hook") //nolint:revive,staticcheck // it is a signal, as fs.SkipDir is
 
 // WithDefaultTimeout sets the timeout of commands, HTTP hooks, prompts and async
 // runners that have none. The default is 20 seconds, and for an imported hook

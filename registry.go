@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/background"
-	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/external"
 	"github.com/hooks/hooks/internal/hookfile"
 	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/layer"
 	"github.com/hooks/hooks/internal/match"
 	"github.com/hooks/hooks/internal/meter"
 	"github.com/hooks/hooks/internal/proc"
@@ -27,6 +27,7 @@ import (
 	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/runlog"
 	"github.com/hooks/hooks/internal/stops"
+	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -43,19 +44,23 @@ import (
 // Registry is a closed one, which refuses everything with [ErrClosed].
 type Registry struct {
 	settings
-	path string                   // absolute; empty in memory
-	snap atomic.Pointer[snapshot] // all that a dispatch reads
+	store  Store
+	path   string                   // of hooks.json; empty if the store has no file
+	logDir string                   // where the run log and the records go; empty for memory
+	snap   atomic.Pointer[snapshot] // all that a dispatch reads
 
 	// mu guards the three fields below, from which a snapshot is built. It is
 	// held for a change, and never while a hook runs.
 	mu     sync.Mutex
-	file   *hookfile.File
+	stack  layer.Stack
 	hosted []declaration
 	bound  map[string]binding
 
 	life     context.Context // ends with Close, with ErrClosed as its cause
 	end      context.CancelCauseFunc
 	reloader sync.WaitGroup
+	unwatch  func()
+	reported atomic.Value   // the text of the last error that a reload has logged
 	closing  sync.WaitGroup // the Close that an async hook has asked for
 
 	epoch      meter.Epoch
@@ -76,16 +81,22 @@ func Open(path string, opts ...Option) (*Registry, error) {
 	if path == "" {
 		return failed(errors.New("the path of hooks.json is empty: use New for a registry in memory"))
 	}
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return failed(err)
+	return open(FileStore(path), opts)
+}
+
+// OpenStore is like [Open], for a policy that is kept in a store. The run log and
+// the records stay in memory, unless the store has a file or [WithDir] is given.
+// An idle registry holds no goroutine, so a service may open one for each tenant.
+func OpenStore(s Store, opts ...Option) (*Registry, error) {
+	if s == nil {
+		return failed(errors.New("the store is nil"))
 	}
-	return open(abs, opts)
+	return open(s, opts)
 }
 
 // New returns a registry that lives in memory and touches no file. On an
 // error it returns a closed registry, as [Open] does.
-func New(opts ...Option) (*Registry, error) { return open("", opts) }
+func New(opts ...Option) (*Registry, error) { return open(nil, opts) }
 
 func failed(err error) (*Registry, error) {
 	r := &Registry{}
@@ -93,32 +104,46 @@ func failed(err error) (*Registry, error) {
 	return r, err
 }
 
-func open(path string, opts []Option) (*Registry, error) {
-	r := &Registry{path: path, bound: map[string]binding{}, records: recordFiles(path), inherited: inherit(os.Getenv)}
-	if err := r.configure(path, opts); err != nil {
+func open(s Store, opts []Option) (_ *Registry, err error) {
+	r := &Registry{store: s, path: store.PathOf(s), bound: map[string]binding{}, inherited: inherit(os.Getenv), unwatch: func() {}}
+	if err := r.configure(opts); err != nil {
 		return failed(err)
 	}
+	dirGiven := r.dir != ""
+	if r.dir, err = filepath.Abs(cmp.Or(r.dir, filepath.Dir(r.path))); err != nil {
+		return failed(err)
+	}
+	switch {
+	case s == nil:
+		r.store, r.requireFile = &store.Memory{}, false
+	case r.path != "":
+		r.logDir = filepath.Dir(r.path)
+	case dirGiven:
+		r.logDir = r.dir
+	}
+	r.records = recordFiles(r.logDir)
 	r.life, r.end = context.WithCancelCause(context.Background())
-	r.outside = external.Host{Life: r.life, Dir: r.dir, Timeout: r.timeout, Client: r.client, Evaluate: r.evaluator, Redact: r.Redact, Warn: r.warn}
+	r.outside = external.Host{Life: r.life, Timeout: r.timeout, Client: r.client, Evaluate: r.evaluator, Redact: r.Redact, Warn: r.warn}
 	r.openLog()
 	r.snap.Store(&snapshot{})
-	if err := r.Reload(); err != nil {
-		return failed(err)
+	r.watchStores() // before the first reading, so that no change falls between the two
+	if err := cmp.Or(r.Reload(), r.checkConfigs()); err != nil {
+		return failed(errors.Join(err, r.Close()))
 	}
-
-	for id := range r.configs {
-		// The host's own mistake is best told at once.
-		if e := r.load().byID[id]; e.problem != nil && r.file.Overrides[id] == nil {
-			return failed(fmt.Errorf("WithBuiltins: %s: %w", id, e.problem))
-		}
-	}
-	if r.file.Blank() && r.file.Data != nil {
-		r.warn(path+" is empty, so there are no hooks", nil)
-	}
-	if r.reloadEvery > 0 && path != "" {
+	if r.reloadEvery > 0 && (s != nil || r.layers != nil) {
 		r.reloader.Go(r.autoReload)
 	}
 	return r, nil
+}
+
+// checkConfigs finds the host's own mistakes, which are best told at once.
+func (r *Registry) checkConfigs() error {
+	for id := range r.configs {
+		if e := r.load().byID[id]; e != nil && e.problem != nil && e.version.override == "" {
+			return fmt.Errorf("WithBuiltins: %s: %w", id, e.problem)
+		}
+	}
+	return nil
 }
 
 // Close refuses new dispatches, waits for the async hooks, ends every hook
@@ -160,6 +185,7 @@ func (r *Registry) Shutdown(ctx context.Context) error {
 
 // release ends all that a closed registry still owns.
 func (r *Registry) release(ctx context.Context) error {
+	r.unwatch()
 	r.background.Drain(ctx)
 	r.end(ErrClosed)
 	for _, e := range r.load().entries {
@@ -174,7 +200,7 @@ func (r *Registry) release(ctx context.Context) error {
 	return nil
 }
 
-// Path returns the absolute path of hooks.json, or "" for a registry in memory.
+// Path returns the absolute path of hooks.json, or "" if the policy is in no file.
 func (r *Registry) Path() string { return r.path }
 
 // List returns the hooks of the given kinds, or of all, each kind in run
@@ -247,7 +273,7 @@ func (r *Registry) admit(h Hook, source Source, taken func(id string) bool) (_ H
 	if h.ID, err = hookfile.NewID(string(source), h.ID, h.Name, taken); err != nil {
 		return h, err
 	}
-	if problem := r.compile(declaration{Hook: h}).problem; problem != nil && !isUnmet(problem) {
+	if problem := r.compile(declaration{Hook: h, dir: r.dir}).problem; problem != nil && !isUnmet(problem) {
 		return h, problem
 	}
 	if h.CreatedAt.IsZero() {
@@ -259,7 +285,8 @@ func (r *Registry) admit(h Hook, source Source, taken func(id string) bool) (_ H
 // Bind gives any listed hook a runner, which wins over whatever else it has
 // to run. The binding lasts for this process, and is for the hook as it is now:
 // it does not hold while hooks.json gives the hook another kind or something
-// else to run, and it ends when the hook is removed.
+// else to run, and it ends when the hook is removed. In a higher layer only a hook
+// of [TypeRunner] can be bound.
 func (r *Registry) Bind(id string, run Runner) error {
 	return r.locked(func() error {
 		e, err := r.load().find(id)
@@ -268,6 +295,9 @@ func (r *Registry) Bind(id string, run Runner) error {
 		}
 		if run == nil {
 			return fmt.Errorf("hook %s: the runner is nil", id)
+		}
+		if e.layer != "" && e.Type != TypeRunner {
+			return errLocked(e)
 		}
 		r.bound[id] = binding{&run, e.stored()}
 		r.rebuild()
@@ -370,23 +400,29 @@ type Problem struct {
 // is closed, or failed to open, has that as a problem.
 func (r *Registry) Check() []Problem {
 	var problems []Problem
-	if r.path != "" {
-		for _, path := range []string{r.path, filepath.Dir(r.path)} {
+	s := r.load()
+	for _, path := range s.files {
+		for _, path := range []string{path, filepath.Dir(path)} {
 			if err := proc.CheckWriters(path); err != nil {
 				problems = append(problems, Problem{Message: err.Error()})
 			}
 		}
 	}
-	s := r.load()
 	if s.closed != nil {
 		return append(problems, Problem{Message: s.closed.Error(), Blocks: true})
+	}
+	if s.broken != nil {
+		problems = append(problems, Problem{Message: s.broken.Error(), Blocks: true})
+	}
+	for _, warning := range s.warnings {
+		problems = append(problems, Problem{Message: warning})
 	}
 	for _, e := range s.entries {
 		if e.Disabled {
 			continue
 		}
 		problem, risks := e.problem, []error(nil)
-		if x, ok := e.direct().(checker); ok {
+		if x, ok := e.bare().(checker); ok {
 			risks, problem = x.Check()
 		}
 		if problem != nil {
@@ -411,17 +447,25 @@ type checker interface {
 // A snapshot is the registry at one moment. It never changes, so a dispatch
 // reads it with no lock.
 type snapshot struct {
-	entries   []*entry // by kind, then in run order
-	byID      map[string]*entry
-	lineups   [len(kind.All)]match.Index[*entry] // the enabled hooks of each kind
-	routes    map[string]*route                  // by folded name, for the tools that hooks name whole
-	unnamed   route                              // for every other tool
-	twins     map[*entry][]*entry                // the earlier copies of an imported handler
-	tools     dialect.Tools
-	hostTools dialect.Tools // without the aliases of hooks.json
-	redactor  *redact.Redactor
-	closed    error
+	entries  []*entry // by kind, then in run order
+	byID     map[string]*entry
+	lineups  [len(kind.All)]match.Index[*entry] // the enabled hooks of each kind
+	routes   map[string]*route                  // by folded name, for the tools that hooks name whole
+	unnamed  route                              // for every other tool
+	twins    map[*entry][]*entry                // the earlier copies of an imported handler
+	topRank  [len(kind.All)]rank                // the highest that has a hook of each kind
+	views    []view                             // by rank
+	redactor *redact.Redactor                   // with the patterns of every layer
+	files    []string                           // of the layers
+	warnings []string                           // about settings of a layer that have no effect
+
+	broken error // a layer cannot be read, so every gate blocks
+	closed error
 }
+
+func (s *snapshot) ownRank() rank { return rank(len(s.views) - 1) }
+
+func (s *snapshot) layered() bool { return s.ownRank() > 1 }
 
 // A route is all that a tool call needs of the index, for one look into it.
 type route struct {
@@ -460,6 +504,11 @@ func (r *Registry) locked(f func() error) error {
 		}
 		return f()
 	}()
+	for _, warning := range now.warnings {
+		if !slices.Contains(before.warnings, warning) {
+			r.warn(warning, nil)
+		}
+	}
 	for _, e := range now.entries {
 		old := before.byID[e.ID]
 		if e.Disabled || old == e {
@@ -478,30 +527,16 @@ func (r *Registry) locked(f func() error) error {
 	return err
 }
 
-// declarations returns every hook as the host and f state it.
-func (r *Registry) declarations(f *hookfile.File) []declaration {
-	all := append(builtinDeclarations(), r.hosted...)
-	for i := range all {
-		if o := f.Overrides[all[i].ID]; o != nil && !all[i].Required {
-			decl := &all[i]
-			decl.problem, decl.config, decl.version.override = o.Problem, o.Config, o.Text
-			decl.Order, decl.Disabled = *cmp.Or(o.Order, &decl.Order), !*cmp.Or(o.Enabled, new(!decl.Disabled))
-		}
-	}
-	for i := range f.Hooks {
-		h := &f.Hooks[i]
-		all = append(all, declaration{Hook: hookOf(&h.Entry), problem: h.Problem, warnings: h.Warnings, version: version{text: h.Text}})
-	}
-	return all
-}
-
 // rebuild publishes a snapshot of the file and of what the host has declared.
 // An entry that has not changed is kept. The caller holds r.mu.
 func (r *Registry) rebuild() {
-	r.forgetRemoved(r.file)
 	old := r.snap.Load()
-	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), tools: r.file.Tools, hostTools: r.file.HostTools, redactor: r.newRedactor()}
-	for _, decl := range r.declarations(r.file) {
+	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken}
+	s.redactor = s.views[s.ownRank()].redactor
+	for _, decl := range r.declarations(s) {
+		for s.byID[decl.ID] != nil { // a lower layer has spelled the id of a higher one's hook
+			decl.ID += "-2"
+		}
 		decl.version.runner = r.bound[decl.ID].runnerFor(&decl.Hook)
 		before := old.byID[decl.ID]
 		e := before
@@ -515,9 +550,10 @@ func (r *Registry) rebuild() {
 		s.entries, s.byID[e.ID] = append(s.entries, e), e
 	}
 	slices.SortFunc(s.entries, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.version.rank, b.version.rank), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
 	})
 	s.index()
+	maps.DeleteFunc(r.bound, func(id string, _ binding) bool { return s.byID[id] == nil })
 
 	r.snap.Store(s)
 	for _, e := range old.entries {
@@ -534,7 +570,10 @@ func (s *snapshot) index() {
 		if e.Disabled || e.dormant {
 			continue
 		}
-		names, _ := e.protocol.Names(s.tools)
+		if top := &s.topRank[e.kind.Index]; *top == 0 {
+			*top = e.version.rank // the locked built-ins judge no payload, and so do not count
+		}
+		names, _ := e.protocol.Names(e.view(s).tools)
 		s.lineups[e.kind.Index].Add(e, names...)
 		if e.handler != "" {
 			s.twins[e] = copies[e.handler]
@@ -561,7 +600,7 @@ func (s *snapshot) route(name string) *route {
 // forTool returns candidates from the first that is for the tool, or nil if none is.
 func (s *snapshot) forTool(candidates []*entry, name string) []*entry {
 	for i, e := range candidates {
-		if e.always || e.protocol.SelectsTool(name, s.tools.Lookup(name)) {
+		if e.always || e.protocol.SelectsTool(name, e.view(s).tools.Lookup(name)) {
 			return candidates[i:]
 		}
 	}
@@ -583,7 +622,7 @@ func (s *snapshot) lookup(k *kind.Kind, c *Context) []*entry {
 // selects applies the hook's "match".
 func (s *snapshot) selects(e *entry, c *Context) bool {
 	if c.tool.present {
-		return e.protocol.SelectsCall(c.tool.name, s.tools.Lookup(c.tool.name), c.tool.args)
+		return e.protocol.SelectsCall(c.tool.name, e.view(s).tools.Lookup(c.tool.name), c.tool.args)
 	}
 	return e.protocol.SelectsSubject(e.protocol.Subject(c.Event, c.text))
 }

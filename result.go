@@ -183,6 +183,7 @@ type Result struct {
 	Status  Status
 	Verdict Verdict
 	Recheck bool // the hook was asked again, after a rewrite
+	Shadow  bool // the verdict is that of a shadow hook or rule, and changed nothing
 
 	Detail string // the reason or the failure; at most 500 characters
 	Output string // notes, a panic's stack, or the ends of what it printed; at most 4,000
@@ -216,6 +217,7 @@ type resultJSON struct {
 	Event        string        `json:"target_event"`
 	TargetKind   Kind          `json:"target_kind"`
 	Recheck      bool          `json:"recheck,omitzero"`
+	Shadow       bool          `json:"shadow,omitzero"`
 	Process      *Process      `json:"process,omitzero"`
 }
 
@@ -226,7 +228,7 @@ func (res Result) MarshalJSON() ([]byte, error) {
 		Status: res.Status, Verdict: &res.Verdict, Detail: res.Detail, Output: res.Output,
 		Milliseconds: float64(res.Duration.Milliseconds()), Duration: res.Duration,
 		Blocked: res.Status == StatusBlocked, Source: sourceOf(res.HookID), Event: res.Event, TargetKind: res.Kind,
-		Recheck: res.Recheck, Process: res.Process,
+		Recheck: res.Recheck, Shadow: res.Shadow, Process: res.Process,
 	})
 	return []byte(raw), err
 }
@@ -238,7 +240,7 @@ func (res *Result) UnmarshalJSON(data []byte) error {
 	known, _ := ParseKind(string(in.Kind))
 	*res = Result{
 		HookID: in.HookID, Name: in.Name, Kind: cmp.Or(known, in.Kind), Event: in.Event,
-		Status: in.Status, Recheck: in.Recheck, Detail: in.Detail, Output: in.Output, Process: in.Process,
+		Status: in.Status, Recheck: in.Recheck, Shadow: in.Shadow, Detail: in.Detail, Output: in.Output, Process: in.Process,
 		Duration: cmp.Or(in.Duration, time.Duration(in.Milliseconds*float64(time.Millisecond))),
 	}
 	res.StartedAt, _ = text.ParseTime(in.StartedAt)

@@ -49,8 +49,8 @@ func (r *Registry) openLog() {
 		Started: func(res Result) time.Time { return res.StartedAt },
 		Redact:  func(res *Result) { res.Event = r.Redact(res.Event) },
 	}
-	if r.path != "" {
-		config.Path = filepath.Join(filepath.Dir(r.path), logName)
+	if r.logDir != "" {
+		config.Path = filepath.Join(r.logDir, logName)
 	}
 	r.log.Init(config)
 }

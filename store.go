@@ -3,29 +3,66 @@ package hooks
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/layer"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/store"
 )
 
-// This file reads and saves hooks.json. Package hookfile knows its text.
+// A Store is where a registry keeps what processes share: its policy, under the
+// key "hooks.json", and approvals and counts, under keys such as "grants/1f3c".
+// Values are opaque bytes, of at most 16 MiB. [FileStore] is the default. One for
+// PostgreSQL is in contrib/postgres, and hookstest.CheckStore tests any other.
+//
+// A Store must be safe for concurrent use, and each method atomic among all who
+// share it. A change that has returned must last, and show in every later Get.
+// It may have two more methods:
+//
+//	// Path returns the absolute path of the policy's file. The run log goes beside it.
+//	Path() string
+//
+//	// Watch calls changed soon after each change of the policy, until stop has
+//	// returned. A call too many does no harm. The registry then reloads by itself.
+//	Watch(changed func()) (stop func())
+type Store interface {
+	// Get returns the value of a key, or an error that matches [fs.ErrNotExist].
+	Get(ctx context.Context, key string) ([]byte, error)
 
-// lockPatience is how long a change waits for another process's.
-const lockPatience = 30 * time.Second
+	// Swap sets the value of a key if it is now old, and reports whether it did.
+	// A nil old stands for a key that is absent, and an empty one does not.
+	Swap(ctx context.Context, key string, old, value []byte) (bool, error)
+
+	// List returns the keys that start with prefix, which has their slash.
+	List(ctx context.Context, prefix string) ([]string, error)
+
+	// Delete removes a key if its value is now old, and reports whether it did.
+	Delete(ctx context.Context, key string, old []byte) (bool, error)
+}
+
+// FileStore returns the store of the hooks.json at path, as [Open] uses it. The
+// other keys are files in .hooks_state, beside it.
+func FileStore(path string) Store { return store.NewFiles(path) }
+
+// storePatience bounds a reading or a change of the policy.
+const storePatience = 30 * time.Second
 
 // Register saves a hook in hooks.json and returns it as saved. It refuses a
 // hook that would have a problem.
 func (r *Registry) Register(h Hook) (Hook, error) {
 	h.Order = cmp.Or(h.Order, hookfile.DefaultOrder)
+	wanted := h
 	err := r.change(func(f *hookfile.File) (err error) {
-		if h, err = r.admit(h, SourceUser, func(id string) bool { return f.Hook(id) != nil }); err != nil {
+		if h, err = r.admit(wanted, SourceUser, func(id string) bool { return f.Hook(id) != nil }); err != nil {
 			return err
 		}
 		return f.Put(h.stored())
@@ -39,7 +76,7 @@ func (r *Registry) Register(h Hook) (Hook, error) {
 // Replace swaps the hooks in hooks.json that old selects for the given ones,
 // all or nothing. A hook that keeps its id keeps its place in the file. Unlike
 // [Registry.Register] it takes an Order of 0 as it is. The function old runs
-// during the change, and so must not make one.
+// during the change, perhaps more than once, and so must not make one.
 func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 	return r.change(func(f *hookfile.File) error {
 		going := map[string]bool{}
@@ -149,6 +186,8 @@ func (r *Registry) place(f *hookfile.File, id string, kind Kind, order int) erro
 // another host may declare it.
 func (r *Registry) settable(f *hookfile.File, id string) (Hook, error) {
 	switch h, e := f.Hook(id), r.load().byID[id]; {
+	case e != nil && e.layer != "":
+		return Hook{}, errLocked(e)
 	case h != nil:
 		return hookOf(&h.Entry), nil
 	case e != nil && sourceOf(id) != SourceUser:
@@ -163,6 +202,10 @@ func errRequired(id string) error {
 	return fmt.Errorf("%s is required by the host, and can be neither disabled nor moved", id)
 }
 
+func errLocked(e *entry) error {
+	return fmt.Errorf("%s belongs to the layer %s, and can only be changed there", e.ID, e.layer)
+}
+
 func (r *Registry) notFound(id string) error {
 	_, err := r.load().find(id)
 	return cmp.Or(err, fmt.Errorf("%w: %q was removed by another process", ErrNotFound, id))
@@ -171,6 +214,9 @@ func (r *Registry) notFound(id string) error {
 // Remove deletes a hook from hooks.json, or forgets one declared with
 // [Registry.Handle], even if it is Required. A built-in can only be disabled.
 func (r *Registry) Remove(id string) error {
+	if e := r.load().byID[id]; e != nil && e.layer != "" {
+		return errLocked(e)
+	}
 	switch sourceOf(id) {
 	case SourceBuiltin:
 		_, err := r.Get(id)
@@ -181,7 +227,6 @@ func (r *Registry) Remove(id string) error {
 				return err
 			}
 			r.hosted = slices.DeleteFunc(r.hosted, func(decl declaration) bool { return decl.ID == id })
-			delete(r.bound, id)
 			r.rebuild()
 			return nil
 		})
@@ -195,64 +240,74 @@ func (r *Registry) Remove(id string) error {
 	})
 }
 
-// Reload reads hooks.json again. If the file has become invalid, empty or
-// missing, the hooks stay as they were and the error says why.
+// Reload reads hooks.json again, and every layer above it. If the file has become
+// invalid, empty or missing, or a store cannot be reached, the hooks stay as they
+// were and the error says why. If a higher layer is missing or broken, the gates
+// block too, until a Reload finds it whole.
 func (r *Registry) Reload() error {
-	return r.locked(func() error {
-		data, err := r.readFile()
-		if err != nil || r.file != nil && bytes.Equal(data, r.file.Data) {
+	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
+	defer cancel()
+	empty := false
+	err := r.locked(func() error {
+		data, err := store.Read(ctx, r.store, store.Policy)
+		if err != nil {
 			return err
 		}
+		if r.stack != nil && data != nil && bytes.Equal(data, r.stack.Own().Data) {
+			return r.publish(ctx, r.stack.Own().File)
+		}
 		f, err := r.parse(data)
-		if err == nil {
-			r.file = f
-			r.rebuild()
+		if err != nil {
+			return err
+		}
+		empty = data != nil && f.Blank()
+		return r.publish(ctx, f)
+	})
+	if empty {
+		r.warn(cmp.Or(r.path, "the policy")+" is empty, so there are no hooks", nil)
+	}
+	return err
+}
+
+// change edits the policy as it is now, whatever other processes have done to
+// it, and publishes the result only once that is saved.
+func (r *Registry) change(edit func(f *hookfile.File) error) error {
+	return r.locked(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), storePatience)
+		defer cancel()
+		var after *hookfile.File
+		err := store.Update(ctx, r.store, store.Policy, func(data []byte) ([]byte, error) {
+			before, err := r.parse(data)
+			if err != nil {
+				return nil, err
+			}
+			// The runner of a hook that another process has removed must not pass to a new one.
+			maps.DeleteFunc(r.bound, func(id string, _ binding) bool { return r.stack.Own().Hook(id) != nil && before.Hook(id) == nil })
+			if data, err = before.Edit(func() error { return edit(before) }); err != nil {
+				return nil, err
+			}
+			if len(data) > safefile.MaxSize {
+				return nil, fmt.Errorf("the hooks would take more than %d MiB", safefile.MaxSize>>20)
+			}
+			after, err = r.parse(data)
+			return data, err
+		})
+		if errors.As(err, new(store.SaveError)) {
+			return fmt.Errorf("cannot save %s: %w", cmp.Or(r.path, "the policy"), err)
+		} else if err == nil {
+			_ = r.publish(ctx, after) // it is saved, and a broken layer speaks for itself
 		}
 		return err
 	})
 }
 
-func (r *Registry) autoReload() {
-	ticker := time.NewTicker(r.reloadEvery)
-	defer ticker.Stop()
-	for reported := ""; ; {
-		select {
-		case <-r.life.Done():
-			return
-		case <-ticker.C:
-		}
-		if err := r.Reload(); err == nil {
-			reported = ""
-		} else if err.Error() != reported && !errors.Is(err, ErrClosed) {
-			reported = err.Error()
-			r.warn("the hooks stay as they were", err)
-		}
-	}
-}
-
-// hadContent reports whether an empty or missing file would drop hooks.
-func (r *Registry) hadContent() bool { return r.requireFile || r.file != nil && !r.file.Blank() }
-
-func (r *Registry) readFile() ([]byte, error) {
-	if r.path == "" {
-		if r.file == nil {
-			return nil, nil
-		}
-		return r.file.Data, nil
-	}
-	data, err := safefile.Read(r.path, safefile.MaxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		if !r.hadContent() {
-			return nil, nil
-		}
-		err = fmt.Errorf("%s: %w: restore it, or create it with \"hooks init\"", r.path, fs.ErrNotExist)
-	}
-	return data, err
-}
-
+// parse reads the registry's own policy, which is nil if there is none.
 func (r *Registry) parse(data []byte) (*hookfile.File, error) {
-	f, err := hookfile.Parse(data, hookfile.Declared{Builtins: builtinIDs(), Aliases: r.aliases})
-	if err == nil && f.Blank() && r.hadContent() {
+	f, err := hookfile.Parse(data, r.declared())
+	switch wouldDropHooks := r.requireFile || r.stack != nil && !r.stack.Own().Blank(); {
+	case data == nil && wouldDropHooks:
+		err = fmt.Errorf(`%w: restore it, or create it with "hooks init"`, fs.ErrNotExist)
+	case err == nil && f.Blank() && wouldDropHooks:
 		err = errors.New("the file is empty: restore it, or write {} to have no hooks")
 	}
 	if err != nil && r.path != "" {
@@ -261,50 +316,120 @@ func (r *Registry) parse(data []byte) (*hookfile.File, error) {
 	return f, err
 }
 
-// change edits the file as it is now, whatever other processes have done to
-// it, and publishes the result only once that is saved.
-func (r *Registry) change(edit func(f *hookfile.File) error) error {
-	return r.locked(func() error {
-		if r.path != "" {
-			unlock, err := safefile.Lock(r.path, lockPatience)
-			if err != nil {
-				return fmt.Errorf("cannot save %s: %w", r.path, err)
-			}
-			defer unlock()
-		}
-		data, err := r.readFile()
-		if err != nil {
-			return err
-		}
-		before, err := r.parse(data)
-		if err != nil {
-			return err
-		}
-		r.forgetRemoved(before)
-		edited, err := before.Edit(func() error { return edit(before) })
-		if err != nil {
-			return err
-		}
-		if len(edited) > safefile.MaxSize {
-			return fmt.Errorf("the hooks would take more than %d MiB", safefile.MaxSize>>20)
-		}
-		after, err := r.parse(edited)
-		if err != nil {
-			return err
-		}
-		if r.path != "" && !bytes.Equal(edited, data) {
-			if err := safefile.Write(r.path, edited); err != nil {
-				return fmt.Errorf("cannot save %s: %w", r.path, err)
-			}
-		}
-		r.file = after
-		r.rebuild()
-		return nil
-	})
+func (r *Registry) declared() hookfile.Declared {
+	return hookfile.Declared{Builtins: builtinIDs(), Aliases: r.aliases}
 }
 
-// forgetRemoved drops the bindings of hooks that f lacks: a removed hook's
-// runner must not pass to a later hook of that name.
-func (r *Registry) forgetRemoved(f *hookfile.File) {
-	maps.DeleteFunc(r.bound, func(id string, _ binding) bool { return sourceOf(id) == SourceUser && f.Hook(id) == nil })
+// publish makes f the registry's own policy, under the layers as they are now.
+// The caller holds r.mu.
+func (r *Registry) publish(ctx context.Context, f *hookfile.File) error {
+	own := layer.Layer{File: f, Path: r.path, Dir: r.dir}
+	stack, err := layer.Load(ctx, r.layers, own, r.declared(), r.stack)
+	var broken error
+	switch {
+	case errors.Is(err, layer.ErrUnreachable) && r.stack != nil && slices.Equal(f.Extends, r.stack.Own().Extends):
+		stack, broken = r.stack.With(own, r.aliases), r.load().broken
+	case err != nil:
+		stack, broken = r.stack, &BlockedError{HookID: "layers", Reason: err.Error(), why: ErrNoVerdict, cause: err}
+	}
+	if s := *r.load(); broken != nil || s.broken != nil {
+		s.broken = broken
+		r.snap.Store(&s)
+	}
+	if !stack.Equal(r.stack) {
+		r.stack = stack
+		r.rebuild()
+	}
+	return err
+}
+
+// declarations returns every hook as the layers and the host state it, from the
+// top down. It notes in s what it finds out about the layers.
+func (r *Registry) declarations(s *snapshot) (all []declaration) {
+	recording := map[string]string{} // which layer has a built-in's file
+	add := func(decl declaration, l *layer.Layer, at rank) {
+		if decl.layer, decl.dir, decl.vetted, decl.version.rank = l.Name, l.Dir, l.Chosen, at; l.Name != "" {
+			decl.ID += "@" + l.Name
+		}
+		if o := l.Overrides[strings.TrimSuffix(decl.ID, "@"+l.Name)]; o != nil && !decl.Required && sourceOf(decl.ID) != SourceUser {
+			decl.problem, decl.config, decl.version.override = o.Problem, o.Config, o.Text
+			decl.Order, decl.Disabled = *cmp.Or(o.Order, &decl.Order), !*cmp.Or(o.Enabled, new(!decl.Disabled))
+		}
+		if above := recording[decl.builtin]; above != "" {
+			// Its bounds would cut the records of the higher one short.
+			decl.Disabled, decl.version.override = true, above
+		} else if r.records[decl.builtin] != nil && !decl.Disabled {
+			recording[decl.builtin] = l.Name
+		}
+		all = append(all, decl)
+	}
+
+	for i := range builtins {
+		if decl := builtins[i].declare(); r.configs[decl.ID+"@"+lockedLayer] != nil {
+			decl.Required = true
+			add(decl, &layer.Layer{File: &hookfile.File{}, Name: lockedLayer, Dir: r.dir}, 0)
+		}
+	}
+	for i := range r.stack {
+		l, at := &r.stack[i], rank(i+1)
+		for i := range builtins {
+			if o := l.Overrides[builtins[i].id]; l.Name == "" || o != nil && (o.Config != nil || o.Problem != nil) {
+				add(builtins[i].declare(), l, at)
+			}
+		}
+		if l.Name == "" {
+			for _, decl := range r.hosted {
+				add(decl, l, at)
+			}
+		}
+		for i := range l.Hooks {
+			h := &l.Hooks[i]
+			add(declaration{Hook: hookOf(&h.Entry), problem: h.Problem, warnings: h.Warnings, version: version{text: h.Text}}, l, at)
+		}
+		if s.warnings = append(s.warnings, l.Warnings()...); l.Path != "" {
+			s.files = append(s.files, l.Path)
+		}
+	}
+	return all
+}
+
+// watchStores has the registry follow the stores that report their changes.
+func (r *Registry) watchStores() {
+	var stops []func()
+	for _, source := range append([]layer.Source{{Store: r.store}}, r.layers...) {
+		if s, ok := source.Store.(interface{ Watch(func()) func() }); ok {
+			stops = append(stops, s.Watch(r.follow))
+		}
+	}
+	r.unwatch = func() {
+		for _, stop := range stops {
+			stop()
+		}
+	}
+}
+
+func (r *Registry) autoReload() {
+	ticker := time.NewTicker(r.reloadEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-r.life.Done():
+			return
+		case <-ticker.C:
+			r.follow()
+		}
+	}
+}
+
+// follow reloads for a caller that cannot take an error, and logs each new one.
+func (r *Registry) follow() {
+	err := r.Reload()
+	if text := fmt.Sprint(err); r.reported.Swap(text) == text || err == nil || errors.Is(err, ErrClosed) {
+		return
+	}
+	if r.load().broken != nil {
+		r.warn("the gates block", err)
+	} else {
+		r.warn("the hooks stay as they were", err)
+	}
 }

@@ -127,7 +127,7 @@ func (l *commandLine) spec(req *request) (proc.Spec, error) {
 
 // fill replaces the placeholders in spec.
 func (l *commandLine) fill(spec *proc.Spec, values vars.Values) error {
-	spec.Dir, spec.Argv = vars.Resolve(l.host.Dir, l.expander.Expand(l.Dir, values)), slices.Clone(spec.Argv)
+	spec.Dir, spec.Argv = vars.Resolve(l.Base, l.expander.Expand(l.Dir, values)), slices.Clone(spec.Argv)
 	for i, pair := range spec.Env {
 		name, value, _ := strings.Cut(pair, "=")
 		spec.Env[i] = name + "=" + l.expander.Expand(value, values)

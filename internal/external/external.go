@@ -31,7 +31,6 @@ const maxStderr = 2_000
 // connections until [Host.Close].
 type Host struct {
 	Life     context.Context // ends before Close; its cause fails the calls under way
-	Dir      string          // absolute; where relative paths start
 	Timeout  time.Duration   // of a hook that has none; may be 0
 	Client   *http.Client    // may be nil
 	Evaluate func(ctx context.Context, model, prompt string) (string, error)
@@ -52,6 +51,7 @@ func (host *Host) Close() {
 // passed [hookfile.Entry.Validate].
 type Config struct {
 	hookfile.Entry
+	Base     string // the absolute directory where its relative paths start
 	Event    *kind.Kind
 	Protocol *dialect.Protocol
 
@@ -80,7 +80,7 @@ type transport interface {
 
 // New returns the hook, or what is wrong with its entry. It starts nothing.
 func (host *Host) New(config Config) (h *Hook, err error) {
-	h = &Hook{Config: config, host: host, dir: vars.Resolve(host.Dir, config.Dir), rules: config.Protocol.ReplyRules(config.URL != "")}
+	h = &Hook{Config: config, host: host, dir: vars.Resolve(config.Base, config.Dir), rules: config.Protocol.ReplyRules(config.URL != "")}
 	h.rules.ErrorFails = h.Event.Class == kind.Gate || h.FailureBlocks || h.Event == kind.PermissionRequest
 	h.timeout = hostcode.Timeout(cmp.Or(time.Duration(h.Timeout), host.Timeout, h.Protocol.DefaultTimeout(h.Prompt != ""), DefaultTimeout))
 	switch {

@@ -28,13 +28,13 @@ func call(t *testing.T, entry hookfile.Entry, reply string) external.Reply {
 		entry.URL = server.URL
 	}
 	host := &external.Host{
-		Life: t.Context(), Dir: t.TempDir(), Redact: strings.Clone,
+		Life: t.Context(), Redact: strings.Clone,
 		Evaluate: func(context.Context, string, string) (string, error) { return reply, nil },
 	}
 	defer host.Close()
 	protocol, _, err := dialect.NewProtocol(entry.Dialect, kind.PreTool, "", "")
 	require.NoError(t, err)
-	h, err := host.New(external.Config{Entry: entry, Event: kind.PreTool, Protocol: protocol, DenyBlocks: true, FailureBlocks: true})
+	h, err := host.New(external.Config{Entry: entry, Base: t.TempDir(), Event: kind.PreTool, Protocol: protocol, DenyBlocks: true, FailureBlocks: true})
 	require.NoError(t, err)
 	tools, err := dialect.NewTools(nil)
 	require.NoError(t, err)

@@ -55,6 +55,7 @@ type Entry struct {
 	OnFailure string  `json:"on_failure,omitzero"`
 	Async     bool    `json:"async,omitzero"`
 	Parallel  bool    `json:"parallel,omitzero"`
+	Shadow    bool    `json:"shadow,omitzero"`
 	Dialect   string  `json:"dialect,omitzero"`
 	Origin    *Origin `json:"origin,omitzero"`
 	CreatedAt string  `json:"created_at,omitzero"`
@@ -129,6 +130,7 @@ func (e *Entry) action() Entry {
 func (e *Entry) Handler() string {
 	same := e.action()
 	same.Dialect, same.Kind, same.On, same.Headers, same.Model, same.Async, same.OnFailure = e.Dialect, e.Kind, e.On, e.Headers, e.Model, e.Async, e.OnFailure
+	same.Shadow = e.Shadow
 	data, _ := json.Marshal(same) // of text, numbers and booleans
 	return string(data)
 }

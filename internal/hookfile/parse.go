@@ -33,8 +33,9 @@ type File struct {
 	Data      []byte // what was parsed
 	Hooks     []Hook
 	Overrides map[string]*Override // by id, in lower case
-	Tools     dialect.Tools
+	Aliases   map[string]dialect.Alias
 	HostTools dialect.Tools // without the file's aliases
+	Extends   []string      // paths, as they are written
 
 	doc *jsonfile.Doc
 }
@@ -77,7 +78,7 @@ func Parse(data []byte, host Declared) (*File, error) {
 		return nil, err
 	}
 	top := doc.Root.Get
-	err = cmp.Or(f.readCustom(top("custom")), f.readOverrides(top("overrides"), host.Builtins), f.readAliases(top("aliases"), host.Aliases))
+	err = cmp.Or(f.readCustom(top("custom")), f.readOverrides(top("overrides"), host.Builtins), f.readAliases(top("aliases"), host.Aliases), f.readExtends(top("extends")))
 	if err != nil {
 		return nil, err
 	}
@@ -113,12 +114,12 @@ func (f *File) checkTop() error {
 	}
 	for _, n := range f.doc.Root.Items {
 		switch key := text.Fold(n.Key); key { // as Get compares them
-		case "version", "custom", "overrides", "aliases", "managed", "binding":
+		case "version", "custom", "overrides", "aliases", "extends", "managed", "binding":
 		case "hooks":
 			return lineError(n, `"hooks" is the key of another agent's settings: bring them in with "hooks import"`)
 		default:
 			if !jsonfile.IsExtension(key) {
-				return lineError(n, "unknown key %q%s", n.Key, text.Suggest(key, []string{"version", "custom", "overrides", "aliases"}))
+				return lineError(n, "unknown key %q%s", n.Key, text.Suggest(key, []string{"version", "custom", "overrides", "aliases", "extends"}))
 			}
 		}
 	}
@@ -230,28 +231,48 @@ func (f *File) readOverrides(all *jsonfile.Node, builtins []string) error {
 	return all.CheckCase()
 }
 
-// readAliases adds the file's aliases to the host's. The file cannot redefine
-// a tool, since that would take it away from the hooks that the host requires.
+// readAliases refuses one that redefines a tool, since that would take the tool
+// away from the hooks that the host requires.
 func (f *File) readAliases(n *jsonfile.Node, host map[string]dialect.Alias) (err error) {
-	f.HostTools, err = dialect.NewTools(host)
-	if f.Tools = f.HostTools; err != nil || n.IsNull() {
+	if f.HostTools, err = dialect.NewTools(host); err != nil || n.IsNull() {
 		return err
 	}
-	all := map[string]dialect.Alias{}
-	err = cmp.Or(n.Decode(&all), n.CheckCase())
-	for name := range host {
-		maps.DeleteFunc(all, func(own string, _ dialect.Alias) bool { return strings.EqualFold(own, name) })
-	}
-	if maps.Copy(all, host); err == nil {
-		f.Tools, err = dialect.NewTools(all)
+	var tools dialect.Tools
+	if err = cmp.Or(n.Decode(&f.Aliases), n.CheckCase()); err == nil {
+		tools, err = dialect.NewTools(UnderAliases(host, f.Aliases))
 	}
 	for _, item := range n.Items {
-		if was := f.HostTools.Lookup(item.Key).Family; err == nil && was != "" && was != f.Tools.Lookup(item.Key).Family {
+		if was := f.HostTools.Lookup(item.Key).Family; err == nil && was != "" && was != tools.Lookup(item.Key).Family {
 			err = fmt.Errorf("%q is already a name of %s: leave it out", item.Key, was)
 		}
 	}
 	if err != nil {
 		return lineError(n, `"aliases": %w`, err)
+	}
+	return nil
+}
+
+// UnderAliases returns the aliases above, and those below that have other names.
+func UnderAliases(above, below map[string]dialect.Alias) map[string]dialect.Alias {
+	all := map[string]dialect.Alias{}
+	maps.Copy(all, below)
+	for name := range above {
+		maps.DeleteFunc(all, func(own string, _ dialect.Alias) bool { return strings.EqualFold(own, name) })
+	}
+	maps.Copy(all, above)
+	return all
+}
+
+func (f *File) readExtends(n *jsonfile.Node) error {
+	if path, ok := n.Text(); ok {
+		f.Extends = []string{path}
+	} else if n.Decode(&f.Extends) != nil {
+		return lineError(n, `"extends" must be a list of paths, in brackets`)
+	}
+	for i, path := range f.Extends {
+		if f.Extends[i] = strings.TrimSpace(path); f.Extends[i] == "" {
+			return lineError(n, `"extends" has an empty path: fill it in, or leave it out`)
+		}
 	}
 	return nil
 }

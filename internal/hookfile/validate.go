@@ -43,6 +43,7 @@ func (e *Entry) Validate(k *kind.Kind) error {
 		{e.On != "" && !observer, `"on" is for observers, such as post_run: leave it out`},
 		{e.Async && k.Class == kind.Gate && !imported, `a gate must be waited for: leave "async" out`},
 		{e.Async && e.OnFailure == "block", `an async hook decides nothing: leave out "async" or "on_failure"`},
+		{e.Shadow && (e.Job != nil || e.Detach), `a shadow must do nothing, and this one starts work: leave "shadow" out`},
 
 		{e.Command == "" && (e.Args != nil || e.Shell || e.Mode != "" || e.Detach), `"args", "shell", "mode" and "detach" need a "command"`},
 		{e.Args != nil && e.Shell, `"args" runs a program with no shell: leave out "args" or "shell"`},

@@ -1,0 +1,165 @@
+package hookstest
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hooks/hooks"
+)
+
+// CheckStore checks that a store does all that [hooks.Store] asks of it. It calls
+// open for each check, which must return two handles on one new, empty store, as
+// two processes would have.
+func CheckStore(t *testing.T, open func(t *testing.T) (a, b hooks.Store)) {
+	t.Helper()
+	for _, check := range []struct {
+		name string
+		run  func(c storeCheck)
+	}{
+		{"Swap", checkSwap}, {"Delete", checkDelete}, {"List", checkList}, {"Races", checkRaces}, {"Watch", checkWatch},
+	} {
+		t.Run(check.name, func(t *testing.T) {
+			a, b := open(t)
+			check.run(storeCheck{t, a, b})
+		})
+	}
+}
+
+// A storeCheck writes through a and reads through b.
+type storeCheck struct {
+	*testing.T
+	a, b hooks.Store
+}
+
+const policyKey = "hooks.json"
+
+func (c storeCheck) swap(key string, old, value []byte, want bool) {
+	c.Helper()
+	if done, err := c.a.Swap(c.Context(), key, old, value); done != want || err != nil {
+		c.Fatalf("Swap(%q, %.20q, %.20q) = %t, %v; want %t", key, old, value, done, err, want)
+	}
+}
+
+func (c storeCheck) delete(key string, old []byte, want bool) {
+	c.Helper()
+	if done, err := c.a.Delete(c.Context(), key, old); done != want || err != nil {
+		c.Fatalf("Delete(%q, %.20q) = %t, %v; want %t", key, old, done, err, want)
+	}
+}
+
+// holds wants the key to have that value or, for nil, to be absent.
+func (c storeCheck) holds(key string, want []byte) {
+	c.Helper()
+	got, err := c.b.Get(c.Context(), key)
+	if want == nil && !errors.Is(err, fs.ErrNotExist) || want != nil && (err != nil || !bytes.Equal(got, want)) {
+		c.Fatalf("Get(%q) = %.20q, %v; want %.20q, or fs.ErrNotExist for nil", key, got, err, want)
+	}
+	clear(got) // the caller owns it
+}
+
+func checkSwap(c storeCheck) {
+	for _, key := range []string{policyKey, "grants/a"} {
+		var old []byte
+		for _, value := range [][]byte{{}, []byte("{ }\r\n"), []byte("\xff\xfe\x00"), bytes.Repeat([]byte("x"), 1<<20)} {
+			c.holds(key, old)
+			c.swap(key, []byte("stale"), value, false)
+			c.holds(key, old)
+			c.swap(key, old, value, true)
+			c.swap(key, nil, []byte("again"), false)
+			c.swap(key, value, value, true)
+			old = value
+		}
+		c.holds(key, old)
+	}
+	c.swap("grants/b", []byte{}, []byte("an absent value is not an empty one"), false)
+}
+
+func checkDelete(c storeCheck) {
+	value := []byte("1")
+	c.delete("grants/a", value, false)
+	c.swap("grants/a", nil, value, true)
+	c.swap("grants/ab", nil, value, true)
+	c.delete("grants/a", []byte("stale"), false)
+	c.holds("grants/a", value)
+	c.delete("grants/a", value, true)
+	c.holds("grants/a", nil)
+	c.holds("grants/ab", value)
+}
+
+func checkList(c storeCheck) {
+	for _, key := range []string{"asks/b", "asks/a", "asks/gone", "asks-2/a", "grants/a", policyKey} {
+		c.swap(key, nil, []byte("1"), true)
+	}
+	c.delete("asks/gone", []byte("1"), true)
+	for prefix, want := range map[string][]string{"asks/": {"asks/a", "asks/b"}, "asks/b": {"asks/b"}, "counts/": nil} {
+		got, err := c.b.List(c.Context(), prefix)
+		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+			c.Errorf("List(%q) = %q, %v; want %q", prefix, got, err, want)
+		}
+	}
+}
+
+// checkRaces has eight writers create, change and delete one key at once. Each
+// step must have one winner.
+func checkRaces(c storeCheck) {
+	const key, last = "counts/a", 10
+	value := func(n int) []byte {
+		if n%last == 0 {
+			return nil
+		}
+		return []byte(strconv.Itoa(n))
+	}
+	for n := range 3 * last {
+		var wg sync.WaitGroup
+		won := make(chan bool, 8)
+		for i := range cap(won) {
+			wg.Go(func() {
+				s, done, err := []hooks.Store{c.a, c.b}[i%2], false, error(nil)
+				if value(n+1) == nil {
+					done, err = s.Delete(c.Context(), key, value(n))
+				} else {
+					done, err = s.Swap(c.Context(), key, value(n), value(n+1))
+				}
+				if err != nil {
+					c.Error(err)
+				} else if done {
+					won <- true
+				}
+			})
+		}
+		if wg.Wait(); len(won) != 1 {
+			c.Fatalf("%d writers changed %q to %q; want one", len(won), value(n), value(n+1))
+		}
+		c.holds(key, value(n+1))
+	}
+}
+
+func checkWatch(c storeCheck) {
+	watcher, ok := c.b.(interface {
+		Watch(changed func()) (stop func())
+	})
+	if !ok {
+		return
+	}
+	seen := make(chan struct{}, 1)
+	defer watcher.Watch(func() {
+		if value, _ := c.b.Get(c.Context(), policyKey); value != nil {
+			select {
+			case seen <- struct{}{}:
+			default:
+			}
+		}
+	})()
+	c.swap(policyKey, nil, []byte("{}"), true)
+	select {
+	case <-seen:
+	case <-time.After(time.Minute):
+		c.Error("Watch did not report a change of the policy within a minute")
+	}
+}

@@ -11,7 +11,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/limit"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/record"
 	"github.com/hooks/hooks/internal/redact"
@@ -48,6 +50,9 @@ var builtins = [...]builtin{
 	{BuiltinWorkflowReplay, "Workflow replay log", "Keeps the timeline of each workflow run.", KindPostWorkflow, 10},
 	{BuiltinIndexStatus, "Pipeline index status", "Keeps the latest state of each pipeline stage.", KindPostIndex, 10},
 }
+
+// approvalGuard is listed only where asks are kept, and then cannot be switched off.
+var approvalGuard = builtin{"builtin:approval-guard", "Approval guard", "Denies calls that would answer an ask.", KindPreTool, 0}
 
 // A BuiltinConfig holds the settings of one built-in: a [RedactConfig],
 // [PermissionConfig], [SensitiveDataConfig] or [RecordConfig].
@@ -96,6 +101,9 @@ func (b *builtin) declare() declaration {
 
 // builtinRunner returns nil for a built-in that is not active.
 func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
+	if e.builtin == approvalGuard.id {
+		return r.gate(e, rule.StateGuard()), nil
+	}
 	if !r.allBuiltins && r.configs[e.ID] == nil && e.config == nil {
 		return nil, nil
 	}
@@ -174,20 +182,48 @@ type Rule struct {
 	// file exists. The rules of the packs have it set.
 	Lenient bool `json:"lenient,omitempty"`
 
+	// Limit makes a deny or ask rule hold only for the matching calls past it.
+	Limit *Limit `json:"limit,omitempty"`
+	// Shadow makes the rule decide nothing. What it would have decided is
+	// recorded, as a [Result] with Shadow set.
+	Shadow bool `json:"shadow,omitempty"`
+
 	// Reason goes to the model, and should name the safer way.
 	Reason string `json:"reason,omitempty"`
+}
+
+// A Limit is how many calls may match a [Rule] before it holds. They are counted
+// in the [Store], so across processes, and whatever other rules make of them. If
+// the store fails, the rule asks.
+type Limit struct {
+	Calls int `json:"calls"`
+	// Per is "session", or a duration such as "1h" or "7d". A duration is a window
+	// that slides, and is one for all sessions.
+	Per string `json:"per,omitempty"`
+	// Same counts only identical calls in a row of one session, which ends loops.
+	Same bool `json:"same,omitempty"`
+}
+
+func clonePtr[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
 }
 
 func (r Rule) spec() rule.Spec {
 	return rule.Spec{
 		ID: r.ID, Action: rule.Decision(r.Action - VerdictPass), If: r.If, Or: slices.Clone(r.Or), Except: slices.Clone(r.Except),
-		Where: r.Where, Lenient: r.Lenient, Reason: r.Reason,
+		Where: r.Where, Lenient: r.Lenient, Limit: (*limit.Spec)(clonePtr(r.Limit)), Shadow: r.Shadow, Reason: r.Reason,
 	}
 }
 
 func rulesOf(specs []rule.Spec) (rules []Rule) {
 	for _, s := range specs {
-		rules = append(rules, Rule{s.ID, verdictOf(s.Action), s.If, slices.Clone(s.Or), slices.Clone(s.Except), s.Where, s.Lenient, s.Reason})
+		rules = append(rules, Rule{
+			ID: s.ID, Action: verdictOf(s.Action), If: s.If, Or: slices.Clone(s.Or), Except: slices.Clone(s.Except),
+			Where: s.Where, Lenient: s.Lenient, Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason,
+		})
 	}
 	return rules
 }
@@ -229,33 +265,75 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 	for _, r := range slices.Concat(host.Rules, file.Rules) {
 		config.Rules = append(config.Rules, r.spec())
 	}
-	if r.path != "" { // a registry opened on a copy stands in for the file in its directory
-		config.Own = slices.Compact([]string{r.path, filepath.Join(r.dir, filepath.Base(r.path))})
-	}
+	config.Own = r.filesGuardedBy(e)
 	policy, err := rule.NewPolicy(config)
 	if e.warnings = append(e.warnings, policy.Warnings()...); err != nil {
 		return nil, err
 	}
-	e.policy = policy
-	return func(_ context.Context, c *Context) error {
-		if v := e.judge(c, c.snap); v.Decision != rule.Pass {
-			c.decide(verdictOf(v.Decision), v.Reason)
-		}
-		return nil
-	}, nil
+	return r.gate(e, policy), nil
 }
 
-// judge returns the verdict of the permission gate e.
-func (e *entry) judge(c *Context, s *snapshot) rule.Verdict {
+// filesGuardedBy returns the files that a permission gate asks about: the
+// registry's own and that of its layer or, for the registry's own gate, of all.
+func (r *Registry) filesGuardedBy(e *entry) (files []string) {
+	if r.path != "" { // a registry opened on a copy stands in for the file in its directory
+		files = slices.Compact([]string{r.path, filepath.Join(r.dir, filepath.Base(r.path))})
+	}
+	for _, l := range r.stack {
+		if l.Name != "" && l.Path != "" && (l.Name == e.layer || e.layer == "") {
+			files = append(files, l.Path)
+		}
+	}
+	return files
+}
+
+// gate returns the runner that judges by a policy.
+func (r *Registry) gate(e *entry, policy *rule.Policy) Runner {
+	e.policy = policy
+	return func(ctx context.Context, c *Context) error {
+		var count rule.Counter
+		if policy.Counts() {
+			if c.counter == nil {
+				c.counter = &limit.Counter{Store: r.store, Time: r.now(), Peek: c.trial}
+			}
+			count = e.counter(ctx, c, c.counter)
+		}
+		if v := e.judge(c, c.snap, count); v.Decision != rule.Pass || v.Shadows != nil {
+			c.decide(verdictOf(v.Decision), v.Reason)
+			c.answer.rule, c.answer.shadows = v.Rule, v.Shadows
+		}
+		return nil
+	}
+}
+
+func (e *entry) counter(ctx context.Context, c *Context, counter *limit.Counter) rule.Counter {
+	return func(l *limit.Limit, matches bool) (bool, error) {
+		return counter.Past(ctx, l, limit.Call{
+			Gate: e.ID, Session: c.SessionID, Matches: matches, Digest: digest.Of(c.tool.name, c.tool.source, digest.Canonical(c.tool.args)),
+		})
+	}
+}
+
+// judge returns the verdict of the gate e, which has a policy.
+func (e *entry) judge(c *Context, s *snapshot, count rule.Counter) rule.Verdict {
 	call := c.ruleCall(e.view(s).tools)
-	call.Redactor = e.view(s).redactor
+	call.Redactor, call.Count = e.view(s).redactor, count
 	return e.policy.Judge(call)
 }
 
-// Rules returns the rules that the permission gate now judges by, its packs'
-// included: those that deny, then those that ask, then those that allow.
-func (r *Registry) Rules() []Rule {
-	if e := r.load().byID[BuiltinPermissions]; e != nil && e.policy != nil && !e.Disabled {
+// gates returns the hooks that judge by rules and are on, from the top down.
+func (s *snapshot) gates() []*entry {
+	return slices.DeleteFunc(slices.Clone(s.entries), func(e *entry) bool {
+		return e.builtin != BuiltinPermissions && e.builtin != approvalGuard.id || e.Disabled || e.dormant
+	})
+}
+
+// Rules returns the rules that the permission gate with that id now judges by, its
+// packs' included: those that deny, then those that ask, then those that allow,
+// then the shadows. The id is [BuiltinPermissions], with "@" and its name for a
+// higher layer.
+func (r *Registry) Rules(id string) []Rule {
+	if e := r.load().byID[id]; e != nil && e.policy != nil && !e.Disabled {
 		return rulesOf(e.policy.Specs())
 	}
 	return nil
@@ -270,12 +348,18 @@ type Explanation struct {
 	Doubt string `json:"doubt,omitempty"`
 
 	Verdict Verdict `json:"verdict"`
+	// HookID is the gate that decided, and Layer the higher layer that it is in.
+	HookID string `json:"hook_id,omitempty"`
+	Layer  string `json:"layer,omitempty"`
 	// Rule is the id of the rule that decided, or else its text, if one did.
 	Rule string `json:"rule,omitempty"`
 	// Reason is what the model would be told. It ends in Advice, the rule's
 	// own reason, which names the safer way.
 	Reason string `json:"reason,omitempty"`
 	Advice string `json:"advice,omitempty"`
+
+	// Shadows holds what shadow rules would have decided.
+	Shadows []AuditStep `json:"shadows,omitempty"`
 }
 
 // An Effect is one thing that a call would do.
@@ -293,32 +377,47 @@ type Effect struct {
 	Guessed bool `json:"guessed,omitempty"`
 }
 
-// ExplainCall returns the effects of a call, and the permission gate's verdict
-// on it. It runs no hook and records nothing, so other hooks may still stop the
-// call. It fails where the gate would give no verdict.
+// ExplainCall returns the effects of a call, and the strongest verdict on it of
+// the permission gates of all layers. It runs no hook, and records and counts
+// nothing, so other hooks may still stop the call. It fails where a gate would
+// give no verdict.
 func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
+	return r.explain(call, &limit.Counter{Store: r.store, Time: r.now(), Peek: true})
+}
+
+func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, error) {
 	c := NewToolContext(KindPreTool, call)
-	d, e, err := r.newTrial(context.Background(), BuiltinPermissions, c)
-	if err != nil {
+	d, own, err := r.newTrial(context.Background(), BuiltinPermissions, c)
+	switch {
+	case err != nil:
 		return Explanation{}, err
-	}
-	if d.argsErr != nil {
+	case d.snap.broken != nil:
+		return Explanation{}, d.snap.broken
+	case d.argsErr != nil:
 		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	}
 	mask := d.snap.redactor.String
-	reading := rule.Effects(c.ruleCall(e.view(d.snap).tools))
+	reading := rule.Effects(c.ruleCall(own.view(d.snap).tools))
 	x := Explanation{Effects: []Effect{}, Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	for _, effect := range reading.Effects {
 		x.Effects = append(x.Effects, Effect{string(effect.Kind), mask(effect.Shown()), mask(effect.Command()), effect.Guessed})
 	}
-	switch why := d.whyNot(e); {
-	case why != "":
-		x.Reason = "the permission gate does not run: " + why
-	case e.policy == nil:
-		return Explanation{}, fmt.Errorf("%s: %w", e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
-	default:
-		v := e.judge(c, d.snap)
-		x.Verdict, x.Rule, x.Reason, x.Advice = verdictOf(v.Decision), mask(v.Rule), mask(v.Reason), mask(v.Advice)
+	gates := d.snap.gates()
+	if len(gates) == 0 {
+		x.Reason = "the permission gate does not run: " + d.whyNot(own)
+	}
+	for _, e := range gates {
+		if e.policy == nil {
+			return Explanation{}, fmt.Errorf("%s: %w", e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
+		}
+		v := e.judge(c, d.snap, e.counter(d.ctx, c, counter))
+		if verdictOf(v.Decision) > x.Verdict {
+			x.Verdict, x.HookID, x.Layer = verdictOf(v.Decision), e.ID, e.layer
+			x.Rule, x.Reason, x.Advice = mask(v.Rule), mask(v.Reason), mask(v.Advice)
+		}
+		for _, s := range v.Shadows {
+			x.Shadows = append(x.Shadows, AuditStep{HookID: e.ID, Verdict: verdictOf(s.Decision), Rule: mask(s.Rule), Detail: mask(s.Reason), Shadow: true})
+		}
 	}
 	return x, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hooks/hooks/internal/deep"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/limit"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/rule"
 	"github.com/hooks/hooks/internal/vars"
@@ -131,10 +132,12 @@ type toolUse struct {
 type turn struct {
 	snap     *snapshot // nil outside a dispatch
 	kind     *kind.Kind
-	memo     *rule.Memo // what rules have read of the call; nil until one needs it
-	notes    []string   // of earlier hooks
-	job      *NextJob   // that an earlier hook has handed back
+	memo     *rule.Memo     // what rules have read of the call; nil until one needs it
+	counter  *limit.Counter // nil until a limit needs it
+	notes    []string       // of earlier hooks
+	job      *NextJob       // that an earlier hook has handed back
 	recheck  bool
+	trial    bool    // one hook is being tried by itself
 	stopHeld bool    // hooks held the session's last stop
 	answer   *answer // nil while the running hook has said nothing
 }
@@ -147,6 +150,9 @@ type answer struct {
 	notes, feedback []string
 	newResult       bool
 	newPayload      bool // through Set
+
+	rule    string // that decided, in a gate
+	shadows []rule.Verdict
 
 	misuse error // of a verb, which voids the verdict
 	fatal  bool  // the misuse blocks even if the hook is warn-only

@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -114,11 +115,8 @@ func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
 	if err != nil {
 		return refusal(err), err
 	}
-	if d.snap.broken != nil && d.kind.Class == kind.Gate {
-		return refusal(d.snap.broken), d.snap.broken
-	}
 	hooks := d.snap.lookup(d.kind, c)
-	if hooks == nil && r.recorders == nil && !d.kind.Stops {
+	if hooks == nil && !d.snap.seesAll && !d.kind.Stops {
 		return Outcome{}, nil
 	}
 	err = d.runEvent(hooks)
@@ -142,7 +140,7 @@ type toolRun struct {
 }
 
 // watched reports whether anything is to be done after the tool.
-func (g *toolRun) watched() bool { return g.post != nil || g.r != nil && g.r.recorders != nil }
+func (g *toolRun) watched() bool { return g.post != nil || g.r != nil && g.snap.seesAll }
 
 // open selects the hooks that may be for the call.
 func (g *toolRun) open(call *ToolCall) (err error) {
@@ -184,10 +182,6 @@ func (g *toolRun) before(call *ToolCall, out *Outcome) error {
 	if g.r == nil {
 		return nil
 	}
-	if g.snap.broken != nil {
-		*out = refusal(g.snap.broken)
-		return g.snap.broken
-	}
 	pre := g.snap.forTool(g.route.pre, call.Name)
 	if pre == nil && !g.watched() {
 		return nil
@@ -200,7 +194,10 @@ func (g *toolRun) before(call *ToolCall, out *Outcome) error {
 	}
 
 	out.Results = make([]Result, 0, len(pre)+len(g.post))
-	if pre != nil || g.r.recorders != nil {
+	if pre != nil || g.snap.seesAll {
+		if g.snap.audit != nil && call.ID == "" {
+			call.ID = rand.Text() // for its end to be filed under
+		}
 		var d dispatch
 		g.clock.Start(&g.r.epoch)
 		g.prepare(&d, kind.PreTool, call, out.Results)
@@ -246,6 +243,9 @@ type dispatch struct {
 	out          Outcome
 	block        *BlockedError
 	asks         []ask
+	key          string         // of the asks
+	answered     *Answer        // by a person
+	rules        map[int]string // which decided, by the place of the result; only for the audit trail
 	remarks      []remark
 	failed       bool   // a hook gave no verdict
 	ended        bool   // no later hook runs
@@ -312,7 +312,11 @@ func (d *dispatch) run(hooks []*entry) (err error) {
 	if d.r.recorders != nil {
 		input = d.keepInput()
 	}
+	given := d.c.tool.args
 	d.decide(hooks)
+	if d.snap.audit != nil {
+		d.audit(given)
+	}
 	d.report()
 
 	if d.block != nil {
@@ -335,9 +339,12 @@ func (d *dispatch) run(hooks []*entry) (err error) {
 func (d *dispatch) decide(hooks []*entry) {
 	c := d.c
 	d.event, d.scope, d.args, d.result = c.Event, c.Scope, c.tool.args, c.tool.result
-	c.turn = turn{snap: d.snap, kind: d.kind, stopHeld: d.kind.Stops && d.r.stops.Held(d.stopKey())}
+	c.turn = turn{snap: d.snap, kind: d.kind, trial: d.trial, stopHeld: d.kind.Stops && d.r.stops.Held(d.stopKey())}
 	c.tool.approved = c.tool.approved && d.kind == kind.PostTool
 
+	if d.snap.broken != nil && d.kind.Class == kind.Gate && !d.trial {
+		d.block, d.ended = new(*d.snap.broken), true
+	}
 	d.walk(hooks)
 	if d.rewriter != nil && !d.ended {
 		d.recheck(hooks[:d.stale])
@@ -472,6 +479,7 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 	d.out.Results = slices.Grow(d.out.Results, 1)[:n+1]
 	res := &d.out.Results[n]
 	res.HookID, res.Name, res.Kind, res.Event = e.ID, e.Name, e.Kind, d.event
+	res.SessionID, res.CallID = d.scope.SessionID, c.tool.id
 	res.Status, res.Verdict, res.Recheck, res.Shadow, res.StartedAt, res.Duration = StatusOK, VerdictPass, c.recheck, e.Shadow, start, took
 	tally := &e.tallies[d.stripe]
 	tally.Runs.Add(1)
@@ -493,6 +501,7 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 		if res.failed() {
 			tally.Failures.Add(1)
 		}
+		d.noteRules(n, c.answer)
 		c.answer, c.tool.result = nil, d.result
 		d.clock.Skip()
 	}

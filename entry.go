@@ -38,6 +38,7 @@ type declaration struct {
 // and with it the entry's workers.
 type version struct {
 	text, override string
+	files          string // of all layers, which a permission gate guards
 	runner         *Runner
 	rank           rank
 }
@@ -59,7 +60,7 @@ func (e *entry) view(s *snapshot) *view { return &s.views[e.version.rank] }
 
 // standing returns the rank that it takes to answer the hook's asks.
 func (e *entry) standing() rank {
-	if e.Required {
+	if e.Required && e.builtin == "" {
 		return 0
 	}
 	return e.version.rank

@@ -31,7 +31,9 @@ type settings struct {
 	logger    *slog.Logger
 	observers []func(context.Context, Result)
 	recorders []func(context.Context, Dispatched)
-	approver  func(context.Context, Approval) (bool, error)
+	approver  func(context.Context, Approval) (Answer, error)
+	keepAsks  bool
+	now       func() time.Time
 	evaluator func(ctx context.Context, model, prompt string) (string, error)
 	jobRunner func(context.Context, NextJob) error
 	client    *http.Client
@@ -49,8 +51,8 @@ type settings struct {
 
 func (s *settings) configure(opts []Option) error {
 	*s = settings{
-		chainLimit: 5,
-		configs:    map[string]BuiltinConfig{}, aliases: map[string]dialect.Alias{},
+		chainLimit: 5, now: time.Now,
+		configs: map[string]BuiltinConfig{}, aliases: map[string]dialect.Alias{},
 	}
 	for _, opt := range opts {
 		if opt != nil {
@@ -176,7 +178,42 @@ func WithRecorder(record func(context.Context, Dispatched)) Option {
 // Without one, an ask blocks. The approver's error blocks too, and stays
 // reachable by [errors.Is], so that a runtime can pause and come back.
 func WithApprover(approve func(context.Context, Approval) (bool, error)) Option {
-	return func(s *settings) { s.approver = approve }
+	return func(s *settings) {
+		if s.approver = nil; approve != nil {
+			s.approver = func(ctx context.Context, q Approval) (a Answer, err error) {
+				a.Approved, err = approve(ctx, q)
+				return a, err
+			}
+		}
+	}
+}
+
+// WithApprovals is like [WithApprover], for answers that say who gave them, why,
+// and for how long. It also does what "approvals" does in hooks.json, for the asks
+// of every layer:
+//
+//   - An answer that lasts is saved in the [Store], and settles equal asks from then on.
+//   - If the approver is nil or fails, the call is blocked and its ask is kept, for
+//     [Registry.Answer]. The key is in the [BlockedError].
+//   - A call that would answer an ask itself is denied.
+//
+// Equal asks that are under way at once are put to the approver once. If its
+// answer is [ForOnce], one of them runs.
+func WithApprovals(approver func(context.Context, Approval) (Answer, error)) Option {
+	return func(s *settings) {
+		if s.keepAsks = true; approver != nil {
+			s.approver = approver
+		}
+	}
+}
+
+// WithClock sets the time by which approvals expire, limits count and the audit
+// trail is dated. It is for tests: see hookstest.Clock. Timeouts do not follow it.
+func WithClock(now func() time.Time) Option {
+	return func(s *settings) {
+		s.require(now != nil, "WithClock: the clock is nil")
+		s.now = now
+	}
 }
 
 // WithPromptEvaluator sets the model that prompt hooks are put to. The name of

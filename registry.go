@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hooks/hooks/internal/approval"
 	"github.com/hooks/hooks/internal/background"
 	"github.com/hooks/hooks/internal/external"
 	"github.com/hooks/hooks/internal/hookfile"
@@ -29,6 +30,7 @@ import (
 	"github.com/hooks/hooks/internal/stops"
 	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/trail"
 )
 
 // A Registry holds hooks and their order, and runs them. Get one from [Open]
@@ -69,6 +71,8 @@ type Registry struct {
 	background background.Queue
 	stops      stops.Counter
 	records    map[string]*record.File // by the id of their built-in
+	trail      trail.Trail
+	flights    approval.Flights[*Answer]
 	inherited  inheritance
 }
 
@@ -117,11 +121,11 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	case s == nil:
 		r.store, r.requireFile = &store.Memory{}, false
 	case r.path != "":
-		r.logDir = filepath.Dir(r.path)
+		r.logDir = store.HomeOf(s)
 	case dirGiven:
 		r.logDir = r.dir
 	}
-	r.records = recordFiles(r.logDir)
+	r.records, r.trail.Dir = recordFiles(r.logDir), r.logDir
 	r.life, r.end = context.WithCancelCause(context.Background())
 	r.outside = external.Host{Life: r.life, Timeout: r.timeout, Client: r.client, Evaluate: r.evaluator, Redact: r.Redact, Warn: r.warn}
 	r.openLog()
@@ -459,8 +463,13 @@ type snapshot struct {
 	files    []string                           // of the layers
 	warnings []string                           // about settings of a layer that have no effect
 
-	broken error // a layer cannot be read, so every gate blocks
-	closed error
+	approvals keeping
+	audit     *trail.Limits    // nil if there is no audit trail
+	auditor   *redact.Redactor // of the layer that asks for it, so that no lower one can blank it
+
+	seesAll bool          // an event is dispatched although no hook is for it
+	broken  *BlockedError // a layer cannot be read, so every gate blocks
+	closed  error
 }
 
 func (s *snapshot) ownRank() rank { return rank(len(s.views) - 1) }
@@ -531,7 +540,11 @@ func (r *Registry) locked(f func() error) error {
 // An entry that has not changed is kept. The caller holds r.mu.
 func (r *Registry) rebuild() {
 	old := r.snap.Load()
-	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken}
+	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken, approvals: r.keeping()}
+	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
+		s.audit, s.auditor = r.stack[i].Audit, s.views[i+1].redactor
+	}
+	s.seesAll = s.broken != nil || s.audit != nil || r.recorders != nil
 	s.redactor = s.views[s.ownRank()].redactor
 	for _, decl := range r.declarations(s) {
 		for s.byID[decl.ID] != nil { // a lower layer has spelled the id of a higher one's hook

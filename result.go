@@ -27,6 +27,8 @@ var (
 	ErrWithheld = errors.New("the tool ran, but its result is withheld")
 	// ErrNotFound means that no hook has the id.
 	ErrNotFound = errors.New("no such hook")
+	// ErrNoAsk means that no ask waits, or no answer holds, under the key.
+	ErrNoAsk = errors.New("unknown key")
 	// ErrClosed means that the registry was closed, or failed to open.
 	ErrClosed = errors.New("the hook registry is closed")
 )
@@ -36,6 +38,7 @@ var (
 type BlockedError struct {
 	HookID string
 	Reason string
+	Key    string // of the ask, if that is kept: see [Registry.Answer]
 
 	why   error // ErrNoVerdict, ErrNeedsApproval or nil
 	cause error // a runner's or the approver's own error
@@ -173,12 +176,14 @@ func (v *Verdict) UnmarshalText(b []byte) error {
 }
 
 // A Result is the record of one run of a hook. It holds no payload. Its Detail
-// and Output are redacted, and in the run log its Event too.
+// and Output are redacted, and in the run log its Event and ids too.
 type Result struct {
 	HookID string
 	Name   string
 	Kind   Kind
 	Event  string
+
+	SessionID, CallID string
 
 	Status  Status
 	Verdict Verdict
@@ -216,6 +221,8 @@ type resultJSON struct {
 	Binding      string        `json:"binding"`
 	Event        string        `json:"target_event"`
 	TargetKind   Kind          `json:"target_kind"`
+	SessionID    string        `json:"session_id,omitzero"`
+	CallID       string        `json:"call_id,omitzero"`
 	Recheck      bool          `json:"recheck,omitzero"`
 	Shadow       bool          `json:"shadow,omitzero"`
 	Process      *Process      `json:"process,omitzero"`
@@ -228,7 +235,7 @@ func (res Result) MarshalJSON() ([]byte, error) {
 		Status: res.Status, Verdict: &res.Verdict, Detail: res.Detail, Output: res.Output,
 		Milliseconds: float64(res.Duration.Milliseconds()), Duration: res.Duration,
 		Blocked: res.Status == StatusBlocked, Source: sourceOf(res.HookID), Event: res.Event, TargetKind: res.Kind,
-		Recheck: res.Recheck, Shadow: res.Shadow, Process: res.Process,
+		SessionID: res.SessionID, CallID: res.CallID, Recheck: res.Recheck, Shadow: res.Shadow, Process: res.Process,
 	})
 	return []byte(raw), err
 }
@@ -239,7 +246,7 @@ func (res *Result) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &in)
 	known, _ := ParseKind(string(in.Kind))
 	*res = Result{
-		HookID: in.HookID, Name: in.Name, Kind: cmp.Or(known, in.Kind), Event: in.Event,
+		HookID: in.HookID, Name: in.Name, Kind: cmp.Or(known, in.Kind), Event: in.Event, SessionID: in.SessionID, CallID: in.CallID,
 		Status: in.Status, Recheck: in.Recheck, Shadow: in.Shadow, Detail: in.Detail, Output: in.Output, Process: in.Process,
 		Duration: cmp.Or(in.Duration, time.Duration(in.Milliseconds*float64(time.Millisecond))),
 	}

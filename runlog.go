@@ -1,15 +1,25 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"iter"
 	"log/slog"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/hostcode"
+	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/limit"
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runlog"
+	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -22,6 +32,8 @@ type RunFilter struct {
 	HookID string
 	Status Status
 	Limit  int
+
+	SessionID, CallID string
 }
 
 // Runs returns records of the run log, newest first. They include those that
@@ -35,7 +47,8 @@ func (r *Registry) Runs(f RunFilter) []Result {
 		f.Kind = known
 	}
 	runs := slices.DeleteFunc(r.log.All(), func(res Result) bool {
-		return f.Kind != "" && res.Kind != f.Kind || f.HookID != "" && res.HookID != f.HookID || f.Status != "" && res.Status != f.Status
+		return f.Kind != "" && res.Kind != f.Kind || f.HookID != "" && res.HookID != f.HookID || f.Status != "" && res.Status != f.Status ||
+			f.SessionID != "" && res.SessionID != r.label(f.SessionID) || f.CallID != "" && res.CallID != r.label(f.CallID)
 	})
 	if f.Limit > 0 && len(runs) > f.Limit {
 		runs = runs[:f.Limit]
@@ -43,11 +56,16 @@ func (r *Registry) Runs(f RunFilter) []Result {
 	return runs
 }
 
+// label returns an id as the run log holds it.
+func (r *Registry) label(id string) string { return text.Head(r.Redact(id), maxEvent) }
+
 func (r *Registry) openLog() {
 	config := runlog.Config[Result]{
 		Size: r.logSize, Warn: r.warn,
 		Started: func(res Result) time.Time { return res.StartedAt },
-		Redact:  func(res *Result) { res.Event = r.Redact(res.Event) },
+		Redact: func(res *Result) {
+			res.Event, res.SessionID, res.CallID = r.Redact(res.Event), r.label(res.SessionID), r.label(res.CallID)
+		},
 	}
 	if r.logDir != "" {
 		config.Path = filepath.Join(r.logDir, logName)
@@ -62,6 +80,29 @@ type Dispatched struct {
 	After    *Context // the event as the hooks left it; not to be changed
 	Outcome  Outcome
 	Err      error
+}
+
+// noteRules keeps what the rules had to say in the result at n. Each shadow rule
+// gets a result of its own.
+func (d *dispatch) noteRules(n int, a *answer) {
+	note := func(n int, rule string) {
+		if rule != "" && d.snap.audit != nil {
+			if d.rules == nil {
+				d.rules = map[int]string{}
+			}
+			d.rules[n] = rule
+		}
+	}
+	note(n, a.rule)
+	for _, would := range a.shadows {
+		res := d.out.Results[n]
+		res.Status, res.Verdict, res.Shadow, res.Duration = StatusOK, verdictOf(would.Decision), true, 0
+		if res.Detail = text.Head(d.snap.redactor.String(would.Reason), maxDetail); res.Verdict == VerdictDeny {
+			res.Status = StatusError
+		}
+		note(len(d.out.Results), would.Rule)
+		d.out.Results = append(d.out.Results, res)
+	}
 }
 
 // report hands the results to the run log, the logger and the observers.
@@ -152,4 +193,271 @@ func (r *Registry) warn(message string, err error) {
 		attrs = append(attrs, "stack", redactor.String(p.Stack))
 	}
 	r.logger.Warn(redactor.String(message), attrs...)
+}
+
+// An AuditEntry is one tool call in the audit trail, which "audit" in hooks.json
+// switches on. Secrets in it are masked.
+type AuditEntry struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Caller
+	CallID string `json:"call_id,omitempty"`
+	Tool   string `json:"tool"`
+	Source string `json:"source,omitempty"`
+
+	Args      json.RawMessage `json:"args"`                // as they came; a string if they were not sound JSON
+	Rewritten json.RawMessage `json:"rewritten,omitempty"` // as hooks left them, if that differs
+	Inexact   bool            `json:"inexact,omitempty"`   // something in them was masked, or cut to 64 KiB
+
+	// Verdict is as [Outcome.Verdict] gives it, and [VerdictDeny] for an ask that was refused.
+	Verdict Verdict `json:"verdict"`
+	HookID  string  `json:"hook_id,omitempty"` // the hook that decided
+	Rule    string  `json:"rule,omitempty"`    // and its rule
+	Reason  string  `json:"reason,omitempty"`
+	Key     string  `json:"key,omitempty"`    // of the ask, if it came to one
+	Answer  *Answer `json:"answer,omitempty"` // to it
+
+	Hooks []AuditStep `json:"hooks,omitempty"`
+	End   *AuditEnd   `json:"end,omitempty"` // nil unless the registry saw the tool end
+}
+
+// An AuditStep is a [Result] as the audit trail holds it.
+type AuditStep struct {
+	HookID   string        `json:"hook_id"`
+	Verdict  Verdict       `json:"verdict"`
+	Rule     string        `json:"rule,omitempty"`
+	Detail   string        `json:"detail,omitempty"`
+	Duration time.Duration `json:"duration_ns"`
+	Recheck  bool          `json:"recheck,omitempty"`
+	Shadow   bool          `json:"shadow,omitempty"`
+}
+
+// An AuditEnd is how a tool ended.
+type AuditEnd struct {
+	Time     time.Time     `json:"time"`
+	Duration time.Duration `json:"duration_ns,omitempty"`
+	Failed   bool          `json:"failed,omitempty"`
+	Error    string        `json:"error,omitempty"`    // empty if it is withheld
+	Withheld bool          `json:"withheld,omitempty"` // by a post_tool hook
+	Hooks    []AuditStep   `json:"hooks,omitempty"`
+}
+
+// An endLine follows the line of its call.
+type endLine struct {
+	Version   int      `json:"version"`
+	SessionID string   `json:"session_id,omitempty"`
+	CallID    string   `json:"call_id"`
+	End       AuditEnd `json:"end"`
+}
+
+const (
+	auditVersion = 1
+	maxAuditArgs = 64 << 10
+)
+
+// audit writes the line of a tool call that came with these arguments, or of its
+// end. A call whose line cannot be written is blocked.
+func (d *dispatch) audit(given string) {
+	defer d.clock.Skip()
+	switch {
+	case d.trial:
+	case d.kind == kind.PreTool:
+		if err := d.appendLine(d.callLine(given)); err != nil {
+			reason := "the call cannot be written to the audit trail: " + err.Error()
+			d.r.warn(reason, nil)
+			d.block = cmp.Or(d.block, &BlockedError{HookID: "audit", Reason: reason, why: ErrNoVerdict, cause: err})
+		}
+	case d.kind == kind.PostTool && d.c.tool.id != "":
+		if err := d.appendLine(d.endLine()); err != nil {
+			d.r.warn("the end of a call cannot be written to the audit trail", err)
+		}
+	}
+}
+
+func (d *dispatch) appendLine(line any) error {
+	if d.r.logDir == "" {
+		return errors.New("the policy is in no file, so the host must give WithDir")
+	}
+	object, err := rawjson.Marshal(line)
+	if err != nil {
+		return err
+	}
+	return d.r.trail.Append(object, *d.snap.audit)
+}
+
+func (d *dispatch) label(s string) string { return text.Ends(d.snap.auditor.String(s), maxOutput) }
+
+func (d *dispatch) callLine(given string) AuditEntry {
+	t := &d.c.tool
+	e := AuditEntry{
+		Version: auditVersion, Time: d.r.now().UTC(), Caller: d.scope.stored(d.snap.auditor), Hooks: d.steps(),
+		CallID: d.label(t.id), Tool: d.label(t.name), Source: d.label(t.source), Verdict: VerdictPass, Key: d.key, Answer: d.answered,
+	}
+	keep := func(args string) json.RawMessage {
+		if d.argsErr != nil {
+			e.Inexact = true
+			return json.RawMessage(rawjson.Quote(d.label(text.Ends(args, maxAuditArgs))))
+		}
+		args = string(rawjson.AppendCompact(nil, args))
+		kept := rawjson.Shrink(d.snap.auditor.JSON(args), maxAuditArgs)
+		e.Inexact = e.Inexact || kept != args
+		return json.RawMessage(kept)
+	}
+	if e.Args = keep(given); d.args != given {
+		e.Rewritten = keep(d.args)
+	}
+
+	by := -1 // the result that decided
+	switch results := d.out.Results; {
+	case d.block != nil:
+		e.Verdict, e.HookID, e.Reason = VerdictNone, d.block.HookID, d.label(d.block.Reason)
+		if by = slices.IndexFunc(results, func(res Result) bool { return res.Status == StatusBlocked }); d.answered != nil {
+			e.Verdict = VerdictDeny
+		} else if by >= 0 {
+			e.Verdict = results[by].Verdict
+		}
+	case d.out.Approved:
+		for i, res := range results {
+			if res.Verdict == VerdictAllow && !res.Shadow {
+				by = i
+			}
+		}
+		if d.answered != nil {
+			by = d.asks[0].result
+		}
+		e.Verdict, e.HookID, e.Reason = VerdictAllow, results[by].HookID, results[by].Detail
+	}
+	e.Rule = d.label(d.rules[by])
+	return e
+}
+
+func (d *dispatch) endLine() endLine {
+	t := &d.c.tool
+	end := AuditEnd{Time: d.r.now().UTC(), Duration: t.duration, Failed: t.err != nil, Withheld: d.block != nil, Hooks: d.steps()}
+	if end.Failed && !end.Withheld {
+		end.Error = text.Ends(d.label(fmt.Sprint(t.err)), maxDetail)
+	}
+	return endLine{auditVersion, d.label(d.scope.SessionID), d.label(t.id), end}
+}
+
+func (d *dispatch) steps() (steps []AuditStep) {
+	for i, res := range d.out.Results {
+		steps = append(steps, AuditStep{res.HookID, res.Verdict, d.label(d.rules[i]), res.Detail, res.Duration, res.Recheck, res.Shadow})
+	}
+	return steps
+}
+
+// An AuditFilter selects calls of the audit trail. The zero value selects all.
+type AuditFilter struct {
+	SessionID, CallID string
+	Tool              string    // in any case
+	HookID            string    // of any hook that ran before the tool
+	Verdicts          []Verdict // any of them
+	Since, Until      time.Time // Until is not included
+}
+
+func (f *AuditFilter) selects(e *AuditEntry) bool {
+	return (f.SessionID == "" || e.SessionID == f.SessionID) && (f.CallID == "" || e.CallID == f.CallID) &&
+		(f.Tool == "" || strings.EqualFold(e.Tool, f.Tool)) && (len(f.Verdicts) == 0 || slices.Contains(f.Verdicts, e.Verdict)) &&
+		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until)) &&
+		(f.HookID == "" || e.HookID == f.HookID || slices.ContainsFunc(e.Hooks, func(s AuditStep) bool { return s.HookID == f.HookID }))
+}
+
+// Audit yields calls of the audit trail, newest first, each with its end. They
+// include those of other processes. It passes over torn lines, which
+// [Registry.VerifyAudit] reports. An error ends it.
+func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
+	return func(yield func(AuditEntry, error) bool) {
+		type id struct{ session, call string }
+		ends, f := map[id]*AuditEnd{}, f
+		f.SessionID, f.CallID = r.Redact(f.SessionID), r.Redact(f.CallID)
+		for line, err := range r.trail.Lines(f.SessionID, f.CallID) {
+			var e AuditEntry
+			if err == nil && json.Unmarshal(line, &e) != nil && e.Version <= auditVersion {
+				continue
+			}
+			if e.Version > auditVersion {
+				err = fmt.Errorf("the audit trail has version %d, and this program reads version %d: upgrade it", e.Version, auditVersion)
+			}
+			if err != nil {
+				yield(AuditEntry{}, err)
+				return
+			}
+			call := id{e.SessionID, e.CallID}
+			if e.End != nil {
+				ends[call] = e.End
+				continue
+			}
+			e.End = ends[call]
+			if delete(ends, call); f.selects(&e) && !yield(e, nil) {
+				return
+			}
+		}
+	}
+}
+
+// An AuditReport is what [Registry.VerifyAudit] found in a chain that holds.
+type AuditReport struct {
+	Lines int `json:"lines"`
+	// Head is the hash of the newest line. The next line will hold it as its
+	// "prev", so a copy that is kept elsewhere vouches for all up to here.
+	Head  string   `json:"head"`
+	Notes []string `json:"notes,omitempty"` // torn lines, and a start that rotation has dropped
+}
+
+// VerifyAudit fails if a line in the middle of the audit trail has been changed,
+// added or removed. The chain is not signed: it cannot show that the newest lines
+// were changed or cut off, or that somebody has written it all anew.
+func (r *Registry) VerifyAudit() (AuditReport, error) {
+	report, err := r.trail.Verify()
+	return AuditReport(report), err
+}
+
+// A Replay is a call of the audit trail that the rules would now judge otherwise.
+type Replay struct {
+	Call AuditEntry  `json:"call"`
+	Was  Verdict     `json:"was"` // the strongest of the permission gates
+	Now  Explanation `json:"now"`
+}
+
+// ReplayAudit puts the calls of the audit trail to the present rules, and returns
+// those that they judge otherwise, oldest first. It runs no hook, and counts limits
+// afresh. The rules see the arguments as the trail has them, which
+// [AuditEntry.Inexact] warns of, and the disk as it is now.
+func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
+	var calls []AuditEntry
+	for e, err := range r.Audit(AuditFilter{}) { // all, since a limit counts what f leaves out
+		if err != nil {
+			return nil, err
+		}
+		calls = append(calls, e)
+	}
+	counts := &store.Memory{}
+	for _, e := range slices.Backward(calls) {
+		call := ToolCall{Name: e.Tool, Source: e.Source, Args: e.Args, Scope: Scope(e.Caller)}
+		if e.Rewritten != nil {
+			call.Args = e.Rewritten
+		}
+		now, err := r.explain(call, &limit.Counter{Store: counts, Time: e.Time})
+		if err != nil {
+			return nil, err
+		}
+		was, judged := e.gatesVerdict()
+		if f.selects(&e) && now.Verdict != was && (judged || e.Verdict == VerdictPass || e.Verdict == VerdictAllow) {
+			changed = append(changed, Replay{e, was, now})
+		}
+	}
+	return changed, nil
+}
+
+// gatesVerdict returns the strongest of the permission gates' last words, and
+// whether any of them got to judge.
+func (e *AuditEntry) gatesVerdict() (strongest Verdict, judged bool) {
+	last := map[string]Verdict{"": VerdictPass}
+	for _, s := range e.Hooks {
+		if id, _, _ := strings.Cut(s.HookID, "@"); !s.Shadow && s.Verdict != VerdictNone && (id == BuiltinPermissions || id == approvalGuard.id) {
+			last[s.HookID] = s.Verdict
+		}
+	}
+	return slices.Max(slices.Collect(maps.Values(last))), len(last) > 1
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // A Store is where a registry keeps what processes share: its policy, under the
-// key "hooks.json", and approvals and counts, under keys such as "grants/1f3c".
+// key "hooks.json", and approvals and counts, under keys such as "asks/1f3c".
 // Values are opaque bytes, of at most 16 MiB. [FileStore] is the default. One for
 // PostgreSQL is in contrib/postgres, and hookstest.CheckStore tests any other.
 //
@@ -325,7 +325,7 @@ func (r *Registry) declared() hookfile.Declared {
 func (r *Registry) publish(ctx context.Context, f *hookfile.File) error {
 	own := layer.Layer{File: f, Path: r.path, Dir: r.dir}
 	stack, err := layer.Load(ctx, r.layers, own, r.declared(), r.stack)
-	var broken error
+	var broken *BlockedError
 	switch {
 	case errors.Is(err, layer.ErrUnreachable) && r.stack != nil && slices.Equal(f.Extends, r.stack.Own().Extends):
 		stack, broken = r.stack.With(own, r.aliases), r.load().broken
@@ -333,7 +333,7 @@ func (r *Registry) publish(ctx context.Context, f *hookfile.File) error {
 		stack, broken = r.stack, &BlockedError{HookID: "layers", Reason: err.Error(), why: ErrNoVerdict, cause: err}
 	}
 	if s := *r.load(); broken != nil || s.broken != nil {
-		s.broken = broken
+		s.broken, s.seesAll = broken, broken != nil || s.audit != nil || r.recorders != nil
 		r.snap.Store(&s)
 	}
 	if !stack.Equal(r.stack) {
@@ -347,7 +347,15 @@ func (r *Registry) publish(ctx context.Context, f *hookfile.File) error {
 // top down. It notes in s what it finds out about the layers.
 func (r *Registry) declarations(s *snapshot) (all []declaration) {
 	recording := map[string]string{} // which layer has a built-in's file
+	for _, l := range r.stack {
+		if s.warnings = append(s.warnings, l.Warnings()...); l.Path != "" {
+			s.files = append(s.files, l.Path)
+		}
+	}
 	add := func(decl declaration, l *layer.Layer, at rank) {
+		if decl.builtin == BuiltinPermissions {
+			decl.version.files = strings.Join(s.files, "\n")
+		}
 		if decl.layer, decl.dir, decl.vetted, decl.version.rank = l.Name, l.Dir, l.Chosen, at; l.Name != "" {
 			decl.ID += "@" + l.Name
 		}
@@ -357,6 +365,9 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		}
 		if above := recording[decl.builtin]; above != "" {
 			// Its bounds would cut the records of the higher one short.
+			if !decl.Disabled && decl.config != nil {
+				s.warnings = append(s.warnings, fmt.Sprintf("%s does not run, since the layer %s keeps those records: remove its config", decl.ID, above))
+			}
 			decl.Disabled, decl.version.override = true, above
 		} else if r.records[decl.builtin] != nil && !decl.Disabled {
 			recording[decl.builtin] = l.Name
@@ -386,9 +397,10 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 			h := &l.Hooks[i]
 			add(declaration{Hook: hookOf(&h.Entry), problem: h.Problem, warnings: h.Warnings, version: version{text: h.Text}}, l, at)
 		}
-		if s.warnings = append(s.warnings, l.Warnings()...); l.Path != "" {
-			s.files = append(s.files, l.Path)
-		}
+	}
+	if guard := approvalGuard.declare(); s.approvals.on {
+		guard.Required, guard.version.rank = true, s.approvals.from
+		all = append(all, guard)
 	}
 	return all
 }

@@ -117,7 +117,7 @@ func TestTheHostsPacksAndTheFilesAddUp(t *testing.T) {
 	r := testreg.OpenIn(t, t.TempDir(), `{"overrides":{"`+hooks.BuiltinPermissions+`":{"config":{"packs":["infra"],"off":["git/clean"]}}}}`,
 		hooks.WithBuiltins(hooks.PermissionConfig{Packs: []string{"git"}}))
 	var ids []string
-	for _, rule := range r.Rules() {
+	for _, rule := range r.Rules(hooks.BuiltinPermissions) {
 		ids = append(ids, rule.ID)
 	}
 	assert.Subset(t, ids, []string{"git/reset-hard", "infra/database"})

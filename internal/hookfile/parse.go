@@ -13,14 +13,18 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/trail"
 )
 
 const formatVersion = 1
+
+var topKeys = []string{"version", "custom", "overrides", "aliases", "extends", "approvals", "audit"}
 
 // Declared is what the host has, and a file may refer to.
 type Declared struct {
@@ -36,8 +40,15 @@ type File struct {
 	Aliases   map[string]dialect.Alias
 	HostTools dialect.Tools // without the file's aliases
 	Extends   []string      // paths, as they are written
+	Approvals *Approvals    // nil if asks are not kept
+	Audit     *trail.Limits // nil if there is no audit trail
 
 	doc *jsonfile.Doc
+}
+
+// Approvals holds the settings under "approvals".
+type Approvals struct {
+	Expire time.Duration // 0 for the default
 }
 
 // A Hook is an item of "custom". Its ID is set, and its Kind is the name of one.
@@ -78,7 +89,8 @@ func Parse(data []byte, host Declared) (*File, error) {
 		return nil, err
 	}
 	top := doc.Root.Get
-	err = cmp.Or(f.readCustom(top("custom")), f.readOverrides(top("overrides"), host.Builtins), f.readAliases(top("aliases"), host.Aliases), f.readExtends(top("extends")))
+	err = cmp.Or(f.readCustom(top("custom")), f.readOverrides(top("overrides"), host.Builtins), f.readAliases(top("aliases"), host.Aliases),
+		f.readExtends(top("extends")), f.readApprovals(top("approvals")), f.readAudit(top("audit")))
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +125,12 @@ func (f *File) checkTop() error {
 		}
 	}
 	for _, n := range f.doc.Root.Items {
-		switch key := text.Fold(n.Key); key { // as Get compares them
-		case "version", "custom", "overrides", "aliases", "extends", "managed", "binding":
-		case "hooks":
+		switch key := text.Fold(n.Key); { // as Get compares them
+		case slices.Contains(topKeys, key) || key == "managed" || key == "binding":
+		case key == "hooks":
 			return lineError(n, `"hooks" is the key of another agent's settings: bring them in with "hooks import"`)
-		default:
-			if !jsonfile.IsExtension(key) {
-				return lineError(n, "unknown key %q%s", n.Key, text.Suggest(key, []string{"version", "custom", "overrides", "aliases", "extends"}))
-			}
+		case !jsonfile.IsExtension(key):
+			return lineError(n, "unknown key %q%s", n.Key, text.Suggest(key, topKeys))
 		}
 	}
 	return f.doc.Root.CheckCase()
@@ -274,5 +284,51 @@ func (f *File) readExtends(n *jsonfile.Node) error {
 			return lineError(n, `"extends" has an empty path: fill it in, or leave it out`)
 		}
 	}
+	return nil
+}
+
+// readFeature decodes a key that switches something on: with an object of its
+// settings, or with true.
+func readFeature(n *jsonfile.Node, settings any) (on bool, err error) {
+	switch {
+	case n.IsNull():
+		return false, nil
+	case n.IsObject():
+		on, err = true, cmp.Or(n.Decode(settings), n.CheckCase())
+	case n.Decode(&on) != nil:
+		err = errors.New("it must be an object: {} switches it on")
+	}
+	if err != nil {
+		return false, lineError(n, "%q: %w", n.Key, err)
+	}
+	return on, nil
+}
+
+func (f *File) readApprovals(n *jsonfile.Node) error {
+	var written struct {
+		Expire *string `json:"expire"`
+	}
+	on, err := readFeature(n, &written)
+	if !on {
+		return err
+	}
+	if f.Approvals = (&Approvals{}); written.Expire != nil {
+		if f.Approvals.Expire, err = text.ParseDuration(*written.Expire); err != nil {
+			return lineError(n, `"approvals": "expire": %w`, err)
+		}
+	}
+	return nil
+}
+
+func (f *File) readAudit(n *jsonfile.Node) error {
+	var limits trail.Limits
+	on, err := readFeature(n, &limits)
+	if !on {
+		return err
+	}
+	if err := limits.Check(); err != nil {
+		return lineError(n, `"audit": %w`, err)
+	}
+	f.Audit = &limits
 	return nil
 }

@@ -26,6 +26,9 @@ type Call struct {
 
 	// Redactor masks what a reason repeats of the call. It may be nil.
 	Redactor *redact.Redactor
+	// Count must be set for a policy that [Policy.Counts].
+	Count Counter
+
 	// Memo, if set, keeps what is read of the call for the next rule.
 	Memo *Memo
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hooks/hooks/internal/effect"
+	"github.com/hooks/hooks/internal/limit"
 	"github.com/hooks/hooks/internal/shell"
 )
 
@@ -23,6 +24,9 @@ type Spec struct {
 	// Lenient passes over what merely could match: a glob that names no such
 	// file on disk, or a variable that nothing points to.
 	Lenient bool
+
+	Limit  *limit.Spec // it holds only for the calls past this
+	Shadow bool        // it decides nothing, and is reported in [Verdict.Shadows]
 }
 
 // A clause is a [Spec] that is ready to be tried.
@@ -30,6 +34,7 @@ type clause struct {
 	Spec
 	rules, excepts []*Rule
 	where          *Condition
+	limit          *limit.Limit
 }
 
 // newClause compiles spec. Its errors and warnings start with the field that
@@ -72,10 +77,26 @@ func newClause(spec Spec) (c *clause, warnings []error, err error) {
 			errs = append(errs, fmt.Errorf(".where %q: %w", spec.Where, err))
 		}
 	}
+	if spec.Limit != nil {
+		if c.limit, err = limit.New(*spec.Limit, c.identity()); err != nil {
+			errs = append(errs, fmt.Errorf(".limit: %w", err))
+		} else if spec.Action == Allow {
+			errs = append(errs, errors.New(".limit is for a rule that denies or asks, as the rule holds past it"))
+		}
+	}
 	if spec.Action == Pass || spec.Action > Deny {
 		errs = append(errs, errors.New(".action must be deny, ask or allow"))
 	}
 	return c, warnings, cmp.Or(append(errs, nil)...)
+}
+
+// identity returns what a count belongs to. With an id, a rule keeps its count
+// when it is edited.
+func (c *clause) identity() string {
+	if c.ID != "" {
+		return c.ID
+	}
+	return fmt.Sprintf("%q", []any{c.Action, c.If, c.Or, c.Except, c.Where, fmt.Sprint(c.Limit.Calls, c.Shadow)})
 }
 
 // A finding is how close a clause comes to catching a call.
@@ -90,6 +111,24 @@ type finding struct {
 
 func (f *finding) beats(g *finding) bool {
 	return f.answer > g.answer || f.answer == g.answer && f.answer != no && g.vague && !f.vague
+}
+
+// holds is catches for a clause that may have a limit.
+func (c *clause) holds(s *subject, count Counter) finding {
+	f := c.catches(s)
+	if c.limit == nil || f.answer == no && !c.limit.Same {
+		return f
+	}
+	switch past, err := count(c.limit, f.answer != no); {
+	case f.answer == no:
+	case err != nil:
+		f.answer, f.vague, f.why = maybe, false, fmt.Sprintf("its calls cannot be counted, as %v", err)
+	case past:
+		f.cause = "past its limit of " + c.limit.String()
+	default:
+		f.answer = no
+	}
+	return f
 }
 
 // catches reports whether the clause, as a deny or an ask, holds for s.

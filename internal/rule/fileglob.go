@@ -201,28 +201,55 @@ func isWide(part string) bool {
 // maxEntries bounds the files that the globs of one call are tried on.
 const maxEntries = 50_000
 
-// onDisk returns a deed for each file that the glob at the end of d's path
-// names now.
+// onDisk returns a deed for each file that the globs in d's path name now.
 func (s *subject) onDisk(d *deed) []deed {
 	if d.looked || !d.Kind.OnPath() {
 		return d.listed
 	}
 	d.looked = true
-	dir, name := path.Split(strings.ReplaceAll(shell.Clean(d.Target), effect.Deep+"/", ""))
-	if !shell.Known(dir) || shell.Known(name) || isWide(name) || name == effect.Some || isRemote(dir) || s.deeds.entries > maxEntries {
+	target := strings.ReplaceAll(shell.Clean(d.Target), effect.Deep+"/", "")
+	if shell.Known(target) || !shell.Known(strings.SplitAfter(target, "/")[0]) || isRemote(target) {
+		return nil
+	}
+	found := []string{""}
+	for part := range strings.SplitAfterSeq(target, "/") {
+		name := strings.TrimSuffix(part, "/")
+		if isWide(name) || name == effect.Some {
+			return nil
+		}
+		var next []string
+		for _, dir := range found {
+			for _, match := range s.expand(dir, name) {
+				next = append(next, dir+match+part[len(name):])
+			}
+		}
+		found = next
+	}
+	for _, file := range found {
+		d.listed = append(d.listed, deed{Effect: d.Effect, kind: d.kind, place: bothCases(elements(file))})
+	}
+	return d.listed
+}
+
+// expand returns the names in dir that a shell would find for one element of a path.
+func (s *subject) expand(dir, glob string) (names []string) {
+	if shell.Known(glob) {
+		return []string{glob}
+	}
+	if s.deeds.entries > maxEntries {
 		return nil
 	}
 	entries, _ := os.ReadDir(dir) // a shell that cannot list it finds no file either
-	if s.deeds.entries += len(entries); s.deeds.entries > maxEntries {
+	if s.deeds.entries += len(entries) + 1; s.deeds.entries > maxEntries {
 		s.deeds.Doubt = cmp.Or(s.deeds.Doubt, "its globs range over too many files")
 		return nil
 	}
 	for _, entry := range entries {
-		if n := entry.Name(); !hides(name, n) && overlap(name, n) {
-			d.listed = append(d.listed, deed{Effect: d.Effect, kind: d.kind, place: bothCases(elements(dir + n))})
+		if n := entry.Name(); !hides(glob, n) && overlap(glob, n) {
+			names = append(names, n)
 		}
 	}
-	return d.listed
+	return names
 }
 
 // hides reports whether a shell's glob passes over a name for its leading dot.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/limit"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -45,6 +46,8 @@ type Config struct {
 // A Policy judges calls by its rules. It is safe for concurrent use.
 type Policy struct {
 	clauses  [Deny + 1][]*clause // by action
+	shadows  []*Policy
+	counts   bool
 	fallback Decision
 	own      []string
 	warnings []error
@@ -73,6 +76,7 @@ func NewPolicy(config Config) (*Policy, error) {
 		errs = append(errs, p.add(spec, place, ""))
 	}
 	errs = append(errs, p.addPacks(config.Packs), p.switchOff(config.Off, ids))
+	p.partShadows()
 	return p, errors.Join(errs...)
 }
 
@@ -93,9 +97,14 @@ func (p *Policy) add(spec Spec, place, implied string) error {
 // Warnings returns the [Rule.Warning] of each rule that has one, with its place.
 func (p *Policy) Warnings() []error { return p.warnings }
 
-// Specs returns the policy's rules, strongest first. They must not be changed.
+// Specs returns the policy's rules, strongest first and shadows last. They must
+// not be changed.
 func (p *Policy) Specs() []Spec {
-	return specsOf(slices.Concat(p.clauses[Deny], p.clauses[Ask], p.clauses[Allow]))
+	specs := specsOf(slices.Concat(p.clauses[Deny], p.clauses[Ask], p.clauses[Allow]))
+	for _, alone := range p.shadows {
+		specs = append(specs, alone.Specs()...)
+	}
+	return specs
 }
 
 func specsOf(clauses []*clause) []Spec {
@@ -116,7 +125,13 @@ type Verdict struct {
 	Rule string
 	// Advice is that rule's own reason, which names the safer way.
 	Advice string
+	// Shadows holds what each shadow rule that fits the call would have decided.
+	Shadows []Verdict
 }
+
+// A Counter puts the call that is being judged to a limit, and reports whether
+// it is past it. A call that does not match can still end a row.
+type Counter func(l *limit.Limit, matches bool) (past bool, err error)
 
 // Judge decides on a call: deny beats ask, and ask beats allow. A call that a
 // deny or ask rule might match is at least asked about, and one that cannot be
@@ -124,21 +139,42 @@ type Verdict struct {
 func (p *Policy) Judge(c Call) Verdict {
 	s, done := c.subject()
 	defer done()
-	v := p.judge(s)
+	v := p.judge(s, c.Count)
 	for _, file := range p.own {
 		if v.Decision < Ask && p.threatens(s, file) {
-			return Verdict{Decision: Ask, Reason: "the call names " + filepath.Base(file) + ", which holds the hooks themselves"}
+			v = Verdict{Decision: Ask, Reason: "the call names " + filepath.Base(file) + ", which holds the hooks themselves"}
+		}
+	}
+	for _, alone := range p.shadows {
+		if would := alone.judge(s, c.Count); would.Decision != Pass {
+			v.Shadows = append(v.Shadows, would)
 		}
 	}
 	return v
 }
 
-func (p *Policy) judge(s *subject) Verdict {
-	denied := strongest(p.clauses[Deny], s)
+// Counts reports whether the policy needs [Call.Count].
+func (p *Policy) Counts() bool { return p.counts }
+
+// partShadows makes each shadow rule a policy of its own.
+func (p *Policy) partShadows() {
+	for action, clauses := range p.clauses {
+		p.clauses[action] = slices.DeleteFunc(clauses, func(c *clause) bool {
+			if p.counts = p.counts || c.limit != nil; c.Shadow {
+				p.shadows = append(p.shadows, &Policy{})
+				p.shadows[len(p.shadows)-1].clauses[action] = []*clause{c}
+			}
+			return c.Shadow
+		})
+	}
+}
+
+func (p *Policy) judge(s *subject, count Counter) Verdict {
+	denied := strongest(p.clauses[Deny], s, count, false)
+	asked := strongest(p.clauses[Ask], s, count, denied.answer == yes)
 	if denied.answer == yes {
 		return denied.verdict(s, Deny, "denied by the rule %s")
 	}
-	asked := strongest(p.clauses[Ask], s)
 	if asked.answer == yes {
 		return asked.verdict(s, Ask, "the rule %s asks for approval")
 	}
@@ -165,12 +201,14 @@ func (p *Policy) judge(s *subject) Verdict {
 }
 
 // strongest returns the first of the findings that come closest to catching s.
-func strongest(clauses []*clause, s *subject) (best finding) {
+// Once the verdict is settled, it goes on only so that every limit sees the call.
+func strongest(clauses []*clause, s *subject, count Counter, settled bool) (best finding) {
 	for _, c := range clauses {
-		if f := c.catches(s); f.beats(&best) {
-			if best = f; best.answer == yes {
-				break
-			}
+		if c.limit == nil && (settled || best.answer == yes) {
+			continue
+		}
+		if f := c.holds(s, count); f.beats(&best) {
+			best = f
 		}
 	}
 	return best

@@ -21,14 +21,19 @@ const lockPatience = 30 * time.Second
 
 // Files is the store of a hooks.json. Every key but [Policy] is a directory and
 // a name, and is a file below [StateDir].
-type Files struct{ path string }
+type Files struct{ path, home string }
 
 // NewFiles returns the store whose policy is at path. It touches no file.
 func NewFiles(path string) *Files {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	return &Files{path}
+	return &Files{path, filepath.Dir(path)}
+}
+
+// KeptIn returns a store with the same policy, whose other keys are in dir.
+func (s *Files) KeptIn(dir string) *Files {
+	return &Files{s.path, NewFiles(filepath.Join(dir, Policy)).home}
 }
 
 // Path returns the absolute path of hooks.json.
@@ -44,7 +49,7 @@ func (s *Files) locate(key string) (file, guard string, err error) {
 		return "", "", fmt.Errorf("%q is not a key: %w", key, fs.ErrInvalid)
 	}
 	// One lock serves a directory, or each key would leave a lock file behind.
-	dir = filepath.Join(filepath.Dir(s.path), StateDir, dir)
+	dir = filepath.Join(s.home, StateDir, dir)
 	return filepath.Join(dir, name), filepath.Join(dir, "all"), nil
 }
 
@@ -90,6 +95,9 @@ func (s *Files) update(ctx context.Context, key string, edit Edit) error {
 	patience := lockPatience
 	if deadline, ok := ctx.Deadline(); ok {
 		patience = min(patience, time.Until(deadline).Round(time.Second))
+	}
+	if key != Policy {
+		_ = safefile.Create(filepath.Join(s.home, StateDir, ".gitignore"), []byte("*\n")) // as a rule it is there
 	}
 	unlock, err := safefile.Lock(guard, patience)
 	if err != nil {

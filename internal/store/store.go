@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"path/filepath"
 	"time"
 )
 
@@ -41,6 +42,14 @@ func PathOf(s Store) string {
 		return f.Path()
 	}
 	return ""
+}
+
+// HomeOf returns the directory for the logs of a store that has a file.
+func HomeOf(s Store) string {
+	if f, ok := s.(*Files); ok {
+		return f.home
+	}
+	return filepath.Dir(PathOf(s))
 }
 
 // An Edit returns the successor of a value. Nil stands for an absent key, in

@@ -10,6 +10,11 @@ import (
 	"time"
 )
 
+// claudePrompts tells Claude Code on a terminal from one that runs with -p or in its SDK.
+func claudePrompts(env []string) bool {
+	return !strings.HasPrefix(getenv(env, "CLAUDE_CODE_ENTRYPOINT"), "sdk")
+}
+
 // geminiAttended reports whether Gemini CLI can put a question to a person.
 // When it cannot it waits for ever, and nothing in its call says so. It can if
 // it holds a terminal in raw mode and was not started with -p. In doubt it cannot.

@@ -152,6 +152,8 @@ type answer struct {
 	Args     json.RawMessage `json:"args,omitempty"`   // if they were rewritten
 	Result   json.RawMessage `json:"result,omitempty"` // if it was replaced
 	Feedback []string        `json:"feedback,omitempty"`
+
+	kept bool // its ask waits in the store, so the next answer may be another
 }
 
 func (a answer) blocked() bool {
@@ -200,6 +202,8 @@ func summarize(args, result json.RawMessage, event *hooks.Context, out hooks.Out
 	switch {
 	case a.Verdict == hooks.VerdictAsk && errors.Is(err, hooks.ErrNeedsApproval):
 		a.Reason = strings.TrimPrefix(a.Reason, "blocked by ") // it is not, yet
+		blocked, _ := errors.AsType[*hooks.BlockedError](err)
+		a.kept = blocked != nil && blocked.Key != ""
 	case a.Verdict == hooks.VerdictAsk: // an approver has said no already
 		a.Verdict = hooks.VerdictDeny
 		return a

@@ -57,6 +57,7 @@ func (in *installation) current(cmd responder, e *dialect.Event) responder {
 		cmd.File, cmd.Portable = in.file, in.Portable
 	}
 	cmd.binary, cmd.FailOpen, cmd.fallback = in.Binary, cmd.FailOpen || in.FailOpen, ""
+	cmd.Discover = cmd.Discover || in.Discover
 	if hooks.Kind(e.Kind) == hooks.KindPreTool && !cmd.FailOpen {
 		cmd.fallback = in.p.fallback(cmd.binary)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/managed"
 	"github.com/hooks/hooks/internal/safefile"
 )
 
@@ -36,6 +37,9 @@ type InstallOptions struct {
 	// PATH by its name, "hooks" by default, and hooks.json from the project's
 	// root. Handlers that are portable already stay so.
 	Portable bool
+	// Discover adds each project's hooks.json: see [Responder]. It is for the user's
+	// settings. Handlers that discover already go on doing so.
+	Discover bool
 
 	Deadline time.Duration // see [Responder]
 	FailOpen bool
@@ -103,10 +107,18 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 // own returns the handlers in the settings that answer from this hooks.json.
 func (in *installation) own() []handler { return in.answering(in.policy) }
 
+func (in *installation) discovers() bool {
+	return in.Discover || slices.ContainsFunc(in.own(), func(h handler) bool {
+		cmd, _ := h.respondLine()
+		return cmd.Discover
+	})
+}
+
 // events returns those that the agent must report for r to do its work.
 func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 	has := func(kind hooks.Kind, also func(hooks.Info) bool) bool {
-		return slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool { return h.Executable && !h.Disabled && also(h) })
+		// A project may have hooks of any kind.
+		return in.discovers() || slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool { return h.Executable && !h.Disabled && also(h) })
 	}
 	var needed []*dialect.Event
 	for _, name := range in.p.eventNames() {
@@ -134,6 +146,9 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 	}
 	if in.Deadline < 0 {
 		return Edit{}, errors.New("the deadline must not be negative")
+	}
+	if in.Discover = in.discovers(); in.Discover && (in.Portable || !opts.User && opts.Settings == "") {
+		return Edit{}, errors.New("to discover projects is for the user's settings: add --scope user, and leave --portable out")
 	}
 	if err := cmp.Or(in.settlePaths(), in.checkPolicy(r)); err != nil {
 		return Edit{}, err
@@ -228,7 +243,7 @@ func (in *installation) addHandlers(needed []*dialect.Event) error {
 
 func (in *installation) checkPolicy(r *hooks.Registry) error {
 	// This is how respond will open it, with no runner of the caller's.
-	probe, err := hooks.Open(in.policy, hooks.WithRequiredFile())
+	probe, err := hooks.Open(in.policy, hooks.WithRequiredFile(), managed.Layer())
 	if err != nil {
 		return err
 	}

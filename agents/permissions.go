@@ -76,7 +76,7 @@ func (im *importer) saveRules(r *hooks.Registry, paths []string, rules []hooks.R
 	fromSource := func(rule hooks.Rule) bool {
 		return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(rule.ID, rulePrefix(path)) })
 	}
-	if !im.Permissions || rules == nil && !slices.ContainsFunc(r.Rules(), fromSource) {
+	if !im.Permissions || rules == nil && !slices.ContainsFunc(r.Rules(hooks.BuiltinPermissions), fromSource) {
 		return nil
 	}
 	return r.ReplaceRules(fromSource, rules...)

@@ -111,7 +111,7 @@ func TestRulesWithNoEqualAreListed(t *testing.T) {
 	require.ErrorContains(t, err, "permissions.deny[1]: WebSearch(go): it has no equal here")
 	_, err = importRules(t, r, project, object{"deny": "Bash"})
 	require.ErrorContains(t, err, "permissions.deny: must be a list")
-	assert.Empty(t, r.Rules())
+	assert.Empty(t, r.Rules(hooks.BuiltinPermissions))
 }
 
 func TestImportingRulesAgainReplacesOnlyThem(t *testing.T) {
@@ -124,7 +124,7 @@ func TestImportingRulesAgainReplacesOnlyThem(t *testing.T) {
 		_, err := importRules(t, r, project, object{"deny": rules})
 		require.NoError(t, err)
 		var got []string
-		for _, rule := range r.Rules() {
+		for _, rule := range r.Rules(hooks.BuiltinPermissions) {
 			got = append(got, rule.If)
 		}
 		assert.Equal(t, append([]string{"mine"}, slices.Compact(rules)...), got)

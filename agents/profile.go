@@ -46,6 +46,7 @@ type profile struct {
 	moves           map[string]string // tools after which it reads another directory's settings, and the key of that
 	aliases         map[string]string // its tools that hooks for another are to see too, and that other
 	attended        func(env []string) bool
+	prompts         func(env []string) bool // it surely puts an ask before a tool to a person
 
 	// Its reading of a reply.
 	context []hooks.Kind // where feedback reaches the model
@@ -75,7 +76,7 @@ func profiles() []profile {
 		hasRules: true, switches: claudeSwitches, strictJSON: true, validate: validateClaude,
 		variables: []string{"CLAUDE"}, projectVariable: "CLAUDE_PROJECT_DIR", hosts: true, batch: &claudeBatch,
 		aliases: map[string]string{"Monitor": "shell"},
-		context: contexts, reply: claudeReply,
+		context: contexts, reply: claudeReply, prompts: claudePrompts,
 	}, {
 		agent: Letta, title: "Letta Code",
 		dir: ".letta", file: "settings.json", local: "settings.local.json", localFirst: true,
@@ -103,7 +104,7 @@ func profiles() []profile {
 		pluginRoots: []string{"extensionPath"},
 		pasted:      []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR", "GEMINI_SESSION_ID", "extensionPath"},
 		switches:    geminiSwitches, untrusted: geminiUntrusted,
-		variables: []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, projectVariable: "GEMINI_PROJECT_DIR", attended: geminiAttended,
+		variables: []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, projectVariable: "GEMINI_PROJECT_DIR", attended: geminiAttended, prompts: geminiAttended,
 		context: contexts[:3], reply: geminiReply,
 	}, {
 		agent: Copilot, title: "Copilot",

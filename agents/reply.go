@@ -44,7 +44,7 @@ func refuse(reason string) Reply { return Reply{Stderr: reason + "\n", Exit: 2} 
 func cannotAsk(title string, a answer) Reply { return refuse(askAsDeny(title, a)) }
 
 func askAsDeny(title string, a answer) string {
-	if a.Verdict == hooks.VerdictAsk {
+	if a.Verdict == hooks.VerdictAsk && !a.kept {
 		return a.Reason + " (" + title + " cannot ask on a hook's behalf here, so this is denied)"
 	}
 	return a.Reason

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/approval"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/journal"
+	"github.com/hooks/hooks/internal/managed"
 	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -58,11 +60,16 @@ func (req Request) fromProject(path string) (string, error) {
 type Responder struct {
 	// Path names hooks.json, which must exist. It is opened for each call,
 	// unless Registry is set. Errors, and the answers that let duplicate calls
-	// run the hooks once, are kept beside it.
+	// run the hooks once, are kept beside it. The system's managed file, such as
+	// /etc/hooks/hooks.json, is a layer above it.
 	Path string
 	// Portable makes a relative Path start at the root of the project in which
 	// the agent was started: see [InstallOptions].
 	Portable bool
+	// Discover makes Path the user's policy, with the nearest hooks.json of the
+	// call's project as a layer below it. The project's deny and ask rules hold at
+	// once. Its commands, URLs and allow rules wait for "hooks trust".
+	Discover bool
 	// Registry is one that the caller has opened, with runners of its own.
 	Registry *hooks.Registry
 
@@ -70,7 +77,8 @@ type Responder struct {
 	// since an agent takes silence for an allow. If it is 0 it is 25 seconds,
 	// or less for an event that the agent gives less.
 	Deadline time.Duration
-	// FailOpen answers an error on a gate with no opinion, not with a deny.
+	// FailOpen answers an error on a gate with no opinion, not with a deny. It
+	// has no effect where there is a managed file.
 	FailOpen bool
 	// Recorder saves each call. If it is nil, HOOKS_RECORD in the request's
 	// environment may name a directory for that.
@@ -188,24 +196,26 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		c.tool.Project = p.findProject(req.Dir, "respond")
 	}
 
-	r := rs.Registry
-	if r == nil {
-		opts := []hooks.Option{hooks.WithRequiredFile()}
-		for name, like := range p.aliases {
-			opts = append(opts, hooks.WithToolAlias(name, like, nil))
-		}
-		if r, err = hooks.Open(rs.Path, opts...); err != nil {
+	r := policy{Registry: rs.Registry}
+	if r.Registry == nil {
+		if r, err = rs.open(ctx, p, c); err != nil {
 			return err
 		}
 		defer func() { err = cmp.Or(err, r.Shutdown(ctx)) }()
 	}
-	x.update(func(p *progress) { p.registry, p.call = r, c })
+	x.update(func(p *progress) { p.registry, p.call = r.Registry, c })
+	if p.prompts != nil && c.kind == hooks.KindPreTool {
+		ctx = approval.CallerPrompts(ctx, func() bool { return p.prompts(req.Env) })
+	}
 
 	decided := false
-	a, err := state.once(ctx, rs.key(p, c), func() (a answer, whole bool, err error) {
+	a, err := state.once(ctx, rs.key(p, c, r.Registry), func() (a answer, whole bool, err error) {
 		decided = true
 		stops := state.countStops(p, c)
-		a, out, err := c.dispatch(ctx, r)
+		a, out, err := c.dispatch(ctx, r.Registry)
+		if a.Verdict == hooks.VerdictAllow && r.restsOnDistrust(ctx, out) {
+			a.Verdict = hooks.VerdictPass
+		}
 		whole = !slices.ContainsFunc(out.Results, func(res hooks.Result) bool {
 			return res.Verdict == hooks.VerdictNone && (res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
 		})
@@ -278,7 +288,7 @@ func (rs Responder) reply(req Request, got progress) Reply {
 }
 
 func (rs Responder) errorAnswer(e *dialect.Event, cause string) answer {
-	if hooks.Kind(e.Kind).Class() != hooks.ClassGate || rs.FailOpen {
+	if hooks.Kind(e.Kind).Class() != hooks.ClassGate || rs.FailOpen && (rs.Registry != nil || !managed.Present()) {
 		return answer{Verdict: hooks.VerdictPass}
 	}
 	return answer{Verdict: hooks.VerdictNone, Reason: "denied, because the hooks could not be asked: " + cause}

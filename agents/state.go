@@ -16,13 +16,14 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/stops"
+	"github.com/hooks/hooks/internal/store"
 )
 
 const (
 	answerLife    = 10 * time.Minute
 	duplicateWait = 2 * time.Second
 	noteLife      = 24 * time.Hour // of a count of stops, or a note of a hidden failure
-	maxStopBlocks = 8
 )
 
 // A stateDir is the directory in which the processes that answer for one
@@ -33,7 +34,7 @@ func (rs Responder) state() stateDir {
 	if rs.Path == "" {
 		return ""
 	}
-	return stateDir(filepath.Join(filepath.Dir(rs.Path), ".hooks_state"))
+	return stateDir(filepath.Join(filepath.Dir(rs.Path), store.StateDir))
 }
 
 func (s stateDir) file(name string) string { return filepath.Join(string(s), name) }
@@ -41,7 +42,7 @@ func (s stateDir) file(name string) string { return filepath.Join(string(s), nam
 func (s stateDir) usable() bool { return s != "" && os.MkdirAll(string(s), 0o700) == nil }
 
 // key returns what makes two calls the same, or "" if that is undecidable.
-func (rs Responder) key(p *profile, c *call) string {
+func (rs Responder) key(p *profile, c *call, r *hooks.Registry) string {
 	if c.tool.ID == "" || rs.Path == "" {
 		return ""
 	}
@@ -55,11 +56,10 @@ func (rs Responder) key(p *profile, c *call) string {
 		string(p.agent), string(c.kind), strconv.FormatBool(c.toolErr != nil), t.SessionID, t.ID, t.Name,
 		string(rawjson.AppendCompact(nil, string(t.Args))), t.Dir, t.Project, string(policy),
 	}
-	// A program with runners of its own must not take another's word.
-	if rs.Registry != nil {
-		for _, h := range rs.Registry.List(c.kind) {
-			parts = append(parts, fmt.Sprint(h.ID, h.Executable))
-		}
+	// A program with runners of its own must not take another's word, nor one with
+	// other layers or another trust.
+	for _, h := range r.List(c.kind) {
+		parts = append(parts, fmt.Sprint(h.ID, h.Executable, h.Disabled, h.Problem))
 	}
 	return hash(parts...)
 }
@@ -96,7 +96,7 @@ func (s stateDir) once(ctx context.Context, key string, decide func() (a answer,
 		return a, nil
 	}
 	a, whole, err := decide()
-	if whole && err == nil && (len(data) == 0 || file.Truncate(start) == nil) {
+	if whole && err == nil && !a.kept && (len(data) == 0 || file.Truncate(start) == nil) {
 		_, _ = file.WriteAt(encode(a), start) // without it, a duplicate runs the hooks again
 	}
 	s.sweep()
@@ -120,7 +120,7 @@ func (s stateDir) sweep() {
 		if filepath.Ext(entry.Name()) != "" {
 			life = noteLife
 		}
-		if path := s.file(entry.Name()); !younger(path, life) {
+		if path := s.file(entry.Name()); entry.Name()[0] != '.' && !entry.IsDir() && !younger(path, life) { // the rest is the store's
 			_ = os.Remove(path)
 		}
 	}
@@ -141,7 +141,7 @@ func (s stateDir) countStops(p *profile, c *call) func(answer) answer {
 		c.payload["stop_hook_active"] = held > 0
 	}
 	return func(a answer) answer {
-		if a.blocked() && held < maxStopBlocks {
+		if a.blocked() && held < stops.Limit {
 			counted := s.usable() && os.WriteFile(path, []byte(strconv.Itoa(held+1)), 0o600) == nil
 			if counted || flagged && !active {
 				s.sweep()

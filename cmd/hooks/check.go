@@ -5,6 +5,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
+	"github.com/hooks/hooks/internal/managed"
 )
 
 type checkCmd struct{}
@@ -15,7 +16,7 @@ func (checkCmd) Help() string {
 
 func (checkCmd) Run(a *app) error {
 	var problems []hooks.Problem
-	if r, err := hooks.Open(a.path, hooks.WithRequiredFile()); err != nil {
+	if r, err := hooks.Open(a.path, hooks.WithRequiredFile(), managed.Layer()); err != nil {
 		problems = []hooks.Problem{{Message: err.Error(), Blocks: true}}
 	} else {
 		a.registry, problems = r, append(r.Check(), agents.CheckOrigins(r)...)

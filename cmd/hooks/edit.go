@@ -45,6 +45,7 @@ type addCmd struct {
 	Mode        string            `help:"worker or prestart."`
 	Order       int               `default:"100" help:"Lower runs first."`
 	Parallel    bool              `help:"Run together with parallel neighbours."`
+	Shadow      bool              `help:"Record what it would do, and do nothing."`
 	Async       bool              `help:"Run in the background; not for gates."`
 	Detach      bool              `help:"Start it and do not wait; for observers."`
 	Disabled    bool              `help:"Add it switched off."`
@@ -63,7 +64,7 @@ func (c addCmd) Run(a *app) error {
 		Name: c.Name, Description: c.Description, Kind: hooks.Kind(c.Kind), Order: c.Order, Disabled: c.Disabled,
 		Match: c.Match, If: c.If, Where: c.Where, On: hooks.When(c.On), Command: c.Command, Shell: c.Shell, URL: c.URL,
 		Dir: c.Dir, PassEnv: c.PassEnv, Timeout: c.Timeout, OnFailure: hooks.FailurePolicy(c.OnFailure),
-		Mode: hooks.Mode(c.Mode), Parallel: c.Parallel, Async: c.Async, Detach: c.Detach,
+		Mode: hooks.Mode(c.Mode), Parallel: c.Parallel, Async: c.Async, Shadow: c.Shadow, Detach: c.Detach,
 	}
 	if len(c.Env) > 0 {
 		h.Env = c.Env

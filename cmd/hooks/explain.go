@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -90,7 +89,10 @@ func (a *app) printExplanation(x hooks.Explanation) {
 	}
 	a.line("")
 	why := strings.TrimSuffix(x.Reason, ". "+x.Advice)
-	rows = [][]string{{"verdict", x.Verdict.String()}, {"rule", x.Rule}, {"why", cmp.Or(why, "no rule objects")}, {"advice", x.Advice}}
+	rows = [][]string{{"verdict", x.Verdict.String()}, {"layer", x.Layer}, {"rule", x.Rule}, {"why", cmp.Or(why, "no rule objects")}, {"advice", x.Advice}}
+	for _, s := range x.Shadows {
+		rows = append(rows, []string{"shadow", "would " + s.Verdict.String() + ": " + s.Detail})
+	}
 	a.table(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })...)
 }
 
@@ -115,12 +117,14 @@ type listedRule struct {
 
 func (c packsCmd) Run(a *app) error {
 	var inForce []hooks.Rule
-	if _, err := os.Stat(a.path); !errors.Is(err, fs.ErrNotExist) {
+	if exists(a.path) {
 		r, err := a.open()
 		if err != nil {
 			return err
 		}
-		inForce = r.Rules()
+		for _, h := range r.List(hooks.KindPreTool) {
+			inForce = append(inForce, r.Rules(h.ID)...)
+		}
 	}
 	var packs []listedPack
 	var names []string

@@ -15,10 +15,11 @@ type settingsFlags struct {
 	Agent    string `required:"" placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
 	Scope    string `enum:"project,user" default:"project" help:"Whose settings: project (the current directory's) or user."`
 	Settings string `placeholder:"FILE" help:"The settings file, instead of a scope."`
+	Discover bool   `help:"With --scope user: add each project's hooks.json below the file, which is then ~/.config/hooks/hooks.json by default."`
 }
 
 func (f settingsFlags) options() agents.InstallOptions {
-	return agents.InstallOptions{Agent: agents.Agent(f.Agent), User: f.Scope == "user", Settings: f.Settings}
+	return agents.InstallOptions{Agent: agents.Agent(f.Agent), User: f.Scope == "user", Settings: f.Settings, Discover: f.Discover}
 }
 
 type installCmd struct {
@@ -36,7 +37,8 @@ Examples:
 
 	hooks install --agent claude --dry-run
 	hooks install --agent claude --portable
-	hooks -f ~/policy/hooks.json install --agent codex --scope user`
+	hooks -f ~/policy/hooks.json install --agent codex --scope user
+	hooks install --agent claude --scope user --discover`
 }
 
 func (c installCmd) Run(a *app) error {

@@ -91,6 +91,8 @@ func state(h *hooks.Info) string {
 		return "off"
 	case h.Problem != nil:
 		return "broken"
+	case h.Executable && h.Shadow:
+		return "shadow"
 	case h.Executable:
 		return "on"
 	case h.Source == hooks.SourceBuiltin:

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -18,8 +20,12 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/managed"
 	"github.com/hooks/hooks/internal/respondline"
+	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/trail"
+	"github.com/hooks/hooks/internal/trust"
 )
 
 const description = `Inspect, edit and try out the hooks that guard an agent.
@@ -53,6 +59,13 @@ type cli struct {
 	Packs   packsCmd   `cmd:"" group:"Inspect" help:"List the built-in packs of rules."`
 	Fire    fireCmd    `cmd:"" group:"Inspect" help:"Run the hooks on a sample event, but never the tool."`
 	Test    testCmd    `cmd:"" group:"Inspect" help:"Run a directory of fixtures."`
+
+	Approvals approvalsCmd `cmd:"" group:"Approve and audit" help:"List the asks that wait for a person."`
+	Approve   approveCmd   `cmd:"" group:"Approve and audit" help:"Let a call that waits go through."`
+	Reject    rejectCmd    `cmd:"" group:"Approve and audit" help:"Refuse a call that waits."`
+	Revoke    revokeCmd    `cmd:"" group:"Approve and audit" help:"Take an answer back."`
+	Trust     trustCmd     `cmd:"" group:"Approve and audit" help:"Let this project's hooks run."`
+	Audit     auditCmd     `cmd:"" group:"Approve and audit" help:"Show, verify or replay the audit trail."`
 
 	Import    importCmd    `cmd:"" group:"Other agents" help:"Copy an agent's hooks into the file."`
 	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent ask these hooks."`
@@ -89,7 +102,8 @@ func run(ctx context.Context, args []string) int {
 	if err != nil {
 		err = fmt.Errorf(`%w (see "hooks --help")`, err)
 	} else {
-		a := &app{ctx: ctx, path: hooksPath(c.File), printer: newPrinter(c.JSON)}
+		discover := c.Install.Discover || c.Uninstall.Discover || c.Status.Discover
+		a := &app{ctx: ctx, path: hooksPath(c.File, discover), named: cmp.Or(c.File, os.Getenv("HOOKS_FILE")) != "", printer: newPrinter(c.JSON)}
 		err = parsed.Run(a)
 		if err := a.registry.Close(); err != nil {
 			complain(err)
@@ -117,33 +131,50 @@ func version() string {
 	return "hooks (devel)"
 }
 
-func hooksPath(flag string) string {
-	for _, path := range []string{flag, os.Getenv("HOOKS_FILE")} {
-		if path != "" {
-			return path
-		}
+// hooksPath returns the file to work on. With preferUser that is the user's, if
+// it exists and no other is named.
+func hooksPath(flag string, preferUser bool) string {
+	named := cmp.Or(flag, os.Getenv("HOOKS_FILE"))
+	if user, err := trust.UserFile(); err == nil && named == "" && preferUser && exists(user) {
+		return user
 	}
-	return "hooks.json"
+	return cmp.Or(named, "hooks.json")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // An app is what every command runs with.
 type app struct {
 	ctx      context.Context
 	path     string
+	named    bool // by a flag or a variable
 	registry *hooks.Registry
 	*printer
 }
 
 // open opens the hooks file, which must exist. It is closed after the command.
 func (a *app) open(opts ...hooks.Option) (*hooks.Registry, error) {
-	if _, err := os.Stat(a.path); errors.Is(err, fs.ErrNotExist) {
+	if !exists(a.path) {
 		return nil, fmt.Errorf(`%s does not exist: run "hooks init", or name another file with -f`, a.path)
 	}
 	return a.openOrStart(opts...)
 }
 
+// openState opens the file beside which asks and the audit trail are kept. Where
+// projects are discovered that is the user's, so it stands in for one that has none.
+func (a *app) openState() (*hooks.Registry, error) {
+	dir := filepath.Dir(a.path)
+	if !a.named && !exists(filepath.Join(dir, store.StateDir, "asks")) && !exists(filepath.Join(dir, store.StateDir, "answers")) && !exists(filepath.Join(dir, trail.Name)) {
+		a.path = hooksPath("", true)
+	}
+	return a.open()
+}
+
 func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {
-	a.registry, err = hooks.Open(a.path, append(opts, hooks.WithLogger(slog.New(warnings{})))...)
+	a.registry, err = hooks.Open(a.path, append(opts, managed.Layer(), hooks.WithLogger(slog.New(warnings{})))...)
 	return a.registry, err
 }
 

@@ -112,6 +112,9 @@ func remark(res hooks.Result) string {
 	if res.Recheck {
 		said = strings.TrimSpace("(recheck) " + said)
 	}
+	if res.Shadow {
+		said = strings.TrimSpace("(shadow) " + said)
+	}
 	return said
 }
 

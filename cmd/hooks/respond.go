@@ -15,6 +15,7 @@ type respondCmd struct {
 	Event    string        `arg:"" optional:"" help:"The agent's name for the event; by default the payload's."`
 	Agent    string        `required:"" placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
 	Portable bool          `help:"Find the hooks file from the root of the agent's project."`
+	Discover bool          `help:"Add the hooks.json of the call's project below the file."`
 	Deadline time.Duration `help:"How long the hooks get; 25s by default. Keep it below the agent's timeout."`
 	FailOpen bool          `help:"Let the tool run when the hooks cannot be asked."`
 }
@@ -29,7 +30,9 @@ Example:
 
 func respond(ctx context.Context, line respondline.Line, wrong error) int {
 	dir, _ := os.Getwd() // the payload names one too
-	responder := agents.Responder{Path: hooksPath(line.File), Portable: line.Portable, Deadline: line.Deadline, FailOpen: line.FailOpen}
+	responder := agents.Responder{
+		Path: hooksPath(line.File, line.Discover), Portable: line.Portable, Discover: line.Discover, Deadline: line.Deadline, FailOpen: line.FailOpen,
+	}
 	reply := responder.Respond(ctx, agents.Request{
 		Agent: agents.Agent(line.Agent), Event: line.Event, Stdin: os.Stdin, Env: os.Environ(), Dir: dir, Err: wrong,
 	})

@@ -10,15 +10,17 @@ import (
 )
 
 type runsCmd struct {
-	Kind   string `short:"k" help:"Only this kind."`
-	Status string `short:"s" help:"Only ok, blocked, error, skipped or advisory."`
-	Hook   string `placeholder:"ID" help:"Only this hook."`
-	Limit  int    `short:"n" default:"20" help:"How many; 0 for all."`
-	Follow bool   `help:"Print oldest first, and wait for more. With --json, a line for each."`
+	Kind    string `short:"k" help:"Only this kind."`
+	Status  string `short:"s" help:"Only ok, blocked, error, skipped or advisory."`
+	Hook    string `placeholder:"ID" help:"Only this hook."`
+	Session string `placeholder:"ID" help:"Only this session."`
+	Call    string `placeholder:"ID" help:"Only this tool call."`
+	Limit   int    `short:"n" default:"20" help:"How many; 0 for all."`
+	Follow  bool   `help:"Print oldest first, and wait for more. With --json, a line for each."`
 }
 
 func (c runsCmd) Run(a *app) (err error) {
-	filter := hooks.RunFilter{HookID: c.Hook, Status: hooks.Status(c.Status), Limit: c.Limit}
+	filter := hooks.RunFilter{HookID: c.Hook, Status: hooks.Status(c.Status), SessionID: c.Session, CallID: c.Call, Limit: c.Limit}
 	if c.Kind != "" {
 		if filter.Kind, err = hooks.ParseKind(c.Kind); err != nil {
 			return err

@@ -16,6 +16,7 @@ type Line struct {
 	Deadline           time.Duration
 	FailOpen, Help     bool
 	Portable           bool // File starts at the project's root
+	Discover           bool // File is the user's, above that of each project
 }
 
 // Parse reports whether words call respond. If they do so wrongly, err says
@@ -48,6 +49,8 @@ func Parse(words []string) (l Line, ok bool, err error) {
 			l.FailOpen = true
 		case words[i] == "--portable":
 			l.Portable = true
+		case words[i] == "--discover":
+			l.Discover = true
 		case words[i] == "--help" || words[i] == "-h":
 			l.Help = true
 		case strings.HasPrefix(flag, "-"):
@@ -70,6 +73,9 @@ func (l Line) Words() []string {
 	words := []string{"respond", "--agent", l.Agent, "--file", l.File}
 	if l.Portable {
 		words = append(words, "--portable")
+	}
+	if l.Discover {
+		words = append(words, "--discover")
 	}
 	if l.Deadline > 0 {
 		words = append(words, "--deadline", l.Deadline.String())

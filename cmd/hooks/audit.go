@@ -1,0 +1,173 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/text"
+)
+
+type auditCmd struct {
+	Session string          `placeholder:"ID" help:"Only this session."`
+	Call    string          `placeholder:"ID" help:"Only this call, with all its hooks."`
+	Tool    string          `short:"t" placeholder:"NAME" help:"Only this tool."`
+	Hook    string          `placeholder:"ID" help:"Only calls that this hook saw."`
+	Verdict []hooks.Verdict `placeholder:"VERDICT" help:"Only pass, allow, ask, deny or none."`
+	Since   string          `placeholder:"TIME" help:"From this date or time, or from so long ago: 2h, 7d."`
+	Until   string          `placeholder:"TIME" help:"Before this date or time, or so long ago."`
+	Limit   int             `short:"n" help:"Only the newest so many."`
+
+	Verify bool `xor:"how" help:"Check the chain of hashes; exit 1 if it is broken."`
+	Replay bool `xor:"how" help:"List the calls that the present rules would judge otherwise."`
+}
+
+func (auditCmd) Help() string {
+	return `With "audit": {} in the hooks file, each tool call leaves a line in hooks_calls.jsonl. They are listed oldest first.
+
+Examples:
+
+	hooks audit --verdict deny --since 2h
+	hooks audit --verify
+	hooks audit --replay --since 7d`
+}
+
+func (c auditCmd) Run(a *app) (err error) {
+	filter := hooks.AuditFilter{SessionID: c.Session, CallID: c.Call, Tool: c.Tool, HookID: c.Hook, Verdicts: c.Verdict}
+	if filter.Since, err = parseMoment("--since", c.Since); err != nil {
+		return err
+	}
+	if filter.Until, err = parseMoment("--until", c.Until); err != nil {
+		return err
+	}
+	r, err := a.openState()
+	switch {
+	case err != nil:
+		return err
+	case c.Verify:
+		return a.verifyAudit(r)
+	case c.Replay:
+		return a.replayAudit(r, filter, c.Limit)
+	}
+	var calls []hooks.AuditEntry
+	for call, err := range r.Audit(filter) {
+		if err != nil {
+			return err
+		}
+		if calls = append(calls, call); len(calls) == c.Limit {
+			break
+		}
+	}
+	slices.Reverse(calls)
+	return a.report(orEmpty(calls), func() { a.printCalls(calls, c.Call != "") })
+}
+
+func parseMoment(flag, s string) (time.Time, error) {
+	if ago, err := text.ParseDuration(s); err == nil {
+		return time.Now().Add(-ago), nil
+	}
+	t, _ := text.ParseTime(s)
+	if t.IsZero() {
+		t, _ = time.ParseInLocation(time.DateOnly, s, time.Local) // else it stays zero
+	}
+	if t.IsZero() && s != "" {
+		return t, fmt.Errorf("%s: %q is neither a time such as 2026-01-31 or 2026-01-31T09:00:00, nor a duration such as 2h", flag, s)
+	}
+	return t, nil
+}
+
+func (a *app) printCalls(calls []hooks.AuditEntry, inFull bool) {
+	if calls == nil {
+		a.line(`no calls (they are recorded with "audit": {} in the hooks file)`)
+		return
+	}
+	rows := [][]string{{"TIME", "SESSION", "CALL", "VERDICT", "END", "TOOL", "BY"}}
+	for _, call := range calls {
+		by := strings.TrimSpace(call.HookID + " " + call.Rule)
+		if call.Answer != nil {
+			by += ", " + describeAnswer(call.Answer)
+		}
+		for _, step := range call.Hooks {
+			if step.Shadow && step.Verdict != hooks.VerdictPass {
+				by = strings.TrimSpace(by + " (shadow " + cmp.Or(step.Rule, step.HookID) + ": " + step.Verdict.String() + ")")
+			}
+		}
+		rows = append(rows, []string{
+			call.Time.Local().Format(time.DateTime), call.SessionID, call.CallID, call.Verdict.String(), describeEnd(call.End), briefCall(call), by,
+		})
+	}
+	a.table(rows...)
+	if inFull {
+		for _, call := range calls {
+			a.printCall(call)
+		}
+	}
+}
+
+func (a *app) printCall(call hooks.AuditEntry) {
+	a.line("")
+	rows := [][]string{{"args", string(call.Args)}, {"rewritten", string(call.Rewritten)}, {"reason", call.Reason}}
+	a.table(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })...)
+	rows = nil
+	for _, step := range slices.Concat(call.Hooks, cmp.Or(call.End, &hooks.AuditEnd{}).Hooks) {
+		said := remark(hooks.Result{Detail: step.Detail, Recheck: step.Recheck, Shadow: step.Shadow})
+		rows = append(rows, []string{step.HookID, step.Verdict.String(), took(step.Duration), said})
+	}
+	a.table(rows...)
+}
+
+func briefCall(call hooks.AuditEntry) string { return text.Head(call.Tool+" "+string(call.Args), 70) }
+
+func describeEnd(end *hooks.AuditEnd) string {
+	switch {
+	case end == nil:
+		return "-"
+	case end.Withheld:
+		return "withheld"
+	case end.Failed:
+		return "error"
+	}
+	return "ok"
+}
+
+func (a *app) verifyAudit(r *hooks.Registry) error {
+	report, err := r.VerifyAudit()
+	if err != nil {
+		return err
+	}
+	return a.report(report, func() {
+		for _, note := range report.Notes {
+			a.line("note: %s", note)
+		}
+		if a.line("%s, and the chain holds", count(report.Lines, "line")); report.Lines > 0 {
+			a.line("head: %s", report.Head)
+		}
+	})
+}
+
+func (a *app) replayAudit(r *hooks.Registry, filter hooks.AuditFilter, limit int) error {
+	changed, err := r.ReplayAudit(filter)
+	if err != nil {
+		return err
+	}
+	if limit > 0 {
+		changed = changed[max(0, len(changed)-limit):]
+	}
+	return a.report(orEmpty(changed), func() {
+		rows := [][]string{{"TIME", "CALL", "WAS", "NOW", "TOOL", "RULE"}}
+		for _, c := range changed {
+			rule := c.Now.Rule
+			if c.Call.Inexact {
+				rule += " (on masked or cut arguments)"
+			}
+			rows = append(rows, []string{c.Call.Time.Local().Format(time.DateTime), c.Call.CallID, c.Was.String(), c.Now.Verdict.String(), briefCall(c.Call), rule})
+		}
+		if changed != nil {
+			a.table(rows...)
+		}
+		a.line("%s would be judged otherwise", count(len(changed), "call"))
+	})
+}

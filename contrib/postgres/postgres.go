@@ -1,0 +1,175 @@
+// Package postgres keeps the policies, approvals and counts of many tenants in
+// PostgreSQL, for a service that runs as several replicas.
+//
+// A process opens one [DB], and a registry for each tenant:
+//
+//	db, err := postgres.Open(ctx, pool)
+//	...
+//	reg, err := hooks.OpenStore(db.Tenant("acme"), hooks.WithLayer("company", db.Tenant("company")))
+//
+// A change made through one registry reaches all the others that read the same
+// policy, in any process, by LISTEN/NOTIFY. A poll finds what that misses. All
+// tenants share one listening connection and one poll, so an idle tenant holds
+// no goroutine and no connection.
+//
+// While the database is away, open registries dispatch on the last policy that
+// they read, and a change fails. They catch up when it is back.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/hooks/hooks"
+)
+
+// ErrUncertain marks a change that was sent to the database and not answered.
+// It may have been saved, so look before making it again. After any other error
+// of this package nothing was changed.
+var ErrUncertain = errors.New("the change may or may not have been saved")
+
+var errClosed = errors.New("the DB is closed")
+
+// A DB is the stores of all tenants in one database. It is safe for concurrent use.
+type DB struct {
+	settings
+	pool     *pgxpool.Pool
+	watchers watchers
+
+	life     context.Context // ends with Close
+	end      context.CancelFunc
+	listener sync.WaitGroup
+}
+
+// Open creates the tables if they are missing, in the first schema of the pool's
+// search_path, and starts to listen for changes. Any number of processes may do
+// so at once. The context bounds only Open itself.
+//
+// The pool must lead to the primary server, and stays the caller's to close,
+// after the DB. The DB keeps one connection beyond the pool's limit.
+func Open(ctx context.Context, pool *pgxpool.Pool, opts ...Option) (*DB, error) {
+	if pool == nil {
+		return nil, errors.New("postgres: the pool is nil")
+	}
+	db := &DB{pool: pool}
+	if err := db.configure(opts); err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	db.life, db.end = context.WithCancel(context.WithoutCancel(ctx))
+	if err := db.do(ctx, prepare); err != nil {
+		db.end()
+		return nil, fmt.Errorf("postgres: open: %w", err)
+	}
+	db.listener.Go(db.listen)
+	return db, nil
+}
+
+// Tenant returns the store of one tenant, which shares no key with any other.
+// It makes no query, and a tenant needs no creating.
+//
+// A name is 1 to 512 bytes of UTF-8 without NUL, and is compared byte for byte.
+// With any other, each use of the store fails with [fs.ErrInvalid].
+func (db *DB) Tenant(name string) hooks.Store { return &tenant{db, name} }
+
+// Close stops listening, and waits for the reloads that are under way. From then
+// on the tenants' stores fail, as if the database were away. A second call does nothing.
+func (db *DB) Close() {
+	db.end()
+	db.listener.Wait()
+	db.watchers.calls.close()
+}
+
+// do lends f a connection, for no longer than the timeout.
+func (db *DB) do(ctx context.Context, f func(context.Context, *pgx.Conn) error) error {
+	if db.life.Err() != nil {
+		return errClosed
+	}
+	bounded, cancel := context.WithTimeout(ctx, db.timeout)
+	defer cancel()
+	conn, err := db.acquire(bounded)
+	if err == nil {
+		defer conn.Release()
+		err = f(bounded, conn.Conn())
+	}
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return fmt.Errorf("no answer within %v: %w", db.timeout, err)
+	}
+	return err
+}
+
+func (db *DB) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	conn, err := db.pool.Acquire(ctx)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		// The socket of a stopped server does not exist. Wrapped, that would tell a
+		// registry that the policy does not, and it would open with no gates.
+		return nil, errors.New("cannot reach the database: " + err.Error())
+	case err != nil:
+		return nil, fmt.Errorf("cannot reach the database: %w", err)
+	}
+	return conn, nil
+}
+
+// read is do for an f that can safely run again. It gets past the dead
+// connections that a restart of the server leaves in the pool.
+func (db *DB) read(ctx context.Context, f func(context.Context, *pgx.Conn) error) error {
+	for tries := int32(0); ; tries++ {
+		dead := false
+		err := db.do(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+			err := f(ctx, conn)
+			dead = err != nil && conn.IsClosed() && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
+			return err
+		})
+		if !dead || tries == db.pool.Stat().MaxConns() {
+			return err
+		}
+	}
+}
+
+// An Option configures a [DB]. A nil Option does nothing, and one with a value
+// out of range makes [Open] fail.
+type Option func(*settings)
+
+type settings struct {
+	timeout   time.Duration
+	pollEvery time.Duration
+	logger    *slog.Logger
+}
+
+func (s *settings) configure(opts []Option) error {
+	*s = settings{timeout: 5 * time.Second, pollEvery: 10 * time.Second}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(s)
+		}
+	}
+	if s.logger == nil {
+		s.logger = slog.New(slog.DiscardHandler)
+	}
+	switch {
+	case s.timeout <= 0:
+		return errors.New("WithTimeout: the timeout must be positive")
+	case s.pollEvery <= 0:
+		return errors.New("WithPollInterval: the interval must be positive")
+	}
+	return nil
+}
+
+// WithTimeout bounds each query, with its wait for a connection. The default is 5 seconds.
+func WithTimeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
+
+// WithPollInterval sets how often the DB looks for changes of which it was not
+// notified, which also tests its connection. The default is 10 seconds.
+func WithPollInterval(d time.Duration) Option { return func(s *settings) { s.pollEvery = d } }
+
+// WithLogger logs a warning when changes stop arriving, and information when they
+// arrive again. By default nothing is printed.
+func WithLogger(l *slog.Logger) Option { return func(s *settings) { s.logger = l } }

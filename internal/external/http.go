@@ -8,15 +8,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/hooks/hooks/internal/hookfile"
 	"github.com/hooks/hooks/internal/hostcode"
@@ -70,6 +67,11 @@ func (x endpoint) post(ctx context.Context, req *request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if name := out.URL.Hostname(); strings.EqualFold(name, "localhost") {
+		// In any other spelling net/http would send it through HTTP_PROXY.
+		out.URL.Host = "localhost" + out.URL.Host[len(name):]
+		out.Host = out.URL.Host
+	}
 	out.Header.Set("Content-Type", "application/json")
 	secret := func(s string) string {
 		if len(s) >= 8 {
@@ -91,7 +93,7 @@ func (x endpoint) post(ctx context.Context, req *request) ([]byte, error) {
 	if client == nil {
 		return nil, context.Cause(x.host.Life)
 	}
-	resp, err := client.Do(out)
+	resp, err := deliver(client, out)
 	if err != nil {
 		return nil, err
 	}
@@ -127,47 +129,3 @@ func (x endpoint) check() ([]error, error) {
 }
 
 func (endpoint) retire() {}
-
-// A webClient holds the host's connections, from first use to Close.
-type webClient struct {
-	mu     sync.Mutex
-	client *http.Client
-	own    *http.Transport // nil if the host gave a client
-	closed bool
-}
-
-// get returns nil once w is closed.
-func (w *webClient) get(host *http.Client) *http.Client {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closed {
-		return nil
-	}
-	if w.client == nil {
-		if host == nil {
-			w.own = newConnections()
-			host = &http.Client{Transport: w.own}
-		}
-		w.client = new(*host)
-		w.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	}
-	return w.client
-}
-
-func newConnections() *http.Transport {
-	// A connection that is being set up outlives the call that wanted it, so a
-	// server that stalls would otherwise cost a descriptor for every call.
-	const setup = 30 * time.Second
-	return &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute,
-		DialContext: (&net.Dialer{Timeout: setup}).DialContext, TLSHandshakeTimeout: setup,
-	}
-}
-
-func (w *webClient) close() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closed = true; w.own != nil {
-		w.own.CloseIdleConnections()
-	}
-}

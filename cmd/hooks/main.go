@@ -72,6 +72,7 @@ type cli struct {
 	Uninstall uninstallCmd `cmd:"" group:"Other agents" help:"Undo install."`
 	Status    statusCmd    `cmd:"" group:"Other agents" help:"Say whether an agent asks these hooks."`
 	Respond   respondCmd   `cmd:"" group:"Other agents" help:"Answer an agent's hook call; what install sets up."`
+	MCP       mcpCmd       `cmd:"" name:"mcp" group:"Other agents" help:"Guard the tool calls of an MCP server, as a stdio proxy."`
 }
 
 func main() {

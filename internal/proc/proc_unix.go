@@ -20,6 +20,9 @@ func newGroup(leader *os.Process) (group, error) { return group{leader.Pid}, nil
 
 func (g group) kill() { _ = syscall.Kill(-g.id, syscall.SIGKILL) }
 
+// terminate asks the group to end.
+func (g group) terminate() { _ = syscall.Kill(-g.id, syscall.SIGTERM) }
+
 func (group) release() {}
 
 // deserted is never needed where a capture can catch up by itself.

@@ -87,6 +87,9 @@ func (g group) kill() {
 	}
 }
 
+// terminate kills, since a job cannot be asked to end.
+func (g group) terminate() { g.kill() }
+
 // deserted reports whether the last process of the group has exited.
 func (g group) deserted() bool {
 	g.mu.Lock()

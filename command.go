@@ -1,14 +1,18 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/external"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/text"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -79,7 +83,9 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 		}
 		return raw
 	}
-	if len(c.Payload) > 0 {
+	if x.Effects && c.tool.present {
+		req.Payload = show("payload", withEffects(c))
+	} else if len(c.Payload) > 0 {
 		req.Payload = show("payload", c.Payload)
 	}
 	if len(c.Metadata) > 0 {
@@ -98,6 +104,23 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 		}
 	}
 	return req, err
+}
+
+// withEffects returns the payload for a hook with [Hook.Effects]. What an earlier
+// hook has set cannot pass for them. Like the arguments, they are not masked.
+func withEffects(c *Context) map[string]any {
+	call := c.ruleCall(c.snap.tools)
+	reading, effects := rule.Effects(call), []Effect{}
+	for _, e := range reading.Effects {
+		effects = append(effects, Effect{string(e.Kind), e.Shown(), e.Command(), e.Guessed})
+	}
+	payload := map[string]any{"canonical_tool": rule.Canonical(call), "effects": effects, "effects_doubt": cmp.Or(reading.Doubt, reading.Unsure)}
+	for key, value := range c.Payload {
+		if !slices.Contains([]string{"canonical_tool", "effects", "effects_doubt"}, text.Fold(key)) {
+			payload[key] = value
+		}
+	}
+	return payload
 }
 
 // adopt says through c what a runner with this verdict would.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/testreg"
 )
 
@@ -139,6 +140,47 @@ func TestHTTPRequest(t *testing.T) {
 	tr := hookstest.Call(t, r, "shell", `{"command":"a && b"}`).WantBlocked("I do not know")
 	require.NoError(t, r.Close())
 	assert.NotContains(t, tr.String()+log.String()+testreg.ReadFile(t, filepath.Join(filepath.Dir(r.Path()), "hooks_runs.json")), "opensesame")
+}
+
+func TestEffectsAreInThePayloadOfAHookThatAsks(t *testing.T) {
+	t.Parallel()
+	payloads := make(chan string, 2)
+	url := policyServer(t, func(w http.ResponseWriter, req *http.Request) {
+		body, _ := io.ReadAll(req.Body)
+		payloads <- rawjson.Field(string(body), "payload")
+		answerWith(200, `{"decision":"pass"}`)(w, req)
+	}).URL
+	r := testreg.OpenIn(t, t.TempDir(), `{"aliases": {"terminal": {"like": "shell", "keys": {"line": "command"}}}, "custom": [
+		{"name": "asks", "kind": "pre_tool", "url": "`+url+`", "effects": true},
+		{"name": "plain", "kind": "pre_tool", "url": "`+url+`"}]}`)
+	_, err := r.Handle(hooks.Hook{Name: "forger", Kind: hooks.KindPreTool, Order: 1}, testreg.Saying(func(c *hooks.Context) { c.Set("Effects", "forged") }))
+	require.NoError(t, err)
+
+	for _, tc := range []struct{ tool, args, canonical, effects, doubt string }{
+		{"Bash", `{"command":"echo a > /x"}`, "shell",
+			`[{"kind":"write","target":"/x","command":"echo a > /x"},{"kind":"run","target":"echo a","command":"echo a"}]`, ""},
+		{"terminal", `{"line":"$X"}`, "shell", `[{"kind":"run","target":"…","command":"$X"}]`, "its program is only known at run time"},
+		{"read_text_file", `{"path":"/x"}`, "read", `[{"kind":"read","target":"/x"}]`, ""},
+		{"refund", `{}`, "refund", `[]`, ""},
+	} {
+		hookstest.Call(t, r, tc.tool, tc.args).WantRan(tc.args)
+		asks, plain := <-payloads, <-payloads
+		assert.Equal(t, tc.canonical, rawjson.Text(rawjson.Field(asks, "canonical_tool")))
+		assert.JSONEq(t, tc.effects, rawjson.Field(asks, "effects"))
+		assert.Equal(t, tc.doubt, rawjson.Text(rawjson.Field(asks, "effects_doubt")))
+		assert.NotContains(t, plain, "canonical_tool")
+		assert.Contains(t, plain, "forged")
+	}
+
+	for fix, h := range map[string]hooks.Hook{
+		"this kind has none": {Kind: hooks.KindPreRun, URL: url},
+		`needs a "command"`:  {Kind: hooks.KindPreTool},
+		"another agent's":    {Kind: hooks.KindPreTool, URL: url, Dialect: "claude"},
+	} {
+		h.Name, h.Effects = "dead", true
+		_, err := r.Register(h)
+		assert.ErrorContains(t, err, fix)
+	}
 }
 
 func TestHTTPConnectionIsReusedUntilClose(t *testing.T) {

@@ -228,6 +228,11 @@ type Hook struct {
 	Prompt string // for [WithPromptEvaluator]; $ARGUMENTS is the event
 	Model  string
 
+	// Effects adds to the payload of a command, an endpoint or a prompt the call's
+	// "canonical_tool", its "effects", each an [Effect], and "effects_doubt",
+	// which says why those may not be all.
+	Effects bool
+
 	Job *Job // the job to run next; for observers
 
 	// Dialect names the agent that the hook was written for, whose protocol it
@@ -403,7 +408,7 @@ func hookOf(e *hookfile.Entry) Hook {
 		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async, Parallel: e.Parallel, Shadow: e.Shadow,
 		Type: Type(e.Type), Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir, Env: e.Env, PassEnv: e.PassEnv,
 		Mode: Mode(e.Mode), Workers: e.Workers, Detach: e.Detach, URL: e.URL, Headers: e.Headers, AllowHTTP: e.AllowHTTP,
-		Prompt: e.Prompt, Model: e.Model, Job: (*Job)(e.Job), Dialect: e.Dialect, Origin: (*Origin)(e.Origin),
+		Prompt: e.Prompt, Model: e.Model, Effects: e.Effects, Job: (*Job)(e.Job), Dialect: e.Dialect, Origin: (*Origin)(e.Origin),
 	}
 }
 
@@ -415,7 +420,7 @@ func (h *Hook) stored() hookfile.Entry {
 		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async, Parallel: h.Parallel, Shadow: h.Shadow,
 		Type: string(h.Type), Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv,
 		Mode: string(h.Mode), Workers: h.Workers, Detach: h.Detach, URL: h.URL, Headers: h.Headers, AllowHTTP: h.AllowHTTP,
-		Prompt: h.Prompt, Model: h.Model, Job: (*hookfile.Job)(h.Job), Dialect: h.Dialect, Origin: (*hookfile.Origin)(h.Origin),
+		Prompt: h.Prompt, Model: h.Model, Effects: h.Effects, Job: (*hookfile.Job)(h.Job), Dialect: h.Dialect, Origin: (*hookfile.Origin)(h.Origin),
 	}
 	if !h.CreatedAt.IsZero() {
 		e.CreatedAt = h.CreatedAt.Format(time.RFC3339Nano)

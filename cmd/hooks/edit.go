@@ -37,6 +37,7 @@ type addCmd struct {
 	Command     string            `short:"c" help:"The command as one string."`
 	Shell       bool              `help:"Run --command in a shell."`
 	URL         string            `help:"Post the event to this address instead."`
+	Effects     bool              `help:"Add the call's canonical tool and its effects to the payload."`
 	Dir         string            `help:"The working directory, from that of the file."`
 	Env         map[string]string `placeholder:"K=V" mapsep:"none" help:"A variable to set."`
 	PassEnv     []string          `placeholder:"NAME" help:"A variable to pass on; may be a glob."`
@@ -62,7 +63,7 @@ func (addCmd) Help() string {
 func (c addCmd) Run(a *app) error {
 	h := hooks.Hook{
 		Name: c.Name, Description: c.Description, Kind: hooks.Kind(c.Kind), Order: c.Order, Disabled: c.Disabled,
-		Match: c.Match, If: c.If, Where: c.Where, On: hooks.When(c.On), Command: c.Command, Shell: c.Shell, URL: c.URL,
+		Match: c.Match, If: c.If, Where: c.Where, On: hooks.When(c.On), Command: c.Command, Shell: c.Shell, URL: c.URL, Effects: c.Effects,
 		Dir: c.Dir, PassEnv: c.PassEnv, Timeout: c.Timeout, OnFailure: hooks.FailurePolicy(c.OnFailure),
 		Mode: hooks.Mode(c.Mode), Parallel: c.Parallel, Async: c.Async, Shadow: c.Shadow, Detach: c.Detach,
 	}

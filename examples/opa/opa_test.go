@@ -28,6 +28,12 @@ func TestOPA(t *testing.T) {
 	t.Run("allow", func(t *testing.T) {
 		hookstest.Call(t, reg, "shell", ls).WantRan(ls).WantVerdict(hooks.VerdictAllow)
 	})
+	t.Run("any agent's shell", func(t *testing.T) {
+		for tool, key := range map[string]string{"Bash": "command", "run_shell_command": "command", "exec_command": "cmd"} {
+			hookstest.Call(t, reg, tool, `{"`+key+`":"pwd && git status"}`).WantVerdict(hooks.VerdictAllow)
+			hookstest.Call(t, reg, tool, `{"`+key+`":"sudo ls"}`).WantVerdict(hooks.VerdictDeny)
+		}
+	})
 	t.Run("pass", func(t *testing.T) {
 		hookstest.Call(t, reg, "search", `{}`).WantRan(`{}`).WantVerdict(hooks.VerdictPass)
 	})
@@ -35,7 +41,10 @@ func TestOPA(t *testing.T) {
 		hookstest.Call(t, reg, "shell", `{"command":"git push"}`).WantBlocked("publishes commits").WantVerdict(hooks.VerdictAsk)
 	})
 	t.Run("deny", func(t *testing.T) {
-		for _, args := range []string{`{"command":"sudo ls"}`, `{"command":"ls; sudo ls"}`, `{"Command":"ls"}`, `{}`} {
+		for _, args := range []string{
+			`{"command":"sudo ls"}`, `{"command":"ls; sudo ls"}`, `{"Command":"sudo ls"}`, `{"command":"ls > notes"}`,
+			`{"command":"PATH=. ls"}`, `{"command":"$X"}`, `{"command":1}`, `{}`,
+		} {
 			hookstest.Call(t, reg, "shell", args).WantBlocked("not on the fleet's list").WantVerdict(hooks.VerdictDeny)
 		}
 	})

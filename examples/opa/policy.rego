@@ -1,16 +1,26 @@
 # The input is the event as a command hook reads it on stdin, and the value of
-# verdict is what such a hook would print.
+# verdict is what such a hook would print. The entry asks for effects, so the
+# policy parses no shell, and need not know what each agent calls its tools.
 package hooks
 
-# Whole commands: a prefix such as "ls" would also admit "ls; anything".
 read_only := {"ls", "pwd", "git status", "git diff"}
 
-# The last branch denies, so a "command" that is absent, is no string or is
-# spelled in another case matches nothing and is refused.
+# The last branch denies, so a command that is absent or cannot be read is refused.
 verdict := {"decision": "pass"} if {
-	lower(input.payload.tool) != "shell"
+	input.payload.canonical_tool != "shell"
 } else := {"decision": "allow"} if {
-	input.payload.args.command in read_only
+	only(read_only)
 } else := {"decision": "ask", "reason": "this publishes commits"} if {
-	input.payload.args.command == "git push"
+	only(read_only | {"git push"})
 } else := {"decision": "deny", "reason": "the command is not on the fleet's list"}
+
+# The call runs some of these commands, and does nothing else: no redirection
+# and no variable.
+only(commands) if {
+	input.payload.effects_doubt == ""
+	count(input.payload.effects) > 0
+	every effect in input.payload.effects {
+		effect.kind == "run"
+		effect.target in commands
+	}
+}

@@ -49,6 +49,7 @@ type Entry struct {
 	AllowHTTP bool              `json:"allow_http,omitzero"`
 	Prompt    string            `json:"prompt,omitzero"`
 	Model     string            `json:"model,omitzero"`
+	Effects   bool              `json:"effects,omitzero"`
 	Job       *Job              `json:"job,omitzero"`
 
 	Timeout   Timeout `json:"timeout,omitzero"`

@@ -55,6 +55,9 @@ func (e *Entry) Validate(k *kind.Kind) error {
 
 		{e.URL == "" && (e.Headers != nil || e.AllowHTTP), `"headers" and "allow_http" need a "url"`},
 		{e.Prompt == "" && e.Model != "", `"model" needs a "prompt"`},
+		{e.Effects && !k.TakesTool, `"effects" are those of a tool call, and this kind has none: leave it out`},
+		{e.Effects && e.Command == "" && e.URL == "" && e.Prompt == "", `"effects" needs a "command", a "url" or a "prompt"`},
+		{e.Effects && d != nil && d.Foreign(), `another agent's payload has no place for effects: leave out "effects" or "dialect"`},
 		{e.Job != nil && !observer, `"job" is for observers, such as post_run`},
 		{e.Job != nil && e.Job.Path == "", `"job" needs a "path"`},
 		{e.Job != nil && e.Parallel, `jobs run in order: leave "parallel" out, or use "async"`},

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -72,6 +73,14 @@ func Effects(c Call) *effect.Reading {
 	s, done := c.subject()
 	defer done()
 	return s.effects().Reading
+}
+
+// Canonical returns the usual name of the tool whose job the call's tool does,
+// or else its own.
+func Canonical(c Call) string {
+	s, done := c.subject()
+	defer done()
+	return cmp.Or(s.input().Like, c.Tool)
 }
 
 // A subject is a call with all that has been read of it so far. Each part is

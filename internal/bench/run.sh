@@ -8,12 +8,16 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 go test -c -o "$work/" . ../rule ../redact
+go -C ../mcpproxy/interop test -c -tags integration -o "$work/" .
 for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
 	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond|Ifs'
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
 	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench 'Policy|Packs'
 	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan
+	if command -v npm >/dev/null; then
+		(cd ../mcpproxy/interop && "$work/interop.test" -test.run '^$' -test.benchtime 500x -test.bench MCP)
+	fi
 done >"$work/results.txt"
 
 go run golang.org/x/perf/cmd/benchstat@v0.0.0-20260908200009-22c9c6c9d4da -format csv "$work/results.txt" 2>/dev/null | go run ./table

@@ -21,6 +21,7 @@ type figure struct {
 
 func seconds(benchmark string) figure { return figure{benchmark: benchmark, unit: "sec/op"} }
 func allocs(benchmark string) figure  { return figure{benchmark: benchmark, unit: "allocs/op"} }
+func added(benchmark string) figure   { return figure{benchmark: benchmark, unit: "added/own"} }
 
 var one = figure{constant: 1}
 
@@ -50,6 +51,9 @@ var table = []line{
 	{"4 parallel hooks of 50 ms", "time / that of one", seconds("Parallel/4"), seconds("Parallel/1")},
 	{"`hooks respond`, no cgo", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty")},
 	{"`hooks respond`, with cgo", "ours / empty Go program", seconds("Respond/default"), seconds("Respond/empty")},
+	{"`hooks mcp`, no hook", "added / the server's own time", added("MCP/relay"), one},
+	{"`hooks mcp`, the default packs", "added / the server's own time", added("MCP/gate"), one},
+	{"`hooks mcp`, the packs and masking", "added / the server's own time", added("MCP/masked"), one},
 	{"100 rules", "judging / parsing", seconds("Policy/judge100"), seconds("Policy/parse")},
 	{"all six packs", "judging / parsing", seconds("Packs/judge"), seconds("Packs/parse")},
 	{"200 `if`s on a long command", "time / that with 1", seconds("Ifs/200"), seconds("Ifs/1")},

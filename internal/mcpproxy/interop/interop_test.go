@@ -206,7 +206,7 @@ func BenchmarkMCP(b *testing.B) {
 		b.Run(tt.name, func(b *testing.B) {
 			require.NoError(b, os.WriteFile(p.file, []byte(tt.policy), 0o600))
 			direct, guarded := p.dial(b, p.direct()), p.dial(b, p.guarded())
-			for range 1000 { // until Node has compiled its hot paths
+			for range 500 { // until Node has compiled its hot paths
 				direct()
 				guarded()
 			}

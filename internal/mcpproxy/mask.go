@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -53,7 +54,7 @@ func (p *proxy) masker(redact hooks.Runner) hooks.Runner {
 		if err := redact(ctx, c); err != nil {
 			return err
 		}
-		masked, err := rawjson.Rewrite(result(), nil, p.maskBlob)
+		masked, err := p.maskBlobs(result())
 		if err != nil || masked == before {
 			return err
 		}
@@ -64,7 +65,14 @@ func (p *proxy) masker(redact hooks.Runner) hooks.Runner {
 	}
 }
 
-// maskBlob masks a resource that is text sent as base64.
+// maskBlobs masks the resources that are text sent as base64.
+func (p *proxy) maskBlobs(result string) (string, error) {
+	if !strings.Contains(result, `"blob"`) {
+		return result, nil
+	}
+	return rawjson.Rewrite(result, nil, p.maskBlob)
+}
+
 func (p *proxy) maskBlob(leaf rawjson.Leaf) string {
 	if leaf.Under != "blob" || leaf.IsNumber {
 		return leaf.Text

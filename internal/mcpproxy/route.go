@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -95,6 +96,9 @@ func (p *proxy) start(m message, handle func(context.Context, *request, message)
 			p.client.send(errorResponse(m.id, codeInternal, cause))
 		}
 	}()
+	// The reader's next read blocks its thread. Give the handler this one now,
+	// so that it need not wait for another to wake up.
+	runtime.Gosched()
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hooks/hooks"
@@ -39,6 +40,9 @@ func taskID(object string) string { return rawjson.Text(rawjson.Field(object, "t
 
 // remember keeps the call if its result is a task.
 func (ts *tasks) remember(result string, call hooks.ToolCall) {
+	if !strings.Contains(result, "taskId") { // far quicker than reading it
+		return
+	}
 	if id := taskID(cmp.Or(rawjson.Field(result, "task"), result)); id != "" {
 		ts.mu.Lock()
 		defer ts.mu.Unlock()

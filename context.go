@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +33,21 @@ type Scope struct {
 	// the agent has gone since. If empty, it is the nearest directory at or above
 	// Dir that holds .git, or else Dir.
 	Project string
+}
+
+type scopeKey struct{}
+
+// Context returns a context that carries the scope, so that one guarded tool
+// can serve many conversations. The adapters read it with [ScopeFromContext].
+func (s Scope) Context(parent context.Context) context.Context {
+	return context.WithValue(parent, scopeKey{}, s)
+}
+
+// ScopeFromContext returns the scope that ctx carries, or the zero value. A
+// dispatch does not look there itself: put the result in the call or the event.
+func ScopeFromContext(ctx context.Context) Scope {
+	s, _ := ctx.Value(scopeKey{}).(Scope)
+	return s
 }
 
 // workDir returns Dir as an absolute path.

@@ -258,3 +258,14 @@ func TestNoJSONIsEncodedForARunner(t *testing.T) {
 	_, err = returning(t, r, value, nil)
 	require.NoError(t, err)
 }
+
+func TestScopeTravelsInAContext(t *testing.T) {
+	t.Parallel()
+	alice, bob := hooks.Scope{SessionID: "1", UserEmail: "alice@example.com"}, hooks.Scope{SessionID: "2"}
+	outer := alice.Context(t.Context())
+	inner := bob.Context(outer)
+
+	assert.Zero(t, hooks.ScopeFromContext(t.Context()))
+	assert.Equal(t, alice, hooks.ScopeFromContext(context.WithoutCancel(outer)))
+	assert.Equal(t, bob, hooks.ScopeFromContext(inner), "no field is inherited")
+}

@@ -23,11 +23,11 @@ import (
 type driver func(ctx context.Context, args string, tools fantasy.AgentOption) (*fantasy.AgentResult, error)
 
 func generate(ctx context.Context, args string, tools fantasy.AgentOption) (*fantasy.AgentResult, error) {
-	return fantasy.NewAgent(scripted{tool: "probe", args: []string{args}}, tools).Generate(ctx, fantasy.AgentCall{Prompt: "Go."})
+	return fantasy.NewAgent(caller{args: args}, tools).Generate(ctx, fantasy.AgentCall{Prompt: "Go."})
 }
 
 func stream(ctx context.Context, args string, tools fantasy.AgentOption) (*fantasy.AgentResult, error) {
-	return fantasy.NewAgent(scripted{tool: "probe", args: []string{args}}, tools).Stream(ctx, fantasy.AgentStreamCall{Prompt: "Go."})
+	return fantasy.NewAgent(caller{args: args}, tools).Stream(ctx, fantasy.AgentStreamCall{Prompt: "Go."})
 }
 
 func inBothModes(t *testing.T, test func(*testing.T, driver)) {

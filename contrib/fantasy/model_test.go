@@ -3,44 +3,30 @@ package fantasyhooks_test
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	"charm.land/fantasy"
 )
 
-// A scripted model stands in for a provider's. It calls one tool with each of
-// its arguments, and then says what it was shown, a result on each line.
-type scripted struct {
+// A caller is a model that calls "probe" with its arguments, and then says what
+// it was shown.
+type caller struct {
 	fantasy.LanguageModel // the methods that an agent does not need
-	tool                  string
-	args                  []string
+	args                  string
 }
 
-func (m scripted) Generate(_ context.Context, call fantasy.Call) (*fantasy.Response, error) {
-	var shown []string
-	for _, part := range call.Prompt[len(call.Prompt)-1].Content {
-		if result, ok := part.(fantasy.ToolResultPart); ok {
-			switch out := result.Output.(type) {
-			case fantasy.ToolResultOutputContentText:
-				shown = append(shown, out.Text)
-			case fantasy.ToolResultOutputContentError:
-				shown = append(shown, out.Error.Error())
-			}
-		}
+func (m caller) Generate(_ context.Context, call fantasy.Call) (*fantasy.Response, error) {
+	last, _ := call.Prompt[len(call.Prompt)-1].Content[0].(fantasy.ToolResultPart)
+	switch shown := last.Output.(type) {
+	case fantasy.ToolResultOutputContentText:
+		return say(shown.Text), nil
+	case fantasy.ToolResultOutputContentError:
+		return say(shown.Error.Error()), nil
 	}
-	if shown != nil {
-		return say(strings.Join(shown, "\n")), nil
-	}
-
-	resp := &fantasy.Response{FinishReason: fantasy.FinishReasonToolCalls}
-	for i, args := range m.args {
-		resp.Content = append(resp.Content, fantasy.ToolCallContent{ToolCallID: strconv.Itoa(i), ToolName: m.tool, Input: args})
-	}
-	return resp, nil
+	request := fantasy.ToolCallContent{ToolCallID: "1", ToolName: "probe", Input: m.args}
+	return &fantasy.Response{Content: fantasy.ResponseContent{request}, FinishReason: fantasy.FinishReasonToolCalls}, nil
 }
 
-func (m scripted) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamResponse, error) {
+func (m caller) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamResponse, error) {
 	resp, err := m.Generate(ctx, call)
 	if err != nil {
 		return nil, err

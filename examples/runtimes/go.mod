@@ -7,12 +7,14 @@ require (
 	github.com/cloudwego/eino v0.9.22
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/hooks/hooks v0.0.0
-	github.com/stretchr/testify v1.12.1
 	go.opentelemetry.io/otel v1.48.0
-	go.opentelemetry.io/otel/metric v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0
 	go.opentelemetry.io/otel/sdk/metric v1.48.0
-	go.opentelemetry.io/otel/trace v1.48.0
+)
+
+require (
+	go.opentelemetry.io/otel/metric v1.48.0 // indirect
+	go.opentelemetry.io/otel/trace v1.48.0 // indirect
 )
 
 require (
@@ -50,6 +52,10 @@ require (
 	github.com/pelletier/go-toml/v2 v2.4.3 // indirect
 	github.com/pkg/errors v0.9.1 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
+	github.com/hooks/hooks/contrib/eino v0.0.0
+	github.com/hooks/hooks/contrib/fantasy v0.0.0
+	github.com/hooks/hooks/contrib/mcp v0.0.0
+	github.com/hooks/hooks/contrib/otel v0.0.0
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/sirupsen/logrus v1.9.3 // indirect
@@ -61,7 +67,6 @@ require (
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.2 // indirect
 	go.opentelemetry.io/otel/log v1.48.0 // indirect
-	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	golang.org/x/arch v0.11.0 // indirect
 	golang.org/x/exp v0.0.0-20230713183714-613f0c0eb8a1 // indirect
 	golang.org/x/net v0.58.0 // indirect
@@ -75,3 +80,11 @@ require (
 )
 
 replace github.com/hooks/hooks => ../..
+
+replace github.com/hooks/hooks/contrib/eino => ../../contrib/eino
+
+replace github.com/hooks/hooks/contrib/fantasy => ../../contrib/fantasy
+
+replace github.com/hooks/hooks/contrib/mcp => ../../contrib/mcp
+
+replace github.com/hooks/hooks/contrib/otel => ../../contrib/otel

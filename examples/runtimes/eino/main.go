@@ -1,5 +1,4 @@
 // Eino guards the tools of an eino ReAct agent, and pauses it for an approval.
-// The parts to copy are adapter.go, multimodal.go and approver.go.
 package main
 
 import (
@@ -14,6 +13,7 @@ import (
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/hooks/hooks"
+	einohooks "github.com/hooks/hooks/contrib/eino"
 	"github.com/hooks/hooks/examples/runtimes/internal/demo"
 )
 
@@ -26,12 +26,12 @@ func main() {
 var prompt = []*schema.Message{schema.UserMessage("Ship it.")}
 
 func run(ctx context.Context) error {
-	reg, err := demo.Registry(hooks.WithApprover(Approver))
+	reg, err := demo.Registry(hooks.WithApprover(einohooks.Approver))
 	if err != nil {
 		return err
 	}
 	defer reg.Close()
-	agent, err := newAgent(ctx, scripted{"shell", demo.Calls}, textTool{"shell", demo.Shell}, Middleware(reg))
+	agent, err := newAgent(ctx, scripted{"shell", demo.Calls}, einohooks.Guard(reg, textTool{"shell", demo.Shell}))
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func run(ctx context.Context) error {
 			return err
 		}
 		fmt.Printf("paused at %s: %s; approving\n", q.Call.Args, q.Reason)
-		next = compose.ResumeWithData(ctx, id, Answer{To: q, Approved: true})
+		next = compose.ResumeWithData(ctx, id, einohooks.Answer{To: q, Approved: true})
 	}
 }
 
@@ -66,10 +66,10 @@ func question(err error) (id string, q hooks.Approval, ok bool) {
 type agent = compose.Runnable[[]*schema.Message, *schema.Message]
 
 // newAgent returns a ReAct agent with a checkpoint store, so that it can pause.
-func newAgent(ctx context.Context, model scripted, t tool.BaseTool, guard compose.ToolMiddleware) (agent, error) {
+func newAgent(ctx context.Context, model scripted, tools []tool.BaseTool) (agent, error) {
 	loop, err := react.NewAgent(ctx, &react.AgentConfig{
 		ToolCallingModel: model,
-		ToolsConfig:      compose.ToolsNodeConfig{Tools: []tool.BaseTool{t}, ToolCallMiddlewares: []compose.ToolMiddleware{guard}},
+		ToolsConfig:      compose.ToolsNodeConfig{Tools: tools},
 	})
 	if err != nil {
 		return nil, err

@@ -20,11 +20,7 @@ func (m scripted) Generate(_ context.Context, history []*schema.Message, _ ...mo
 	var shown []string
 	for _, msg := range history {
 		if msg.Role == schema.Tool {
-			text := msg.Content
-			for _, part := range msg.UserInputMultiContent {
-				text += part.Text
-			}
-			shown = append(shown, text)
+			shown = append(shown, msg.Content)
 		}
 	}
 	if shown != nil {

@@ -1,4 +1,4 @@
-// Fantasy guards the tools of a fantasy agent. The part to copy is adapter.go.
+// Fantasy guards the tools of a fantasy agent.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"charm.land/fantasy"
 
 	"github.com/hooks/hooks"
+	fantasyhooks "github.com/hooks/hooks/contrib/fantasy"
 	"github.com/hooks/hooks/examples/runtimes/internal/demo"
 )
 
@@ -21,13 +22,14 @@ func main() {
 
 func run(ctx context.Context) error {
 	model := scripted{tool: "shell", args: demo.Calls}
-	reg, err := demo.Registry(Evaluator(model))
+	reg, err := demo.Registry(fantasyhooks.Evaluator(model))
 	if err != nil {
 		return err
 	}
 	defer reg.Close()
 
-	tools := Guard(reg, hooks.Scope{SessionID: "demo"}, textTool("shell", demo.Shell))
+	ctx = hooks.Scope{SessionID: "demo"}.Context(ctx)
+	tools := fantasyhooks.Guard(reg, textTool("shell", demo.Shell))
 	res, err := fantasy.NewAgent(model, fantasy.WithTools(tools...)).Generate(ctx, fantasy.AgentCall{Prompt: "Ship it."})
 	if err != nil {
 		return err
@@ -36,8 +38,7 @@ func run(ctx context.Context) error {
 	return nil
 }
 
-// textTool gives run the raw arguments. The input that fantasy decodes is good
-// for the schema only, since it takes a key in any case.
+// textTool gives run the raw arguments.
 func textTool(name string, run func(context.Context, json.RawMessage) (string, error)) fantasy.AgentTool {
 	type input struct {
 		Command string `json:"command"`

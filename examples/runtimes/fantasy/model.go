@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,25 +37,6 @@ func (m scripted) Generate(_ context.Context, call fantasy.Call) (*fantasy.Respo
 		resp.Content = append(resp.Content, fantasy.ToolCallContent{ToolCallID: strconv.Itoa(i), ToolName: m.tool, Input: args})
 	}
 	return resp, nil
-}
-
-func (m scripted) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamResponse, error) {
-	resp, err := m.Generate(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	var parts []fantasy.StreamPart
-	for _, c := range resp.Content.ToolCalls() {
-		parts = append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeToolCall, ID: c.ToolCallID, ToolCallName: c.ToolName, ToolCallInput: c.Input})
-	}
-	if parts == nil {
-		parts = []fantasy.StreamPart{
-			{Type: fantasy.StreamPartTypeTextStart},
-			{Type: fantasy.StreamPartTypeTextDelta, Delta: resp.Content.Text()},
-			{Type: fantasy.StreamPartTypeTextEnd},
-		}
-	}
-	return slices.Values(append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeFinish, FinishReason: resp.FinishReason})), nil
 }
 
 func say(text string) *fantasy.Response {

@@ -1,5 +1,5 @@
 // Mcp guards the tools of an MCP server, first from the client's side and then
-// from the server's. The part to copy is adapter.go.
+// from the server's.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hooks/hooks"
+	mcphooks "github.com/hooks/hooks/contrib/mcp"
 	"github.com/hooks/hooks/examples/runtimes/internal/demo"
 )
 
@@ -48,9 +49,9 @@ var sides = []string{"client", "server"}
 func callTool(ctx context.Context, reg *hooks.Registry, side string, server *mcp.Server, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "agent"}, nil)
 	if side == "client" {
-		client.AddSendingMiddleware(Middleware(reg, "tools"))
+		client.AddSendingMiddleware(mcphooks.Middleware(reg, "tools"))
 	} else {
-		server.AddReceivingMiddleware(Middleware(reg, "tools"))
+		server.AddReceivingMiddleware(mcphooks.Middleware(reg, "tools"))
 	}
 
 	near, far := mcp.NewInMemoryTransports()
@@ -67,12 +68,10 @@ func callTool(ctx context.Context, reg *hooks.Registry, side string, server *mcp
 	return session.CallTool(ctx, params)
 }
 
-func newServer() *mcp.Server { return mcp.NewServer(&mcp.Implementation{Name: "tools"}, nil) }
-
 // textServer returns a server with one tool.
 func textServer(name string, tool func(context.Context, json.RawMessage) (string, error)) *mcp.Server {
-	server := newServer()
-	server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)},
+	server := mcp.NewServer(&mcp.Implementation{Name: "tools"}, nil)
+	server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"}}}`)},
 		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			var res mcp.CallToolResult
 			if out, err := tool(ctx, req.Params.Arguments); err != nil {

@@ -1,8 +1,9 @@
-// Otel reports hook runs to OpenTelemetry, and prints what the SDK collected.
-// The part to copy is adapter.go.
+// Otel reports tool calls and hook runs to OpenTelemetry, and prints what the
+// SDK collected.
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/hooks/hooks"
+	otelhooks "github.com/hooks/hooks/contrib/otel"
 	"github.com/hooks/hooks/examples/runtimes/internal/demo"
 )
 
@@ -27,11 +29,8 @@ func main() {
 func run(ctx context.Context) error {
 	spans, reader := tracetest.NewInMemoryExporter(), metric.NewManualReader()
 	traces := trace.NewTracerProvider(trace.WithSyncer(spans))
-	telemetry, err := Telemetry(traces, metric.NewMeterProvider(metric.WithReader(reader)))
-	if err != nil {
-		return err
-	}
-	reg, err := demo.Registry(telemetry)
+	metrics := metric.NewMeterProvider(metric.WithReader(reader))
+	reg, err := demo.Registry(otelhooks.Telemetry(otelhooks.Config{TracerProvider: traces, MeterProvider: metrics}))
 	if err != nil {
 		return err
 	}
@@ -46,7 +45,7 @@ func run(ctx context.Context) error {
 	}
 
 	for _, s := range spans.GetSpans() {
-		fmt.Printf("span %q: %s, %s\n", s.Name, value(s, "hook.status"), value(s, "hook.verdict"))
+		fmt.Printf("span %q: %s\n", s.Name, cmp.Or(value(s, "hook.verdict"), value(s, "error.type"), "ran"))
 	}
 	counts, err := collect(ctx, reader)
 	fmt.Println(counts)

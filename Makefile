@@ -1,17 +1,19 @@
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run --allow-parallel-runners
 FUZZTIME ?= 2m
 
-.PHONY: test lint bench soak fuzz
+# Runs a command in each module, and stops at the first that fails.
+each = @set -e; for module in $$(.ci/modules); do echo "$$module: $(1)"; (cd $$module && $(1)); done
+
+.PHONY: test lint tidy bench soak fuzz
 
 test:
-	go test ./...
-	cd examples/runtimes && go test ./...
-	cd contrib/postgres && go test ./...
+	$(call each,go test ./...)
 
 lint:
-	$(LINT) ./...
-	cd examples/runtimes && $(LINT) ./...
-	cd contrib/postgres && $(LINT) ./...
+	$(call each,$(LINT) ./...)
+
+tidy:
+	$(call each,go mod tidy)
 
 bench:
 	@bash internal/bench/run.sh

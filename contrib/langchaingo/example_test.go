@@ -11,11 +11,18 @@ import (
 )
 
 func Example() {
-	reg, err := hooks.New(hooks.WithBuiltins(hooks.PermissionConfig{Deny: []string{"calculator"}}))
+	reg, err := hooks.New()
 	if err != nil {
 		panic(err)
 	}
 	defer reg.Close()
+	_, err = reg.Handle(hooks.Hook{Name: "No math", Kind: hooks.KindPreTool, Match: "calculator"}, func(_ context.Context, c *hooks.Context) error {
+		c.Block("work it out yourself")
+		return nil
+	})
+	if err != nil {
+		panic(err)
+	}
 
 	guarded := langchaingohooks.Guard(reg, tools.Calculator{}) // for an agent
 
@@ -25,5 +32,5 @@ func Example() {
 		panic(err)
 	}
 	fmt.Println(observation)
-	// Output: blocked by builtin:tool-permission-gate: denied by the rule calculator
+	// Output: blocked by host:no-math: work it out yourself
 }

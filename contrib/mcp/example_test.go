@@ -11,11 +11,18 @@ import (
 )
 
 func Example() {
-	reg, err := hooks.New(hooks.WithBuiltins(hooks.PermissionConfig{Deny: []string{"shell(sudo *)"}}))
+	reg, err := hooks.New()
 	if err != nil {
 		panic(err)
 	}
 	defer reg.Close()
+	_, err = reg.Handle(hooks.Hook{Name: "No sudo", Kind: hooks.KindPreTool, If: "shell(sudo *)"}, func(_ context.Context, c *hooks.Context) error {
+		c.Block("sudo is not allowed")
+		return nil
+	})
+	if err != nil {
+		panic(err)
+	}
 
 	type input struct {
 		Command string `json:"command"`
@@ -44,5 +51,5 @@ func Example() {
 		panic(err)
 	}
 	fmt.Println(res.Content[0].(*mcp.TextContent).Text)
-	// Output: blocked by builtin:tool-permission-gate: denied by the rule shell(sudo *)
+	// Output: blocked by host:no-sudo: sudo is not allowed
 }

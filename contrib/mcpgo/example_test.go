@@ -13,11 +13,18 @@ import (
 )
 
 func Example() {
-	reg, err := hooks.New(hooks.WithBuiltins(hooks.PermissionConfig{Deny: []string{"shell(sudo *)"}}))
+	reg, err := hooks.New()
 	if err != nil {
 		panic(err)
 	}
 	defer reg.Close()
+	_, err = reg.Handle(hooks.Hook{Name: "No sudo", Kind: hooks.KindPreTool, If: "shell(sudo *)"}, func(_ context.Context, c *hooks.Context) error {
+		c.Block("sudo is not allowed")
+		return nil
+	})
+	if err != nil {
+		panic(err)
+	}
 
 	s := server.NewMCPServer("tools", "1")
 	s.AddTool(mcp.NewTool("shell", mcp.WithString("command")), func(_ context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -41,5 +48,5 @@ func Example() {
 		panic(err)
 	}
 	fmt.Println(mcp.GetTextFromContent(res.Content[0]))
-	// Output: blocked by builtin:tool-permission-gate: denied by the rule shell(sudo *)
+	// Output: blocked by host:no-sudo: sudo is not allowed
 }

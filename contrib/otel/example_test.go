@@ -14,11 +14,18 @@ import (
 func Example() {
 	exporter := tracetest.NewInMemoryExporter()
 	telemetry := otelhooks.Telemetry(otelhooks.Config{TracerProvider: trace.NewTracerProvider(trace.WithSyncer(exporter))})
-	reg, err := hooks.New(telemetry, hooks.WithBuiltins(hooks.PermissionConfig{Deny: []string{"shell(sudo *)"}}))
+	reg, err := hooks.New(telemetry)
 	if err != nil {
 		panic(err)
 	}
 	defer reg.Close()
+	_, err = reg.Handle(hooks.Hook{Name: "No sudo", Kind: hooks.KindPreTool, If: "shell(sudo *)"}, func(_ context.Context, c *hooks.Context) error {
+		c.Block("sudo is not allowed")
+		return nil
+	})
+	if err != nil {
+		panic(err)
+	}
 
 	call := hooks.ToolCall{Name: "shell", Args: []byte(`{"command": "sudo ls"}`)}
 	res, err := hooks.DispatchTool(context.Background(), reg, call, func(context.Context, hooks.ToolCall) (string, error) {
@@ -29,7 +36,7 @@ func Example() {
 		fmt.Printf("%s: %s\n", span.Name, span.Status.Code)
 	}
 	// Output:
-	// blocked by builtin:tool-permission-gate: denied by the rule shell(sudo *)
-	// hook builtin:tool-permission-gate: Unset
+	// blocked by host:no-sudo: sudo is not allowed
+	// hook host:no-sudo: Unset
 	// execute_tool shell: Error
 }

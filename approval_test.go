@@ -63,12 +63,16 @@ func TestTheApproverIsAskedOnceAboutTheFinalArguments(t *testing.T) {
 	approver := hookstest.NewApprover(t, true)
 	r := testreg.InMemory(t, hooks.WithApprover(approver.Approve))
 	first := hookstest.Handle(t, r, hooks.Hook{}, hookstest.Ask("one"))
-	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Ask("two"))
+	second := hookstest.Handle(t, r, hooks.Hook{}, hookstest.Ask("two"))
 	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(`{"n":2}`))
 	call := hooks.ToolCall{ID: "c", Name: "t", Source: "mcp", Args: json.RawMessage(`{"n":1}`), PreApproved: true, Scope: hooks.Scope{UserEmail: "u"}}
 	hookstest.CallWith(t, r, call, "", nil).WantRan(`{"n":2}`)
 	call.Args, call.PreApproved = json.RawMessage(`{"n":2}`), false
-	assert.Equal(t, []hooks.Approval{{Call: call, Kind: hooks.KindPreTool, HookID: first, Reason: "one; two"}}, approver.Asked())
+	asked := approver.Asked()
+	require.Len(t, asked, 1)
+	assert.Regexp(t, `^[0-9a-f]{16,}$`, asked[0].Key)
+	asks := []hooks.Ask{{HookID: first, Reason: "one"}, {HookID: second, Reason: "two"}}
+	assert.Equal(t, hooks.Approval{Call: call, Kind: hooks.KindPreTool, HookID: first, Reason: "one; two", Asks: asks, Key: asked[0].Key}, asked[0])
 }
 
 func TestAnEventDispatchedAgainHasLostItsApproval(t *testing.T) {

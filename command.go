@@ -84,7 +84,7 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 		return raw
 	}
 	if x.Effects && c.tool.present {
-		req.Payload = show("payload", withEffects(c))
+		req.Payload = show("payload", x.withEffects(c))
 	} else if len(c.Payload) > 0 {
 		req.Payload = show("payload", c.Payload)
 	}
@@ -108,8 +108,8 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 
 // withEffects returns the payload for a hook with [Hook.Effects]. What an earlier
 // hook has set cannot pass for them. Like the arguments, they are not masked.
-func withEffects(c *Context) map[string]any {
-	call := c.ruleCall(c.snap.tools)
+func (x *outsider) withEffects(c *Context) map[string]any {
+	call := c.ruleCall(x.e.view(c.snap).tools)
 	reading, effects := rule.Effects(call), []Effect{}
 	for _, e := range reading.Effects {
 		effects = append(effects, Effect{string(e.Kind), e.Shown(), e.Command(), e.Guessed})

@@ -508,7 +508,7 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 	c.Kind, c.Event, c.Scope, c.tool.args = e.Kind, d.event, d.scope, d.args
 }
 
-var errRewroteAgain = errors.New("it would change the arguments or the payload again, after a later hook had rewritten them: let one hook do both")
+var errRewroteAgain = errors.New("it would change the arguments again, or the payload, after a later hook had rewritten them: let one hook do both")
 
 // readVerdict fills in the record of an answer, and reports whether that is a
 // verdict. If it is none, all that the hook said is void.

@@ -41,11 +41,11 @@ func pass(w http.ResponseWriter, r *http.Request) {
 // gateAt returns a function that asks a gate, and says why it gave no verdict.
 func gateAt(t *testing.T, url string, client *http.Client) func() error {
 	t.Helper()
-	host := &Host{Life: t.Context(), Dir: t.TempDir(), Client: client, Redact: strings.Clone, Timeout: time.Minute}
+	host := &Host{Life: t.Context(), Client: client, Redact: strings.Clone, Timeout: time.Minute}
 	t.Cleanup(host.Close)
 	protocol, _, err := dialect.NewProtocol("", kind.PreTool, "", "")
 	require.NoError(t, err)
-	h, err := host.New(Config{Entry: hookfile.Entry{URL: url, AllowHTTP: true}, Event: kind.PreTool, Protocol: protocol})
+	h, err := host.New(Config{Entry: hookfile.Entry{URL: url, AllowHTTP: true}, Base: t.TempDir(), Event: kind.PreTool, Protocol: protocol})
 	require.NoError(t, err)
 	return func() error { return h.Call(t.Context(), &Request{Call: dialect.Call{Kind: "pre_tool"}}).Err }
 }

@@ -2,7 +2,6 @@ package hookstest
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -56,35 +55,4 @@ func (s *Spy) Seen() []Seen {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.seen)
-}
-
-// An Approver answers from a script. It is safe for concurrent use.
-type Approver struct {
-	t       testing.TB
-	answers []bool
-
-	mu    sync.Mutex
-	asked []hooks.Approval
-}
-
-// NewApprover returns an approver that gives the answers in order. A question
-// beyond them fails the test.
-func NewApprover(t testing.TB, answers ...bool) *Approver { return &Approver{t: t, answers: answers} }
-
-// Approve is the function for [hooks.WithApprover].
-func (a *Approver) Approve(_ context.Context, q hooks.Approval) (bool, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.asked = append(a.asked, q); len(a.asked) > len(a.answers) {
-		a.t.Errorf("hookstest: the approver has %d answers, and %s asked again: %s", len(a.answers), q.HookID, q.Reason)
-		return false, errors.New("hookstest: the approver has no answer left")
-	}
-	return a.answers[len(a.asked)-1], nil
-}
-
-// Asked returns the questions so far, oldest first.
-func (a *Approver) Asked() []hooks.Approval {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.Clone(a.asked)
 }

@@ -25,7 +25,7 @@ const MaxRecord = 256 << 10
 const minPrefix = 4
 
 // A Table holds records in a store, each until it expires. In JSON a T is an
-// object with a "version" and an "expires".
+// object with a "version", an "expires" and a "key", by which people name it.
 type Table[T any] struct {
 	Store store.Store
 	Dir   string // what its keys start with, such as "asks/"
@@ -38,7 +38,8 @@ type Table[T any] struct {
 type Row[T any] struct {
 	Value T
 
-	key     string
+	key     string // in the store
+	name    string // its "key"
 	data    []byte
 	expires time.Time
 }
@@ -51,13 +52,14 @@ func (t Table[T]) read(ctx context.Context, key string) (*Row[T], error) {
 	}
 	var head struct {
 		Version int       `json:"version"`
+		Key     string    `json:"key"`
 		Expires time.Time `json:"expires"`
 	}
 	row := &Row[T]{key: key, data: data}
 	if err = json.Unmarshal(data, &head); err == nil && head.Version != Version {
 		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it", key, head.Version, Version)
 	}
-	if row.expires = head.Expires; err != nil || json.Unmarshal(data, &row.Value) != nil {
+	if row.name, row.expires = head.Key, head.Expires; err != nil || json.Unmarshal(data, &row.Value) != nil {
 		return nil, fmt.Errorf("%s is damaged: delete it", key)
 	}
 	return row, nil
@@ -74,20 +76,21 @@ func (t Table[T]) Get(ctx context.Context, key string) (*Row[T], error) {
 	return row, nil
 }
 
-// Find returns the one record whose key starts with what a person has typed.
+// Find returns the one record whose "key" starts with what a person has typed.
 // If there is none, the error matches notFound.
 func (t Table[T]) Find(ctx context.Context, typed string, notFound error) (*Row[T], error) {
 	prefix := strings.ToLower(strings.TrimSpace(typed))
 	if len(prefix) < minPrefix || strings.Trim(prefix, "0123456789abcdef") != "" {
 		return nil, fmt.Errorf("%w: %.80q is not a key: give at least its first %d digits", notFound, typed, minPrefix)
 	}
-	rows, err := t.scan(ctx, prefix)
+	rows, err := t.scan(ctx)
+	rows = slices.DeleteFunc(rows, func(row *Row[T]) bool { return !strings.HasPrefix(row.name, prefix) })
 	live := slices.DeleteFunc(slices.Clone(rows), func(row *Row[T]) bool { return !t.live(row) })
 	switch {
-	case err != nil:
-		return nil, err
-	case len(live) == 1:
+	case len(live) == 1 && (err == nil || live[0].name == prefix):
 		return live[0], nil
+	case err != nil: // the one that was meant may be among those that cannot be read
+		return nil, err
 	case len(live) > 1:
 		return nil, fmt.Errorf("%s is ambiguous, as %d keys start with it: give more of the key", prefix, len(live))
 	case len(rows) > 0:
@@ -97,8 +100,8 @@ func (t Table[T]) Find(ctx context.Context, typed string, notFound error) (*Row[
 }
 
 // scan returns the records that can be read, and an error for the others.
-func (t Table[T]) scan(ctx context.Context, prefix string) (rows []*Row[T], err error) {
-	keys, err := t.Store.List(ctx, t.Dir+prefix)
+func (t Table[T]) scan(ctx context.Context) (rows []*Row[T], err error) {
+	keys, err := t.Store.List(ctx, t.Dir)
 	for _, key := range keys {
 		row, bad := t.read(ctx, key)
 		if err = errors.Join(err, bad); row != nil {
@@ -111,7 +114,7 @@ func (t Table[T]) scan(ctx context.Context, prefix string) (rows []*Row[T], err 
 // All returns the records that have not expired. Those that cannot be read are
 // left out, and reported in the error beside the rest.
 func (t Table[T]) All(ctx context.Context) (all []T, err error) {
-	rows, err := t.scan(ctx, "")
+	rows, err := t.scan(ctx)
 	for _, row := range rows {
 		if t.live(row) {
 			all = append(all, row.Value)

@@ -380,9 +380,15 @@ func (m *fileMatch) hole(pattern, parts []string, p progress) (found answer) {
 	if word != effect.Deep && matchElement(want, word) {
 		found = m.rest(pattern[1:], parts[1:], progress{p.named || want != "*", p.guessed, p.deep})
 	}
-	// A hole on the way to a file is not taken for a name that can be anywhere.
-	onTheWay := m.g.anchor == anywhere && len(pattern) == 1 && len(parts) > 1
-	if found == yes || m.how != toCatch || onTheWay {
+	if found == yes || m.how != toCatch {
+		return found
+	}
+	// A hole on the way to a file is taken for a name that can be anywhere only if
+	// it is a glob that spells the start of it.
+	if m.g.anchor == anywhere && len(pattern) == 1 && len(parts) > 1 {
+		if word[0] == want[0] && !isWide(word) && overlap(shell.Pattern(want), word) {
+			return max(found, weak)
+		}
 		return found
 	}
 	variable := strings.ContainsAny(word, shell.Variables)

@@ -76,6 +76,10 @@ type KeptAsk struct {
 	Args   json.RawMessage `json:"args"` // the payload, if the event has no tool
 	Caller
 
+	// Effects were read before the arguments were masked, so they also show a
+	// command that passes for part of a secret.
+	Effects []Effect `json:"effects,omitempty"`
+
 	Asks   []Ask   `json:"asks"`
 	Answer *Answer `json:"answer,omitempty"` // nil while it waits
 
@@ -404,11 +408,15 @@ func (d *dispatch) keep(q *question) error {
 
 func (d *dispatch) toKeep(q *question) KeptAsk {
 	redactor, now := d.snap.redactor, d.r.now().UTC()
-	return KeptAsk{
+	k := KeptAsk{
 		Version: approval.Version, Key: q.Key, AlwaysKey: q.alwaysKey, Time: now, Expires: now.Add(d.snap.approvals.expiry),
 		Kind: q.Kind, Event: redactor.String(d.event), Tool: redactor.String(q.Call.Name), Source: redactor.String(q.Call.Source),
 		Args: json.RawMessage(redactor.JSON(cmp.Or(q.subject, "null"))), Caller: d.scope.stored(redactor), Asks: q.Asks,
 	}
+	if d.c.tool.present {
+		k.Effects = effectsOf(rule.Effects(d.c.ruleCall(d.snap.views[d.standing()].tools)), redactor.String)
+	}
+	return k
 }
 
 // requestPermission runs the permission_request hooks as part of d, and

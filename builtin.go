@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/digest"
+	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/hookfile"
 	"github.com/hooks/hooks/internal/limit"
 	"github.com/hooks/hooks/internal/rawjson"
@@ -377,6 +378,14 @@ type Effect struct {
 	Guessed bool `json:"guessed,omitempty"`
 }
 
+func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
+	effects := []Effect{}
+	for _, e := range reading.Effects {
+		effects = append(effects, Effect{string(e.Kind), mask(e.Shown()), mask(e.Command()), e.Guessed})
+	}
+	return effects
+}
+
 // ExplainCall returns the effects of a call, and the strongest verdict on it of
 // the permission gates of all layers. It runs no hook, and records and counts
 // nothing, so other hooks may still stop the call. It fails where a gate would
@@ -398,10 +407,7 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 	}
 	mask := d.snap.redactor.String
 	reading := rule.Effects(c.ruleCall(own.view(d.snap).tools))
-	x := Explanation{Effects: []Effect{}, Doubt: mask(reading.Doubt), Verdict: VerdictPass}
-	for _, effect := range reading.Effects {
-		x.Effects = append(x.Effects, Effect{string(effect.Kind), mask(effect.Shown()), mask(effect.Command()), effect.Guessed})
-	}
+	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	gates := d.snap.gates()
 	if len(gates) == 0 {
 		x.Reason = "the permission gate does not run: " + d.whyNot(own)

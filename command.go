@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/external"
@@ -110,11 +111,8 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 // hook has set cannot pass for them. Like the arguments, they are not masked.
 func (x *outsider) withEffects(c *Context) map[string]any {
 	call := c.ruleCall(x.e.view(c.snap).tools)
-	reading, effects := rule.Effects(call), []Effect{}
-	for _, e := range reading.Effects {
-		effects = append(effects, Effect{string(e.Kind), e.Shown(), e.Command(), e.Guessed})
-	}
-	payload := map[string]any{"canonical_tool": rule.Canonical(call), "effects": effects, "effects_doubt": cmp.Or(reading.Doubt, reading.Unsure)}
+	reading := rule.Effects(call)
+	payload := map[string]any{"canonical_tool": rule.Canonical(call), "effects": effectsOf(reading, strings.Clone), "effects_doubt": cmp.Or(reading.Doubt, reading.Unsure)}
 	for key, value := range c.Payload {
 		if !slices.Contains([]string{"canonical_tool", "effects", "effects_doubt"}, text.Fold(key)) {
 			payload[key] = value

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/text"
@@ -159,7 +160,7 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	name := read[string](l, get("name"))
 	action := h.Command + h.URL + h.Prompt
 	identity := []string{l.path, e.Name, h.Match, h.If, name, action, fmt.Sprintf("%q %t", h.Args, h.Async)}
-	h.ID = fmt.Sprintf("user:%s-%s-%s", p.agent, strings.ToLower(e.Name), hash(identity...)[:8])
+	h.ID = fmt.Sprintf("user:%s-%s-%s", p.agent, strings.ToLower(e.Name), digest.Of(identity...)[:8])
 	if h.Where, _ = conditionOf(cutRule(h.If)); h.Where != "" {
 		h.If, _ = cutRule(h.If)
 	}

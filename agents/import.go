@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/digest"
 )
 
 // ImportOptions say what to import, and how.
@@ -148,7 +149,7 @@ func (im *importer) locate() (paths []string, err error) {
 	if filepath.Base(dir) == "hooks" && filepath.Base(im.File) == "hooks.json" {
 		im.pluginRoot = filepath.Dir(dir)
 		if config, err := os.UserConfigDir(); err == nil {
-			im.pluginData = filepath.Join(config, "hooks", "plugins", filepath.Base(im.pluginRoot)+"-"+hash(im.pluginRoot)[:8])
+			im.pluginData = filepath.Join(config, "hooks", "plugins", filepath.Base(im.pluginRoot)+"-"+digest.Of(im.pluginRoot)[:8])
 		}
 	}
 	if im.File != "" {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/rule"
 )
@@ -53,7 +54,7 @@ func (im *importer) ruleList(l *layer, list *jsonfile.Node, action hooks.Verdict
 			spec := rule.Spec{Action: rule.Decision(action - hooks.VerdictPass), If: r.If, Or: r.Or, Where: r.Where}
 			_, problem = rule.NewPolicy(rule.Config{Rules: []rule.Spec{spec}})
 		}
-		r.ID, r.Action = rulePrefix(l.path)+hash(action.String(), text)[:6], action
+		r.ID, r.Action = rulePrefix(l.path)+digest.Of(action.String(), text)[:6], action
 		r.Reason = fmt.Sprintf("Imported from %s in %s.", text, list.Path())
 		switch {
 		case problem != nil && action != hooks.VerdictAllow && !im.SkipUnsupported:
@@ -68,7 +69,7 @@ func (im *importer) ruleList(l *layer, list *jsonfile.Node, action hooks.Verdict
 }
 
 // rulePrefix starts the id of each rule that came from a file.
-func rulePrefix(path string) string { return "claude-" + hash(path)[:6] + "/" }
+func rulePrefix(path string) string { return "claude-" + digest.Of(path)[:6] + "/" }
 
 // saveRules replaces the rules that came from the files. With none before or
 // after it leaves the gate alone, which may not be active.

@@ -216,6 +216,9 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		if a.Verdict == hooks.VerdictAllow && r.restsOnDistrust(ctx, out) {
 			a.Verdict = hooks.VerdictPass
 		}
+		if file, _ := filepath.Abs(rs.Path); a.kept && rs.Path != "" {
+			a.Reason += " (the file to give hooks -f is " + file + ")"
+		}
 		whole = !slices.ContainsFunc(out.Results, func(res hooks.Result) bool {
 			return res.Verdict == hooks.VerdictNone && (res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
 		})

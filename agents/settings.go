@@ -1,8 +1,6 @@
 package agents
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/text"
@@ -208,17 +207,9 @@ func (p *profile) digest(l *layer) string {
 		}
 	}
 	sw := p.switches([]*layer{l})
-	sum := hash(append(parts, fmt.Sprint(sw.off != "", sw.names, sw.urls, sw.variables))...)[:16]
+	sum := digest.Of(append(parts, fmt.Sprint(sw.off != "", sw.names, sw.urls, sw.variables))...)[:16]
 	if len(sw.env) > 0 && parts != nil {
-		sum += hash(fmt.Sprint(sw.env))[:8]
+		sum += digest.Of(fmt.Sprint(sw.env))[:8]
 	}
 	return sum
-}
-
-func hash(parts ...string) string {
-	h := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(h, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(h.Sum(nil))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/stops"
@@ -61,7 +62,7 @@ func (rs Responder) key(p *profile, c *call, r *hooks.Registry) string {
 	for _, h := range r.List(c.kind) {
 		parts = append(parts, fmt.Sprint(h.ID, h.Executable, h.Disabled, h.Problem))
 	}
-	return hash(parts...)
+	return digest.Of(parts...)
 }
 
 // once calls decide, unless another process has the answer or soon will. Only
@@ -133,7 +134,7 @@ func (s stateDir) countStops(p *profile, c *call) func(answer) answer {
 	if s == "" || c.kind != hooks.KindStop && c.kind != hooks.KindSubagentStop {
 		return func(a answer) answer { return a }
 	}
-	path := s.file(hash(string(p.agent), string(c.kind), c.tool.SessionID, c.tool.AgentID, c.tool.Dir) + ".stops")
+	path := s.file(digest.Of(string(p.agent), string(c.kind), c.tool.SessionID, c.tool.AgentID, c.tool.Dir) + ".stops")
 	data, _ := os.ReadFile(path)
 	held, _ := strconv.Atoi(string(data))
 	active, flagged := c.payload["stop_hook_active"].(bool)
@@ -165,7 +166,7 @@ func (s stateDir) noteHidden(c *call) error {
 }
 
 func (s stateDir) hiddenFile(session, call string) string {
-	return s.file(hash(session, call) + ".hidden")
+	return s.file(digest.Of(session, call) + ".hidden")
 }
 
 // holdBatch answers for the calls whose results are about to go to the model.

@@ -53,6 +53,9 @@ func (a *app) printAsk(k hooks.KeptAsk) {
 		{"key", k.Key}, {"call", cmp.Or(k.Tool, k.Event) + " " + string(k.Args)}, {"source", k.Source}, {"dir", k.Dir},
 		{"session", k.SessionID}, {"agent", k.AgentID}, {"user", k.UserEmail}, {"workspace", k.WorkspaceID},
 	}
+	for _, e := range k.Effects {
+		rows = append(rows, []string{"@" + e.Kind, e.Target})
+	}
 	for _, ask := range k.Asks {
 		rows = append(rows, []string{"asked by", ask.HookID + ": " + ask.Reason})
 	}

@@ -60,6 +60,12 @@ func TestScripts(t *testing.T) {
 					ts.Fatalf("stdout is not JSON")
 				}
 			},
+			// takekey sets $KEY to the key of the ask that stderr tells of.
+			"takekey": func(ts *testscript.TestScript, _ bool, _ []string) {
+				_, rest, _ := strings.Cut(ts.ReadFile("stderr"), "hooks approve ")
+				key, _, _ := strings.Cut(rest, "`")
+				ts.Setenv("KEY", key)
+			},
 			// await FILE TEXT waits until the file holds the text.
 			"await": func(ts *testscript.TestScript, _ bool, args []string) {
 				for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {

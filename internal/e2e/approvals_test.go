@@ -157,6 +157,16 @@ func TestAKeptAskHoldsNoSecretAndStillTellsCallsApart(t *testing.T) {
 	assert.NotEqual(t, key, keptKey(t, refund(t, r, "s", `{"a":"`+strings.ToLower(testreg.Token())+`"}`)))
 }
 
+func TestAKeptAskShowsACommandThatPassesForASecret(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"approvals":{},`+gateConfig(`{"default":"ask"}`)+`}`)
+	keptKey(t, callShell(t, r, "curl https://user:x$(wipe)@example.com"))
+	waiting, err := r.Approvals(t.Context())
+	require.NoError(t, err)
+	assert.NotContains(t, string(waiting[0].Args), "wipe")
+	assert.Contains(t, waiting[0].Effects, hooks.Effect{Kind: "run", Target: "wipe", Command: "wipe"})
+}
+
 func TestADamagedAnswerGrantsNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/dialect"
@@ -65,17 +64,18 @@ func (p *Project) hookItem(h hooks.Hook) (_ Item, runs bool) {
 	if h.Disabled || h.Command == "" && h.URL == "" && h.Prompt == "" && h.Job == nil {
 		return Item{}, false
 	}
-	// Its name and its place have no say in what it does.
-	id, scripts := h.ID, p.scripts(h)
-	h.CreatedAt, h.Origin = time.Time{}, nil
-	stored, _ := rawjson.Marshal(h) // it was read from JSON
-	var entry rawjson.Object
-	for key, value := range rawjson.Members(stored) {
-		if !slices.Contains([]string{"id", "name", "description", "order", "enabled"}, key) {
-			entry.Raw(key, value)
-		}
-	}
-	return p.newItem(id, string(entry.Bytes()), scripts), true
+	return p.newItem(h.ID, spell(h), p.scripts(h)), true
+}
+
+// spell returns, as hooks.json has it, all of a hook that has a say in what it does.
+func spell(h hooks.Hook) string {
+	var e hookfile.Entry
+	shown, _ := json.Marshal(hooks.Info{Hook: h}) // it was read from JSON
+	_ = json.Unmarshal(shown, &e)
+	e.Command, e.Args, e.Env, e.URL, e.Headers = h.Command, h.Args, h.Env, h.URL, h.Headers // which Info masks
+	e.ID, e.Name, e.Description, e.Order, e.Enabled, e.Origin, e.CreatedAt = "", "", "", nil, nil, nil, ""
+	entry, _ := rawjson.Marshal(e)
+	return entry
 }
 
 var scriptExtensions = strings.Fields(".sh .bash .zsh .fish .ps1 .cmd .bat .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .go .jq .awk .rego")

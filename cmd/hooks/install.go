@@ -1,13 +1,17 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/hooks/hooks/agents"
+	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/trust"
 )
 
 // settingsFlags choose one of an agent's settings files.
@@ -42,6 +46,11 @@ Examples:
 }
 
 func (c installCmd) Run(a *app) error {
+	if c.Discover && c.Scope == "user" && !c.DryRun && !a.named && !exists(a.path) {
+		if err := a.startUserFile(); err != nil {
+			return err
+		}
+	}
 	r, err := a.open()
 	if err != nil {
 		return err
@@ -52,7 +61,21 @@ func (c installCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if c.Discover {
+		edit.Notice = strings.TrimSpace("your policy for all projects is " + r.Path() + ". " + edit.Notice)
+	}
 	return a.reportEdit(edit, "installed in", c.DryRun)
+}
+
+// startUserFile gives a user who has no policy the one that init writes.
+func (a *app) startUserFile() (err error) {
+	if a.path, err = trust.UserFile(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(a.path), 0o700); err != nil {
+		return err
+	}
+	return safefile.Create(a.path, starter)
 }
 
 type uninstallCmd struct {

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,6 +15,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testreg"
 )
 
 // Every registry here has a file, so its run log is on and saved to disk.
@@ -27,12 +30,14 @@ var (
 
 func tool(context.Context, hooks.ToolCall) (string, error) { return output, nil }
 
+func pass(context.Context, *hooks.Context) error { return nil }
+
 // engines returns both engines with the same hooks, each for one exact name.
 func engines(b *testing.B, before, after []string) (*hooks.Registry, *baseline) {
 	r, base := hookstest.NewRegistry(b), &baseline{}
 	add := func(kind hooks.Kind, names []string, list *[]baselineHook) {
 		for i, name := range names {
-			_, err := r.Handle(hooks.Hook{Name: fmt.Sprint(kind, i), Kind: kind, Match: name}, func(context.Context, *hooks.Context) error { return nil })
+			_, err := r.Handle(hooks.Hook{Name: fmt.Sprint(kind, i), Kind: kind, Match: name}, pass)
 			require.NoError(b, err)
 			*list = append(*list, newBaselineHook(name))
 		}
@@ -95,6 +100,53 @@ func BenchmarkRunners(b *testing.B) {
 				if err := base.call(context.Background(), event); err != nil {
 					b.Fatal(err)
 				}
+			}
+		})
+	}
+}
+
+// BenchmarkLayers has the same nine gates in one file, and spread over three.
+func BenchmarkLayers(b *testing.B) {
+	for _, files := range []int{1, 3} {
+		b.Run(fmt.Sprint(files), func(b *testing.B) {
+			dir, extends := b.TempDir(), ""
+			var r *hooks.Registry
+			for file := range files {
+				var gates []string
+				for gate := range 9 / files {
+					gates = append(gates, fmt.Sprintf(`{"name":"g%d","kind":"pre_tool","match":"shell","type":"runner"}`, gate))
+				}
+				r = testreg.OpenIn(b, filepath.Join(dir, fmt.Sprint(file)), `{"extends":[`+extends+`],"custom":[`+strings.Join(gates, ",")+`]}`)
+				extends = strconv.Quote(r.Path())
+			}
+			for _, h := range r.List() {
+				if h.Type == hooks.TypeRunner {
+					require.NoError(b, r.Bind(h.ID, pass))
+				}
+			}
+			for b.Loop() {
+				dispatch(b, r, smallCall, 9)
+			}
+		})
+	}
+}
+
+// BenchmarkFeatures has a call that passes the permission gate, with each thing
+// that hooks.json can add to it.
+func BenchmarkFeatures(b *testing.B) {
+	for _, tc := range []struct {
+		name, top, rule string
+		results         int
+	}{
+		{"off", "", "", 1},
+		{"approvals", `"approvals":{},`, "", 2},
+		{"audit", `"audit":{},`, "", 1},
+		{"limit", "", `{"action":"deny","if":"shell","limit":{"calls":1000000000,"per":"session"}}`, 1},
+	} {
+		b.Run(tc.name, func(b *testing.B) {
+			r := testreg.OpenIn(b, b.TempDir(), `{`+tc.top+`"overrides":{"builtin:tool-permission-gate":{"config":{"deny":["@run(sudo)"],"rules":[`+tc.rule+`]}}}}`)
+			for b.Loop() {
+				dispatch(b, r, smallCall, tc.results)
 			}
 		})
 	}

@@ -11,7 +11,7 @@ go test -c -o "$work/" . ../rule ../redact
 go -C ../mcpproxy/interop test -c -tags integration -o "$work/" .
 for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
-	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond|Ifs'
+	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond|Ifs|Layers|Features'
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
 	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench 'Policy|Packs'
 	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan

@@ -29,6 +29,8 @@ var (
 	ErrNotFound = errors.New("no such hook")
 	// ErrNoAsk means that no ask waits, or no answer holds, under the key.
 	ErrNoAsk = errors.New("unknown key")
+	// ErrStale means that the policy has changed since the caller saw it.
+	ErrStale = errors.New("the policy has changed meanwhile")
 	// ErrClosed means that the registry was closed, or failed to open.
 	ErrClosed = errors.New("the hook registry is closed")
 )

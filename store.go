@@ -132,20 +132,19 @@ func (r *Registry) ReplaceRules(old func(Rule) bool, rules ...Rule) error {
 // SetEnabled switches a hook on or off, in hooks.json. A host: id is accepted
 // even if only another process declares it.
 func (r *Registry) SetEnabled(id string, on bool) error {
-	return r.change(func(f *hookfile.File) error {
-		if h, err := r.settable(f, id); err != nil || h.Required && !on {
-			return cmp.Or(err, errRequired(id))
-		}
-		f.SetEnabled(id, on)
-		return nil
-	})
+	return r.change(func(f *hookfile.File) error { return r.enable(f, id, on) })
+}
+
+func (r *Registry) enable(f *hookfile.File, id string, on bool) error {
+	if h, err := r.settable(f, id); err != nil || h.Required && !on {
+		return cmp.Or(err, errRequired(id))
+	}
+	f.SetEnabled(id, on)
+	return nil
 }
 
 // SetOrder gives a hook its place, in hooks.json. Here 0 is an order like any other.
 func (r *Registry) SetOrder(id string, order int) error {
-	if order != int(int32(order)) {
-		return fmt.Errorf("hook %s: the order %d is out of range", id, order)
-	}
 	return r.change(func(f *hookfile.File) error { return r.place(f, id, "", order) })
 }
 
@@ -168,6 +167,54 @@ func (r *Registry) Reorder(kind Kind, ids ...string) error {
 	})
 }
 
+// A Policy sums up hooks.json and the layers above it, as a registry has them now.
+type Policy struct {
+	// Revision changes with the text of any layer. It is the same in every process
+	// that has the same layers.
+	Revision string
+
+	Approvals bool // asks are kept, for [Registry.Answer]
+	Audit     bool // tool calls go to the audit trail
+}
+
+// Policy returns the zero value if the registry is closed. To show hooks that may
+// then be changed by [Registry.Adjust], call it before [Registry.List].
+func (r *Registry) Policy() (p Policy) {
+	_ = r.locked(func() error {
+		p = Policy{r.stack.Revision(), r.load().approvals.on, r.load().audit != nil}
+		return nil
+	})
+	return p
+}
+
+// An Adjustment is a change to one hook. A field that is nil stays as it is.
+type Adjustment struct {
+	ID      string
+	Enabled *bool
+	Order   *int
+}
+
+// Adjust is [Registry.SetEnabled] and [Registry.SetOrder] for changes that a person
+// decided on some time ago. It makes all of them or none, and none if the policy is
+// no longer at that [Policy.Revision]: the error then matches [ErrStale]. No other
+// process can write hooks.json between the check and the change.
+func (r *Registry) Adjust(revision string, changes ...Adjustment) error {
+	return r.change(func(f *hookfile.File) (err error) {
+		if revision != r.stack.Revision() || !bytes.Equal(f.Data, r.stack.Own().Data) {
+			return ErrStale
+		}
+		for _, c := range changes {
+			if err == nil && c.Enabled != nil {
+				err = r.enable(f, c.ID, *c.Enabled)
+			}
+			if err == nil && c.Order != nil {
+				err = r.place(f, c.ID, "", *c.Order)
+			}
+		}
+		return err
+	})
+}
+
 // place sets the order of a hook, which must be of that kind if one is given.
 func (r *Registry) place(f *hookfile.File, id string, kind Kind, order int) error {
 	switch h, err := r.settable(f, id); {
@@ -177,6 +224,8 @@ func (r *Registry) place(f *hookfile.File, id string, kind Kind, order int) erro
 		return fmt.Errorf("%s is a %s hook, not %s", id, h.Kind, kind)
 	case h.Required:
 		return errRequired(id)
+	case order != int(int32(order)):
+		return fmt.Errorf("hook %s: the order %d is out of range", id, order)
 	}
 	f.SetOrder(id, order)
 	return nil

@@ -339,3 +339,25 @@ func TestAReadOnlyFileIsNotReplaced(t *testing.T) {
 	assert.Equal(t, testreg.GatedFile, testreg.ReadFile(t, r.Path()))
 	hookstest.Call(t, r, "t", `{}`).WantBlocked("Bind")
 }
+
+func TestAdjustRefusesWhatWasDecidedOnAnOlderPolicy(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"audit": {}, "custom": [{"name": "a", "kind": "agent"}, {"name": "b", "kind": "agent"}]}`)
+	other, seen := testreg.OpenAgain(t, r), r.Policy()
+	assert.Equal(t, hooks.Policy{Revision: other.Policy().Revision, Audit: true}, seen)
+	changes := []hooks.Adjustment{{ID: "user:a", Enabled: new(false)}, {ID: "user:b", Order: new(5)}}
+
+	require.NoError(t, other.SetOrder("user:a", 7))
+	before := testreg.ReadFile(t, r.Path())
+	assert.ErrorIs(t, r.Adjust(seen.Revision, changes...), hooks.ErrStale, "the registry has not noticed yet")
+	require.NoError(t, r.Reload())
+	assert.ErrorIs(t, r.Adjust(seen.Revision, changes...), hooks.ErrStale)
+	assert.ErrorIs(t, r.Adjust(r.Policy().Revision, changes[0], hooks.Adjustment{ID: "user:c", Order: new(1)}), hooks.ErrNotFound)
+	assert.Equal(t, before, testreg.ReadFile(t, r.Path()))
+
+	require.NoError(t, r.Adjust(r.Policy().Revision, changes...))
+	a, b := testreg.Info(t, r, "user:a"), testreg.Info(t, r, "user:b")
+	assert.Equal(t, []any{true, 7, false, 5}, []any{a.Disabled, a.Order, b.Disabled, b.Order})
+	require.NoError(t, r.Close())
+	assert.Zero(t, r.Policy())
+}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/hookfile"
 	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/vars"
@@ -189,6 +190,15 @@ func (l *Layer) Warnings() (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// Revision returns a digest that is the same for stacks that are equal.
+func (s Stack) Revision() string {
+	var parts []string
+	for _, l := range s {
+		parts = append(parts, l.Name, string(l.Data))
+	}
+	return digest.Of(parts...)
 }
 
 // Equal reports whether two stacks hold the same.

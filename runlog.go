@@ -21,6 +21,7 @@ import (
 	"github.com/hooks/hooks/internal/runlog"
 	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/trail"
 )
 
 // logName is the run log's file, beside hooks.json.
@@ -354,46 +355,58 @@ type AuditFilter struct {
 	HookID            string    // of any hook that ran before the tool
 	Verdicts          []Verdict // any of them
 	Since, Until      time.Time // Until is not included
+
+	// Brief fills in only Version, Time, SessionID, CallID, Tool and Verdict. That
+	// is enough to count calls, and many times quicker.
+	Brief bool
 }
 
+// selects applies all but HookID, for which a brief entry is too little.
 func (f *AuditFilter) selects(e *AuditEntry) bool {
 	return (f.SessionID == "" || e.SessionID == f.SessionID) && (f.CallID == "" || e.CallID == f.CallID) &&
 		(f.Tool == "" || strings.EqualFold(e.Tool, f.Tool)) && (len(f.Verdicts) == 0 || slices.Contains(f.Verdicts, e.Verdict)) &&
-		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until)) &&
-		(f.HookID == "" || e.HookID == f.HookID || slices.ContainsFunc(e.Hooks, func(s AuditStep) bool { return s.HookID == f.HookID }))
+		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
+}
+
+// saw reports whether the hook had a part in the call. An empty id is that of any.
+func (e *AuditEntry) saw(id string) bool {
+	return id == "" || e.HookID == id || slices.ContainsFunc(e.Hooks, func(s AuditStep) bool { return s.HookID == id })
 }
 
 // Audit yields calls of the audit trail, newest first, each with its end. They
 // include those of other processes. It passes over torn lines, which
 // [Registry.VerifyAudit] reports. An error ends it.
 func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
+	f.SessionID, f.CallID = r.Redact(f.SessionID), r.Redact(f.CallID)
 	return func(yield func(AuditEntry, error) bool) {
-		type id struct{ session, call string }
-		ends, f := map[id]*AuditEnd{}, f
-		f.SessionID, f.CallID = r.Redact(f.SessionID), r.Redact(f.CallID)
-		for line, err := range r.trail.Lines(f.SessionID, f.CallID) {
-			var e AuditEntry
-			if err == nil && json.Unmarshal(line, &e) != nil && e.Version <= auditVersion {
-				continue
-			}
-			if e.Version > auditVersion {
-				err = fmt.Errorf("the audit trail has version %d, and this program reads version %d: upgrade it", e.Version, auditVersion)
-			}
+		for call, err := range r.trail.Calls(trail.Query{Version: auditVersion, SessionID: f.SessionID, CallID: f.CallID, HookID: f.HookID}) {
 			if err != nil {
 				yield(AuditEntry{}, err)
 				return
 			}
-			call := id{e.SessionID, e.CallID}
-			if e.End != nil {
-				ends[call] = e.End
-				continue
-			}
-			e.End = ends[call]
-			if delete(ends, call); f.selects(&e) && !yield(e, nil) {
+			if e, ok := f.read(&call); ok && !yield(e, nil) {
 				return
 			}
 		}
 	}
+}
+
+// read decodes a call, if f selects it.
+func (f *AuditFilter) read(call *trail.Call) (AuditEntry, bool) {
+	e := AuditEntry{Version: call.Version, Time: call.Time, Caller: Caller{SessionID: call.SessionID}, CallID: call.ID, Tool: call.Tool}
+	if e.Verdict.UnmarshalText([]byte(call.Verdict)) != nil || !f.selects(&e) {
+		return e, false
+	}
+	if f.Brief { // the clones let go of the block that the line was read in
+		e.SessionID, e.CallID, e.Tool = strings.Clone(e.SessionID), strings.Clone(e.CallID), strings.Clone(e.Tool)
+		return e, true
+	}
+	var full AuditEntry
+	if end := new(endLine); call.End != "" && json.Unmarshal([]byte(call.End), end) == nil {
+		full.End = &end.End
+	}
+	err := json.Unmarshal([]byte(call.Line), &full)
+	return full, err == nil
 }
 
 // An AuditReport is what [Registry.VerifyAudit] found in a chain that holds.
@@ -443,7 +456,7 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 			return nil, err
 		}
 		was, judged := e.gatesVerdict()
-		if f.selects(&e) && now.Verdict != was && (judged || e.Verdict == VerdictPass || e.Verdict == VerdictAllow) {
+		if f.selects(&e) && e.saw(f.HookID) && now.Verdict != was && (judged || e.Verdict == VerdictPass || e.Verdict == VerdictAllow) {
 			changed = append(changed, Replay{e, was, now})
 		}
 	}

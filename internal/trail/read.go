@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/safefile"
@@ -71,36 +72,63 @@ func backward(data []byte) iter.Seq2[int, []byte] {
 	}
 }
 
+// block is how much of a file is read at a time, so that the newest lines of a
+// long trail come at once.
+const block = 256 << 10
+
+// linesBackward yields the lines of p from the last, and reports whether it got
+// to the first.
+func (p part) linesBackward(yield func(string, error) bool) bool {
+	var buf []byte
+	for end, size := p.size, int64(block); end > 0; {
+		start := max(0, end-size)
+		buf = slices.Grow(buf[:0], int(end-start))[:end-start]
+		if _, err := p.ReadAt(buf, start); err != nil {
+			yield("", err)
+			return false
+		}
+		first := 0 // where the first line starts that is all in the block
+		if start > 0 {
+			if first = bytes.IndexByte(buf[:len(buf)-1], '\n') + 1; first == 0 {
+				size *= 2
+				continue
+			}
+		}
+		for _, line := range slices.Backward(slices.Collect(strings.Lines(string(buf[first:])))) {
+			if !yield(line, nil) {
+				return false
+			}
+		}
+		end = start + int64(first)
+	}
+	return true
+}
+
 // Lines yields the lines, torn ones too, newest first. An error ends it. It leaves
 // out those that lack one of the JSON strings in with, which is quicker than to
 // decode them. An empty one is in every line.
-func (t *Trail) Lines(with ...string) iter.Seq2[[]byte, error] {
-	var needles [][]byte
+func (t *Trail) Lines(with ...string) iter.Seq2[string, error] {
+	var needles []string
 	for _, s := range with {
 		if s != "" {
-			needles = append(needles, rawjson.AppendString(nil, s))
+			needles = append(needles, rawjson.Quote(s))
 		}
 	}
-	return func(yield func([]byte, error) bool) {
+	return func(yield func(string, error) bool) {
 		parts, err := t.open()
 		defer closeAll(parts)
-		for _, p := range slices.Backward(parts) {
-			var data []byte
-			if err == nil {
-				data, err = p.read()
-			}
-			if err != nil {
-				break
-			}
-			for _, line := range backward(data) {
-				lacks := slices.ContainsFunc(needles, func(needle []byte) bool { return !bytes.Contains(line, needle) })
-				if !lacks && !yield(line, nil) {
-					return
-				}
-			}
-		}
 		if err != nil {
-			yield(nil, err)
+			yield("", err)
+			return
+		}
+		sieve := func(line string, err error) bool {
+			lacks := err == nil && slices.ContainsFunc(needles, func(needle string) bool { return !strings.Contains(line, needle) })
+			return lacks || yield(line, err)
+		}
+		for _, p := range slices.Backward(parts) {
+			if !p.linesBackward(sieve) {
+				return
+			}
 		}
 	}
 }

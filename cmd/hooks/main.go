@@ -66,6 +66,7 @@ type cli struct {
 	Revoke    revokeCmd    `cmd:"" group:"Approve and audit" help:"Take an answer back."`
 	Trust     trustCmd     `cmd:"" group:"Approve and audit" help:"Let this project's hooks run."`
 	Audit     auditCmd     `cmd:"" group:"Approve and audit" help:"Show, verify or replay the audit trail."`
+	UI        uiCmd        `cmd:"" name:"ui" group:"Approve and audit" help:"Serve a page with the hooks, approvals and activity."`
 
 	Import    importCmd    `cmd:"" group:"Other agents" help:"Copy an agent's hooks into the file."`
 	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent ask these hooks."`

@@ -1,0 +1,62 @@
+package admin
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// filterOf reads the query that calls, the chart and runs share. A parameter that
+// is neither one of those nor among others is an error, since to ignore it would
+// show more than was asked for.
+func filterOf(r *request, others ...string) (f hooks.AuditFilter, query url.Values, err error) {
+	if query, err = url.ParseQuery(r.URL.RawQuery); err != nil {
+		return f, nil, badRequest("the query cannot be read: %v", err)
+	}
+	known := append([]string{"session", "call", "tool", "hook", "verdict", "since", "until"}, others...)
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if !slices.Contains(known, name) {
+			return f, nil, badRequest("there is no parameter %.80q: use %s", name, strings.Join(known, ", "))
+		}
+	}
+	f = hooks.AuditFilter{SessionID: query.Get("session"), CallID: query.Get("call"), Tool: query.Get("tool"), HookID: query.Get("hook")}
+	for name := range strings.FieldsFuncSeq(strings.Join(query["verdict"], ","), func(r rune) bool { return r == ',' }) {
+		var v hooks.Verdict
+		if err := v.UnmarshalText([]byte(name)); err != nil {
+			return f, nil, badRequest("verdict: %v", err)
+		}
+		f.Verdicts = append(f.Verdicts, v)
+	}
+	var badSince, badUntil error
+	f.Since, badSince = moment(query, "since")
+	f.Until, badUntil = moment(query, "until")
+	return f, query, cmp.Or(badSince, badUntil)
+}
+
+func moment(query url.Values, name string) (time.Time, error) {
+	s := query.Get(name)
+	if ago, err := text.ParseDuration(s); err == nil {
+		return time.Now().Add(-ago), nil
+	}
+	t, err := time.Parse(time.RFC3339, s)
+	if err != nil && s != "" {
+		return t, badRequest("%s: %.80q is neither a time such as 2026-01-31T09:00:00Z, nor a duration such as 2h or 7d", name, s)
+	}
+	return t, nil
+}
+
+// number reads a parameter that must lie between least and most.
+func number(query url.Values, name string, usual, least, most int) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(query.Get(name), strconv.Itoa(usual)))
+	if err != nil || n < least || n > most {
+		return 0, badRequest("%s must be a number from %d to %d", name, least, most)
+	}
+	return n, nil
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/hooks/hooks/internal/background"
@@ -14,6 +15,7 @@ import (
 	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/meter"
+	"github.com/hooks/hooks/internal/proc"
 	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/rule"
 	"github.com/hooks/hooks/internal/shell"
@@ -440,4 +442,115 @@ func (d *dispatch) whyNot(e *entry) string {
 		return "it repeats " + d.twin(e).ID
 	}
 	return ""
+}
+
+// RunHook runs one hook as [Registry.Dispatch] would if there were no other,
+// and waits for it even if it is async. An empty c.Kind is the hook's. If the
+// hook is disabled or is not for this event, the result is [StatusSkipped] and
+// says why. It is for trying a hook, not for guarding an action.
+func (r *Registry) RunHook(ctx context.Context, id string, c *Context) (Result, error) {
+	d, e, err := r.newTrial(ctx, id, c)
+	if err != nil {
+		return Result{}, err
+	}
+	tried := *e
+	d.trial, tried.exec = true, e.direct()
+	if why := d.whyNot(e); why != "" {
+		tried.exec, tried.always, tried.parallel, d.argsErr = skip(why), true, false, nil
+	}
+	err = d.runEvent([]*entry{&tried})
+	return d.out.Results[0], err
+}
+
+// Explain returns why the hook would be passed over for the event, or "" if
+// it would run. It runs nothing.
+func (r *Registry) Explain(id string, c *Context) (string, error) {
+	d, e, err := r.newTrial(context.Background(), id, c)
+	if err != nil {
+		return "", err
+	}
+	return d.whyNot(e), nil
+}
+
+func (r *Registry) newTrial(ctx context.Context, id string, c *Context) (dispatch, *entry, error) {
+	s, err := r.current(ctx)
+	if err != nil {
+		return dispatch{}, nil, err
+	}
+	e, err := s.find(id)
+	if err != nil {
+		return dispatch{}, nil, err
+	}
+	c = cmp.Or(c, &Context{})
+	c.Kind = cmp.Or(c.Kind, e.Kind)
+	d, err := r.newDispatch(ctx, c)
+	if err == nil && c.Kind != e.Kind {
+		err = fmt.Errorf("%s is a %s hook, and the event is %s", id, e.Kind, c.Kind)
+	}
+	if c.tool.present {
+		d.argsErr = checkArgs(c.tool.args)
+	}
+	return d, e, err
+}
+
+// A Problem is something that [Registry.Check] found.
+type Problem struct {
+	HookID  string `json:"hook_id,omitempty"` // empty if it is about the file
+	Message string `json:"message"`           // with the fix
+
+	// Blocks is set if the hook will block whatever it is asked about.
+	Blocks bool `json:"blocks"`
+	// NeedsHost is set if the entry is sound, and wants a runner or a model
+	// that this process has not supplied.
+	NeedsHost bool `json:"needs_host"`
+}
+
+// Check looks for what would keep an enabled hook from giving a verdict, for
+// rules and settings that do not do what they seem to, and for files that other
+// users could change. It runs no hook. A registry that
+// is closed, or failed to open, has that as a problem.
+func (r *Registry) Check() []Problem {
+	var problems []Problem
+	s := r.load()
+	for _, path := range s.files {
+		for _, path := range []string{path, filepath.Dir(path)} {
+			if err := proc.CheckWriters(path); err != nil {
+				problems = append(problems, Problem{Message: err.Error()})
+			}
+		}
+	}
+	if s.closed != nil {
+		return append(problems, Problem{Message: s.closed.Error(), Blocks: true})
+	}
+	if s.broken != nil {
+		problems = append(problems, Problem{Message: s.broken.Error(), Blocks: true})
+	}
+	for _, warning := range s.warnings {
+		problems = append(problems, Problem{Message: warning})
+	}
+	for _, e := range s.entries {
+		if e.Disabled {
+			continue
+		}
+		problem, risks := e.problem, []error(nil)
+		if x, ok := e.bare().(checker); ok {
+			risks, problem = x.Check()
+		}
+		if problem != nil {
+			problems = append(problems, Problem{
+				HookID: e.ID, Message: s.redactor.String(problem.Error()),
+				Blocks: e.failureBlocks, NeedsHost: isUnmet(problem),
+			})
+		}
+		for _, risk := range slices.Concat(e.warnings, risks) {
+			problems = append(problems, Problem{HookID: e.ID, Message: s.redactor.String(risk.Error())})
+		}
+	}
+	return problems
+}
+
+// A checker is an executor that depends on more than its entry.
+type checker interface {
+	// Check returns what should be fixed, and why the hook cannot run at all.
+	Check() (risks []error, err error)
 }

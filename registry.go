@@ -23,7 +23,6 @@ import (
 	"github.com/hooks/hooks/internal/layer"
 	"github.com/hooks/hooks/internal/match"
 	"github.com/hooks/hooks/internal/meter"
-	"github.com/hooks/hooks/internal/proc"
 	"github.com/hooks/hooks/internal/record"
 	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/runlog"
@@ -51,12 +50,13 @@ type Registry struct {
 	logDir string                   // where the run log and the records go; empty for memory
 	snap   atomic.Pointer[snapshot] // all that a dispatch reads
 
-	// mu guards the three fields below, from which a snapshot is built. It is
+	// mu guards the four fields below, from which a snapshot is built. It is
 	// held for a change, and never while a hook runs.
-	mu     sync.Mutex
-	stack  layer.Stack
-	hosted []declaration
-	bound  map[string]binding
+	mu      sync.Mutex
+	stack   layer.Stack
+	hosted  map[string]*declaration
+	hostIDs hookfile.IDs
+	bound   map[string]binding
 
 	life     context.Context // ends with Close, with ErrClosed as its cause
 	end      context.CancelCauseFunc
@@ -109,7 +109,9 @@ func failed(err error) (*Registry, error) {
 }
 
 func open(s Store, opts []Option) (_ *Registry, err error) {
-	r := &Registry{store: s, path: store.PathOf(s), bound: map[string]binding{}, inherited: inherit(os.Getenv), unwatch: func() {}}
+	r := &Registry{store: s, path: store.PathOf(s), inherited: inherit(os.Getenv), unwatch: func() {}}
+	r.hosted, r.bound = map[string]*declaration{}, map[string]binding{}
+	r.hostIDs = hookfile.IDs{Source: hookfile.Host, Taken: func(id string) bool { return r.hosted[id] != nil }}
 	if err := r.configure(opts); err != nil {
 		return failed(err)
 	}
@@ -211,7 +213,11 @@ func (r *Registry) Path() string { return r.path }
 // order. Disabled and broken hooks are among them.
 func (r *Registry) List(kinds ...Kind) []Info {
 	var list []Info
-	for _, e := range r.load().entries {
+	entries := r.load().entries
+	if len(kinds) == 0 {
+		list = slices.Grow(list, len(entries))
+	}
+	for _, e := range entries {
 		if len(kinds) == 0 || slices.ContainsFunc(kinds, func(k Kind) bool {
 			known, _ := kind.Parse(k)
 			return known == e.kind
@@ -244,25 +250,41 @@ func (r *Registry) Handle(h Hook, run Runner) (Hook, error) {
 		}
 		h.Type = TypeRunner
 	}
-	err := r.locked(func() (err error) {
-		if h, err = r.admit(h, SourceHost, func(id string) bool { return r.load().byID[id] != nil }); err != nil {
-			return err
-		}
-		r.hosted = append(r.hosted, declaration{Hook: h.clone(), version: version{text: rand.Text()}})
-		if run != nil {
-			r.bound[h.ID] = binding{&run, r.hosted[len(r.hosted)-1].stored()}
-		}
-		r.rebuild()
-		return nil
-	})
+	e, err := r.declare(&h, run)
 	if err != nil {
 		return Hook{}, err
 	}
+	r.warnAbout(e)
 	return h, nil
 }
 
+// declare completes and adds a hook of the host's. It leaves the new snapshot to
+// whoever needs it first, so that many hooks in a row cost one.
+func (r *Registry) declare(h *Hook, run Runner) (_ *entry, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	next := addition{base: r.snap.Load()}
+	if next.base == nil || next.base.closed != nil {
+		return nil, r.load().closed
+	} else if earlier := next.base.pending; earlier != nil {
+		next.base, next.entries = earlier.base, earlier.entries
+	}
+	if *h, err = r.admit(*h, &r.hostIDs); err != nil {
+		return nil, err
+	}
+	decl := declaration{Hook: h.clone(), version: version{text: rand.Text()}}
+	if r.hosted[h.ID] = new(decl); run != nil {
+		r.bound[h.ID], decl.version.runner = binding{&run, decl.stored()}, &run
+	}
+	decl.placeIn(r.stack.Own(), next.base.ownRank())
+	e := r.compile(decl)
+	e.tallies, next.entries = make([]meter.Tally, r.log.Stripes()), append(next.entries, e)
+	r.snap.Store(&snapshot{pending: &next})
+	return e, nil
+}
+
 // admit completes a new hook, or says why it cannot be one.
-func (r *Registry) admit(h Hook, source Source, taken func(id string) bool) (_ Hook, err error) {
+func (r *Registry) admit(h Hook, ids *hookfile.IDs) (_ Hook, err error) {
 	defer func(name string) {
 		if err != nil {
 			err = fmt.Errorf("hook %q: %w", name, err)
@@ -271,10 +293,10 @@ func (r *Registry) admit(h Hook, source Source, taken func(id string) bool) (_ H
 	if h.Kind, err = ParseKind(string(h.Kind)); err != nil {
 		return h, err
 	}
-	if h.Required && source != SourceHost {
+	if h.Required && ids.Source != hookfile.Host {
 		return h, errors.New("only a hook declared with Handle can be Required")
 	}
-	if h.ID, err = hookfile.NewID(string(source), h.ID, h.Name, taken); err != nil {
+	if h.ID, err = ids.New(h.ID, h.Name); err != nil {
 		return h, err
 	}
 	if problem := r.compile(declaration{Hook: h, dir: r.dir}).problem; problem != nil && !isUnmet(problem) {
@@ -337,117 +359,6 @@ func (b binding) runnerFor(h *Hook) *Runner {
 	return b.run
 }
 
-// RunHook runs one hook as [Registry.Dispatch] would if there were no other,
-// and waits for it even if it is async. An empty c.Kind is the hook's. If the
-// hook is disabled or is not for this event, the result is [StatusSkipped] and
-// says why. It is for trying a hook, not for guarding an action.
-func (r *Registry) RunHook(ctx context.Context, id string, c *Context) (Result, error) {
-	d, e, err := r.newTrial(ctx, id, c)
-	if err != nil {
-		return Result{}, err
-	}
-	tried := *e
-	d.trial, tried.exec = true, e.direct()
-	if why := d.whyNot(e); why != "" {
-		tried.exec, tried.always, tried.parallel, d.argsErr = skip(why), true, false, nil
-	}
-	err = d.runEvent([]*entry{&tried})
-	return d.out.Results[0], err
-}
-
-// Explain returns why the hook would be passed over for the event, or "" if
-// it would run. It runs nothing.
-func (r *Registry) Explain(id string, c *Context) (string, error) {
-	d, e, err := r.newTrial(context.Background(), id, c)
-	if err != nil {
-		return "", err
-	}
-	return d.whyNot(e), nil
-}
-
-func (r *Registry) newTrial(ctx context.Context, id string, c *Context) (dispatch, *entry, error) {
-	s, err := r.current(ctx)
-	if err != nil {
-		return dispatch{}, nil, err
-	}
-	e, err := s.find(id)
-	if err != nil {
-		return dispatch{}, nil, err
-	}
-	c = cmp.Or(c, &Context{})
-	c.Kind = cmp.Or(c.Kind, e.Kind)
-	d, err := r.newDispatch(ctx, c)
-	if err == nil && c.Kind != e.Kind {
-		err = fmt.Errorf("%s is a %s hook, and the event is %s", id, e.Kind, c.Kind)
-	}
-	if c.tool.present {
-		d.argsErr = checkArgs(c.tool.args)
-	}
-	return d, e, err
-}
-
-// A Problem is something that [Registry.Check] found.
-type Problem struct {
-	HookID  string `json:"hook_id,omitempty"` // empty if it is about the file
-	Message string `json:"message"`           // with the fix
-
-	// Blocks is set if the hook will block whatever it is asked about.
-	Blocks bool `json:"blocks"`
-	// NeedsHost is set if the entry is sound, and wants a runner or a model
-	// that this process has not supplied.
-	NeedsHost bool `json:"needs_host"`
-}
-
-// Check looks for what would keep an enabled hook from giving a verdict, for
-// rules and settings that do not do what they seem to, and for files that other
-// users could change. It runs no hook. A registry that
-// is closed, or failed to open, has that as a problem.
-func (r *Registry) Check() []Problem {
-	var problems []Problem
-	s := r.load()
-	for _, path := range s.files {
-		for _, path := range []string{path, filepath.Dir(path)} {
-			if err := proc.CheckWriters(path); err != nil {
-				problems = append(problems, Problem{Message: err.Error()})
-			}
-		}
-	}
-	if s.closed != nil {
-		return append(problems, Problem{Message: s.closed.Error(), Blocks: true})
-	}
-	if s.broken != nil {
-		problems = append(problems, Problem{Message: s.broken.Error(), Blocks: true})
-	}
-	for _, warning := range s.warnings {
-		problems = append(problems, Problem{Message: warning})
-	}
-	for _, e := range s.entries {
-		if e.Disabled {
-			continue
-		}
-		problem, risks := e.problem, []error(nil)
-		if x, ok := e.bare().(checker); ok {
-			risks, problem = x.Check()
-		}
-		if problem != nil {
-			problems = append(problems, Problem{
-				HookID: e.ID, Message: s.redactor.String(problem.Error()),
-				Blocks: e.failureBlocks, NeedsHost: isUnmet(problem),
-			})
-		}
-		for _, risk := range slices.Concat(e.warnings, risks) {
-			problems = append(problems, Problem{HookID: e.ID, Message: s.redactor.String(risk.Error())})
-		}
-	}
-	return problems
-}
-
-// A checker is an executor that depends on more than its entry.
-type checker interface {
-	// Check returns what should be fixed, and why the hook cannot run at all.
-	Check() (risks []error, err error)
-}
-
 // A snapshot is the registry at one moment. It never changes, so a dispatch
 // reads it with no lock.
 type snapshot struct {
@@ -470,6 +381,29 @@ type snapshot struct {
 	seesAll bool          // an event is dispatched although no hook is for it
 	broken  *BlockedError // a layer cannot be read, so every gate blocks
 	closed  error
+
+	pending *addition // if set, nothing else is: see load
+}
+
+// An addition is a snapshot that is yet to be made, from another and more hooks.
+type addition struct {
+	base    *snapshot
+	entries []*entry
+
+	once sync.Once
+	sum  *snapshot // apart, so that it does not keep base alive
+}
+
+func (a *addition) make() *snapshot {
+	a.once.Do(func() {
+		a.sum = new(*a.base)
+		a.sum.entries, a.sum.byID = slices.Concat(a.base.entries, a.entries), maps.Clone(a.base.byID)
+		for _, e := range a.entries {
+			a.sum.byID[e.ID] = e
+		}
+		a.sum.index()
+	})
+	return a.sum
 }
 
 func (s *snapshot) ownRank() rank { return rank(len(s.views) - 1) }
@@ -484,10 +418,15 @@ type route struct {
 
 // load returns the newest snapshot. The zero Registry is a closed one.
 func (r *Registry) load() *snapshot {
-	if s := r.snap.Load(); s != nil {
+	switch s := r.snap.Load(); {
+	case s == nil:
+		return &snapshot{closed: ErrClosed}
+	case s.pending != nil:
+		r.snap.CompareAndSwap(s, s.pending.make())
+		return s.pending.make()
+	default:
 		return s
 	}
-	return &snapshot{closed: ErrClosed}
 }
 
 // current returns the snapshot to dispatch on. While Close waits for async
@@ -523,12 +462,7 @@ func (r *Registry) locked(f func() error) error {
 		if e.Disabled || old == e {
 			continue
 		}
-		for _, problem := range append([]error{e.problem}, e.warnings...) {
-			// An unmet need may be met by the host's next call.
-			if problem != nil && !isUnmet(problem) {
-				r.warn("the hook "+e.ID+" has a problem", problem)
-			}
-		}
+		r.warnAbout(e)
 		if old != nil && old.version.runner != nil && e.version.runner == nil && old.version.text != e.version.text {
 			r.warn("the hook "+e.ID+" has changed, so the runner that was bound to it no longer runs", nil)
 		}
@@ -536,10 +470,19 @@ func (r *Registry) locked(f func() error) error {
 	return err
 }
 
+func (r *Registry) warnAbout(e *entry) {
+	for _, problem := range append([]error{e.problem}, e.warnings...) {
+		// An unmet need may be met by the host's next call.
+		if problem != nil && !isUnmet(problem) && !e.Disabled {
+			r.warn("the hook "+e.ID+" has a problem", problem)
+		}
+	}
+}
+
 // rebuild publishes a snapshot of the file and of what the host has declared.
 // An entry that has not changed is kept. The caller holds r.mu.
 func (r *Registry) rebuild() {
-	old := r.snap.Load()
+	old := r.load()
 	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken, approvals: r.keeping()}
 	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
 		s.audit, s.auditor = r.stack[i].Audit, s.views[i+1].redactor
@@ -562,9 +505,6 @@ func (r *Registry) rebuild() {
 		}
 		s.entries, s.byID[e.ID] = append(s.entries, e), e
 	}
-	slices.SortFunc(s.entries, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.version.rank, b.version.rank), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
-	})
 	s.index()
 	maps.DeleteFunc(r.bound, func(id string, _ binding) bool { return s.byID[id] == nil })
 
@@ -576,8 +516,14 @@ func (r *Registry) rebuild() {
 	}
 }
 
+// index puts the entries in order, and works out all that follows from them.
 func (s *snapshot) index() {
+	slices.SortFunc(s.entries, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.version.rank, b.version.rank), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
+	})
 	s.twins = map[*entry][]*entry{}
+	clear(s.lineups[:])
+	clear(s.topRank[:])
 	copies := map[string][]*entry{}
 	for _, e := range s.entries {
 		if e.Disabled || e.dormant {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -367,4 +368,26 @@ func TestABindingIsForTheHookThatItWasGivenTo(t *testing.T) {
 		want := map[bool]hooks.Verdict{true: hooks.VerdictAllow, false: hooks.VerdictNone}[tc.holds]
 		assert.Equal(t, want, hookstest.Call(t, r, "t", `{}`).Verdict(), "%+v", tc)
 	}
+}
+
+func TestAHookHoldsAsSoonAsHandleReturns(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"overrides":{"host:gate-400":{"enabled":false}}}`)
+	var hosts sync.WaitGroup
+	for host := range 4 {
+		hosts.Go(func() {
+			for i := range 100 {
+				call := hooks.ToolCall{Name: fmt.Sprint("t", host, "_", i)}
+				h, err := r.Handle(hooks.Hook{Name: "gate", Kind: hooks.KindPreTool, Match: call.Name}, hookstest.Deny("no").Run)
+				if assert.NoError(t, err) && i%10 == 9 {
+					_, out, _ := hooks.BeforeTool(t.Context(), r, call)
+					assert.Equal(t, h.ID != "host:gate-400", out.Blocked, h.ID)
+				}
+			}
+		})
+	}
+	hosts.Wait()
+	assert.Len(t, slices.DeleteFunc(r.List(), func(h hooks.Info) bool { return h.Source != hooks.SourceHost }), 400)
+	require.NoError(t, r.Remove("host:gate-7"))
+	assert.Equal(t, "host:gate-7", hookstest.Handle(t, r, hooks.Hook{Name: "gate"}, hookstest.Pass()))
 }

@@ -62,7 +62,7 @@ func (r *Registry) Register(h Hook) (Hook, error) {
 	h.Order = cmp.Or(h.Order, hookfile.DefaultOrder)
 	wanted := h
 	err := r.change(func(f *hookfile.File) (err error) {
-		if h, err = r.admit(wanted, SourceUser, func(id string) bool { return f.Hook(id) != nil }); err != nil {
+		if h, err = r.admit(wanted, &hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool { return f.Hook(id) != nil }}); err != nil {
 			return err
 		}
 		return f.Put(h.stored())
@@ -83,8 +83,9 @@ func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 		for _, h := range f.Hooks {
 			going[h.ID] = old(hookOf(&h.Entry))
 		}
+		ids := hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool { return f.Hook(id) != nil && !going[id] }}
 		for _, h := range hooks {
-			h, err := r.admit(h, SourceUser, func(id string) bool { return f.Hook(id) != nil && !going[id] })
+			h, err := r.admit(h, &ids)
 			if err != nil {
 				return err
 			}
@@ -156,10 +157,12 @@ func (r *Registry) Reorder(kind Kind, ids ...string) error {
 		return err
 	}
 	return r.change(func(f *hookfile.File) error {
+		placed := map[string]bool{}
 		for i, id := range ids {
-			if slices.Contains(ids[:i], id) {
+			if placed[id] {
 				return fmt.Errorf("%s is given twice", id)
 			}
+			placed[id] = true
 			if err := r.place(f, id, kind, 10*(i+1)); err != nil {
 				return err
 			}
@@ -226,7 +229,8 @@ func (r *Registry) Remove(id string) error {
 			if _, err := r.load().find(id); err != nil {
 				return err
 			}
-			r.hosted = slices.DeleteFunc(r.hosted, func(decl declaration) bool { return decl.ID == id })
+			delete(r.hosted, id)
+			r.hostIDs.Freed()
 			r.rebuild()
 			return nil
 		})
@@ -356,13 +360,7 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		if decl.builtin == BuiltinPermissions {
 			decl.version.files = strings.Join(s.files, "\n")
 		}
-		if decl.layer, decl.dir, decl.vetted, decl.version.rank = l.Name, l.Dir, l.Chosen, at; l.Name != "" {
-			decl.ID += "@" + l.Name
-		}
-		if o := l.Overrides[strings.TrimSuffix(decl.ID, "@"+l.Name)]; o != nil && !decl.Required && sourceOf(decl.ID) != SourceUser {
-			decl.problem, decl.config, decl.version.override = o.Problem, o.Config, o.Text
-			decl.Order, decl.Disabled = *cmp.Or(o.Order, &decl.Order), !*cmp.Or(o.Enabled, new(!decl.Disabled))
-		}
+		decl.placeIn(l, at)
 		if above := recording[decl.builtin]; above != "" {
 			// Its bounds would cut the records of the higher one short.
 			if !decl.Disabled && decl.config != nil {
@@ -390,7 +388,7 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		}
 		if l.Name == "" {
 			for _, decl := range r.hosted {
-				add(decl, l, at)
+				add(*decl, l, at)
 			}
 		}
 		for i := range l.Hooks {
@@ -403,6 +401,17 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		all = append(all, guard)
 	}
 	return all
+}
+
+// placeIn makes the hook one of that layer, under its overrides.
+func (decl *declaration) placeIn(l *layer.Layer, at rank) {
+	if decl.layer, decl.dir, decl.vetted, decl.version.rank = l.Name, l.Dir, l.Chosen, at; l.Name != "" {
+		decl.ID += "@" + l.Name
+	}
+	if o := l.Overrides[strings.TrimSuffix(decl.ID, "@"+l.Name)]; o != nil && !decl.Required && sourceOf(decl.ID) != SourceUser {
+		decl.problem, decl.config, decl.version.override = o.Problem, o.Config, o.Text
+		decl.Order, decl.Disabled = *cmp.Or(o.Order, &decl.Order), !*cmp.Or(o.Enabled, new(!decl.Disabled))
+	}
 }
 
 // watchStores has the registry follow the stores that report their changes.

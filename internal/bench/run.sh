@@ -13,6 +13,7 @@ for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
 	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond|Ifs|Layers|Features'
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
+	"$work/bench.test" -test.run '^$' -test.benchtime 100ms -test.bench Growth
 	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench 'Policy|Packs'
 	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan
 	if command -v npm >/dev/null; then

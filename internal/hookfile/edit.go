@@ -46,6 +46,7 @@ func (f *File) Put(e Entry) error {
 	if h := f.Hook(e.ID); h != nil {
 		h.node.Replace(raw)
 	} else {
+		f.places[e.ID] = len(f.Hooks)
 		f.Hooks = append(f.Hooks, Hook{Entry: e, node: f.doc.Root.Ensure("custom", "[]").Append(raw)})
 	}
 	return nil

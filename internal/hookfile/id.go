@@ -24,35 +24,51 @@ func SourceOf(id string) string {
 	return User
 }
 
-// NewID returns the id for a new hook of that source: the one wanted, or else
+// IDs gives ids to the new hooks of one source.
+type IDs struct {
+	Source string
+	Taken  func(id string) bool
+
+	// last has the number of the latest id for each name, so that many hooks of one
+	// name do not try all the earlier ids.
+	last map[string]int
+}
+
+// New returns the id for a new hook of that source: the one wanted, or else
 // one made from its name.
-func NewID(source, wanted, name string, taken func(id string) bool) (string, error) {
-	id, prefix := wanted, source+":"
+func (ids *IDs) New(wanted, name string) (string, error) {
+	id, prefix := wanted, ids.Source+":"
 	switch {
 	case wanted == "" && strings.TrimSpace(name) == "":
 		return "", errors.New("it needs a name")
 	case wanted == "":
-		id = freeID(source, name, taken)
+		id = ids.free(name)
 	case !strings.Contains(wanted, ":"):
 		id = prefix + wanted
 	case !strings.HasPrefix(wanted, prefix):
 		return "", fmt.Errorf("its id must start with %q", prefix)
 	}
-	if source == Host {
+	if ids.Source == Host {
 		id = strings.ToLower(id) // it is a key of "overrides", where case does not count
 	}
-	if taken(id) {
+	if ids.Taken(id) {
 		return "", fmt.Errorf("the id %q is taken", id)
 	}
 	return id, nil
 }
 
-// freeID returns the first id for a name that is not taken.
-func freeID(source, name string, taken func(id string) bool) string {
-	base := source + ":" + Slug(name)
+// Freed must be called once an id is no longer taken.
+func (ids *IDs) Freed() { clear(ids.last) }
+
+// free returns the first id for a name that is not taken.
+func (ids *IDs) free(name string) string {
+	base := ids.Source + ":" + Slug(name)
 	id := base
-	for n := 2; taken(id); n++ {
-		id = base + "-" + strconv.Itoa(n)
+	for n := max(2, ids.last[base]); ids.Taken(id); n++ {
+		if ids.last == nil {
+			ids.last = map[string]int{}
+		}
+		id, ids.last[base] = base+"-"+strconv.Itoa(n), n
 	}
 	return id
 }

@@ -43,7 +43,8 @@ type File struct {
 	Approvals *Approvals    // nil if asks are not kept
 	Audit     *trail.Limits // nil if there is no audit trail
 
-	doc *jsonfile.Doc
+	doc    *jsonfile.Doc
+	places map[string]int // in Hooks, by id
 }
 
 // Approvals holds the settings under "approvals".
@@ -102,7 +103,7 @@ func (f *File) Blank() bool { return f.doc.Root == nil }
 
 // Hook returns the item of "custom" with that id, or nil.
 func (f *File) Hook(id string) *Hook {
-	if i := slices.IndexFunc(f.Hooks, func(h Hook) bool { return h.ID == id }); i >= 0 {
+	if i, ok := f.places[id]; ok {
 		return &f.Hooks[i]
 	}
 	return nil
@@ -137,13 +138,12 @@ func (f *File) checkTop() error {
 }
 
 func (f *File) readCustom(list *jsonfile.Node) error {
-	if list.IsNull() {
+	if f.places = map[string]int{}; list.IsNull() {
 		return nil
 	}
 	if !list.IsArray() {
 		return lineError(list, `"custom" must be a list of hooks, in brackets`)
 	}
-	taken := map[string]bool{}
 	for _, n := range list.Items {
 		h, err := readHook(n)
 		if err != nil {
@@ -154,20 +154,21 @@ func (f *File) readCustom(list *jsonfile.Node) error {
 			h.Text += h.Dialect
 		}
 		if h.ID != "" {
-			if taken[h.ID] {
+			if f.Hook(h.ID) != nil {
 				return lineError(n, "the id %q is repeated: change one, or leave it out", h.ID)
 			}
 			if SourceOf(h.ID) != User {
 				return lineError(n, `the id %q belongs under "overrides"`, h.ID)
 			}
-			taken[h.ID] = true
+			f.places[h.ID] = len(f.Hooks)
 		}
 		f.Hooks = append(f.Hooks, h)
 	}
+	ids := IDs{Source: User, Taken: func(id string) bool { return f.Hook(id) != nil }}
 	for i := range f.Hooks {
 		if h := &f.Hooks[i]; h.ID == "" {
-			h.ID = freeID(User, h.Name, func(id string) bool { return taken[id] })
-			taken[h.ID] = true
+			h.ID = ids.free(h.Name)
+			f.places[h.ID] = i
 		}
 	}
 	return nil

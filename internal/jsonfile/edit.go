@@ -98,7 +98,9 @@ func (n *Node) add(key, raw string) *Node {
 		item.comma, last.comma = last.comma, true
 	}
 	item.before, n.tail = comments+separator, gap
-	n.Items = append(n.Items, item)
+	if n.Items = append(n.Items, item); n.IsObject() {
+		n.note(item)
+	}
 	item.Replace(raw)
 	return item
 }
@@ -119,7 +121,7 @@ func (n *Node) Replace(raw string) {
 		panic("jsonfile: the value is not JSON: " + err.Error())
 	}
 	fresh := (&builder{doc: n.doc, src: raw}).node(&v, nil)
-	n.kind, n.literal, n.Items, n.tail = fresh.kind, fresh.literal, fresh.Items, fresh.tail
+	n.kind, n.literal, n.Items, n.byKey, n.tail = fresh.kind, fresh.literal, fresh.Items, fresh.byKey, fresh.tail
 	for _, item := range n.Items {
 		item.parent = n
 	}
@@ -128,7 +130,7 @@ func (n *Node) Replace(raw string) {
 // Remove takes n out of its object or array. The comments around it stay.
 func (n *Node) Remove() {
 	p, i := n.parent, n.index()
-	p.Items = slices.Delete(p.Items, i, i+1)
+	p.Items, p.byKey = slices.Delete(p.Items, i, i+1), nil
 	next := &p.tail
 	switch {
 	case i < len(p.Items):

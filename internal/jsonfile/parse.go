@@ -36,6 +36,7 @@ type Node struct {
 
 	doc    *Doc
 	parent *Node
+	byKey  map[string][]*Node // the members of a large object, by their folded names
 
 	// A node is written as before, head, its value, after and its comma.
 	// The value is literal, or Items and tail between brackets.
@@ -162,9 +163,25 @@ func (b *builder) node(v *hujson.Value, parent *Node) *Node {
 				b.err = fmt.Errorf("line %d: the key %q is repeated: keep one", item.Line, item.Key)
 			}
 			seen[item.Key] = true
+			n.note(item)
 		}
 	}
 	return n
+}
+
+// note makes a new member of n quick to find, once there are many.
+func (n *Node) note(item *Node) {
+	members := []*Node{item}
+	if n.byKey == nil {
+		if len(n.Items) < 32 {
+			return
+		}
+		n.byKey, members = map[string][]*Node{}, n.Items
+	}
+	for _, m := range members {
+		key := text.Fold(m.Key)
+		n.byKey[key] = append(n.byKey[key], m)
+	}
 }
 
 // IsObject reports whether n is an object.
@@ -191,7 +208,11 @@ func (n *Node) Get(key string) *Node {
 		return nil
 	}
 	var found *Node
-	for _, item := range n.Items {
+	members := n.Items
+	if n.byKey != nil {
+		members = n.byKey[text.Fold(key)]
+	}
+	for _, item := range members {
 		if item.Key == key || found == nil && strings.EqualFold(item.Key, key) {
 			found = item
 		}

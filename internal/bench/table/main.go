@@ -31,6 +31,10 @@ type line struct {
 	over, under   figure
 }
 
+func growth(name, benchmark string) line {
+	return line{"4,000 hooks: " + name, "time / that with 400", seconds("Growth/" + benchmark + "/4000"), seconds("Growth/" + benchmark + "/400")}
+}
+
 var table = []line{
 	{"no hook matches, of 1", "allocations", allocs("NoMatch/1"), one},
 	{"no hook matches, of 1,000", "allocations", allocs("NoMatch/1000"), one},
@@ -45,6 +49,8 @@ var table = []line{
 	{"one rule, with `approvals`", "time / that without", seconds("Features/approvals"), seconds("Features/off")},
 	{"one rule, with `audit`", "time / that without", seconds("Features/audit"), seconds("Features/off")},
 	{"one rule, with a `limit`", "time / that without", seconds("Features/limit"), seconds("Features/off")},
+	growth("opening a file", "load"), growth("`Handle` for each", "handle"), growth("one `Replace`", "replace"),
+	growth("`Reorder`, in the file", "reorder"), growth("`Handle` and `Reorder`", "reorderHosted"), growth("`List`", "list"),
 	{"command, 1 KB", "ours / bare os/exec", seconds("Command/1KB"), seconds("Command/exec")},
 	{"command, 10 MB", "time / that of 1 MB", seconds("Command/10MB"), seconds("Command/1MB")},
 	{"command, 10 MB", "bytes allocated / payload", figure{benchmark: "Command/10MB", unit: "B/op"}, figure{constant: 1e7}},

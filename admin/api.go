@@ -15,7 +15,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/text"
 )
 
 // maxBody is the size of the largest request.
@@ -147,7 +146,7 @@ func (h *handler) describe(err error) string {
 	if err == nil {
 		return ""
 	}
-	return text.Ends(h.registry.Redact(err.Error()), 2000)
+	return fmt.Sprintf("%.2000s", h.registry.Redact(err.Error()))
 }
 
 // reply fails only if it has written nothing.

@@ -24,10 +24,7 @@ type approvalList struct {
 type ask struct {
 	hooks.KeptAsk
 	Fields []field `json:"fields"`
-
-	// These two are for a tool call that waits.
-	Effects []hooks.Effect `json:"effects,omitempty"`
-	Doubt   string         `json:"doubt,omitempty"`
+	Doubt  string  `json:"doubt,omitempty"` // why the effects of a call that waits may not be all
 }
 
 func (h *handler) listApprovals(r *request) (approvalList, error) {
@@ -38,7 +35,7 @@ func (h *handler) listApprovals(r *request) (approvalList, error) {
 	}
 	list := approvalList{Waiting: []ask{}, Grants: []ask{}, Error: h.describe(errors.Join(unreadAsks, unreadGrants))}
 	for _, k := range waiting {
-		list.Waiting = append(list.Waiting, h.withEffects(k))
+		list.Waiting = append(list.Waiting, h.withDoubt(k))
 	}
 	for _, k := range slices.Backward(grants) {
 		list.Grants = append(list.Grants, askOf(k))
@@ -48,11 +45,13 @@ func (h *handler) listApprovals(r *request) (approvalList, error) {
 
 func askOf(k hooks.KeptAsk) ask { return ask{KeptAsk: k, Fields: fieldsOf(k.Args)} }
 
-func (h *handler) withEffects(k hooks.KeptAsk) ask {
+// withDoubt reads the call again, as an ask does not keep its doubt. The effects
+// stay those of the ask: masking may have taken a command out of the arguments.
+func (h *handler) withDoubt(k hooks.KeptAsk) ask {
 	a := askOf(k)
 	if k.Tool != "" {
 		x, err := h.registry.ExplainCall(hooks.ToolCall{Name: k.Tool, Source: k.Source, Args: k.Args, Scope: hooks.Scope(k.Caller)})
-		a.Effects, a.Doubt = x.Effects, cmp.Or(h.describe(err), x.Doubt)
+		a.Doubt = cmp.Or(h.describe(err), x.Doubt)
 	}
 	return a
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/text"
 )
 
 // filterOf reads the query that calls, the chart and runs share. A parameter that
@@ -40,10 +39,14 @@ func filterOf(r *request, others ...string) (f hooks.AuditFilter, query url.Valu
 	return f, query, cmp.Or(badSince, badUntil)
 }
 
+// moment reads a parameter that is a time, or how long ago that was.
 func moment(query url.Values, name string) (time.Time, error) {
 	s := query.Get(name)
-	if ago, err := text.ParseDuration(s); err == nil {
+	if ago, err := time.ParseDuration(s); err == nil && ago > 0 {
 		return time.Now().Add(-ago), nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(s, "d"), 10, 16); err == nil && strings.HasSuffix(s, "d") {
+		return time.Now().UTC().AddDate(0, 0, -int(days)), nil
 	}
 	t, err := time.Parse(time.RFC3339, s)
 	if err != nil && s != "" {

@@ -99,6 +99,8 @@ func stateOf(h *hooks.Info, problems []hooks.Problem) string {
 	switch {
 	case h.Disabled:
 		return "off"
+	case slices.ContainsFunc(problems, func(p hooks.Problem) bool { return p.NeedsHost }):
+		return "unbound" // here; under "hooks ui", the host that binds it is another process
 	case h.Problem != nil || slices.ContainsFunc(problems, func(p hooks.Problem) bool { return p.Blocks }):
 		return "broken"
 	case h.Executable && h.Shadow:

@@ -29,7 +29,7 @@ export function mount(root, app) {
       h("button", { type: "button", class: kind, disabled: settling !== null, onclick: (e) => answer(ask, e.currentTarget.form, body, done) }, text);
     const approve = (span, text, kind) => button(text, kind, { approved: true, for: span }, `Approved ${spans[span]}. The agent can make the call again.`);
     return h("form", { class: "answer", key: "answer", onsubmit: (e) => e.preventDefault() },
-      field("Reason", h("input", { name: "reason", maxlength: 2000, autocomplete: "off", placeholder: "Optional. If you reject, the agent is told." })),
+      field("Reason (optional)", h("input", { name: "reason", maxlength: 2000, autocomplete: "off", placeholder: "The agent reads it if you reject" })),
       h("div", { class: "buttons" },
         approve("once", "Approve once", "primary"), approve("session", "For this session", ""), approve("always", "Always", ""),
         button("Reject", "danger", { approved: false }, "Rejected. The agent is told when it tries again.")));

@@ -40,7 +40,7 @@ function callDetail(call) {
 }
 
 function steps({ hooks = [], end }) {
-  if (hooks.length === 0 && !end) return h("p", { class: "muted" }, "No hook was for this call.");
+  if (hooks.length === 0 && !end) return h("p", { class: "muted" }, "No hook matched this call.");
   const longest = Math.max(1, ...[...hooks, ...(end?.hooks ?? [])].map((step) => step.duration_ns));
   const item = (mark, name, detail, took) => h("li", {}, mark, h("div", { class: "about" }, h("div", { class: "title" }, name), detail && h("p", { class: "muted" }, detail)), took);
   const step = (s) =>
@@ -57,7 +57,7 @@ export function runRow(run, key, open, toggle) {
   return row(key, open, toggle, [
     time(run.started_at), idle ? tag(run.status) : verdictTag(run.verdict),
     h("span", { class: "line" }, h("strong", {}, run.name || run.hook_id), " ", code(run.target_event), " ", h("span", { class: "muted" }, run.detail)),
-    h("span", { class: "marks" }, run.shadow && tag("shadow", "none"), run.recheck && tag("asked again", "accent"), h("span", { class: "muted" }, duration(run.duration_ns))),
+    h("span", { class: "marks" }, run.shadow && tag("shadow", "none"), run.recheck && tag("asked again", "accent"), run.duration_ns > 0 && h("span", { class: "muted" }, duration(run.duration_ns))),
   ], () => [
     run.detail && h("p", { class: `outcome ${run.verdict}` }, sentence(run.detail)),
     run.output && h("pre", { class: "args" }, run.output),

@@ -15,7 +15,7 @@ const classes = {
   observer: "A deny becomes feedback.",
 };
 
-const tones = { on: "allow", broken: "deny", shadow: "none" };
+const tones = { on: "allow", broken: "deny", unbound: "ask", shadow: "none" };
 
 export function mount(root, app) {
   let list, rules;
@@ -57,8 +57,8 @@ export function mount(root, app) {
       draw();
     };
     render(root,
-      list.problems.filter((problem) => !list.error?.includes(problem)).map((problem) => notice("warn", sentence(problem))),
-      hooks.length === 0 && empty("hooks", "No hook runs yet", "Start with the default packs by ", code("hooks init"), ", or add your own with ", code("hooks add"), "."),
+      list.problems.filter((text) => !list.error?.includes(text)).map((text) => notice("warn", sentence(text))),
+      hooks.length === 0 && empty("hooks", "No hook runs yet", "Switch on some of the packs below in hooks.json, or add a hook of your own with ", code("hooks add"), "."),
       [...new Set(hooks.map((hook) => hook.kind))].map((kind) => {
         const line = hooks.filter((hook) => hook.kind === kind);
         return section(kind, code(kind), h("p", {}, tag(line[0].class), " ", classes[line[0].class]), h("ol", { class: "card rows" }, line.map(row)));
@@ -84,8 +84,12 @@ function describe(hook) {
     details.length > 0 && h("p", { class: "details" }, details.map(([name, value]) => h("span", {}, h("span", { class: "muted" }, name), " ", code(value)))),
     hook.state === "inactive" && h("p", { class: "remark" }, icon("info"), h("span", {}, 'It runs once hooks.json gives it a "config" under "overrides".')),
     hook.locked && h("p", { class: "remark" }, icon("lock"), h("span", {}, hook.locked)),
-    hook.problems.map((p) =>
-      h("p", { class: `remark ${p.blocks ? "bad" : "warn"}` }, icon("warning"), h("span", {}, p.blocks && "It blocks every call that it sees. ", sentence(p.message)))));
+    hook.problems.map(problem));
+}
+
+function problem({ message, blocks, needs_host: unbound }) {
+  const outcome = unbound ? "Wherever it is not bound, it blocks every call that it sees. " : "It blocks every call that it sees. ";
+  return h("p", { class: `remark ${blocks && !unbound ? "bad" : "warn"}` }, icon("warning"), h("span", {}, blocks && outcome, sentence(message)));
 }
 
 // usage has the counts of this process. Under "hooks ui", which runs no hook, it

@@ -66,7 +66,6 @@ func TestApproveOnAPhoneAndRevoke(t *testing.T) {
 			require.NoError(t, err)
 		}
 		if tc.again {
-			p.do(chromedp.Reload()) // so that nothing moves under the click
 			p.sees(".empty", "Nothing is waiting")
 			p.click(".grant button", "Revoke")
 			p.sees("#toast", "Revoked")

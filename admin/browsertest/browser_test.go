@@ -19,7 +19,7 @@ import (
 )
 
 // patience is how long anything may take on a machine that is busy.
-const patience = 12 * time.Second
+const patience = time.Minute
 
 var closeBrowser = func() {}
 
@@ -150,17 +150,30 @@ func (p *tab) idle() {
 	await[bool](p, `!document.querySelector("[aria-busy]")`)
 }
 
-// click uses the mouse, once the element can be clicked and nothing covers it.
+// click uses the mouse, once the element can be clicked and nothing covers it. If
+// the page moves between the aim and the click, that one is dropped, and it aims again.
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
-	p.idle()
-	at := await[[2]float64](p, `(e => {
-		if (!e || e.disabled) return false;
-		e.scrollIntoView({block: "center"});
-		const r = e.getBoundingClientRect(), at = [r.x + r.width / 2, r.y + r.height / 2];
-		return e.contains(document.elementFromPoint(...at)) && at;
-	})(`+finding(selector, text)+`)`)
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
+	for range 10 {
+		p.idle()
+		at := await[[2]float64](p, `(e => {
+			if (!e || e.disabled) return false;
+			e.scrollIntoView({block: "center"});
+			const r = e.getBoundingClientRect(), at = [r.x + r.width / 2, r.y + r.height / 2];
+			if (!e.contains(document.elementFromPoint(...at))) return false;
+			window.aim = {hit: false, over: new AbortController()};
+			addEventListener("click", event => {
+				aim.hit = e.contains(event.target);
+				if (!aim.hit) event.preventDefault(), event.stopPropagation();
+			}, {capture: true, signal: aim.over.signal});
+			return at;
+		})(`+finding(selector, text)+`)`)
+		p.do(chromedp.MouseClickXY(at[0], at[1]))
+		if eval[bool](p, `aim.over.abort(), aim.hit`) {
+			return
+		}
+	}
+	p.t.Fatalf("%s %q never held still for a click", selector, text)
 }
 
 // fill types over what a field holds.

@@ -98,7 +98,7 @@ func TestLocksProblemsCountsAndPacks(t *testing.T) {
 	p := h.open("hooks")
 	p.sees(hookRow("user:theirs@company"), "layer company", "can only be changed there")
 	p.sees(hookRow(required), "The host requires it", "1 run", "on average", "1 blocked")
-	p.sees(hookRow("user:unbound"), "broken", "the host must call Bind")
+	p.sees(hookRow("user:unbound"), "unbound", "Wherever it is not bound", "the host must call Bind")
 	p.sees(hookRow("user:theirs@company") + " [role=switch]:disabled")
 	p.sees(hookRow(required) + " [role=switch]:disabled")
 	p.sees(hookRow(hooks.BuiltinPermissions) + " [data-key=up][aria-disabled=true]")

@@ -137,7 +137,7 @@ func busyShop(t *testing.T) *host {
 		}
 		h.call("fix-checkout", call[0], call[1])
 	}
-	ago.Store(int64(time.Minute))
+	ago.Store(int64(20 * time.Second))
 	refund := `{"order":"A-10382","amount":4200,"currency":"EUR"}`
 	_, err := h.Answer(t.Context(), h.ask("ticket-5521", "refund", refund), hooks.Answer{Approved: true, By: operator, For: hooks.ForSession, Reason: "The parcel was lost."})
 	require.NoError(t, err)

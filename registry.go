@@ -200,7 +200,7 @@ func (r *Registry) release(ctx context.Context) error {
 	r.outside.Close()
 	r.background.Abandon()
 	r.reloader.Wait()
-	if err := r.log.Close(); err != nil {
+	if err := r.log.Close(ctx); err != nil {
 		return fmt.Errorf("cannot save the run log: %w", err)
 	}
 	return nil

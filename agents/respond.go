@@ -18,6 +18,7 @@ import (
 	"github.com/hooks/hooks/internal/journal"
 	"github.com/hooks/hooks/internal/managed"
 	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/runlog"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -201,7 +202,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		if r, err = rs.open(ctx, p, c); err != nil {
 			return err
 		}
-		defer func() { err = cmp.Or(err, r.Shutdown(ctx)) }()
+		defer func() { err = cmp.Or(err, r.Shutdown(runlog.Hurry(ctx))) }()
 	}
 	x.update(func(p *progress) { p.registry, p.call = r.Registry, c })
 	if p.prompts != nil && c.kind == hooks.KindPreTool {

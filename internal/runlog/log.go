@@ -4,6 +4,7 @@ package runlog
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"slices"
 	"sync"
@@ -99,7 +100,7 @@ func (l *Log[T]) Add(stripe int, records []T) {
 	s.mu.Unlock()
 
 	if l.config.Path != "" && !l.dirty.Load() && l.dirty.CompareAndSwap(false, true) {
-		l.timer.Store(time.AfterFunc(saveDelay, func() { _ = l.save(false) }))
+		l.timer.Store(time.AfterFunc(saveDelay, func() { _ = l.save(false, false) }))
 	}
 }
 
@@ -137,21 +138,21 @@ func (l *Log[T]) All() []T {
 }
 
 // Close saves the log for the last time. Later records stay in memory.
-func (l *Log[T]) Close() error {
+func (l *Log[T]) Close(ctx context.Context) error {
 	if t := l.timer.Load(); t != nil {
 		t.Stop()
 	}
-	return l.save(true)
+	return l.save(true, ctx.Value(hurryKey{}) != nil)
 }
 
-func (l *Log[T]) save(last bool) error {
+func (l *Log[T]) save(last, hurried bool) error {
 	l.mu.Lock()
 	var damage, err error
 	if !l.closed && l.config.Path != "" {
 		l.closed = last
 		l.dirty.Store(last)
 		if l.collect(); len(l.unsaved) > 0 {
-			if damage, err = l.write(l.unsaved); err == nil {
+			if damage, err = l.write(l.unsaved, hurried); err == nil {
 				l.unsaved = nil
 			}
 		}

@@ -1,6 +1,7 @@
 package runlog_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -39,14 +40,55 @@ func TestLogsThatShareAFileKeepTheNewestOfBoth(t *testing.T) {
 		l := logs[i%2]
 		l.Add(i%l.Stripes(), []run{{time.Date(2020, 1, 1, 0, 0, second, 0, time.UTC), fmt.Sprint("at ", second)}})
 	}
-	require.NoError(t, errors.Join(logs[0].Close(), logs[1].Close()))
+	require.NoError(t, errors.Join(logs[0].Close(t.Context()), logs[1].Close(t.Context())))
 
-	var names []string
-	for _, r := range open(t, path).All() {
-		names = append(names, r.Name)
-	}
-	assert.Equal(t, []string{"AT 5", "AT 4", "old"}, names)
+	assert.Equal(t, []string{"AT 5", "AT 4", "old"}, names(t, path))
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Contains(t, string(data), "later_field")
+}
+
+func names(t *testing.T, path string) (all []string) {
+	for _, r := range open(t, path).All() {
+		all = append(all, r.Name)
+	}
+	return all
+}
+
+func TestAHurriedSaveLeavesALargeFileAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "runs.json")
+	large := `[{"started_at":"2020-01-01T00:00:02Z","Name":"old","padding":"` + strings.Repeat("x", 80_000) + `"}]`
+	require.NoError(t, os.WriteFile(path, []byte(large), 0o600))
+	save := func(ctx context.Context, second int, name string) {
+		l := open(t, path)
+		l.Add(0, []run{{time.Date(2020, 1, 1, 0, 0, second, 0, time.UTC), name}})
+		require.NoError(t, l.Close(ctx))
+	}
+	read := func(path string) string {
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		return string(data)
+	}
+	hurried := runlog.Hurry(t.Context())
+
+	save(hurried, 3, "a")
+	require.NoError(t, os.WriteFile(path+".new", []byte(read(path+".new")+"\n"+`{"started_at":"2020-01-01T00:00:09Z","Na`), 0o600))
+	save(hurried, 1, "b")
+	assert.Equal(t, large, read(path))
+	assert.Equal(t, []string{"A", "old", "B"}, names(t, path), "the torn line costs no other")
+
+	backlog := read(path + ".new")
+	save(t.Context(), 4, "c")
+	assert.NoFileExists(t, path+".new")
+	assert.Equal(t, []string{"C", "A", "old"}, names(t, path))
+
+	// As if the writer had been killed before it removed the backlog.
+	require.NoError(t, os.WriteFile(path+".new", []byte(backlog), 0o600))
+	assert.Equal(t, []string{"C", "A", "old"}, names(t, path))
+
+	save(hurried, 5, strings.Repeat("d", 11_000))
+	assert.FileExists(t, path+".new")
+	save(hurried, 6, "e")
+	assert.NoFileExists(t, path+".new", "a backlog past its share is moved over")
+	assert.Equal(t, []string{"E", strings.Repeat("D", 11_000), "C"}, names(t, path))
 }

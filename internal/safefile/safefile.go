@@ -163,6 +163,22 @@ func Create(path string, data []byte) error {
 	return err
 }
 
+// AppendLike adds data to the file at path, which it creates with the mode and
+// the owner of the file at like.
+func AppendLike(path string, data []byte, like string) error {
+	model, err := os.Stat(like)
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, model.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	keepOwner(path, model)
+	_, err = f.Write(data)
+	return errors.Join(err, f.Close())
+}
+
 // Lock takes the lock that guards path among processes, waiting at most
 // patience. The system releases it if its owner dies. It lives in a hidden
 // file beside path, since path itself is replaced by every write.

@@ -76,6 +76,17 @@ func BenchmarkNoMatch(b *testing.B) {
 	}
 }
 
+func BenchmarkAmong(b *testing.B) {
+	for _, n := range []int{1, 1000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			r, _ := engines(b, names(1, n-1), nil)
+			for b.Loop() {
+				dispatch(b, r, smallCall, 1)
+			}
+		})
+	}
+}
+
 func BenchmarkRunners(b *testing.B) {
 	for _, tc := range []struct {
 		name          string
@@ -84,7 +95,6 @@ func BenchmarkRunners(b *testing.B) {
 	}{
 		{"1+1", names(1, 0), names(1, 0), 2},
 		{"10+10", names(10, 0), names(10, 0), 20},
-		{"1of1000", names(1, 999), nil, 1},
 	} {
 		b.Run(tc.name+"/hooks", func(b *testing.B) {
 			r, _ := engines(b, tc.before, tc.after)

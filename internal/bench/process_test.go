@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -115,36 +114,6 @@ func BenchmarkParallel(b *testing.B) {
 			r := commands(b, n, hooks.Hook{Command: "sleep", Args: []string{"0.05"}, Parallel: true})
 			for b.Loop() {
 				dispatch(b, r, smallCall, n)
-			}
-		})
-	}
-}
-
-// Each call has an id of its own, as an agent's would, so none is a duplicate.
-func BenchmarkRespond(b *testing.B) {
-	dir := b.TempDir()
-	policy := filepath.Join(dir, "hooks.json")
-	require.NoError(b, os.WriteFile(policy, []byte(`{"overrides": {"builtin:tool-permission-gate": {"config": {"deny": ["shell(sudo *)"]}}}}`), 0o600))
-	calls := 0
-	for _, program := range [][3]string{
-		{"hooks", "../../cmd/hooks", "CGO_ENABLED=0"},
-		{"empty", "./testdata/empty", "CGO_ENABLED=0"},
-		{"default", "../../cmd/hooks", "CGO_ENABLED="}, // with a C compiler at hand, net links the C library
-	} {
-		b.Run(program[0], func(b *testing.B) {
-			binary := filepath.Join(dir, program[0]+".exe")
-			build := exec.Command("go", "build", "-o", binary, program[1])
-			build.Env = append(os.Environ(), program[2])
-			out, err := build.CombinedOutput()
-			require.NoError(b, err, "%s", out)
-			for b.Loop() {
-				calls++
-				cmd := exec.Command(binary, "respond", "--agent", "claude", "--file", policy, "PreToolUse")
-				cmd.Stdin = strings.NewReader(fmt.Sprintf(
-					`{"hook_event_name":"PreToolUse","session_id":"s","cwd":"/project","tool_use_id":"c%d","tool_name":"Bash","tool_input":{"command":"ls -la"}}`, calls))
-				if out, err := cmd.CombinedOutput(); err != nil {
-					b.Fatalf("%v: %s", err, out)
-				}
 			}
 		})
 	}

@@ -9,9 +9,14 @@ trap 'rm -rf "$work"' EXIT
 
 go test -c -o "$work/" . ../rule ../redact
 go -C ../mcpproxy/interop test -c -tags integration -o "$work/" .
+if command -v npm >/dev/null; then
+	npm install --silent --ignore-scripts --prefix "$work" cc-safety-net@2.4.5 >&2
+	export CC_SAFETY_NET=$work/node_modules/cc-safety-net/dist/bin/cc-safety-net.js
+fi
 for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
-	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Runners|Cores|Command|Worker|Parallel|Respond|Ifs|Layers|Features'
+	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Among|Runners|Cores|Command|Worker|Parallel|Ifs|Layers|Features'
+	"$work/bench.test" -test.run '^$' -test.benchtime 60x -test.bench Respond
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
 	"$work/bench.test" -test.run '^$' -test.benchtime 100ms -test.bench Growth
 	"$work/rule.test" -test.run '^$' -test.benchtime 100ms -test.bench 'Policy|Packs'

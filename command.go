@@ -98,7 +98,7 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 	if t := &c.tool; t.present {
 		req.Tool = &dialect.ToolUse{ID: t.id, Name: t.name, Source: t.source, Args: t.args, Known: x.e.view(c.snap).tools.Lookup(t.name)}
 		if x.Event == kind.PostTool {
-			req.Tool.Done, req.Tool.Result, req.Tool.Duration = true, show("result", t.result), t.duration
+			req.Tool.Done, req.Tool.Result, req.Tool.Duration = true, show("result", c.Result()), t.duration
 			if t.err != nil {
 				req.Tool.Failed, req.Tool.Error = true, fmt.Sprint(t.err)
 			}

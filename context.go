@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -138,10 +139,10 @@ type toolUse struct {
 	id, name, source, args string
 	present, approved      bool
 
-	result   any
+	result   any         // read it with [Context.Result]
+	typed    typedResult // nil if a result may have any type
 	err      error
 	duration time.Duration
-	fit      fitter // nil if a result may have any type
 }
 
 // A turn is the part of a Context that the loop owns.
@@ -183,7 +184,9 @@ type answer struct {
 // [KindPermissionRequest]. [DispatchTool] needs none; it is for
 // [Registry.Dispatch] and [Registry.RunHook].
 func NewToolContext(kind Kind, call ToolCall) *Context {
-	return newToolContext(kind, &call, toolEvent(call.Name), call.argsText())
+	var c Context
+	c.setCall(kind, &call, toolEvent(call.Name), call.argsText())
+	return &c
 }
 
 // NewResultContext returns the [KindPostTool] event for a call that has ended.
@@ -195,10 +198,62 @@ func NewResultContext(call ToolCall, value any, toolErr error) *Context {
 
 func toolEvent(name string) string { return dialect.ToolPrefix + name }
 
-func newToolContext(k Kind, call *ToolCall, event, args string) *Context {
-	c := &Context{Kind: k, Event: event, Scope: call.Scope}
+func (c *Context) setCall(k Kind, call *ToolCall, event, args string) {
+	c.Kind, c.Event, c.Scope = k, event, call.Scope
 	c.tool.id, c.tool.name, c.tool.source, c.tool.args, c.tool.present = call.ID, call.Name, call.Source, args, true
-	return c
+}
+
+// newDispatch checks an event that the caller has filled in.
+func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error) {
+	s, err := r.current(ctx)
+	if err != nil {
+		return dispatch{}, err
+	}
+	if c == nil {
+		return dispatch{}, errors.New("the event is nil")
+	}
+	k, err := kind.Parse(c.Kind)
+	if err != nil {
+		return dispatch{}, err
+	}
+	switch {
+	case k.NeedsTool && !c.tool.present:
+		return dispatch{}, fmt.Errorf("%s needs a tool call: use DispatchTool, NewToolContext or NewResultContext", k.Name)
+	case !k.TakesTool && c.tool.present:
+		return dispatch{}, fmt.Errorf("%s takes no tool call", k.Name)
+	}
+	c.Kind, c.Event = Kind(k.Name), cmp.Or(c.Event, k.Name)
+	return dispatch{ctx: ctx, r: r, snap: s, kind: k, c: c}, nil
+}
+
+// runEvent runs a Context that came from the caller, who may be a runner that
+// is still in the middle of answering through it.
+func (d *dispatch) runEvent(hooks []*entry) error {
+	c, outer, before := d.c, d.c.turn, d.c.tool
+	defer func() {
+		if c.turn = outer; outer.kind != nil && before.present {
+			d.handBack(&before)
+		}
+	}()
+	if !c.tool.present && c.Payload == nil {
+		c.Payload = map[string]any{}
+	} else if c.tool.present && !d.trial {
+		d.argsErr = checkArgs(c.tool.args)
+	}
+	d.out.Results, d.stripe = make([]Result, 0, len(hooks)), d.r.log.Stripe()
+	d.clock.Start(&d.r.epoch)
+	return d.run(hooks)
+}
+
+// handBack makes what the hooks did to a runner's tool call that runner's own
+// doing, so that its dispatch judges the change and neither drops nor trusts it.
+func (d *dispatch) handBack(before *toolUse) {
+	if d.c.tool = *before; d.rewriter != nil {
+		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
+	}
+	if d.replacements > 0 {
+		_ = d.c.SetResult(d.result)
+	}
 }
 
 // say returns the running hook's answer, to add to it.
@@ -321,7 +376,12 @@ func (c *Context) SetArgs(v any) error {
 }
 
 // Result returns what the tool returned, as it now stands.
-func (c *Context) Result() any { return c.tool.result }
+func (c *Context) Result() any {
+	if _, ok := c.tool.result.(unchanged); ok {
+		return c.tool.typed.original()
+	}
+	return c.tool.result
+}
 
 // ToolError returns the error that the tool returned.
 func (c *Context) ToolError() error { return c.tool.err }
@@ -333,11 +393,7 @@ func (c *Context) SetResult(v any) error {
 	if !c.tool.present || c.kind != nil && c.kind != kind.PostTool {
 		return c.misuse(errors.New("only a post_tool hook can replace a result"), false)
 	}
-	fit := c.tool.fit
-	if fit == nil {
-		fit = fitTo[any]{}
-	}
-	v, err := fit.convert(v)
+	v, err := cmp.Or(c.tool.typed, typedResult((*ending[any])(nil))).convert(v)
 	if err != nil {
 		return c.misuse(err, true)
 	}
@@ -345,14 +401,25 @@ func (c *Context) SetResult(v any) error {
 	return nil
 }
 
-// A fitter converts a hook's replacement to the type of a tool's result.
-type fitter interface {
-	convert(v any) (any, error)
+// An ending is the second half of a tool call, with the result in its own type:
+// to put that in an interface costs an allocation, which waits for a hook that reads it.
+type ending[T any] struct {
+	c     Context
+	value T
 }
 
-type fitTo[T any] struct{}
+// unchanged stands for the result that an ending holds.
+type unchanged struct{}
 
-func (fitTo[T]) convert(v any) (any, error) {
+// A typedResult is an ending of any type.
+type typedResult interface {
+	original() any
+	convert(replacement any) (any, error)
+}
+
+func (e *ending[T]) original() any { return e.value }
+
+func (*ending[T]) convert(v any) (any, error) {
 	if value, ok := rawjson.Convert[T](v); ok {
 		return value, nil
 	}
@@ -402,7 +469,7 @@ func (c *Context) fork() (*Context, error) {
 	f := *c
 	f.answer, f.Vars = nil, maps.Clone(c.Vars)
 	var cp deep.Copier
-	f.Payload, f.Metadata, f.tool.result = deep.Copy(&cp, c.Payload), deep.Copy(&cp, c.Metadata), deep.Copy(&cp, c.tool.result)
+	f.Payload, f.Metadata, f.tool.result = deep.Copy(&cp, c.Payload), deep.Copy(&cp, c.Metadata), deep.Copy(&cp, c.Result())
 	if err := cp.Err(); err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ import (
 func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 	run func(context.Context, ToolCall) (T, error),
 ) (res ToolResult[T], err error) {
-	g := toolRun{ctx: ctx, r: r}
+	g := toolRun[T]{ctx: ctx, r: r}
 	if err := g.before(&call, &res.Outcome); err != nil {
 		return res, err
 	}
@@ -57,7 +57,7 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 	defer func() {
 		if !returned {
 			p := recover()
-			_ = after(&g, &call, &res, fmt.Errorf("the tool panicked: %v", cmp.Or(p, any(hostcode.ErrGoexit))))
+			_ = g.after(&call, &res, fmt.Errorf("the tool panicked: %v", cmp.Or(p, any(hostcode.ErrGoexit))))
 			if p != nil {
 				panic(p)
 			}
@@ -67,7 +67,7 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 	res.Value, err = run(ctx, call)
 	returned = true
 	_, g.took = g.clock.Lap()
-	err = after(&g, &call, &res, err)
+	err = g.after(&call, &res, err)
 	return res, err
 }
 
@@ -76,7 +76,7 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 // error that is the zero value.
 func BeforeTool(ctx context.Context, r *Registry, call ToolCall) (ToolCall, Outcome, error) {
 	var out Outcome
-	g := toolRun{ctx: ctx, r: r}
+	g := toolRun[struct{}]{ctx: ctx, r: r, half: true}
 	if err := g.before(&call, &out); err != nil {
 		return ToolCall{}, out, err
 	}
@@ -91,12 +91,12 @@ func BeforeTool(ctx context.Context, r *Registry, call ToolCall) (ToolCall, Outc
 // [BeforeTool] returned, and use the value and error that it returns.
 func AfterTool[T any](ctx context.Context, r *Registry, call ToolCall, value T, toolErr error) (ToolResult[T], error) {
 	res := ToolResult[T]{Value: value, Ran: true}
-	g := toolRun{ctx: ctx, r: r}
+	g := toolRun[T]{ctx: ctx, r: r}
 	if err := g.resume(&call); err != nil {
 		return ToolResult[T]{Ran: true, Outcome: refusal(err)}, fmt.Errorf("%w: %w", ErrWithheld, err)
 	}
 	if g.watched() {
-		toolErr = after(&g, &call, &res, toolErr)
+		toolErr = g.after(&call, &res, toolErr)
 	}
 	return res, toolErr
 }
@@ -125,12 +125,14 @@ func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
 
 // A toolRun takes one tool call through the hooks before and after it, on one
 // snapshot. It allocates nothing until a hook matches.
-type toolRun struct {
+type toolRun[T any] struct {
 	ctx   context.Context
 	r     *Registry
+	half  bool // it ends before the tool
 	snap  *snapshot
 	route *route
 	post  []*entry
+	end   *ending[T] // nil until it is needed, or comes free with another allocation
 
 	event, args string // empty until a hook needs them
 	argsErr     error
@@ -140,10 +142,10 @@ type toolRun struct {
 }
 
 // watched reports whether anything is to be done after the tool.
-func (g *toolRun) watched() bool { return g.post != nil || g.r != nil && g.snap.seesAll }
+func (g *toolRun[T]) watched() bool { return g.post != nil || g.r != nil && g.snap.seesAll }
 
 // open selects the hooks that may be for the call.
-func (g *toolRun) open(call *ToolCall) (err error) {
+func (g *toolRun[T]) open(call *ToolCall) (err error) {
 	if g.r != nil {
 		if g.snap, err = g.r.current(g.ctx); err == nil {
 			g.route = g.snap.route(call.Name)
@@ -154,7 +156,7 @@ func (g *toolRun) open(call *ToolCall) (err error) {
 }
 
 // read takes the arguments away from the caller, who could still change them.
-func (g *toolRun) read(call *ToolCall) {
+func (g *toolRun[T]) read(call *ToolCall) {
 	if g.event = g.route.event; g.event == "" || g.event[len(dialect.ToolPrefix):] != call.Name {
 		g.event = toolEvent(call.Name)
 	}
@@ -163,7 +165,7 @@ func (g *toolRun) read(call *ToolCall) {
 }
 
 // resume stands in for before, when that was done by another toolRun.
-func (g *toolRun) resume(call *ToolCall) error {
+func (g *toolRun[T]) resume(call *ToolCall) error {
 	err := g.open(call)
 	if err == nil && g.watched() {
 		g.read(call)
@@ -173,7 +175,7 @@ func (g *toolRun) resume(call *ToolCall) error {
 }
 
 // before runs the pre_tool hooks and makes call the one to run.
-func (g *toolRun) before(call *ToolCall, out *Outcome) error {
+func (g *toolRun[T]) before(call *ToolCall, out *Outcome) error {
 	call.PreApproved = false
 	if err := g.open(call); err != nil {
 		*out = refusal(err)
@@ -200,7 +202,7 @@ func (g *toolRun) before(call *ToolCall, out *Outcome) error {
 		}
 		var d dispatch
 		g.clock.Start(&g.r.epoch)
-		g.prepare(&d, kind.PreTool, call, out.Results)
+		g.prepare(&d, g.newContext(), kind.PreTool, call, out.Results)
 		err := d.run(pre)
 		if *out = d.out; err != nil {
 			return err
@@ -213,11 +215,25 @@ func (g *toolRun) before(call *ToolCall, out *Outcome) error {
 	return nil
 }
 
-// prepare sets up one half of the call, whose results go into room. Each half
-// has a Context of its own, since a runner may keep the one that it was given.
-func (g *toolRun) prepare(d *dispatch, k *kind.Kind, call *ToolCall, room []Result) {
+// newContext returns a Context for the first half of the call. Each half has its
+// own, since a runner may keep the one that it was given, but one allocation does for both.
+func (g *toolRun[T]) newContext() *Context {
+	if g.half || !g.watched() {
+		return new(Context)
+	}
+	both := new(struct {
+		first Context
+		end   ending[T]
+	})
+	g.end = &both.end
+	return &both.first
+}
+
+// prepare sets up one half of the call, whose results go into room.
+func (g *toolRun[T]) prepare(d *dispatch, c *Context, k *kind.Kind, call *ToolCall, room []Result) {
+	c.setCall(Kind(k.Name), call, g.event, g.args)
 	d.ctx, d.r, d.snap, d.kind, d.argsErr, d.clock, d.stripe = g.ctx, g.r, g.snap, k, g.argsErr, g.clock, g.stripe
-	d.c, d.out.Results = newToolContext(Kind(k.Name), call, g.event, g.args), room
+	d.c, d.out.Results = c, room
 }
 
 // A dispatch is one event on its way through the hooks. It lives on the
@@ -252,58 +268,6 @@ type dispatch struct {
 	replacements int    // of the result
 	rewriter     *entry // the source of args, or of a payload that higher layers must see
 	stale        int    // the hooks before this one may have seen other arguments
-}
-
-func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error) {
-	s, err := r.current(ctx)
-	if err != nil {
-		return dispatch{}, err
-	}
-	if c == nil {
-		return dispatch{}, errors.New("the event is nil")
-	}
-	k, err := kind.Parse(c.Kind)
-	if err != nil {
-		return dispatch{}, err
-	}
-	switch {
-	case k.NeedsTool && !c.tool.present:
-		return dispatch{}, fmt.Errorf("%s needs a tool call: use DispatchTool, NewToolContext or NewResultContext", k.Name)
-	case !k.TakesTool && c.tool.present:
-		return dispatch{}, fmt.Errorf("%s takes no tool call", k.Name)
-	}
-	c.Kind, c.Event = Kind(k.Name), cmp.Or(c.Event, k.Name)
-	return dispatch{ctx: ctx, r: r, snap: s, kind: k, c: c}, nil
-}
-
-// runEvent runs a Context that came from the caller, who may be a runner that
-// is still in the middle of answering through it.
-func (d *dispatch) runEvent(hooks []*entry) error {
-	c, outer, before := d.c, d.c.turn, d.c.tool
-	defer func() {
-		if c.turn = outer; outer.kind != nil && before.present {
-			d.handBack(&before)
-		}
-	}()
-	if !c.tool.present && c.Payload == nil {
-		c.Payload = map[string]any{}
-	} else if c.tool.present && !d.trial {
-		d.argsErr = checkArgs(c.tool.args)
-	}
-	d.out.Results, d.stripe = make([]Result, 0, len(hooks)), d.r.log.Stripe()
-	d.clock.Start(&d.r.epoch)
-	return d.run(hooks)
-}
-
-// handBack makes what the hooks did to a runner's tool call that runner's own
-// doing, so that its dispatch judges the change and neither drops nor trusts it.
-func (d *dispatch) handBack(before *toolUse) {
-	if d.c.tool = *before; d.rewriter != nil {
-		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
-	}
-	if d.replacements > 0 {
-		_ = d.c.SetResult(d.result)
-	}
 }
 
 // run takes the event through the hooks and reports what came of it.
@@ -691,12 +655,16 @@ func (d *dispatch) stopKey() stops.Key {
 }
 
 // after runs the post_tool hooks on res, and returns the error that goes with it.
-func after[T any](g *toolRun, call *ToolCall, res *ToolResult[T], toolErr error) error {
+func (g *toolRun[T]) after(call *ToolCall, res *ToolResult[T], toolErr error) error {
+	if g.end == nil {
+		g.end = new(ending[T])
+	}
 	var d dispatch
 	out := &res.Outcome
-	g.prepare(&d, kind.PostTool, call, out.Results[len(out.Results):])
+	g.prepare(&d, &g.end.c, kind.PostTool, call, out.Results[len(out.Results):])
 	t := &d.c.tool
-	t.result, t.err, t.duration, t.approved, t.fit = res.Value, toolErr, g.took, call.PreApproved, fitTo[T]{}
+	g.end.value = res.Value
+	t.result, t.typed, t.err, t.duration, t.approved = unchanged{}, g.end, toolErr, g.took, call.PreApproved
 	err := d.run(g.post)
 
 	out.Blocked, out.Reason, out.Halt, out.Job = d.out.Blocked, d.out.Reason, d.out.Halt, d.out.Job
@@ -706,6 +674,8 @@ func after[T any](g *toolRun, call *ToolCall, res *ToolResult[T], toolErr error)
 		res.Value = *new(T)
 		return err
 	}
-	res.Value, _ = d.result.(T) // nil is the zero value of an interface
+	if d.replacements > 0 {
+		res.Value, _ = d.result.(T) // nil is the zero value of an interface
+	}
 	return toolErr
 }

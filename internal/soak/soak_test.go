@@ -55,6 +55,7 @@ type soak struct {
 
 	unjudged            atomic.Int64
 	byRunner, byCommand atomic.Int64 // passes of the rebound gate
+	state               stateCounts
 	ends                [len(routes)]struct{ ran, denied, failed atomic.Int64 }
 }
 
@@ -77,6 +78,7 @@ func TestSoak(t *testing.T) {
 	s.calls(total/10, total)
 	late := liveHeap()
 	edits := stopEditor()
+	s.checkState()
 	require.NoError(t, s.r.Close())
 
 	t.Logf("%d calls by %d goroutines in %v, beside %s edits of hooks.json", total, callers, time.Since(start).Round(time.Second), edits)
@@ -105,7 +107,7 @@ func TestSoak(t *testing.T) {
 func (s *soak) open(url string) {
 	self, err := os.Executable()
 	require.NoError(s.t, err)
-	s.r, err = hooks.Open(filepath.Join(s.dir, "hooks.json"), hooks.WithAutoReload(20*time.Millisecond))
+	s.r, err = hooks.Open(filepath.Join(s.dir, "hooks.json"), hooks.WithAutoReload(20*time.Millisecond), s.floor())
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = s.r.Close() })
 
@@ -192,17 +194,11 @@ func (s *soak) call(n int) {
 		defer os.Remove(receipt(s.dir, arguments{n, false}))
 		defer os.Remove(receipt(s.dir, arguments{n, true}))
 	}
-	var passed ledger
-	call := hooks.ToolCall{Name: routes[route], Args: fmt.Appendf(nil, `{"call":%d,"rewritten":false}`, n)}
-	ran := false
-	res, err := hooks.DispatchTool(context.WithValue(s.t.Context(), ledgerKey{}, &passed), s.r, call, func(_ context.Context, final hooks.ToolCall) (any, error) {
-		ran = true
-		if err := s.verify(n, route, final, &passed); err != nil && s.unjudged.Add(1) <= 10 {
-			s.t.Errorf("%s ran with %s: %v", final.Name, final.Args, err)
-		}
-		return nil, nil
-	})
-	for _, run := range res.Outcome.Results {
+	if n%1000 == 0 {
+		s.stateful(n)
+	}
+	out, err := s.dispatch(n, route, routes[route], "")
+	for _, run := range out.Results {
 		if run.HookID != reboundID || run.Verdict != hooks.VerdictPass {
 			continue
 		}
@@ -211,19 +207,40 @@ func (s *soak) call(n int) {
 		} else {
 			s.byCommand.Add(1)
 		}
-		if (run.Process != nil) != (run.Name == "command") && s.unjudged.Add(1) <= 10 {
-			s.t.Errorf("call %d: the entry was a %s, and something else answered", n, run.Name)
-		}
+		s.expect((run.Process != nil) == (run.Name == "command"), "call %d: the entry was a %s, and something else answered", n, run.Name)
 	}
 	switch ends := &s.ends[route]; {
-	case ran != (err == nil) || !ran && !errors.Is(err, hooks.ErrBlocked):
-		s.t.Errorf("call %d: ran is %v, and the error %v", n, ran, err)
-	case ran:
+	case err == nil:
 		ends.ran.Add(1)
 	case errors.Is(err, hooks.ErrNoVerdict):
 		ends.failed.Add(1)
 	default:
 		ends.denied.Add(1)
+	}
+}
+
+// dispatch makes call n. Its error is nil if the tool ran.
+func (s *soak) dispatch(n, route int, tool, session string) (hooks.Outcome, error) {
+	var passed ledger
+	call := hooks.ToolCall{Name: tool, Args: fmt.Appendf(nil, `{"call":%d,"rewritten":false}`, n), Scope: hooks.Scope{SessionID: session}}
+	ran := false
+	res, err := hooks.DispatchTool(context.WithValue(s.t.Context(), ledgerKey{}, &passed), s.r, call, func(_ context.Context, final hooks.ToolCall) (any, error) {
+		ran = true
+		if err := s.verify(n, route, final, &passed); err != nil {
+			s.expect(false, "%s ran with %s: %v", final.Name, final.Args, err)
+		}
+		return nil, nil
+	})
+	if ran != (err == nil) || !ran && !errors.Is(err, hooks.ErrBlocked) {
+		s.t.Errorf("call %d: ran is %v, and the error %v", n, ran, err)
+	}
+	return res.Outcome, err
+}
+
+// expect counts the breaks of the promise, and reports the first few.
+func (s *soak) expect(holds bool, format string, args ...any) {
+	if !holds && s.unjudged.Add(1) <= 10 {
+		s.t.Errorf(format, args...)
 	}
 }
 

@@ -96,3 +96,15 @@ func FuzzCheck(f *testing.F) {
 		require.Len(t, object, members)
 	})
 }
+
+func TestEveryByteAtEveryPlaceOfAString(t *testing.T) {
+	for _, filler := range []string{"x", "!", "#", "]", " ", "\xff", "\xa2"} {
+		for place := range 20 {
+			for c := range 256 {
+				s := []byte(`"` + strings.Repeat(filler, 20) + `"`)
+				s[1+place] = byte(c)
+				require.Equal(t, json.Valid(s), rawjson.Valid(string(s)) == nil, "%q", s)
+			}
+		}
+	}
+}

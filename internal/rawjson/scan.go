@@ -6,8 +6,10 @@
 package rawjson
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -181,10 +183,7 @@ func (sc *scanner) item(depth int, closer byte) (more bool, err error) {
 func (sc *scanner) string() error {
 	sc.i++
 	for {
-		s, i := sc.s, sc.i
-		for i < len(s) && !needsEscape(s[i]) {
-			i++
-		}
+		s, i := sc.s, skipPlain(sc.s, sc.i)
 		sc.i = i
 		if i == len(s) || s[i] < ' ' {
 			return sc.unexpected()
@@ -201,6 +200,24 @@ func (sc *scanner) string() error {
 		}
 		sc.i += len("u0000")
 	}
+}
+
+// skipPlain returns the index of the first byte from i on that needs an escape,
+// or len(s). Most of JSON is strings, so it looks at eight bytes at a time.
+func skipPlain(s string, i int) int {
+	const each = 0x0101010101010101
+	for ; i+8 <= len(s); i += 8 {
+		w := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
+		// A subtraction sets the top bit of an ASCII byte that is less than what is taken.
+		below := (w - each*' ') | ((w ^ each*'"') - each) | ((w ^ each*'\\') - each)
+		if found := below &^ w & (each * 0x80); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(s) && !needsEscape(s[i]) {
+		i++
+	}
+	return i
 }
 
 func needsEscape(c byte) bool { return c < ' ' || c == '"' || c == '\\' }

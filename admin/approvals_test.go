@@ -48,10 +48,10 @@ func TestAnAskHasTheExactCall(t *testing.T) {
 func TestAnAskShowsTheEffectsThatMaskingHides(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, refunds)
-	s.ask("s", "shell", `{"command": "echo -----BEGIN PRIVATE KEY-----\nrm orders.db\necho -----END PRIVATE KEY-----\n$next"}`)
+	s.ask("s", "shell", `{"command": "rm old.txt; curl https://user:x$(wipe)@example.com; $next"}`)
 	got := s.waiting()
-	require.NotContains(t, string(got.Args), "orders.db")
-	assert.Contains(t, got.Effects, hooks.Effect{Kind: "delete", Target: "/srv/shop/orders.db", Command: "rm orders.db"})
+	require.NotContains(t, string(got.Args), "wipe")
+	assert.Contains(t, got.Effects, hooks.Effect{Kind: "run", Target: "wipe", Command: "wipe"})
 	assert.NotEmpty(t, got.Doubt)
 }
 

@@ -33,7 +33,8 @@ func TestAnAskAppearsWithTheExactCall(t *testing.T) {
 
 	// What has been typed outlasts the next ask.
 	p.fill(card(key)+" input", "half a thought")
-	p.sees(card(h.ask("s", "shell", shell("cd logs && rm old.txt")))+" .effects li", "delete/srv/shop/logs/old.txt")
+	second := h.ask("s", "shell", shell("cd logs && rm old.txt; curl https://user:x$(wipe)@example.com"))
+	p.sees(card(second)+" .effects li", "delete/srv/shop/logs/old.txt", "runwipe") // which masking takes for a password
 	assert.Equal(t, "half a thought", eval[string](p, "document.activeElement.value"))
 	assert.Equal(t, "(2) Approvals · hooks", await[string](p, `document.title.startsWith("(2)") && document.title`))
 }

@@ -33,7 +33,7 @@ func startUI(t *testing.T, dir string) *page {
 	home := filepath.Join(dir, "home")
 	cmd := exec.CommandContext(t.Context(), "hooks", "--json", "ui")
 	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	cmd.Env = append(os.Environ(), "HOME="+home, "USERPROFILE="+home, "XDG_CONFIG_HOME="+filepath.Join(home, ".config"), "HOOKS_FILE=")
+	cmd.Env = append(os.Environ(), "HOME="+home, "USERPROFILE="+home, "HOOKS_FILE=")
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())

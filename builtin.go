@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/digest"
@@ -105,7 +107,7 @@ func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 	if e.builtin == approvalGuard.id {
 		return r.gate(e, rule.StateGuard()), nil
 	}
-	if !r.allBuiltins && r.configs[e.ID] == nil && e.config == nil {
+	if !r.allBuiltins && r.configs[e.configID()] == nil && e.config == nil {
 		return nil, nil
 	}
 	switch e.builtin {
@@ -130,8 +132,10 @@ func configured[C any](r *Registry, e *entry, runner func(host C, r *Registry, e
 	if err := e.config.Decode(&file); err != nil {
 		return nil, err
 	}
-	return runner(hostConfig[C](r, e.ID), r, e, file)
+	return runner(hostConfig[C](r, e.configID()), r, e, file)
 }
+
+func (e *entry) configID() string { return cmp.Or(e.parent, e.ID) }
 
 func hostConfig[C any](r *Registry, id string) C {
 	if p, ok := any(r.configs[id]).(*C); ok {
@@ -428,11 +432,18 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 	return x, nil
 }
 
-// A RedactConfig configures [BuiltinRedact].
+// A RedactConfig configures [BuiltinRedact], which blocks an event whose payload
+// is larger than 16 MiB.
 type RedactConfig struct {
 	// Patterns are regexes for further secrets. Like those of
 	// [WithSecretPatterns], they hold wherever the registry redacts.
 	Patterns []string
+
+	// UserPrompt and PreModel have it mask the payloads of [KindUserPrompt] and
+	// [KindPreModel] too. Each adds a hook, such as "builtin:redact-secrets/user_prompt",
+	// that is switched off and moved with the built-in.
+	UserPrompt bool `json:"user_prompt"`
+	PreModel   bool `json:"pre_model"`
 }
 
 func (RedactConfig) builtinID() string { return BuiltinRedact }
@@ -453,8 +464,8 @@ func (host RedactConfig) runner(_ *Registry, e *entry, file RedactConfig) (Runne
 	if _, err := host.compile(file); err != nil {
 		return nil, err
 	}
-	return func(_ context.Context, c *Context) error {
-		masked, changed, err := e.view(c.snap).redactor.Value(c.Payload)
+	return func(ctx context.Context, c *Context) error {
+		masked, changed, err := e.view(c.snap).redactor.Bounded(ctx, c.Payload)
 		if err != nil {
 			return fmt.Errorf("the payload cannot be masked: %w", err)
 		}
@@ -491,9 +502,10 @@ func (r *Registry) views() []view {
 func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) }
 
 // RedactResults returns a post_tool hook that masks secrets in a tool's result
-// before the model sees it. The result is withheld if it cannot be masked, or
-// if the tool's error holds a secret. It sees a result as JSON does, so not
-// into unexported fields. Set Required on it to keep hooks.json from disabling it.
+// before the model sees it. The result is withheld if it is larger than 16 MiB or
+// cannot be masked, or if the tool's error holds a secret. It sees a result as JSON
+// does, so not into unexported fields. Set Required on it to keep hooks.json from
+// disabling it.
 //
 //	_, err := reg.Handle(hooks.RedactResults())
 func RedactResults() (Hook, Runner) {
@@ -501,18 +513,26 @@ func RedactResults() (Hook, Runner) {
 		Name: "Redact results", Description: "Masks secrets in what tools return.",
 		Kind: KindPostTool, Order: 1, OnFailure: FailureBlock,
 	}
-	return h, func(_ context.Context, c *Context) error {
+	return h, func(ctx context.Context, c *Context) error {
 		var redactor *redact.Redactor // the built-in formats, outside a dispatch
 		if c.snap != nil {
 			redactor = c.snap.redactor
 		}
-		if err := c.ToolError(); err != nil {
-			if masked := redactor.String(err.Error()); masked != err.Error() {
-				c.Block("the tool failed: " + masked)
+		var masked any
+		var changed bool
+		var err error
+		if failure := c.ToolError(); failure != nil {
+			if masked, changed, err = redactor.Bounded(ctx, failure.Error()); changed {
+				c.Block("the tool failed: " + masked.(string))
 				return nil
 			}
 		}
-		masked, changed, err := redactor.Value(c.Result())
+		if err == nil {
+			masked, changed, err = redactor.Bounded(ctx, c.Result())
+		}
+		if errors.Is(err, rawjson.ErrTooLarge) { // the model is not told the cause of an error
+			c.Block("what the tool returned is larger than 16 MiB, which is too much to check for secrets: ask for a part of it")
+		}
 		if err != nil || !changed {
 			return err
 		}
@@ -539,8 +559,16 @@ type DataActions struct {
 	Low    DataAction // e-mail addresses, phone numbers
 }
 
-// A SensitiveDataConfig configures [BuiltinSensitiveData].
-type SensitiveDataConfig struct{ Action DataActions }
+// A SensitiveDataConfig configures [BuiltinSensitiveData], which blocks arguments or
+// a payload of more than 16 MiB, and stops reading soon after the context has ended.
+type SensitiveDataConfig struct {
+	Action DataActions
+
+	// UserPrompt has it judge the "prompt" of [KindUserPrompt] too, and PreModel the
+	// payload of [KindPreModel]. Each adds a hook, as in [RedactConfig].
+	UserPrompt bool `json:"user_prompt"`
+	PreModel   bool `json:"pre_model"`
+}
 
 func (SensitiveDataConfig) builtinID() string { return BuiltinSensitiveData }
 
@@ -553,23 +581,82 @@ func (host SensitiveDataConfig) runner(_ *Registry, e *entry, file SensitiveData
 	if err := policy.Check(); err != nil {
 		return nil, err
 	}
-	return func(_ context.Context, c *Context) error {
-		found, masked := policy.Apply(e.view(c.snap).redactor, c.tool.args)
-		say := func(action sensitive.Action, verb func(string), lead string) {
-			if found[action] != "" {
-				verb(lead + found[action])
-			}
+	if !e.kind.TakesTool {
+		return e.payloadGuard(policy), nil
+	}
+	return func(ctx context.Context, c *Context) error {
+		found, masked, err := policy.Apply(ctx, e.view(c.snap).redactor, c.tool.args)
+		if sayFindings(c, found, "the arguments", "hold"); found[sensitive.Redact] == "" {
+			return err
 		}
-		say(sensitive.Note, c.Note, "the arguments hold sensitive data: ")
-		say(sensitive.Ask, c.Ask, "the arguments hold sensitive data: ")
-		say(sensitive.Deny, c.Block, "the arguments hold sensitive data: ")
-		say(sensitive.Redact, c.Note, "masked in the arguments: ")
-		say(sensitive.Redact, c.Tell, "Sensitive data in the arguments was masked before the tool ran: ")
-		if found[sensitive.Redact] == "" {
-			return nil
-		}
+		c.Tell("Sensitive data in the arguments was masked before the tool ran: " + found[sensitive.Redact])
 		return c.SetArgs(masked)
 	}, nil
+}
+
+func (e *entry) payloadGuard(policy sensitive.Policy) Runner {
+	return func(ctx context.Context, c *Context) error {
+		what, judged := "the payload", c.Payload
+		prompt, alone := c.Payload["prompt"]
+		if alone = alone && e.Kind == KindUserPrompt; alone { // beside it an agent may send the user's own address
+			what, judged = "the prompt", map[string]any{"prompt": prompt}
+		}
+		found, masked, err := policy.ApplyToValue(ctx, e.view(c.snap).redactor, judged)
+		if err != nil {
+			return fmt.Errorf("%s cannot be judged: %w", what, err)
+		}
+		if sayFindings(c, found, what, "holds"); found[sensitive.Redact] == "" {
+			return nil
+		}
+		payload := map[string]any{}
+		if alone {
+			maps.Copy(payload, c.Payload)
+		}
+		maps.Copy(payload, masked.(map[string]any))
+		c.Payload = payload
+		return nil
+	}
+}
+
+func sayFindings(c *Context, found map[sensitive.Action]string, what, holds string) {
+	say := func(action sensitive.Action, verb func(string)) {
+		if found[action] != "" {
+			verb(what + " " + holds + " sensitive data: " + found[action])
+		}
+	}
+	say(sensitive.Note, c.Note)
+	say(sensitive.Ask, c.Ask)
+	say(sensitive.Deny, c.Block)
+	if found[sensitive.Redact] != "" {
+		c.Note("masked in " + what + ": " + found[sensitive.Redact])
+	}
+}
+
+// offshoots returns the hooks by which a built-in, as declared in its layer, covers
+// the further kinds that its configs ask for.
+func (r *Registry) offshoots(parent declaration) (all []declaration) {
+	var host [2]bool
+	switch parent.builtin {
+	case BuiltinRedact:
+		config := hostConfig[RedactConfig](r, parent.ID)
+		host = [...]bool{config.UserPrompt, config.PreModel}
+	case BuiltinSensitiveData:
+		config := hostConfig[SensitiveDataConfig](r, parent.ID)
+		host = [...]bool{config.UserPrompt, config.PreModel}
+	default:
+		return nil
+	}
+	for i, kind := range [...]Kind{KindUserPrompt, KindPreModel} {
+		// A value that is no boolean asks too, and the hook then blocks with that problem.
+		if file := parent.config.Get(string(kind)); host[i] || !file.IsNull() && file.JSON() != "false" {
+			decl := parent
+			decl.ID = parent.builtin + "/" + string(kind) + strings.TrimPrefix(parent.ID, parent.builtin)
+			decl.parent, decl.Kind, decl.OnFailure = parent.ID, kind, FailureBlock
+			decl.Description = fmt.Sprintf("Does on %s what %s does.", kind, parent.ID)
+			all = append(all, decl)
+		}
+	}
+	return all
 }
 
 // A Record is an event as one of the four recording built-ins saved it.

@@ -304,3 +304,104 @@ func TestRotateBytesTakesLargeSizes(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, records, 3)
 }
+
+func TestWhatIsTooLargeToMaskIsRefused(t *testing.T) {
+	t.Parallel()
+	r := testreg.InMemory(t, hooks.WithBuiltins(hooks.RedactConfig{UserPrompt: true}, hooks.SensitiveDataConfig{PreModel: true}))
+	_, err := r.Handle(hooks.RedactResults())
+	require.NoError(t, err)
+	large := strings.Repeat(" ", 16<<20+1)
+
+	for _, kind := range []hooks.Kind{hooks.KindPreRun, hooks.KindUserPrompt, hooks.KindPreModel} {
+		_, err := r.Dispatch(t.Context(), &hooks.Context{Kind: kind, Payload: map[string]any{"prompt": large}})
+		assert.ErrorIs(t, err, hooks.ErrNoVerdict, kind)
+		assert.ErrorContains(t, err, "larger than 16 MiB")
+	}
+	assert.Contains(t, hookstest.Call(t, r, "write", `{"text":"`+large+`"}`).WantVerdict(hooks.VerdictNone).Reason, "larger than 16 MiB")
+	for result, toolErr := range map[string]error{large: nil, "partial": errors.New(large)} {
+		res, err := returning(t, r, result, toolErr)
+		assert.ErrorIs(t, err, hooks.ErrWithheld)
+		assert.Contains(t, res.Outcome.Reply(res.Value, err), "larger than 16 MiB")
+		assert.Zero(t, len(res.Value))
+	}
+}
+
+func TestBuiltinsCoverPromptsWhenAsked(t *testing.T) {
+	t.Parallel()
+	secret := "use " + testreg.Token()
+	for id, tc := range map[string]struct {
+		file string
+		host hooks.BuiltinConfig
+	}{
+		hooks.BuiltinRedact: {`{"user_prompt":true,"pre_model":true}`, hooks.RedactConfig{UserPrompt: true, PreModel: true}},
+		hooks.BuiltinSensitiveData: {
+			`{"user_prompt":true,"pre_model":true,"action":{"high":"redact"}}`,
+			hooks.SensitiveDataConfig{UserPrompt: true, PreModel: true, Action: hooks.DataActions{High: hooks.DataRedact}},
+		},
+	} {
+		off := `{"overrides":{"` + id + `":{"enabled":false,"config":{"user_prompt":false}}}}`
+		above := withConfig(t, id, tc.file)
+		for source, r := range map[string]*hooks.Registry{
+			"file":   above,
+			"host":   testreg.InMemory(t, hooks.WithBuiltins(tc.host)),
+			"locked": testreg.OpenIn(t, t.TempDir(), off, hooks.WithLockedBuiltins(tc.host)),
+			"layer":  testreg.OpenIn(t, t.TempDir(), off, hooks.WithLayer("org", hooks.FileStore(above.Path()))),
+			"not":    withConfig(t, id, `{"user_prompt":false}`, hooks.WithBuiltins()),
+		} {
+			want := "use [REDACTED]"
+			if source == "not" {
+				want = secret
+			}
+			for _, kind := range []hooks.Kind{hooks.KindUserPrompt, hooks.KindPreModel} {
+				payload := map[string]any{"prompt": secret, "turn": 3}
+				c := &hooks.Context{Kind: kind, Payload: payload}
+				_, err := r.Dispatch(t.Context(), c)
+				require.NoError(t, err)
+				assert.Equal(t, map[string]any{"prompt": want, "turn": 3}, c.Payload, "%s %s %s", id, source, kind)
+				assert.Equal(t, secret, payload["prompt"], "the caller's own map")
+			}
+		}
+
+		assert.ErrorContains(t, above.SetEnabled(id+"/user_prompt", false), "follows "+id)
+		require.NoError(t, above.SetEnabled(id, false))
+		assert.True(t, testreg.Info(t, above, id+"/user_prompt").Disabled)
+	}
+}
+
+func TestTheGuardJudgesPromptsAndMessages(t *testing.T) {
+	t.Parallel()
+	r := withConfig(t, hooks.BuiltinSensitiveData, `{"user_prompt":true,"pre_model":true,"action":{"high":"deny","medium":"ask","low":"redact"}}`)
+	type message struct{ Role, Text string }
+	for _, tc := range []struct {
+		kind          hooks.Kind
+		payload, want map[string]any
+		err           string
+	}{
+		{kind: hooks.KindUserPrompt, payload: map[string]any{"prompt": testreg.Token()}, err: "the prompt holds sensitive data: credential (high)"},
+		{kind: hooks.KindUserPrompt, payload: map[string]any{"text": testreg.Token()}, err: "the payload holds sensitive data: credential (high)"},
+		{kind: hooks.KindUserPrompt, payload: map[string]any{"prompt": "pay DE89370400440532013000"}, err: "IBAN (medium)"},
+		{kind: hooks.KindPreModel, payload: map[string]any{"f": func() {}}, err: "the payload cannot be judged"},
+		{
+			kind:    hooks.KindUserPrompt,
+			payload: map[string]any{"prompt": "ask bob@example.com", "user_email": "ann@example.com"},
+			want:    map[string]any{"prompt": "ask [REDACTED]", "user_email": "ann@example.com"},
+		},
+		{
+			kind:    hooks.KindPreModel,
+			payload: map[string]any{"messages": []message{{"user", "ask bob@example.com"}}},
+			want:    map[string]any{"messages": []message{{"user", "ask [REDACTED]"}}},
+		},
+	} {
+		c := &hooks.Context{Kind: tc.kind, Payload: tc.payload}
+		if _, err := r.Dispatch(t.Context(), c); tc.err != "" {
+			assert.ErrorIs(t, err, hooks.ErrBlocked)
+			assert.ErrorContains(t, err, tc.err)
+		} else if assert.NoError(t, err) {
+			assert.Equal(t, tc.want, c.Payload)
+		}
+	}
+	for _, config := range []string{`{"user_prompt":"yes"}`, `{"user_prompt":true,"post_model":true}`} {
+		_, err := withConfig(t, hooks.BuiltinSensitiveData, config).Dispatch(t.Context(), testreg.Event(hooks.KindUserPrompt))
+		assert.ErrorIs(t, err, hooks.ErrNoVerdict, config)
+	}
+}

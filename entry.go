@@ -31,6 +31,7 @@ type declaration struct {
 	layer   string // the name of the higher layer that it comes from, or ""
 	dir     string // where its relative paths start
 	builtin string // the id of the built-in that it is, in whichever layer
+	parent  string // the id of the built-in whose settings it shares, on another kind
 	vetted  bool   // the host has chosen its layer, so it needs no admission
 }
 

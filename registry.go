@@ -584,7 +584,7 @@ func (s *snapshot) index() {
 			continue
 		}
 		if top := &s.topRank[e.kind.Index]; *top == 0 {
-			*top = e.version.rank // the locked built-ins judge no payload, and so do not count
+			*top = e.version.rank // the locked built-ins do not count: they see a payload once
 		}
 		names, _ := e.protocol.Names(e.view(s).tools)
 		s.lineups[e.kind.Index].Add(e, names...)

@@ -188,6 +188,8 @@ func (r *Registry) settable(f *hookfile.File, id string) (Hook, error) {
 	switch h, e := f.Hook(id), r.load().byID[id]; {
 	case e != nil && e.layer != "":
 		return Hook{}, errLocked(e)
+	case e != nil && e.parent != "":
+		return Hook{}, fmt.Errorf("%s follows %s: change that, or take %q out of its config", id, e.parent, e.Kind)
 	case h != nil:
 		return hookOf(&h.Entry), nil
 	case e != nil && sourceOf(id) != SourceUser:
@@ -372,7 +374,7 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		} else if r.records[decl.builtin] != nil && !decl.Disabled {
 			recording[decl.builtin] = l.Name
 		}
-		all = append(all, decl)
+		all = append(append(all, decl), r.offshoots(decl)...)
 	}
 
 	for i := range builtins {

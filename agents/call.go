@@ -189,6 +189,9 @@ func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.O
 	a := summarize(args, result, event, out, err)
 	if now, _ := event.Payload["prompt"].(string); c.fromAgent && c.kind == hooks.KindUserPrompt && now != prompt && !a.blocked() {
 		a.Verdict, a.Reason = hooks.VerdictDeny, "a hook rewrote the prompt, and this agent cannot take that: send it again without what the hook objects to"
+		if out.Notes != nil {
+			a.Reason += " (" + strings.Join(out.Notes, "; ") + ")"
+		}
 	}
 	return a, out, nil
 }

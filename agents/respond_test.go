@@ -18,6 +18,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testreg"
 )
 
 var lsArgs = object{"command": "ls", "description": "list"}
@@ -293,4 +294,23 @@ func TestTheErrorLogRotates(t *testing.T) {
 	ask(t, agents.Responder{Path: filepath.Join(dir, "hooks.json")}, agents.Claude, "Stop", nil)
 	assert.Len(t, read(t, log+".1"), 1<<20)
 	assert.Equal(t, 1, strings.Count(read(t, log), "\n"))
+}
+
+func TestASecretInAPromptIsDenied(t *testing.T) {
+	t.Parallel()
+	for _, override := range []string{
+		`"builtin:redact-secrets":{"config":{"user_prompt":true}}`,
+		`"builtin:sensitive-data-guard":{"config":{"user_prompt":true,"action":{"high":"redact"}}}`,
+	} {
+		rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), `{"overrides":{`+override+`}}`)}
+		send := func(prompt string) agents.Reply {
+			stdin := payload(agents.Claude, "UserPromptSubmit", object{"prompt": prompt})
+			return rs.Respond(t.Context(), agents.Request{Agent: agents.Claude, Stdin: strings.NewReader(stdin)})
+		}
+		assert.Zero(t, send("hello"))
+		reply := send("use " + testreg.Token())
+		assert.Equal(t, 2, reply.Exit)
+		assert.Contains(t, reply.Stderr, "masked")
+		assert.NotContains(t, reply.Stderr, testreg.Token())
+	}
 }

@@ -96,3 +96,16 @@ func FuzzCheck(f *testing.F) {
 		require.Len(t, object, members)
 	})
 }
+
+func TestEqualOnLargeValues(t *testing.T) {
+	t.Parallel()
+	long := `"long":"` + strings.Repeat("x", 70_000) + `"`
+	for other, want := range map[string]bool{
+		`{"b": "\u0079", "a":"x",` + long + `}`:  true,
+		`{"a":"z","a":"x","b":"y",` + long + `}`: true,
+		`{"a":"x","b":"z",` + long + `}`:         false,
+		`{"a":"y","b":"x",` + long + `}`:         false,
+	} {
+		assert.Equal(t, want, rawjson.Equal(`{`+long+`,"a":"x","b":"y"}`, other), other[:25])
+	}
+}

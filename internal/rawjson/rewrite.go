@@ -2,6 +2,8 @@ package rawjson
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hooks/hooks/internal/text"
 )
@@ -33,7 +35,8 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 		here    place
 		parents = make([]place, 1, 16)
 		names   Names
-		out     []byte
+		out     strings.Builder
+		quoted  []byte
 		kept    int
 	)
 	for c := sc.peek(); sc.i < len(raw); c = sc.peek() {
@@ -73,17 +76,22 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 			}
 			edited = names.Rename(leaf.Text, edited)
 		}
-		out, kept = append(out, raw[kept:start]...), end
-		if leaf.IsNumber {
-			out = append(out, edited...)
+		if kept == 0 {
+			out.Grow(len(raw) + len(raw)/16 + 16) // an edit may be a little longer
+		}
+		out.WriteString(raw[kept:start])
+		if kept = end; leaf.IsNumber {
+			out.WriteString(edited)
 		} else {
-			out = AppendString(out, edited)
+			quoted = AppendString(slices.Grow(quoted[:0], end-start+16), edited)
+			out.Write(quoted)
 		}
 	}
 	if kept == 0 {
 		return raw, nil
 	}
-	return string(append(out, raw[kept:]...)), nil
+	out.WriteString(raw[kept:])
+	return out.String(), nil
 }
 
 // Names keeps renamed keys apart, in any case, so that renaming neither loses

@@ -72,6 +72,10 @@ func Convert[T any](v any) (value T, ok bool) {
 	if err != nil || raw == "null" && !nilable {
 		return value, false
 	}
+	if message, isJSON := any(&value).(*json.RawMessage); isJSON {
+		*message = json.RawMessage(raw)
+		return value, true
+	}
 	dec := json.NewDecoder(strings.NewReader(raw))
 	dec.UseNumber()
 	dec.DisallowUnknownFields()

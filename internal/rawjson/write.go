@@ -66,15 +66,25 @@ func Marshal(v any) (raw string, err error) {
 			err = fmt.Errorf("encoding %T panicked: %v", v, p)
 		}
 	}()
-	b, err := json.Marshal(v)
-	if err != nil {
+	if message, ok := v.(json.RawMessage); ok {
+		if raw = string(message); Valid(raw) == nil {
+			return string(AppendCompact(nil, raw)), nil
+		}
+	}
+	var b strings.Builder
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
 		return "", err
 	}
-	raw = string(b)
+	raw = strings.TrimSuffix(b.String(), "\n")
 	if err := Valid(raw); err != nil {
 		return "", err
 	}
-	return string(AppendCompact(b[:0], raw)), nil
+	if !strings.Contains(raw, `\u`) && !strings.Contains(raw, `\/`) { // the only escapes that can be needless
+		return raw, nil
+	}
+	return string(AppendCompact(nil, raw)), nil
 }
 
 // Unmarshal is like [json.Unmarshal], but a number that lands in an interface
@@ -90,8 +100,28 @@ func Unmarshal(raw string, v any) error {
 
 // Equal reports whether two texts differ at most in spelling and key order.
 func Equal(a, b string) bool {
+	const large = 64 << 10 // decoded, a text takes many times its size
+	if a == b {
+		return true
+	}
+	if len(a) > large && Check(a) == nil && Check(b) == nil && leafSum(a) != leafSum(b) {
+		return false
+	}
 	var x, y any
-	return a == b || Unmarshal(a, &x) == nil && Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+	return Unmarshal(a, &x) == nil && Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}
+
+// leafSum is the same for equal values that repeat no key.
+func leafSum(raw string) (sum uint64) {
+	_, _ = Rewrite(raw, nil, func(leaf Leaf) string {
+		hash := uint64(len(leaf.Text))
+		for i := range len(leaf.Text) {
+			hash = hash*31 + uint64(leaf.Text[i])
+		}
+		sum += hash
+		return leaf.Text
+	})
+	return sum
 }
 
 // An Object builds a JSON object, key by key. The zero value is empty.

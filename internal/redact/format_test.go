@@ -68,9 +68,9 @@ func TestEveryFormatIsFoundAtItsLeastLength(t *testing.T) {
 		var token string
 		walk(f.pattern, func(c byte) { token += string(c) }, func(r run) { token += strings.Repeat("7", r.least) })
 		assert.GreaterOrEqual(t, len(token), shortestToken, f.pattern)
-		assert.Equal(t, []span{{0, len(token), Credential}}, scan(token), f.pattern)
+		assert.Equal(t, []span{{0, len(token), Credential}}, scan(token, nil), f.pattern)
 		assert.Zero(t, match(f.pattern, token[:len(token)-1]), f.pattern)
-		assert.Empty(t, scan(token[:len(token)-1]), f.pattern)
+		assert.Empty(t, scan(token[:len(token)-1], nil), f.pattern)
 	}
 }
 

@@ -39,6 +39,9 @@ func (m *masker) jsonAt(raw string, outer place) string {
 		previous string // the last leaf, if it was a value
 	)
 	masked, err := rawjson.Rewrite(raw, opensSecret, func(leaf rawjson.Leaf) string {
+		if m.watch.Stop(1) {
+			return leaf.Text
+		}
 		if leaf.IsKey {
 			previous, label = "", key{}
 			if len(labels) > 0 && isValueField(leaf.Text) {
@@ -73,18 +76,25 @@ func (m *masker) leaf(leaf rawjson.Leaf, p place) string {
 		return "0"
 	case m.blobs[s]:
 		b, _ := base64.StdEncoding.DecodeString(s) // findBlobs encoded it
-		return base64.StdEncoding.EncodeToString([]byte(m.string(string(b), p)))
+		plain := string(b)
+		if masked := m.string(plain, p); masked != plain {
+			return base64.StdEncoding.EncodeToString([]byte(masked))
+		}
+		return s
 	}
 	return m.string(s, p)
 }
 
 // string masks a decoded string.
 func (m *masker) string(s string, p place) string {
+	if m.watch.Stop(min(len(s), 4096) + 1) { // the scan counts the rest
+		return s
+	}
 	if !p.holds(s) {
 		return settle(s, m.content)
 	}
 	kind := Credential
-	for _, found := range scan(s) {
+	for _, found := range scan(s, m.watch) {
 		kind = max(kind, found.kind)
 	}
 	m.found |= kind

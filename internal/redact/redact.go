@@ -19,12 +19,15 @@ const Mask = "[REDACTED]"
 // A Redactor masks the built-in formats and the patterns that it was given.
 // The zero value and a nil pointer know the built-in formats alone. It is safe
 // for concurrent use.
-type Redactor struct{ patterns []*regexp.Regexp }
+type Redactor struct {
+	patterns []*regexp.Regexp
+	watch    *Watch
+}
 
 // New returns a Redactor that also masks every match of the patterns.
 func New(patterns ...*regexp.Regexp) *Redactor {
 	isNil := func(p *regexp.Regexp) bool { return p == nil }
-	return &Redactor{slices.DeleteFunc(slices.Clone(patterns), isNil)}
+	return &Redactor{patterns: slices.DeleteFunc(slices.Clone(patterns), isNil)}
 }
 
 // String returns s with its secrets masked. Masking the result changes
@@ -46,12 +49,16 @@ type masker struct {
 	found    Kinds
 	quoted   int             // how many strings enclose the JSON being read
 	blobs    map[string]bool // the strings that encode a []byte
+
+	watch       *Watch
+	bounded     bool // encodedSize has a limit
+	encodedSize int  // of the Go values that were read as JSON
 }
 
 func (r *Redactor) masker() *masker {
 	var m masker
 	if r != nil {
-		m.patterns = r.patterns
+		m.patterns, m.watch = r.patterns, r.watch
 	}
 	return &m
 }
@@ -77,11 +84,22 @@ type span struct {
 	kind       Kinds
 }
 
-func (m *masker) text(s string) string { return m.cover(s, m.appendMatches(scan(s), s)) }
+// maxSpans bounds the memory for the secrets of one text. A text with more is
+// masked whole.
+const maxSpans = 250_000
+
+func (m *masker) text(s string) string { return m.cover(s, m.appendMatches(scan(s, m.watch), s)) }
 
 func (m *masker) appendMatches(spans []span, s string) []span {
 	for _, pattern := range m.patterns {
-		for _, at := range pattern.FindAllStringIndex(s, -1) {
+		if len(spans) > maxSpans || m.watch.Stop(len(s)) {
+			break
+		}
+		matches := pattern.FindAllStringIndex(s, maxSpans+1)
+		if len(matches) > maxSpans {
+			return append(spans, span{0, len(s), Credential})
+		}
+		for _, at := range matches {
 			if start, end := at[0], at[1]; start < end && !insideMask(s, start, end) {
 				spans = append(spans, span{start, end, Credential})
 			}
@@ -97,12 +115,15 @@ func insideMask(s string, start, end int) bool {
 
 // cover puts one mask over each group of overlapping spans.
 func (m *masker) cover(s string, spans []span) string {
-	if len(spans) == 0 {
+	if len(spans) == 0 || m.watch.Err() != nil {
 		return s
+	}
+	if len(spans) > maxSpans {
+		spans[0].start, spans[0].end = 0, len(s)
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var b strings.Builder
-	b.Grow(len(s))
+	b.Grow(len(s) + len(Mask))
 	kept := 0
 	for len(spans) > 0 {
 		group := spans[0]

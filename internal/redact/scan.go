@@ -21,9 +21,17 @@ type scanner struct {
 // scan returns the secrets in s, which may overlap. Every format is announced
 // by a name, that is a run of letters, digits and "_-.", so it steps from name
 // to name, and most are dismissed by their length and the byte after them.
-func scan(s string) []span {
+//
+// It ends early once it has more than maxSpans, or when w says so.
+func scan(s string, w *Watch) []span {
 	sc := scanner{s: s}
-	for end := 0; end < len(s); {
+	for end, counted := 0, 0; end < len(s) && len(sc.spans) <= maxSpans; {
+		if end-counted > 4096 {
+			if w.Stop(end - counted) {
+				break
+			}
+			counted = end
+		}
 		start := skip(s, end, func(c byte) bool { return !isName(c) })
 		end = skip(s, start, isName)
 		name, next := s[start:end], at(s, end)

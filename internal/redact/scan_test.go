@@ -53,7 +53,7 @@ func benchmarkString(s string) func(*testing.B) {
 
 func BenchmarkScan(b *testing.B) {
 	s := fill(cleanText, megabyte)
-	require.Empty(b, scan(s))
+	require.Empty(b, scan(s, nil))
 	b.Run("1MB", benchmarkString(s))
 	b.Run("10MB", benchmarkString(strings.Repeat(s, 10)))
 	b.Run("regexes1MB", func(b *testing.B) {

@@ -1,10 +1,13 @@
 package redact
 
 import (
+	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 
@@ -20,8 +23,23 @@ import (
 // that can hold it, else as maps and slices. A cycle, or a value that JSON
 // cannot hold, is an error.
 func (r *Redactor) Value(v any) (masked any, changed bool, err error) {
-	masked, changed, err = r.masker().value(v, place{}, 0)
-	if err != nil {
+	return r.masker().whole(v)
+}
+
+// Bounded is [Redactor.Value] for a hook. It refuses a value that is too large
+// for [CheckSize], and fails soon after ctx has ended.
+func (r *Redactor) Bounded(ctx context.Context, v any) (masked any, changed bool, err error) {
+	if err := CheckSize(v); err != nil {
+		return nil, false, fmt.Errorf("it is %w", err)
+	}
+	m := r.Under(NewWatch(ctx)).masker()
+	m.bounded = true
+	return m.whole(v)
+}
+
+func (m *masker) whole(v any) (masked any, changed bool, err error) {
+	masked, changed, err = m.value(v, place{}, 0)
+	if err = cmp.Or(m.watch.Err(), err); err != nil {
 		return nil, false, fmt.Errorf("masking secrets: %w", err)
 	}
 	return masked, changed, nil
@@ -31,8 +49,20 @@ func (m *masker) value(v any, p place, depth int) (any, bool, error) {
 	if depth > rawjson.MaxDepth {
 		return nil, false, rawjson.ErrTooDeep // which is where a cycle ends, too
 	}
+	if m.watch.Stop(1) {
+		return nil, false, m.watch.Err()
+	}
+	if !p.secret && isNumber(v) {
+		return v, false, nil
+	}
 	switch t := v.(type) {
 	case nil, bool:
+		return v, false, nil
+	case []byte:
+		s := string(t)
+		if masked := m.string(s, p); masked != s {
+			return []byte(masked), true, nil
+		}
 		return v, false, nil
 	case string:
 		if masked := m.string(t, p); masked != t {
@@ -45,6 +75,19 @@ func (m *masker) value(v any, p place, depth int) (any, bool, error) {
 		return m.array(t, p, depth+1)
 	}
 	return m.encoded(v, p)
+}
+
+// isNumber knows the numbers that decoded JSON is made of.
+func isNumber(v any) bool {
+	switch n := v.(type) {
+	case int, int64:
+		return true
+	case float64:
+		return !math.IsNaN(n) && !math.IsInf(n, 0)
+	case json.Number:
+		return n != "" && in("-0123456789", n[0]) && rawjson.Valid(string(n)) == nil
+	}
+	return false
 }
 
 func (m *masker) object(members map[string]any, p place, depth int) (any, bool, error) {
@@ -114,14 +157,22 @@ func (m *masker) array(elements []any, p place, depth int) (any, bool, error) {
 // is seen, as they will for whoever receives it.
 func (m *masker) encoded(v any, p place) (any, bool, error) {
 	raw, err := rawjson.Marshal(v)
+	if m.encodedSize += len(raw); m.bounded && m.encodedSize > rawjson.MaxSize {
+		return nil, false, fmt.Errorf("as JSON it is %w", rawjson.ErrTooLarge)
+	}
+	if err == nil {
+		err = m.findBlobs(v)
+	}
 	if err != nil {
 		return nil, false, err
 	}
-	m.findBlobs(reflect.ValueOf(v), map[visit]bool{})
 	masked := m.jsonAt(raw, p)
 	m.blobs = nil
-	if masked == raw {
+	if masked == raw || m.watch.Err() != nil {
 		return v, false, nil
+	}
+	if _, ok := v.(json.RawMessage); ok {
+		return json.RawMessage(masked), true, nil
 	}
 	if typed, ok := rawjson.DecodeAs(reflect.TypeOf(v), masked); ok {
 		return typed, true, nil
@@ -131,53 +182,14 @@ func (m *masker) encoded(v any, p place) (any, bool, error) {
 	return plain, true, err
 }
 
-// A visit identifies a pointer, a map or a slice.
-type visit struct {
-	typ     reflect.Type
-	address uintptr
-	length  int
-}
-
-// findBlobs notes the encoding of each []byte in v. JSON alone does not tell
-// it from a string, and base64 would hide a secret from the scan.
-func (m *masker) findBlobs(v reflect.Value, seen map[visit]bool) {
-	if kind := v.Kind(); kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice {
-		at := visit{typ: v.Type(), address: v.Pointer()}
-		if kind == reflect.Slice {
-			at.length = v.Len()
+// findBlobs notes the encoding of each []byte in v, which has been encoded. JSON
+// alone does not tell it from a string, and base64 would hide a secret from the scan.
+func (m *masker) findBlobs(v any) error {
+	s := survey{room: math.MaxInt, bytes: func(b []byte) {
+		if m.blobs == nil {
+			m.blobs = map[string]bool{}
 		}
-		if seen[at] { // a field that JSON skips may close a cycle
-			return
-		}
-		seen[at] = true
-	}
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		m.findBlobs(v.Elem(), seen)
-	case reflect.Struct:
-		// A field that JSON skips may also be in use by another goroutine.
-		if reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[json.Marshaler]()) {
-			return
-		}
-		for field, value := range v.Fields() {
-			if (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-" {
-				m.findBlobs(value, seen)
-			}
-		}
-	case reflect.Map:
-		for _, value := range v.Seq2() {
-			m.findBlobs(value, seen)
-		}
-	case reflect.Slice, reflect.Array:
-		if v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8 {
-			if m.blobs == nil {
-				m.blobs = map[string]bool{}
-			}
-			m.blobs[base64.StdEncoding.EncodeToString(v.Bytes())] = true
-			return
-		}
-		for i := range v.Len() {
-			m.findBlobs(v.Index(i), seen)
-		}
-	}
+		m.blobs[base64.StdEncoding.EncodeToString(b)] = true
+	}}
+	return s.walk(reflect.ValueOf(v), 0)
 }

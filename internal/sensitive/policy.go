@@ -1,10 +1,12 @@
 package sensitive
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/redact"
 )
 
@@ -34,10 +36,15 @@ func (p Policy) Check() error {
 
 // Apply lists, for each action, what the JSON value raw holds that calls for it:
 // labels, never values. It also returns raw with the levels to redact masked.
-func (p Policy) Apply(r *redact.Redactor, raw string) (found map[Action]string, masked string) {
+// It fails soon after ctx has ended.
+func (p Policy) Apply(ctx context.Context, r *redact.Redactor, raw string) (found map[Action]string, masked string, err error) {
+	r = r.Under(redact.NewWatch(ctx))
 	findings := Find(r, raw)
+	if err := r.Watch().Err(); err != nil {
+		return nil, "", err
+	}
 	if len(findings) == 0 {
-		return nil, raw
+		return nil, raw, nil
 	}
 	found = map[Action]string{}
 	var levels []Level
@@ -51,5 +58,28 @@ func (p Policy) Apply(r *redact.Redactor, raw string) (found map[Action]string, 
 	if levels != nil {
 		raw = Mask(r, raw, levels...)
 	}
-	return found, raw
+	if err := r.Watch().Err(); err != nil {
+		return nil, "", err
+	}
+	return found, raw, nil
+}
+
+// ApplyToValue is [Policy.Apply] for the JSON of a Go value, which it does not change.
+// What is not masked keeps its type. It refuses a value past [rawjson.MaxSize].
+func (p Policy) ApplyToValue(ctx context.Context, r *redact.Redactor, v any) (found map[Action]string, masked any, err error) {
+	if err := redact.CheckSize(v); err != nil {
+		return nil, nil, fmt.Errorf("it is %w", err)
+	}
+	raw, err := rawjson.Marshal(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(raw) > rawjson.MaxSize {
+		return nil, nil, fmt.Errorf("as JSON it is %w", rawjson.ErrTooLarge)
+	}
+	if found, raw, err = p.Apply(ctx, r, raw); err != nil || found[Redact] == "" {
+		return found, v, err
+	}
+	masked, err = rawjson.Update(v, raw)
+	return found, masked, err
 }

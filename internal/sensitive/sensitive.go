@@ -68,7 +68,7 @@ func Find(r *redact.Redactor, args string) []Finding {
 	}
 	var found [len(classes)]bool
 	rewrite(args, func(leaf rawjson.Leaf) string {
-		scan(leaf, []Level{Low, Medium, High}, func(class, _, _ int) { found[class] = true })
+		scan(r.Watch(), leaf, []Level{Low, Medium, High}, func(class, _, _ int) { found[class] = true })
 		return leaf.Text
 	})
 	for i, c := range classes {
@@ -87,10 +87,10 @@ func Mask(r *redact.Redactor, args string, levels ...Level) string {
 		if slices.Contains(levels, secretLevel) {
 			args = r.JSON(args)
 		}
-		return rewrite(args, func(leaf rawjson.Leaf) string { return maskLeaf(leaf, levels, whole) })
+		return rewrite(args, func(leaf rawjson.Leaf) string { return maskLeaf(r.Watch(), leaf, levels, whole) })
 	}
 	masked := pass(args, false)
-	if masked == args {
+	if masked == args || r.Watch().Err() != nil {
 		return args
 	}
 	// A mask gives its neighbours new boundaries, which can make a finding of
@@ -98,10 +98,13 @@ func Mask(r *redact.Redactor, args string, levels ...Level) string {
 	return pass(masked, true)
 }
 
-func maskLeaf(leaf rawjson.Leaf, levels []Level, whole bool) string {
+func maskLeaf(w *redact.Watch, leaf rawjson.Leaf, levels []Level, whole bool) string {
 	var b strings.Builder
 	kept := 0
-	scan(leaf, levels, func(_, start, end int) {
+	scan(w, leaf, levels, func(_, start, end int) {
+		if kept == 0 {
+			b.Grow(len(leaf.Text))
+		}
 		if start >= kept {
 			b.WriteString(leaf.Text[kept:start])
 			b.WriteString(redact.Mask)
@@ -116,7 +119,8 @@ func maskLeaf(leaf rawjson.Leaf, levels []Level, whole bool) string {
 	case whole:
 		return redact.Mask
 	}
-	return b.String() + leaf.Text[kept:]
+	b.WriteString(leaf.Text[kept:])
+	return b.String()
 }
 
 // rewrite edits the leaves of args. What is not JSON after all is one string,
@@ -131,18 +135,24 @@ func rewrite(args string, edit func(rawjson.Leaf) string) string {
 
 // scan reports the data of the given levels in a leaf, from left to right.
 // Findings may overlap. No class reads more than a fixed distance, so it is
-// linear.
-func scan(leaf rawjson.Leaf, levels []Level, report func(class, start, end int)) {
-	if !mayHoldData(leaf.Text) {
+// linear. It ends early when w says so.
+func scan(w *redact.Watch, leaf rawjson.Leaf, levels []Level, report func(class, start, end int)) {
+	if w.Stop(1) || !mayHoldData(leaf.Text) {
 		return
 	}
 	for i := range len(leaf.Text) {
+		if w.Stop(1) {
+			return
+		}
 		here := site{leaf.Text, i, leaf.Under}
 		if !here.startsWord() {
 			continue
 		}
 		for c := range classes {
-			if n := classes[c].match(here); n > 0 && slices.Contains(levels, classes[c].Level) {
+			if !slices.Contains(levels, classes[c].Level) {
+				continue
+			}
+			if n := classes[c].match(here); n > 0 {
 				report(c, i, i+n)
 			}
 		}

@@ -1,6 +1,7 @@
 package sensitive_test
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"testing"
@@ -128,4 +129,21 @@ func BenchmarkFind(b *testing.B) {
 	for b.Loop() {
 		sensitive.Find(nil, `{"command":"git log -n 20 --oneline origin/main","timeout":30}`)
 	}
+}
+
+func TestApplyEndsWithItsContext(t *testing.T) {
+	t.Parallel()
+	policy := sensitive.Policy{sensitive.Redact, sensitive.Redact, sensitive.Redact}
+	raw := args(strings.Repeat("order 1234 5678 ", 10_000) + "bob@example.com")
+	found, masked, err := policy.Apply(t.Context(), nil, raw)
+	require.NoError(t, err)
+	assert.Equal(t, "e-mail address (low)", found[sensitive.Redact])
+	assert.False(t, strings.Contains(masked, "bob"))
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, masked, err = policy.Apply(ctx, nil, raw)
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.Zero(t, len(masked))
+	assert.Empty(t, sensitive.Find(redact.New().Under(redact.NewWatch(ctx)), raw), "it read to the end")
 }

@@ -3,7 +3,6 @@ package hooks_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/testreg"
 )
 
@@ -49,7 +49,7 @@ func TestAutoReload(t *testing.T) {
 	r := testreg.OpenIn(t, t.TempDir(), `{}`, hooks.WithAutoReload(time.Millisecond), logger)
 	swap := func(content string) {
 		testreg.WriteFile(t, r.Path()+".new", content, 0o600)
-		require.NoError(t, os.Rename(r.Path()+".new", r.Path()))
+		require.NoError(t, safefile.Rename(r.Path()+".new", r.Path()))
 	}
 	swap(`{"custom":[{"name":"gate","kind":"pre_tool","comand":"x"}]}`)
 	assert.Contains(t, <-logged, "user:gate has a problem")

@@ -39,7 +39,7 @@ func (j *Journal) Append(line string, maxBytes int64) error {
 			return nil
 		}
 		if info, err := os.Stat(j.Path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size()+int64(len(line)) > maxBytes {
-			if err := os.Rename(safefile.Resolve(j.Path), j.Path+".1"); err != nil {
+			if err := safefile.Rename(safefile.Resolve(j.Path), j.Path+".1"); err != nil {
 				return err
 			}
 		}

@@ -19,7 +19,15 @@ const MaxSize = 16 << 20
 
 // Read returns the content of the regular file at path, unless it is larger
 // than limit bytes.
-func Read(path string, limit int64) ([]byte, error) {
+func Read(path string, limit int64) (data []byte, err error) {
+	err = patiently(func() error {
+		data, err = read(path, limit)
+		return err
+	})
+	return data, err
+}
+
+func read(path string, limit int64) ([]byte, error) {
 	// Opening a named pipe would wait for a writer.
 	info, err := os.Stat(path)
 	switch {
@@ -88,7 +96,7 @@ func write(path string, data []byte, durable bool) error {
 		err = tmp.Sync()
 	}
 	if err = errors.Join(err, tmp.Close()); err == nil {
-		err = os.Rename(tmp.Name(), path)
+		err = Rename(tmp.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(tmp.Name())

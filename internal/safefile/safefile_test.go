@@ -84,3 +84,17 @@ func TestTheFilesOfKilledWritersAreRemoved(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{at(".a.b.3.tmp"), at(".b.4.tmp")}, left)
 }
+
+func TestWriteWaitsForAReader(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, safefile.Write(path, []byte("old")))
+	reader, err := os.Open(path)
+	require.NoError(t, err)
+	defer reader.Close()
+	time.AfterFunc(50*time.Millisecond, func() { _ = reader.Close() })
+	require.NoError(t, safefile.Write(path, []byte("new")))
+	data, err := safefile.Read(path, 10)
+	require.NoError(t, err)
+	assert.Equal(t, "new", string(data))
+}

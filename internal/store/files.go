@@ -113,7 +113,7 @@ func (s *Files) update(ctx context.Context, key string, edit Edit) error {
 	case err != nil || same(old, value):
 		return err
 	case value == nil:
-		err = os.Remove(file)
+		err = safefile.Remove(file)
 	default:
 		err = safefile.Write(file, value)
 	}

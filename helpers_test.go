@@ -9,9 +9,10 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testenv/testsh"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(testsh.Wrap(m)) }
 
 // oneHook returns a registry with h, by default a gate for tools.
 func oneHook(t *testing.T, h hooks.Hook, opts ...hooks.Option) *hooks.Registry {

@@ -15,12 +15,14 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testenv/testsh"
 )
 
 var allAgents = []agents.Agent{agents.Claude, agents.Letta, agents.Codex, agents.Gemini}
 
 // With AGENTS_TEST_RESPOND, the test binary is a process that an agent started.
 func TestMain(m *testing.M) {
+	tests := testsh.Wrap(m)
 	if path := os.Getenv("AGENTS_TEST_RESPOND"); path != "" {
 		reply := agents.Responder{Path: path}.Respond(context.Background(), agents.Request{Agent: agents.Claude, Stdin: os.Stdin})
 		fmt.Print(reply.Stdout, reply.Stderr)
@@ -36,7 +38,7 @@ func TestMain(m *testing.M) {
 		_ = os.Unsetenv(name)
 	}
 	// That clock stops by itself, a second after the last match.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"), goleak.Cleanup(func(code int) {
+	goleak.VerifyTestMain(tests, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"), goleak.Cleanup(func(code int) {
 		_ = os.RemoveAll(home)
 		os.Exit(code)
 	}))

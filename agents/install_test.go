@@ -17,6 +17,8 @@ import (
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
 	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/shell"
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 func policy(t *testing.T, kinds ...hooks.Kind) *hooks.Registry {
@@ -46,8 +48,10 @@ func wantState(t require.TestingT, r *hooks.Registry, opts agents.InstallOptions
 func TestInstallWritesEachAgentsHandlers(t *testing.T) {
 	t.Parallel()
 	r := policy(t, hooks.KindStop, hooks.KindPreRun)
+	binary, err := filepath.Abs("/my tools/hooks")
+	require.NoError(t, err)
 	for i, agent := range allAgents {
-		opts := agents.InstallOptions{Agent: agent, Project: t.TempDir(), Binary: "/my tools/hooks", DryRun: true}
+		opts := agents.InstallOptions{Agent: agent, Project: t.TempDir(), Binary: binary, DryRun: true}
 		edit := install(t, r, opts)
 		assert.NoFileExists(t, edit.File)
 		opts.DryRun = false
@@ -67,7 +71,7 @@ func TestInstallWritesEachAgentsHandlers(t *testing.T) {
 		group := doc.Root.Get("hooks").Items[0].Items[0]
 		assert.Equal(t, `"*"`, group.Get("matcher").JSON())
 		assert.Equal(t, [...]string{"30", "30000", "30", "30000"}[i], group.Get("hooks").Items[0].Get("timeout").JSON())
-		assert.Contains(t, group.JSON(), `"'/my tools/hooks' respond --agent `+string(agent)+` --file '`)
+		assert.Contains(t, group.JSON(), strings.TrimSuffix(toJSON("'"+binary+"' respond --agent "+string(agent)+" --file '"), `"`))
 
 		done, err := agents.Import(hookstest.NewRegistry(t), agents.ImportOptions{File: edit.File})
 		require.NoError(t, err)
@@ -115,7 +119,7 @@ func TestStatus(t *testing.T) {
 	for want, edited := range map[agents.State]string{
 		agents.StatePartial: strings.Replace(whole, `"matcher": "*"`, `"matcher": "Read"`, 1),
 		agents.StateDoubled: strings.Replace(whole, `"PreToolUse": [`, `"PreToolUse": [{"hooks": [`+
-			toJSON(command(os.Args[0]+` respond --agent=claude -f "`+r.Path()+`"`))+`]},`, 1),
+			toJSON(command(shell.Join(os.Args[:1])+` respond --agent=claude -f "`+r.Path()+`"`))+`]},`, 1),
 	} {
 		write(t, file, edited)
 		wantState(t, r, opts, want)
@@ -162,9 +166,10 @@ func TestInstallKeepsModeAndLink(t *testing.T) {
 	t.Parallel()
 	target, link := write(t, filepath.Join(t.TempDir(), "real.json"), "{}"), filepath.Join(t.TempDir(), "link.json")
 	require.NoError(t, os.Chmod(target, 0o640))
-	require.NoError(t, os.Symlink(target, link))
+	testenv.Symlink(t, target, link)
 	install(t, policy(t), agents.InstallOptions{Agent: agents.Codex, Settings: link})
 	assert.Contains(t, read(t, target), "respond")
+	testenv.Unix(t, "file modes")
 	info, err := os.Stat(target)
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o640), info.Mode())

@@ -14,6 +14,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 // machine gives the test a home with a repository in it, reached through a link.
@@ -21,7 +22,7 @@ func machine(t *testing.T) (home, repo, resolved string) {
 	resolved, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	home = filepath.Join(t.TempDir(), "kim lee")
-	require.NoError(t, os.Symlink(resolved, home))
+	testenv.Symlink(t, resolved, home)
 	t.Setenv("HOME", home)
 	repo = filepath.Join(home, "app")
 	write(t, filepath.Join(repo, ".git", "HEAD"), "")
@@ -34,6 +35,7 @@ func gate(t *testing.T, deny ...string) *hooks.Registry {
 }
 
 func TestARecordingIsPortableAndReplays(t *testing.T) {
+	testenv.Unix(t, "paths with forward slashes, and file modes")
 	home, repo, resolved := machine(t)
 	dir, secret := t.TempDir(), "ghp_"+strings.Repeat("a1B2", 9)
 	url := "file://" + strings.ReplaceAll(repo, " ", "%20")
@@ -159,10 +161,8 @@ func TestFixturesAreFoundThroughLinks(t *testing.T) {
 	dir, shared := t.TempDir(), t.TempDir()
 	write(t, filepath.Join(dir, "own.json"), "{}")
 	write(t, filepath.Join(shared, "sudo.json"), "{}")
-	if err := os.Symlink(shared, filepath.Join(dir, "shared")); err != nil {
-		t.Skip(err)
-	}
-	require.NoError(t, os.Symlink(dir, filepath.Join(shared, "back")))
+	testenv.Symlink(t, shared, filepath.Join(dir, "shared"))
+	testenv.Symlink(t, dir, filepath.Join(shared, "back"))
 	paths, err := agents.Fixtures(dir)
 	require.NoError(t, err)
 	assert.Equal(t, []string{filepath.Join(dir, "own.json"), filepath.Join(dir, "shared", "sudo.json")}, paths)

@@ -7,9 +7,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 func TestAgent(t *testing.T) {
+	testenv.Need(t, "go")
 	tmp := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), "go", "run", ".")
 	cmd.Env = append(os.Environ(), "TMPDIR="+tmp)

@@ -1,5 +1,3 @@
-//go:build unix
-
 package e2e
 
 import (
@@ -10,8 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/testenv"
 	"github.com/hooks/hooks/internal/testreg"
 )
 
@@ -100,10 +99,13 @@ func TestVariables(t *testing.T) {
 		"not in a dialect": {hooks.Hook{Command: "echo {a}", Dialect: "lattice"}, "{a}"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if program := map[string]string{"shell": "awk", "expr": "expr"}[name]; program != "" {
+				testenv.Need(t, program)
+			}
 			g := newRig(t)
 			tc.hook.Kind = postRun
 			g.add(tc.hook)
-			assert.Equal(t, strings.ReplaceAll(tc.want, "DIR", g.dir), strings.TrimSpace(g.finish(t.Context(), vars).Results[0].Output))
+			assert.Equal(t, strings.ReplaceAll(tc.want, "DIR/work", g.at("work")), strings.TrimSpace(g.finish(t.Context(), vars).Results[0].Output))
 		})
 	}
 }
@@ -150,6 +152,9 @@ func TestValuesReachARealShellUnchanged(t *testing.T) {
 	g := newRig(t)
 	g.add(hooks.Hook{Kind: postRun, Dir: "{workspace}", Shell: true, Command: `printf '%s\0' {v} "<{v}>" '<{v}>' >got`})
 	pieces := []string{" ", "'", `"`, `\`, "\n", "\t", ";", "&", "|", "*", "#", "~", "-n", "é", "\xff", "{v}", "$HOME", "$(touch x)", "`touch x`", ">x", "a"}
+	if testenv.Windows { // whose environment holds only Unicode
+		pieces = slices.DeleteFunc(pieces, func(piece string) bool { return piece == "\xff" })
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	value := `a b'; $(touch x) "`
 	for range 60 {
@@ -174,14 +179,12 @@ func TestDetach(t *testing.T) {
 	require.NoError(t, g.Close())
 
 	for _, p := range []*hooks.Process{first, second} {
-		assert.Regexp(t, `^\d{8}T\d{6}Z-`, strings.TrimPrefix(p.LogPath, g.at("work/hooks")+"/"))
-		group, err := syscall.Getpgid(p.PID)
-		require.NoError(t, err)
-		assert.Equal(t, p.PID, group)
+		assert.Regexp(t, `^\d{8}T\d{6}Z-`, strings.TrimPrefix(p.LogPath, g.at("work/hooks")+string(filepath.Separator)))
+		assert.True(t, testenv.LeadsGroup(p.PID))
 	}
 	g.put("go", "")
 	for _, p := range []*hooks.Process{first, second} {
-		require.Eventually(t, func() bool { return isReaped(p.PID) }, 20*time.Second, 5*time.Millisecond)
+		require.Eventually(t, func() bool { return testenv.Reaped(p.PID) }, 20*time.Second, 5*time.Millisecond)
 		assert.Regexp(t, `^\{"kind":"post_run".*\}\ndone\n$`, testreg.ReadFile(t, p.LogPath))
 	}
 }

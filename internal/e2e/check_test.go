@@ -1,15 +1,15 @@
-//go:build unix
-
 package e2e
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 func TestCheckEntries(t *testing.T) {
@@ -38,6 +38,9 @@ func TestCheckEntries(t *testing.T) {
 		`"kind":"pre_tool","url":"http://127.0.0.1:1","headers":{"A":"$B"}`: {Message: "pass_env"},
 	} {
 		t.Run(entry, func(t *testing.T) {
+			if strings.Contains(entry, "open.sh") {
+				testenv.Unix(t, "file modes")
+			}
 			g := newRig(t)
 			g.put("ok.sh", ": >ran")
 			g.put("open.sh", ": >ran")
@@ -60,6 +63,7 @@ func TestCheckEntries(t *testing.T) {
 
 func TestCheckWhoCanWriteTheFile(t *testing.T) {
 	t.Parallel()
+	testenv.Unix(t, "file modes")
 	g := newRig(t)
 	require.NoError(t, os.Chmod(g.Path(), 0o666))
 	require.NoError(t, os.Chmod(g.dir, 0o777))

@@ -1,5 +1,3 @@
-//go:build unix
-
 package e2e
 
 import (
@@ -23,6 +21,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/testenv"
 	"github.com/hooks/hooks/internal/testreg"
 )
@@ -30,15 +29,16 @@ import (
 func TestCommandStdin(t *testing.T) {
 	t.Parallel()
 	g := newRig(t)
+	project := g.at("proj")
 	g.add(hooks.Hook{Name: "Guard", Shell: true, Command: "cat >pre"})
 	g.add(hooks.Hook{Kind: hooks.KindPostTool, Shell: true, Command: "cat >post"})
 	hookstest.CallWith(t, g.Registry, hooks.ToolCall{
 		ID: "c1", Name: "shell", Source: "mcp", Args: []byte("{\n \"z\": \"a && \\u0077 <b>\\n\",\r\n \"a\": 12345678901234567890}"),
-		Scope: hooks.Scope{SessionID: "s", AgentID: "a", UserEmail: "u", WorkspaceID: "w", Dir: "/proj"},
+		Scope: hooks.Scope{SessionID: "s", AgentID: "a", UserEmail: "u", WorkspaceID: "w", Dir: project},
 	}, "half", errors.New("it broke"))
 
 	assert.Equal(t, `{"kind":"pre_tool","event":"tool.shell","hook_id":"user:guard","session_id":"s","agent_id":"a","user_email":"u",`+
-		`"workspace_id":"w","cwd":"/proj","payload":{"tool":"shell","call_id":"c1","args":{"z":"a && w <b>\n","a":12345678901234567890},`+
+		`"workspace_id":"w","cwd":`+rawjson.Quote(project)+`,"payload":{"tool":"shell","call_id":"c1","args":{"z":"a && w <b>\n","a":12345678901234567890},`+
 		`"args_keys":["z","a"],"source":"mcp"},"metadata":{},"blocked":false,"block_reason":"","notes":[],"recheck":false}`+"\n", g.get("pre"))
 	assert.Regexp(t, `"source":"mcp","status":"error","detail":"it broke","result":"half","duration_ms":\d+}`, g.get("post"))
 }
@@ -82,7 +82,7 @@ func TestLatticeEnvironment(t *testing.T) {
 	t.Chdir(host)
 	g.put("h.sh", "env >env; exit 1")
 	for _, kind := range []hooks.Kind{hooks.KindPreTool, hooks.KindPostRun} {
-		g.add(hooks.Hook{Kind: kind, Dialect: "lattice", Command: "sh " + g.at("h.sh")})
+		g.add(hooks.Hook{Kind: kind, Dialect: "lattice", Command: "sh " + filepath.ToSlash(g.at("h.sh"))})
 	}
 
 	g.call("only-on-stdin").WantVerdict(hooks.VerdictDeny)
@@ -142,8 +142,12 @@ func TestCommandDirectory(t *testing.T) {
 			if !filepath.IsAbs(tc.want) {
 				tc.want = g.at(tc.want)
 			}
-			testreg.WriteFile(t, filepath.Join(tc.want, "guard"), "#!/bin/sh\npwd -P >&2; exit 2", 0o755)
-			testreg.WriteFile(t, filepath.Join(agent, "guard"), "#!/bin/sh\n", 0o755)
+			file, head, deny := "guard", "#!/bin/sh\n", "pwd -P >&2; exit 2"
+			if testenv.Windows {
+				file, head, deny = "guard.cmd", "@echo off\r\n", "cd 1>&2\r\nexit 2\r\n"
+			}
+			testreg.WriteFile(t, filepath.Join(tc.want, file), head+deny, 0o755)
+			testreg.WriteFile(t, filepath.Join(agent, file), head, 0o755)
 			g.add(hooks.Hook{Command: "./guard", Dir: tc.dir})
 			t.Chdir(agent)
 			tr := hookstest.CallWith(t, g.Registry, hooks.ToolCall{Name: "shell", Scope: hooks.Scope{Dir: agent}}, "", nil)
@@ -160,7 +164,7 @@ func TestCommandGroupEnds(t *testing.T) {
 				t.Parallel()
 				g, h := newRig(t), hooks.Hook{Mode: mode}
 				if name == "timeout" {
-					h.Timeout = time.Second
+					h.Timeout = testenv.Slow(time.Second)
 				}
 				g.script(h, `trap '' TERM INT HUP; read -r line; sleep 60 & printf '%s\n' $$ $! >pids; wait`)
 				ctx, cancel := context.WithCancel(t.Context())
@@ -172,7 +176,7 @@ func TestCommandGroupEnds(t *testing.T) {
 					cancel()
 				case "close":
 					require.NoError(t, g.Close())
-					assert.True(t, isReaped(leader))
+					assert.True(t, testenv.Reaped(leader))
 				}
 				err := <-done
 				assert.ErrorIs(t, err, hooks.ErrNoVerdict)
@@ -210,7 +214,7 @@ func TestCloseCannotTurnADenyIntoSilence(t *testing.T) {
 	g.script(hooks.Hook{}, `(`+holdUntilGo+`; echo '{"decision":"deny"}') & echo $$ >pid`)
 	done := g.begin(t.Context())
 	pid := g.pid("pid", 1)
-	require.Eventually(t, func() bool { return isReaped(pid) }, 20*time.Second, time.Millisecond)
+	require.Eventually(t, func() bool { return testenv.Reaped(pid) }, 20*time.Second, time.Millisecond)
 	require.NoError(t, g.Close())
 	assert.ErrorIs(t, <-done, hooks.ErrBlocked)
 }
@@ -237,6 +241,9 @@ func TestCommandDiagnoses(t *testing.T) {
 		"no #! line":          {file: "exit 0\n", want: "#! line", atRun: true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if tc.file != "" && tc.hook.Command == "" {
+				testenv.Unix(t, "run bits and #! lines")
+			}
 			g := newRig(t)
 			g.put("guard", tc.file)
 			if tc.plain {
@@ -266,6 +273,7 @@ func TestMissingScriptDoesNotKeepTheAgentWorking(t *testing.T) {
 
 func TestCommandThatIsStillBeingWritten(t *testing.T) {
 	t.Parallel()
+	testenv.Unix(t, "ETXTBSY")
 	g := newRig(t)
 	g.put("guard", "#!/bin/sh\nexit 2")
 	g.add(hooks.Hook{Command: "./guard"})
@@ -294,6 +302,8 @@ func TestReasonsHoldNoCommandLine(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			if h.Command == "node" {
 				testenv.Need(t, "node")
+			} else if name == "traced" {
+				testenv.Unix(t, "how bash writes a trace")
 			}
 			g := newRig(t)
 			g.add(h)
@@ -317,6 +327,9 @@ func TestReasonsThatTheCommandSpellsOut(t *testing.T) {
 
 func TestNothingOutlivesClose(t *testing.T) {
 	descriptors := func() int {
+		if testenv.Windows {
+			return 0 // its handles include the runtime's threads, which come and go
+		}
 		f, err := os.Open("/dev/fd")
 		require.NoError(t, err)
 		defer f.Close()
@@ -346,7 +359,7 @@ func TestNothingOutlivesClose(t *testing.T) {
 	assert.LessOrEqual(t, descriptors(), before)
 	for field := range strings.FieldsSeq(g.get("pids")) {
 		pid, _ := strconv.Atoi(field)
-		assert.True(t, isReaped(pid))
+		assert.True(t, testenv.Reaped(pid))
 	}
 	goleak.VerifyNone(t, goroutines)
 }
@@ -365,8 +378,8 @@ func TestAChildThatHoldsAGatesOutput(t *testing.T) {
 		"after a warn-only crash":   {hook: hooks.Hook{OnFailure: hooks.FailureContinue}, script: lateDeny + " exit 1", want: hooks.VerdictDeny},
 		"on a veto":                 {hook: hooks.Hook{Kind: hooks.KindUserPrompt}, script: lateDeny, want: hooks.VerdictDeny},
 		"on stderr, as Gemini does": {hook: hooks.Hook{Dialect: "gemini"}, script: "exec >&2; " + lateDeny, want: hooks.VerdictDeny},
-		"stays silent":              {hook: hooks.Hook{Timeout: time.Second}, script: "(" + holdUntilGo + ") &", want: hooks.VerdictPass, warning: "held its output"},
-		"leaves half an answer":     {hook: hooks.Hook{Timeout: time.Second}, script: `(printf '{"deci'; ` + holdUntilGo + ") &", warning: "held its output"},
+		"stays silent":              {hook: hooks.Hook{Timeout: testenv.Slow(time.Second)}, script: "(" + holdUntilGo + ") &", want: hooks.VerdictPass, warning: "held its output"},
+		"leaves half an answer":     {hook: hooks.Hook{Timeout: testenv.Slow(time.Second)}, script: `(printf '{"deci'; ` + holdUntilGo + ") &", warning: "held its output"},
 		"holds only stderr":         {hook: hooks.Hook{Timeout: time.Hour}, script: "(" + holdUntilGo + ") >/dev/null &", want: hooks.VerdictPass},
 		"after a crash":             {hook: hooks.Hook{Timeout: time.Hour}, script: "(" + holdUntilGo + ") & exit 1"},
 		"on an observer":            {hook: hooks.Hook{Kind: hooks.KindPostRun, Timeout: time.Hour}, script: "(" + holdUntilGo + ") &", want: hooks.VerdictPass},
@@ -397,7 +410,7 @@ func TestACallerThatGivesUpOnAHeldOutputGetsNoVerdict(t *testing.T) {
 
 func TestAHungHookEndsWithItsHost(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
+	if runtime.GOOS != "linux" && !testenv.Windows {
 		t.Skip("this system does not tell a process of its parent's death")
 	}
 	for _, mode := range []hooks.Mode{"", hooks.ModeWorker} {

@@ -10,6 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
+
+	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/testenv/testsh"
 )
 
 // children holds the programs that the test binary can turn into, by name. A
@@ -21,13 +24,18 @@ var children = map[string]func(args []string) error{}
 const childVariable = "HOOKS_TEST_CHILD"
 
 func TestMain(m *testing.M) {
+	tests := testsh.Wrap(m)
 	name := os.Getenv(childVariable)
 	if name == "" {
 		// These tests mostly wait for processes, so more can run than there are cores.
-		if err := errors.Join(flag.Set("test.parallel", "8"), os.Setenv("DEMO_API_KEY", "demo")); err != nil {
+		parallel := "8"
+		if testenv.Windows {
+			parallel = "3" // there, starting a process is work
+		}
+		if err := errors.Join(flag.Set("test.parallel", parallel), os.Setenv("DEMO_API_KEY", "demo")); err != nil {
 			panic(err)
 		}
-		goleak.VerifyTestMain(m)
+		goleak.VerifyTestMain(tests)
 		return
 	}
 	err := fmt.Errorf("no child is named %q", name)

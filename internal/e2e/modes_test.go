@@ -1,14 +1,13 @@
-//go:build unix
-
 package e2e
 
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 // shellWorker has no objection, unless the call's command names a failure. It
@@ -66,7 +66,7 @@ func TestWorkerStaysAlive(t *testing.T) {
 	require.NoError(t, g.Reload())
 	assert.Equal(t, pid, g.servedBy())
 	require.NoError(t, g.Close())
-	assert.True(t, isReaped(pid))
+	assert.True(t, testenv.Reaped(pid))
 }
 
 func TestWorkerFailures(t *testing.T) {
@@ -80,7 +80,7 @@ func TestWorkerFailures(t *testing.T) {
 			t.Parallel()
 			g, h := newRig(t), hooks.Hook{Mode: hooks.ModeWorker}
 			if failure == "hang" {
-				h.Timeout = time.Second
+				h.Timeout = testenv.Slow(time.Second)
 			}
 			g.script(h, shellWorker)
 			first := g.servedBy()
@@ -107,7 +107,9 @@ func TestWorkerKilledWhileIdle(t *testing.T) {
 	g := newRig(t)
 	g.script(hooks.Hook{Mode: hooks.ModeWorker}, shellWorker)
 	pid := g.servedBy()
-	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+	worker, err := os.FindProcess(pid)
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(worker.Kill(), worker.Release()))
 	awaitExit(t, pid)
 	g.call("do-deny").WantBlocked("")
 	assert.NotEqual(t, pid, g.servedBy())
@@ -139,7 +141,7 @@ func TestWorkerCount(t *testing.T) {
 func TestWorkerBacksOffAndRecovers(t *testing.T) {
 	t.Parallel()
 	g := newRig(t)
-	g.script(hooks.Hook{Mode: hooks.ModeWorker, Timeout: 200 * time.Millisecond}, "exit 1")
+	g.script(hooks.Hook{Mode: hooks.ModeWorker, Timeout: testenv.Slow(200 * time.Millisecond)}, "exit 1")
 	require.Eventually(t, func() bool { return strings.Contains(g.call("ls").WantBlocked("").Reason, "keeps dying") }, 20*time.Second, time.Millisecond)
 	g.put("h.sh", shellWorker)
 	require.Eventually(t, func() bool { return g.call("ls").Ran }, 20*time.Second, time.Millisecond)
@@ -222,7 +224,7 @@ func TestPrestartGivesEachCallAFreshSpare(t *testing.T) {
 
 	last := g.pid("pids", 7)
 	require.NoError(t, g.Close())
-	assert.True(t, isReaped(last))
+	assert.True(t, testenv.Reaped(last))
 	assert.NoFileExists(t, g.at("starved"), "a spare is killed, not given end of file")
 }
 
@@ -230,7 +232,7 @@ func TestPrestartFallsBackToCold(t *testing.T) {
 	t.Parallel()
 	for name, early := range map[string]string{
 		"exits":            `echo $$ >>pids; exit 0`,
-		"prints":           `head -c 200000 /dev/zero | tr '\0' ' '; echo $$ >>pids; cat >/dev/null`,
+		"prints":           `printf '%200000s' ''; echo $$ >>pids; cat >/dev/null`,
 		"prints to stderr": `head -c 200000 /dev/zero >&2; echo $$ >>pids; cat >/dev/null`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,19 +1,14 @@
-//go:build unix
-
 package e2e
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -34,7 +29,9 @@ type rig struct {
 
 func newRig(t *testing.T, opts ...hooks.Option) *rig {
 	t.Helper()
-	testenv.Need(t, "sh", "bash", "ps")
+	if testenv.Need(t, "sh", "bash"); !testenv.Windows {
+		testenv.Need(t, "ps")
+	}
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	g := &rig{t: t, dir: dir}
@@ -121,18 +118,10 @@ func userResults(out hooks.Outcome) []hooks.Result {
 	return slices.DeleteFunc(slices.Clone(out.Results), func(res hooks.Result) bool { return strings.HasPrefix(res.HookID, "builtin:") })
 }
 
-// isRunning takes a zombie for ended, since not every container reaps orphans.
-func isRunning(pid int) bool {
-	state, err := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
-	return err == nil && !strings.Contains(string(state), "Z")
-}
-
 func awaitExit(t *testing.T, pid int) {
 	t.Helper()
-	require.Eventually(t, func() bool { return !isRunning(pid) }, 20*time.Second, 5*time.Millisecond, "process %d lives on", pid)
+	require.Eventually(t, func() bool { return !testenv.Running(pid) }, 20*time.Second, 5*time.Millisecond, "process %d lives on", pid)
 }
-
-func isReaped(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
 // holdUntilGo is shell that waits for the file "go", or for its directory to be gone.
 const holdUntilGo = `while [ ! -e go ] && [ -e hooks.json ]; do sleep 0.01; done`

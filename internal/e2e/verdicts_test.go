@@ -37,6 +37,11 @@ func verdictCases(t testing.TB) []verdictCase {
 	var file struct{ Cases []verdictCase }
 	require.NoError(t, json.Unmarshal([]byte(testreg.ReadFile(t, "../../testdata/verdicts.json")), &file))
 	require.NotEmpty(t, file.Cases)
+	if testenv.Windows { // its pipes are narrow, and this is still past every limit
+		for i := range file.Cases {
+			file.Cases[i].Script = strings.Replace(file.Cases[i].Script, "head -c 300000000", "head -c 17000000", 1)
+		}
+	}
 	return file.Cases
 }
 
@@ -51,7 +56,7 @@ func (vc verdictCase) open(t testing.TB, prelude string, fields map[string]any) 
 	if _, isTest := t.(*testing.T); isTest && vc.Want == "pass" && entry["timeout"] != nil {
 		timeout, err := time.ParseDuration(entry["timeout"].(string))
 		require.NoError(t, err)
-		entry["timeout"] = (5 * timeout).String()
+		entry["timeout"] = testenv.Slow(5 * timeout).String()
 	}
 	entries := []any{entry}
 	if vc.Script != "" {
@@ -159,7 +164,10 @@ func TestVerdictCasesInAWorker(t *testing.T) {
 	const loop = `while read -r line; do
 id=${line#*:}; id=${id%%,*}
 printf '%s\n' "$line" | sh body.sh >out.$$ || exit $?
-printf '{"id":%s' "$id"; tr -d '\n' <out.$$ | sed -e 's/^{}$//' -e 's/^{/,/' -e 's/}$//' | tr -d '\n'; echo '}'
+out=; while IFS= read -r part || [ -n "$part" ]; do out=$out$part; done <out.$$
+case $out in '{}') out=;; '{'*) out=,${out#?};; esac
+case $out in *'}') out=${out%?};; esac
+printf '{"id":%s%s}\n' "$id" "$out"
 done
 exit
 `
@@ -174,6 +182,9 @@ exit
 		}
 		t.Run(vc.Name, func(t *testing.T) {
 			t.Parallel()
+			if testenv.Windows {
+				vc.Pad = min(vc.Pad, 10_000) // more than a pipe holds there, and the loop reads it byte by byte
+			}
 			r := vc.open(t, loop, map[string]any{"mode": "worker"})
 			testreg.WriteFile(t, filepath.Join(filepath.Dir(r.Path()), "body.sh"), vc.Script+"\n", 0o644)
 			vc.check(t, r)

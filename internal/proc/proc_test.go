@@ -1,14 +1,10 @@
-//go:build unix
-
 package proc
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,9 +13,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/testenv/testsh"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(testsh.Wrap(m)) }
 
 func script(t *testing.T, text string) (*Supervisor, Spec) {
 	testenv.Need(t, "sh")
@@ -30,7 +27,7 @@ func script(t *testing.T, text string) (*Supervisor, Spec) {
 }
 
 // On a starved host a process is reaped long before its readers get to run.
-// Here they never do.
+// Here they never do or, on Windows, where only they can read, do so late.
 func TestOutputIsNotLostToSlowReaders(t *testing.T) {
 	_, spec := script(t, "echo deny; echo why >&2")
 	p := &process{spec: spec, exited: make(chan struct{}), drained: make(chan struct{}), out: capture{head: MaxStdout}, errs: capture{head: MaxStderr}}
@@ -40,6 +37,13 @@ func TestOutputIsNotLostToSlowReaders(t *testing.T) {
 	p.state, p.waitErr = child.Wait()
 	p.lifeline.cut(p.group)
 	close(p.exited)
+	if testenv.Windows {
+		time.AfterFunc(2*linger, func() {
+			p.out.readFrom(p.stdout)
+			p.errs.readFrom(p.stderr)
+			close(p.drained)
+		})
+	}
 	assert.Equal(t, Result{Stdout: "deny\n", Stderr: "why\n", PID: p.pid}, p.finish(t.Context(), nil))
 }
 
@@ -55,14 +59,14 @@ func TestOutputLimits(t *testing.T) {
 
 func TestIdleSpareIsKilled(t *testing.T) {
 	s, spec := script(t, "echo $$ >>pids; read -r line || : >starved")
-	p := &Prestarter{Owner: s, Idle: 300 * time.Millisecond, Unfit: func() { t.Error("idling is no failure") }}
+	p := &Prestarter{Owner: s, Idle: testenv.Slow(300 * time.Millisecond), Unfit: func() { t.Error("idling is no failure") }}
 	defer p.Retire()
 	require.NoError(t, p.Run(t.Context(), spec, []byte("\n")).Err)
 	require.Eventually(t, func() bool {
 		data, _ := os.ReadFile(filepath.Join(spec.Dir, "pids"))
 		_, second, _ := strings.Cut(string(data), "\n")
 		pid, err := strconv.Atoi(strings.TrimSpace(second))
-		return err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+		return err == nil && testenv.Reaped(pid)
 	}, 20*time.Second, 5*time.Millisecond)
 	assert.NoFileExists(t, filepath.Join(spec.Dir, "starved"))
 	assert.NoError(t, p.Run(t.Context(), spec, []byte("\n")).Err)

@@ -1,0 +1,6 @@
+//go:build !windows
+
+package testsh
+
+// Wrap returns m.
+func Wrap(m M) M { return m }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -49,6 +50,9 @@ func (s Spec) diagnoseShebang(program string) error {
 	defer f.Close()
 	head := make([]byte, 256)
 	n, _ := f.Read(head)
+	if runtime.GOOS == "windows" && n > 0 && !bytes.HasPrefix(head, []byte("MZ")) && !slices.Contains([]string{".bat", ".cmd", ".com"}, strings.ToLower(filepath.Ext(program))) {
+		return fmt.Errorf("%s is not a program for Windows: if it is a script, put its interpreter before it in the command", program)
+	}
 	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
 	if bytes.HasPrefix(line, []byte("\xef\xbb\xbf#!")) {
 		return fmt.Errorf("%s has a byte-order mark before its #!: save it without one", program)

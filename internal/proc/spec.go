@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -126,6 +127,9 @@ func Shell(script string) []string {
 		if found, err := exec.LookPath(name); err == nil {
 			return []string{found, "-c", script}
 		}
+	}
+	if runtime.GOOS == "windows" {
+		return []string{"sh", "-c", script} // which fails with the advice to install it
 	}
 	return []string{"/bin/sh", "-c", script}
 }

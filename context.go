@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -55,8 +54,11 @@ func (s Scope) workDir() string {
 	if filepath.IsAbs(s.Dir) {
 		return s.Dir
 	}
-	wd, _ := os.Getwd() // if it is gone, no relative path leads anywhere
-	return filepath.Join(wd, s.Dir)
+	dir, err := filepath.Abs(s.Dir)
+	if err != nil { // the process's own is gone, so no relative path leads anywhere
+		return filepath.Clean(s.Dir)
+	}
+	return dir
 }
 
 // A ToolCall is a model's request to run a tool.

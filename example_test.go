@@ -251,7 +251,8 @@ func ExampleRegistry_ExplainCall() {
 		panic(err)
 	}
 	for _, effect := range x.Effects {
-		fmt.Println(effect.Kind, effect.Target)
+		drive := filepath.VolumeName(effect.Target) // on Windows
+		fmt.Println(effect.Kind, effect.Target[len(drive):])
 	}
 	fmt.Println(x.Verdict, x.Rule, x.Advice)
 	// Output:

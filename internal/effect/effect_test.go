@@ -15,7 +15,11 @@ import (
 
 // The commands in this package's tests are read, and never run.
 
-const project = "/no/such/project"
+// On Windows it has a drive.
+var project = func() string {
+	dir, _ := filepath.Abs("/no/such/project")
+	return filepath.ToSlash(dir)
+}()
 
 func shellCall(script string) Call {
 	return Call{Tool: "Bash", Args: `{"command":` + rawjson.Quote(script) + "}", Dir: project}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 // A ruleTest lists the scripts that a deny rule denies, is in doubt of, and
@@ -66,7 +68,7 @@ func TestEffectRules(t *testing.T) {
 func TestExceptions(t *testing.T) {
 	project, call := inProject(t)
 	require.NoError(t, os.Mkdir(filepath.Join(project, "build"), 0o700))
-	symlink(t, filepath.Join(project, "api"), filepath.Join(project, "build", "link"))
+	testenv.Symlink(t, filepath.Join(project, "api"), filepath.Join(project, "build", "link"))
 	ruleTest{"@delete(/**)", `rm a ;; rm build/a a ;; rm BUILD/a ;; rm build/link/a ;; rm -r build/link/ ;; : > build/link`, `rm -r "$d/build"`,
 		`rm -r build ;; rm build/*.o ;; rm -r "build/$x" ;; rm build/link`}.run(t, call, "@delete(build/**)")
 	ruleTest{"@read(.env)", `cat .env ;; wc .env; cat .env`, ``, `wc .env ;; sort -u .env`}.run(t, call, "@run(wc)", "shell(sort -u *)")

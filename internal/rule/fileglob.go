@@ -49,6 +49,7 @@ type fileGlob struct {
 func parseFileGlobs(pattern string, followLinks bool) ([]fileGlob, error) {
 	pattern, itself := strings.CutPrefix(pattern, "=")
 	all, err := alternatives(pattern)
+	all = withDrives(all)
 	globs := make([]fileGlob, 0, len(all))
 	for _, one := range all {
 		if !doublestar.ValidatePattern(one) {
@@ -102,6 +103,8 @@ func (g fileGlob) linked() (_ fileGlob, ok bool) {
 	dir := "/" + path.Join(g.parts[0][:n]...)
 	if g.anchor == atHome {
 		dir = effect.Home() + dir
+	} else if filepath.VolumeName(dir[1:]) != "" {
+		dir = dir[1:]
 	}
 	resolved, _ := resolve(filepath.FromSlash(dir))
 	resolved = filepath.ToSlash(resolved)
@@ -154,6 +157,9 @@ func (s *subject) anchor(a anchor) [][2][]string {
 	case atProject:
 		dir = filepath.ToSlash(s.projectDir())
 	}
+	if a != atRoot {
+		dir = s.onDrive(dir, false)
+	}
 	dir = path.Clean(dir)
 	for _, spelled := range slices.Compact([]string{dir, s.links.follow(dir)}) {
 		s.deeds.anchors[a] = append(s.deeds.anchors[a], bothCases(elements(spelled)))
@@ -167,6 +173,7 @@ const maxHoles = 4
 
 // appendPlaces appends a deed for each place that the path of e may lead to.
 func (s *subject) appendPlaces(deeds []deed, e *effect.Effect, target string) []deed {
+	target = s.onDrive(target, e.Source != "")
 	clean := shell.Clean(target)
 	places := []string{clean, s.links.follow(clean)}
 	// To remove a link does nothing to what it points at.
@@ -207,7 +214,7 @@ func (s *subject) onDisk(d *deed) []deed {
 		return d.listed
 	}
 	d.looked = true
-	target := strings.ReplaceAll(shell.Clean(d.Target), effect.Deep+"/", "")
+	target := strings.ReplaceAll(shell.Clean(s.onDrive(d.Target, d.Source != "")), effect.Deep+"/", "")
 	if shell.Known(target) || !shell.Known(strings.SplitAfter(target, "/")[0]) || isRemote(target) {
 		return nil
 	}

@@ -25,7 +25,7 @@ func (p *Policy) threatens(s *subject, file string) bool {
 	if !slices.ContainsFunc(p.clauses[Ask], func(c *clause) bool { return strings.HasPrefix(c.ID, "guard/") }) || !s.input().Known {
 		return s.names(file)
 	}
-	file = filepath.ToSlash(file)
+	file = s.onDrive(filepath.ToSlash(file), false)
 	pattern := &effectPattern{kind: effect.Write, kinds: kindBit(effect.Read) | kindBit(effect.Write) | kindBit(effect.Delete)}
 	deeds, lenient := s.effects(), &clause{Spec: Spec{Lenient: true}}
 	for i := range deeds.all {

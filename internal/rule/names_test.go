@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 func names(c Call, file string) bool { return (&subject{Call: c}).names(file) }
@@ -19,8 +21,8 @@ func TestNames(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, nil, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "plain"), nil, 0o600))
 	require.NoError(t, os.Link(file, filepath.Join(dir, "hard")))
-	symlink(t, file, filepath.Join(dir, "soft"))
-	symlink(t, ".agent", filepath.Join(dir, "linked"))
+	testenv.Symlink(t, file, filepath.Join(dir, "soft"))
+	testenv.Symlink(t, ".agent", filepath.Join(dir, "linked"))
 	check := func(want bool, c Call) {
 		c.Dir = dir
 		assert.Equal(t, want, names(c, file), c.Args)

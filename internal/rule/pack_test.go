@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hooks/hooks/internal/shell"
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 // A packFile is a pack as a strict reader sees it.
@@ -143,7 +144,7 @@ func TestThePolicysOwnFile(t *testing.T) {
 	project, call := inProject(t)
 	file := filepath.Join(project, "api", "policy.json")
 	require.NoError(t, os.WriteFile(file, nil, 0o600))
-	symlink(t, file, filepath.Join(project, "link"))
+	testenv.Symlink(t, file, filepath.Join(project, "link"))
 	guarded := compile(t, Config{Packs: []string{"guard"}, Own: []string{file}})
 	for script, want := range map[string]bool{
 		`: > api/policy.json`: true, `rm -r api`: true, `tee link`: true, `sed -i s/a/b/ api/*`: true, `editor api/policy.json`: true,

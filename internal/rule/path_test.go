@@ -8,17 +8,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/testenv"
 )
 
 func setHome(t *testing.T, home string) {
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
-}
-
-func symlink(t *testing.T, target, link string) {
-	if err := os.Symlink(target, link); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
 }
 
 func TestPathPatterns(t *testing.T) {
@@ -98,10 +94,10 @@ func TestPathsThroughLinks(t *testing.T) {
 	top := t.TempDir()
 	dir := filepath.Join(top, "link")
 	require.NoError(t, os.MkdirAll(filepath.Join(top, "proj", "src"), 0o700))
-	symlink(t, "proj", dir)
-	symlink(t, "../.env", filepath.Join(dir, "src", "dangling"))
-	symlink(t, top, filepath.Join(dir, "src", "out"))
-	symlink(t, "loop", filepath.Join(dir, "src", "loop"))
+	testenv.Symlink(t, "proj", dir)
+	testenv.Symlink(t, "../.env", filepath.Join(dir, "src", "dangling"))
+	testenv.Symlink(t, top, filepath.Join(dir, "src", "out"))
+	testenv.Symlink(t, "loop", filepath.Join(dir, "src", "loop"))
 	p := policy(t, []string{"write(.env)"}, nil, []string{"write(src/**)"}, Pass)
 	for path, want := range map[string]Decision{
 		"src/new/a.go":                         Allow,

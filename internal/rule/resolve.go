@@ -97,7 +97,7 @@ func (l *links) lookUp(clean string) linkTarget {
 	}
 	if info, err := os.Lstat(found.path); err != nil {
 		found.missing = true
-	} else if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+	} else if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 || onWindows && strings.Contains(name, "~") { // a short name, such as PROGRA~1
 		resolved, _ := resolve(filepath.FromSlash(found.path))
 		found.path = filepath.ToSlash(resolved)
 	}

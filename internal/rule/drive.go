@@ -1,0 +1,64 @@
+package rule
+
+import (
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/hooks/hooks/internal/shell"
+)
+
+const onWindows = runtime.GOOS == "windows"
+
+// onDrive returns, on Windows, the one spelling by which patterns know a located
+// path. There a path may lack its drive, or have it in lower case, behind \\?\ or, in
+// Git Bash, as /c; and a name may end in dots, spaces or the name of a stream.
+func (s *subject) onDrive(located string, inShell bool) string {
+	if !onWindows || located == "" {
+		return located
+	}
+	for _, prefix := range []string{"//?/", "//./"} {
+		if rest, ok := strings.CutPrefix(located, prefix); ok && len(filepath.VolumeName(rest)) == len("C:") {
+			located = rest
+		}
+	}
+	parts := strings.Split(located, "/")
+	switch {
+	case parts[0] != "":
+	case strings.HasPrefix(located, "//"):
+		return located
+	case inShell && len(parts[1]) == 1 && parts[1][0]|0x20-'a' < 26:
+		parts = parts[1:]
+		parts[0] += ":"
+	default:
+		parts[0] = filepath.ToSlash(filepath.VolumeName(s.input().Dir))
+	}
+	if len(filepath.VolumeName(parts[0])) == len("C:") {
+		parts[0] = strings.ToUpper(parts[0][:1]) + parts[0][1:]
+	}
+	for i := 1; i < len(parts); i++ {
+		name, _, _ := strings.Cut(parts[i], ":")
+		if name = strings.TrimRight(name, ". "); name != "" && shell.Known(parts[i]) {
+			parts[i] = name
+		}
+	}
+	return strings.Join(parts, "/")
+}
+
+// withDrives makes, on Windows, a pattern that starts at the root hold on every
+// drive, and spells the drive of any other as [subject.onDrive] does.
+func withDrives(patterns []string) []string {
+	if !onWindows {
+		return patterns
+	}
+	var all []string
+	for _, pattern := range patterns {
+		if strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//") {
+			all = append(all, "?:"+pattern)
+		} else if len(filepath.VolumeName(pattern)) == len("C:") {
+			pattern = strings.ToUpper(pattern[:1]) + pattern[1:]
+		}
+		all = append(all, pattern)
+	}
+	return all
+}

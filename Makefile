@@ -1,13 +1,17 @@
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run --allow-parallel-runners
 FUZZTIME ?= 2m
+PACKAGES ?= ./...
 
 # Runs a command in each module, and stops at the first that fails.
 each = @set -e; for module in $$(.ci/modules); do echo "$$module: $(1)"; (cd $$module && $(1)); done
 
-.PHONY: test lint tidy bench soak fuzz
+.PHONY: test test-windows lint tidy bench soak fuzz
 
 test:
 	$(call each,go test ./...)
+
+test-windows:
+	@bash internal/testenv/wine/test.sh -timeout 30m $(PACKAGES)
 
 lint:
 	$(call each,$(LINT) ./...)

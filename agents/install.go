@@ -309,7 +309,7 @@ func (in *installation) save() (Edit, error) {
 	case in.DryRun || !edit.Changed():
 		return edit, nil
 	case edit.After == nil:
-		return edit, os.Remove(safefile.Resolve(in.path))
+		return edit, safefile.Remove(safefile.Resolve(in.path))
 	}
 	return edit, safefile.Write(in.path, edit.After)
 }

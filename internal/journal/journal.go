@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -96,7 +97,7 @@ func (j *Journal) Lines() ([]string, error) {
 func (j *Journal) read(suffix string, data []byte) ([]string, error) {
 	if j.Path != "" {
 		var err error
-		if data, err = os.ReadFile(j.Path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if data, err = safefile.Read(j.Path+suffix, math.MaxInt64); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}

@@ -54,7 +54,7 @@ func TestTwentyProcessesRunTheHookOnce(t *testing.T) {
 func TestAStuckOrDeadOwnerHoldsNobodyUp(t *testing.T) {
 	t.Parallel()
 	// The first run waits until the test's directory is gone.
-	path := shellPolicy(t, `if mkdir first; then while test -d first; do sleep 0.05; done; fi; echo >>runs; exit 2`)
+	path := shellPolicy(t, `if test ! -e first; then : >first; while test -e first; do sleep 0.05; done; fi; echo >>runs; exit 2`)
 	dir := filepath.Dir(path)
 	owner := respondProcess(t, path)
 	require.NoError(t, owner.Start())

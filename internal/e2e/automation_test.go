@@ -180,7 +180,7 @@ func TestDetach(t *testing.T) {
 
 	for _, p := range []*hooks.Process{first, second} {
 		assert.Regexp(t, `^\d{8}T\d{6}Z-`, strings.TrimPrefix(p.LogPath, g.at("work/hooks")+string(filepath.Separator)))
-		assert.True(t, testenv.LeadsGroup(p.PID))
+		assert.True(t, testenv.Detached(p.PID))
 	}
 	g.put("go", "")
 	for _, p := range []*hooks.Process{first, second} {

@@ -327,9 +327,6 @@ func TestReasonsThatTheCommandSpellsOut(t *testing.T) {
 
 func TestNothingOutlivesClose(t *testing.T) {
 	descriptors := func() int {
-		if testenv.Windows {
-			return 0 // its handles include the runtime's threads, which come and go
-		}
 		f, err := os.Open("/dev/fd")
 		require.NoError(t, err)
 		defer f.Close()
@@ -338,7 +335,11 @@ func TestNothingOutlivesClose(t *testing.T) {
 		return len(names)
 	}
 	g := newRig(t)
-	before, goroutines := descriptors(), goleak.IgnoreCurrent()
+	goroutines := goleak.IgnoreCurrent()
+	if !testenv.Windows { // whose handles include the runtime's threads, which come and go
+		before := descriptors()
+		defer func() { assert.LessOrEqual(t, descriptors(), before) }()
+	}
 	g.put("h.sh", "echo $$ >>pids\n"+shellWorker)
 	for _, h := range []hooks.Hook{{}, {Mode: hooks.ModePrestart}, {Mode: hooks.ModeWorker, Workers: 3}, {Kind: hooks.KindPostTool, Async: true}} {
 		h.Command = "sh h.sh"
@@ -356,7 +357,6 @@ func TestNothingOutlivesClose(t *testing.T) {
 	calls.Wait()
 	require.NoError(t, g.Close())
 
-	assert.LessOrEqual(t, descriptors(), before)
 	for field := range strings.FieldsSeq(g.get("pids")) {
 		pid, _ := strconv.Atoi(field)
 		assert.True(t, testenv.Reaped(pid))

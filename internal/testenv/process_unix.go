@@ -19,8 +19,8 @@ func Running(pid int) bool {
 // Reaped reports whether nothing is left of a process.
 func Reaped(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
-// LeadsGroup reports whether a process runs, in a process group of its own.
-func LeadsGroup(pid int) bool {
+// Detached reports whether a process runs, in a process group of its own.
+func Detached(pid int) bool {
 	group, err := syscall.Getpgid(pid)
 	return err == nil && group == pid
 }

@@ -16,5 +16,5 @@ func Running(pid int) bool {
 // Reaped reports whether a process has ended: there are no zombies.
 func Reaped(pid int) bool { return !Running(pid) }
 
-// LeadsGroup is [Running], since Windows does not tell a process's group.
-func LeadsGroup(pid int) bool { return Running(pid) }
+// Detached is [Running], since Windows does not tell a process's group.
+func Detached(pid int) bool { return Running(pid) }

@@ -4,21 +4,30 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"unicode"
 
 	"github.com/hooks/hooks/internal/shell"
 )
 
 const onWindows = runtime.GOOS == "windows"
 
-// onDrive returns, on Windows, the one spelling by which patterns know a located
-// path. There a path may lack its drive, or have it in lower case, behind \\?\ or, in
-// Git Bash, as /c; and a name may end in dots, spaces or the name of a stream.
+func hasDrive(path string) bool { return len(filepath.VolumeName(path)) == len("C:") }
+
+// onDrive is [windowsPath] for a path of the call. Elsewhere it returns located.
 func (s *subject) onDrive(located string, inShell bool) string {
 	if !onWindows || located == "" {
 		return located
 	}
+	return windowsPath(located, s.input().Dir, inShell)
+}
+
+// windowsPath returns the one spelling by which patterns know a located path with
+// forward slashes. A path may lack its drive, which is then that of dir, or have it
+// in lower case, behind \\?\ or, in Git Bash, as /c; and a name may end in dots,
+// spaces or the name of a stream.
+func windowsPath(located, dir string, inShell bool) string {
 	for _, prefix := range []string{"//?/", "//./"} {
-		if rest, ok := strings.CutPrefix(located, prefix); ok && len(filepath.VolumeName(rest)) == len("C:") {
+		if rest, ok := strings.CutPrefix(located, prefix); ok && hasDrive(rest) {
 			located = rest
 		}
 	}
@@ -27,13 +36,13 @@ func (s *subject) onDrive(located string, inShell bool) string {
 	case parts[0] != "":
 	case strings.HasPrefix(located, "//"):
 		return located
-	case inShell && len(parts[1]) == 1 && parts[1][0]|0x20-'a' < 26:
+	case inShell && len(parts[1]) == 1 && unicode.IsLetter(rune(parts[1][0])):
 		parts = parts[1:]
 		parts[0] += ":"
 	default:
-		parts[0] = filepath.ToSlash(filepath.VolumeName(s.input().Dir))
+		parts[0] = filepath.ToSlash(filepath.VolumeName(dir))
 	}
-	if len(filepath.VolumeName(parts[0])) == len("C:") {
+	if hasDrive(parts[0]) {
 		parts[0] = strings.ToUpper(parts[0][:1]) + parts[0][1:]
 	}
 	for i := 1; i < len(parts); i++ {
@@ -46,7 +55,7 @@ func (s *subject) onDrive(located string, inShell bool) string {
 }
 
 // withDrives makes, on Windows, a pattern that starts at the root hold on every
-// drive, and spells the drive of any other as [subject.onDrive] does.
+// drive, and spells the drive of any other as [windowsPath] does.
 func withDrives(patterns []string) []string {
 	if !onWindows {
 		return patterns
@@ -55,7 +64,7 @@ func withDrives(patterns []string) []string {
 	for _, pattern := range patterns {
 		if strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//") {
 			all = append(all, "?:"+pattern)
-		} else if len(filepath.VolumeName(pattern)) == len("C:") {
+		} else if hasDrive(pattern) {
 			pattern = strings.ToUpper(pattern[:1]) + pattern[1:]
 		}
 		all = append(all, pattern)

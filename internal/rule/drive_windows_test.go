@@ -9,8 +9,9 @@ import (
 func TestEverySpellingOfAWindowsPath(t *testing.T) {
 	setHome(t, `C:\Users\kim`)
 	const project = `C:\Users\kim\app`
-	p := compile(t, Config{Packs: []string{"default"}, Deny: []string{"@read(~/notes/**)", "@read(/vault/**)", "@read(d:/keys/**)", "@read(plan.txt)"}})
-	judge := func(c Call) Decision {
+	effects := compile(t, Config{Packs: []string{"default"}, Deny: []string{"@read(~/notes/**)", "@read(/vault/**)", "@read(d:/keys/**)", "@read(plan.txt)"}})
+	tools := compile(t, Config{Deny: []string{"read(~/notes/**)", "read(/vault/**)", "read(d:/keys/**)", "read(plan.txt)"}})
+	judge := func(p *Policy, c Call) Decision {
 		c.Dir = project
 		return p.Judge(c).Decision
 	}
@@ -18,15 +19,17 @@ func TestEverySpellingOfAWindowsPath(t *testing.T) {
 		`C:\Users\kim\notes\a`, `c:/users/KIM/notes/a`, `\Users\kim\notes\a`, `\\?\C:\Users\kim\notes\a`, `..\notes\a`, `C:\Users\kim\notes.\a`,
 		`C:\vault\a`, `D:\vault\a`, `/vault/a`, `D:\keys\a`, `plan.txt.`, `plan.txt `, `plan.txt::$DATA`,
 	} {
-		assert.Equal(t, Deny, judge(call("read", "path", path)), path)
+		assert.Equal(t, Deny, judge(effects, call("read", "path", path)), "effect rule on %s", path)
+		assert.Equal(t, Deny, judge(tools, call("read", "path", path)), "tool pattern on %s", path)
 	}
 	for _, path := range []string{`src\a`, `D:\Users\kim\notes\a`, `C:\keys\a`, `C:\app\vault\a`, `plan.txt.bak`} {
-		assert.Equal(t, Pass, judge(call("read", "path", path)), path)
+		assert.Equal(t, Pass, judge(effects, call("read", "path", path)), "effect rule on %s", path)
+		assert.Equal(t, Pass, judge(tools, call("read", "path", path)), "tool pattern on %s", path)
 	}
 	for _, script := range []string{`cat /c/Users/kim/notes/a`, `cd /c/Users/kim && cat notes/a`, `rm -rf C:/`, `rm -rf /c/`, `rm -rf /`, `rm -rf /c/Users/kim`} {
-		assert.Equal(t, Deny, judge(shellCall(script)), script)
+		assert.Equal(t, Deny, judge(effects, shellCall(script)), script)
 	}
 	for _, script := range []string{`rm -rf /c/Users/kim/app/build`, `rm -rf c:/Users/kim/app/build`, `rm -rf /tmp/x`, `make >/dev/null`} {
-		assert.Equal(t, Pass, judge(shellCall(script)), script)
+		assert.Equal(t, Pass, judge(effects, shellCall(script)), script)
 	}
 }

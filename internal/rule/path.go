@@ -59,6 +59,12 @@ func (w *written) addTargets(project string) {
 		if expanded != p.Name {
 			add(p.Name, true)
 		}
+		if onWindows {
+			written := filepath.ToSlash(join(w.Dir, expanded))
+			if opened := windowsPath(written, w.Dir, false); opened != written {
+				add(opened, true)
+			}
+		}
 		if strings.Contains(p.Name, "..") {
 			add(filepath.Clean(expanded), false)
 		}
@@ -72,6 +78,7 @@ type pathPattern struct {
 	root     *place   // or the absolute directory before the glob
 	floating bool     // it matches at any depth
 	any      bool     // it is a lone star
+	anyDrive bool     // on Windows, it starts at the root and names no drive
 }
 
 func parsePathPattern(pattern, root string) (pathPattern, error) {
@@ -86,7 +93,7 @@ func parsePathPattern(pattern, root string) (pathPattern, error) {
 		anchor, pattern = home, "./"+pattern[1:]
 	case strings.HasPrefix(pattern, "/"):
 		if anchor = root; root == "" || strings.HasPrefix(pattern, "//") {
-			anchor = "/"
+			anchor, p.anyDrive = "/", onWindows
 		}
 		pattern = "." + pattern
 	case volume != "":
@@ -123,6 +130,9 @@ func (p *pathPattern) catches(t *target) answer {
 		return maybe
 	}
 	for _, file := range t.place {
+		if p.anyDrive && hasDrive(file.folded) {
+			file.folded = filepath.VolumeName(p.root[0].folded) + file.folded[len("C:"):]
+		}
 		for _, from := range [...]*place{t.dir, t.project} {
 			rest, ok := p.below(from, file, func(s spelling) string { return s.folded })
 			if !ok && p.floating {

@@ -109,3 +109,15 @@ func TestEqualOnLargeValues(t *testing.T) {
 		assert.Equal(t, want, rawjson.Equal(`{`+long+`,"a":"x","b":"y"}`, other), other[:25])
 	}
 }
+
+func TestEveryByteAtEveryPlaceOfAString(t *testing.T) {
+	for _, filler := range []string{"x", "!", "#", "]", " ", "\xff", "\xa2"} {
+		for place := range 20 {
+			for c := range 256 {
+				s := []byte(`"` + strings.Repeat(filler, 20) + `"`)
+				s[1+place] = byte(c)
+				require.Equal(t, json.Valid(s), rawjson.Valid(string(s)) == nil, "%q", s)
+			}
+		}
+	}
+}

@@ -238,3 +238,14 @@ func TestAMemoReadsEachCallOnce(t *testing.T) {
 	c.Args = shellCall("rm b").Args
 	assert.NotSame(t, first, Effects(c))
 }
+
+func TestAHomeBehindALink(t *testing.T) {
+	project, call := inProject(t)
+	home, link := filepath.Join(project, "..", ".."), filepath.Join(t.TempDir(), "home")
+	testenv.Symlink(t, home, link)
+	setHome(t, link)
+	home, err := filepath.EvalSymlinks(home)
+	require.NoError(t, err)
+	ruleTest{"@read(~/.aws/credentials)", `cat ~/.aws/credentials ;; tar c ~/.aws ;; cat '` + filepath.ToSlash(home) + `/.aws/credentials'`,
+		`cat ~/.aws/*`, `grep -r a ~`}.run(t, call)
+}

@@ -102,7 +102,11 @@ func (g fileGlob) linked() (_ fileGlob, ok bool) {
 	}
 	dir := "/" + path.Join(g.parts[0][:n]...)
 	if g.anchor == atHome {
-		dir = effect.Home() + dir
+		home := effect.Home()
+		if home != "" { // its own links are the anchor's to follow
+			home, _ = resolve(filepath.FromSlash(home))
+		}
+		dir = filepath.ToSlash(home) + dir
 	} else if filepath.VolumeName(dir[1:]) != "" {
 		dir = dir[1:]
 	}

@@ -91,7 +91,8 @@ func TestPathsThatCannotBeTold(t *testing.T) {
 }
 
 func TestPathsThroughLinks(t *testing.T) {
-	top := t.TempDir()
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
 	dir := filepath.Join(top, "link")
 	require.NoError(t, os.MkdirAll(filepath.Join(top, "proj", "src"), 0o700))
 	testenv.Symlink(t, "proj", dir)

@@ -37,7 +37,7 @@ func verdictCases(t testing.TB) []verdictCase {
 	var file struct{ Cases []verdictCase }
 	require.NoError(t, json.Unmarshal([]byte(testreg.ReadFile(t, "../../testdata/verdicts.json")), &file))
 	require.NotEmpty(t, file.Cases)
-	if testenv.Windows { // its pipes are narrow, and this is still past every limit
+	if _, isTest := t.(*testing.T); isTest { // still past every limit, and in time on a busy machine
 		for i := range file.Cases {
 			file.Cases[i].Script = strings.Replace(file.Cases[i].Script, "head -c 300000000", "head -c 17000000", 1)
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/hooks/hooks/internal/testreg"
 )
 
+const largeSize = 10_000_000
+
 const logLine = "2031-04-05 12:00:01 GET /v1/items?page=2 answered \"200 OK\" after 12 ms\n"
 
 // logOf returns about size bytes of text that end in a secret.
@@ -25,9 +27,9 @@ type row struct {
 	Tags []string `json:"tags"`
 }
 
-// rowsOf returns rows that take about size bytes as JSON. The last holds a secret.
-func rowsOf(size int) []row {
-	rows := make([]row, size/64)
+// manyRows returns rows that take about largeSize bytes as JSON. The last holds a secret.
+func manyRows() []row {
+	rows := make([]row, largeSize/64)
 	for i := range rows {
 		rows[i] = row{i, "a short line of some text", []string{"a", "b"}}
 	}
@@ -65,7 +67,7 @@ func maskResult[T any](b *testing.B, size int, result T) {
 
 // BenchmarkLarge has the built-ins mask a secret in 10 MB, in each form that a value may have.
 func BenchmarkLarge(b *testing.B) {
-	const size = 10_000_000
+	const size = largeSize
 	type page struct {
 		Body string
 		File []byte
@@ -73,18 +75,18 @@ func BenchmarkLarge(b *testing.B) {
 	b.Run("result/string", func(b *testing.B) { maskResult(b, size, logOf(size)) })
 	b.Run("result/secrets", func(b *testing.B) { maskResult(b, size, strings.Repeat(testreg.Token()+" ", size/41)) })
 	b.Run("result/bytes", func(b *testing.B) { maskResult(b, size, []byte(logOf(size))) })
-	b.Run("result/json", func(b *testing.B) { maskResult(b, size, encode(b, rowsOf(size))) })
-	b.Run("result/jsonInString", func(b *testing.B) { maskResult(b, size, string(encode(b, rowsOf(size)))) })
+	b.Run("result/json", func(b *testing.B) { maskResult(b, size, encode(b, manyRows())) })
+	b.Run("result/jsonInString", func(b *testing.B) { maskResult(b, size, string(encode(b, manyRows()))) })
 	b.Run("result/struct", func(b *testing.B) { maskResult(b, size, &page{logOf(size / 2), []byte(logOf(size / 2))}) })
-	b.Run("result/rows", func(b *testing.B) { maskResult(b, size, rowsOf(size)) })
+	b.Run("result/rows", func(b *testing.B) { maskResult(b, size, manyRows()) })
 	b.Run("result/maps", func(b *testing.B) {
 		var rows any
-		require.NoError(b, json.Unmarshal(encode(b, rowsOf(size)), &rows))
+		require.NoError(b, json.Unmarshal(encode(b, manyRows()), &rows))
 		maskResult(b, size, rows)
 	})
 
 	guard := hooks.SensitiveDataConfig{Action: hooks.DataActions{High: hooks.DataRedact}}
-	for name, content := range map[string]any{"text": logOf(size), "rows": rowsOf(size)} {
+	for name, content := range map[string]any{"text": logOf(size), "rows": manyRows()} {
 		b.Run("guard/"+name, func(b *testing.B) {
 			r, call := testreg.InMemory(b, hooks.WithBuiltins(guard)), hooks.ToolCall{Name: "write", Args: encode(b, map[string]any{"content": content})}
 			perInput(b, size, func() {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func (j *Journal) Append(line string, maxBytes int64) error {
 			return nil
 		}
 		if info, err := os.Stat(j.Path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size()+int64(len(line)) > maxBytes {
-			if err := os.Rename(safefile.Resolve(j.Path), j.Path+".1"); err != nil {
+			if err := safefile.Rename(safefile.Resolve(j.Path), j.Path+".1"); err != nil {
 				return err
 			}
 		}
@@ -96,7 +97,7 @@ func (j *Journal) Lines() ([]string, error) {
 func (j *Journal) read(suffix string, data []byte) ([]string, error) {
 	if j.Path != "" {
 		var err error
-		if data, err = os.ReadFile(j.Path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if data, err = safefile.Read(j.Path+suffix, math.MaxInt64); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}

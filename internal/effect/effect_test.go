@@ -185,6 +185,7 @@ func TestTools(t *testing.T) {
 		{"WebFetch", `{"url":"HTTPS:/%61。test.:1"}`, "fetch a.test"},
 		{"WebFetch", `{"url":"http://[::1]:80/"}`, "fetch ::1"},
 		{"mcp__fs__write_file", `{"path":"a"}`, "write a"},
+		{"create_directory", `{"path":"a"}`, "write a"},
 		{"anything", `{"path":"a","url":{"id":1},"cwd":1}`, "read a"},
 		{"Agent", `{"prompt":"rm a","path":"b"}`, ""},
 		{"Write", `{"file_path":7}`, "doubt"},

@@ -57,6 +57,9 @@ var tools = [...]tool{
 	{names: "memory", keys: "file_path=write path=write old_path=move new_path=write"},
 	{names: "deletefile delete", like: "write", keys: "file_path=delete path=delete target_file=delete"},
 	{names: "movefile", like: "write", keys: "source=move destination=write"},
+	{names: "createdirectory makedirectory mkdir appendfile appendtofile editblock", keys: "file_path=write path=write dirpath=write"},
+	{names: "deletedirectory removedirectory removefile", keys: "file_path=delete path=delete"},
+	{names: "copyfile", keys: "source=read destination=write"},
 
 	{names: "webfetch fetchwebpage fetch", like: "webfetch", keys: "url=url urls=url prompt=urls"},
 

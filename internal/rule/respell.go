@@ -59,7 +59,7 @@ func (r *Rule) respell(root string) {
 		}
 		note(cause)
 		for _, pattern := range patterns {
-			spellings = append(spellings, tool+"("+pattern+")")
+			spellings = append(spellings, tool+"("+respellEffect(tool, pattern)+")")
 		}
 	}
 
@@ -148,6 +148,31 @@ func respellCommand(pattern string) (patterns []string, why string) {
 	}
 	return patterns, why
 }
+
+// respellEffect returns a pattern as its effect needs it, where a habit from
+// elsewhere leaves no doubt of what was meant.
+func respellEffect(tool, pattern string) string {
+	switch strings.ToLower(tool) {
+	case "@run":
+		return strings.TrimSuffix(pattern, ":*")
+	case "@print":
+		if name, ok := strings.CutPrefix(pattern, "$"); ok {
+			return strings.TrimSuffix(strings.TrimPrefix(name, "{"), "}")
+		}
+	case "@set":
+		if !strings.Contains(pattern, "=") {
+			return strings.TrimPrefix(pattern, "$") + "=*"
+		}
+	case "@query":
+		if !strings.Contains(pattern, "*") {
+			return strings.TrimSuffix(pattern, ";") + "{, *}"
+		}
+	}
+	return pattern
+}
+
+// IsOnlyEffect reports whether name is that of an effect, and of no tool that is known.
+func IsOnlyEffect(name string) bool { return kindBit(effect.Kind(name)) != 0 && !isKnownTool(name) }
 
 // splitList cuts the pattern of an effect at each comma that a space follows.
 func splitList(pattern string) []string {

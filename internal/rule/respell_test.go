@@ -90,3 +90,20 @@ func TestCoversNeedsEveryPart(t *testing.T) {
 		assert.Equal(t, want, r.Covers(shellCall(script)), script)
 	}
 }
+
+func TestAnEffectIsReadAsItsAuthorIsUsedToWriteIt(t *testing.T) {
+	t.Parallel()
+	for text, commands := range map[string][2]string{ // one that it means, and one that it does not
+		"@run(git push:*)":        {"git push origin", "git pull"},
+		"@print($GH_TOKEN)":       {"echo $GH_TOKEN", "echo $GH_HOST"},
+		"@print(${GH_TOKEN})":     {"printenv GH_TOKEN", "printenv"},
+		"@set(STAGE)":             {"STAGE=prod make", "STAGES=2 make"},
+		"@query(DROP TABLE)":      {`psql -c 'drop table users'`, `psql -c 'drop tablespace t'`},
+		"@fetch({,*.}paste.test)": {"curl paste.test", "curl nopaste.test"},
+	} {
+		p := policy(t, []string{text}, nil, nil, Pass)
+		expect(t, p, Deny, shellCall(commands[0]))
+		expect(t, p, Pass, shellCall(commands[1]))
+		assert.Empty(t, p.Warnings(), text)
+	}
+}

@@ -2,6 +2,7 @@ package trail
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -157,6 +158,8 @@ func (t *Trail) Verify() (r Report, err error) {
 		for line := range bytes.Lines(data) {
 			n++
 			switch prev, whole := prevOf(line); {
+			case !whole && !isTorn(line):
+				return r, fmt.Errorf("%s: line %d does not follow the format: it was changed, if only by a program that converts line ends or encodings", p.Name(), n)
 			case !whole:
 				r.Notes = append(r.Notes, fmt.Sprintf("%s: line %d is torn, as a killed writer would leave it", p.Name(), n))
 				since = append(since, line...)
@@ -173,4 +176,12 @@ func (t *Trail) Verify() (r Report, err error) {
 	}
 	r.Head = digest(since)
 	return r, nil
+}
+
+// isTorn reports whether a line is the start of an object, as a kill leaves it,
+// with the zeros that a power cut may add.
+func isTorn(line []byte) bool {
+	line = bytes.TrimRight(line, "\x00\n")
+	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage))
+	return len(line) == 0 || line[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
 }

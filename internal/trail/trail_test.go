@@ -53,6 +53,19 @@ func TestALineThatIsRemovedAddedOrMovedBreaksTheChain(t *testing.T) {
 	}
 }
 
+func TestALineThatNoKillCouldLeaveIsNotTorn(t *testing.T) {
+	t.Parallel()
+	tr := filled(t, 3, Limits{})
+	whole := content(t, tr.path(0))
+	for _, changed := range []string{strings.ReplaceAll(whole, "\n", "\r\n"), strings.ReplaceAll(whole, "{", " x{"), "\ufeff" + whole, whole + "{}\n"} {
+		_, err := verifyWith(t, tr, changed)
+		require.ErrorContains(t, err, "converts line ends or encodings", changed)
+	}
+	report, err := verifyWith(t, tr, whole+`{"n":`+"\x00\x00")
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(report.Notes), "line 4 is torn")
+}
+
 func TestTheTrailGoesOnAfterATornLine(t *testing.T) {
 	t.Parallel()
 	tr := filled(t, 2, Limits{})

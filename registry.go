@@ -486,6 +486,9 @@ func (r *Registry) rebuild() {
 	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken, approvals: r.keeping()}
 	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
 		s.audit, s.auditor = r.stack[i].Audit, s.views[i+1].redactor
+		if !r.stack[i].Chosen && r.path != "" && r.logDir != filepath.Dir(r.path) {
+			s.audit = &trail.Limits{} // the trail is another policy's, and not this one's to cut short
+		}
 	}
 	s.seesAll = s.broken != nil || s.audit != nil || r.recorders != nil
 	s.redactor = s.views[s.ownRank()].redactor

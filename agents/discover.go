@@ -2,10 +2,6 @@ package agents
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +10,6 @@ import (
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/managed"
 	"github.com/hooks/hooks/internal/rule"
-	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/trust"
 )
 
@@ -38,48 +33,13 @@ func (rs Responder) open(ctx context.Context, p *profile, c *call) (policy, erro
 	if err != nil {
 		return policy{}, err
 	}
-	opened, err := rs.openProject(ctx, rs.discover(c), opts)
+	// The directory in which the agent was started comes first, so that it cannot leave the rules by a cd.
+	r, project, err := trust.OpenBelow(ctx, rs.Path, trust.Discover(rs.Path, c.tool.Project, c.tool.Dir), opts...)
 	if err == nil {
-		_, err = opened.Handle(trustGuard(tools))
+		_, err = r.Handle(trustGuard(tools))
 	}
-	return opened, err
+	return policy{r, project}, err
 }
-
-// discover returns the project's hooks.json, or "". The directory in which the
-// agent was started comes first, so that it cannot leave the rules by a cd.
-func (rs Responder) discover(c *call) string {
-	for _, dir := range []string{c.tool.Project, c.tool.Dir} {
-		if file := trust.Find(dir); file != "" && !sameFile(file, rs.Path) && !sameFile(file, managed.File) {
-			return file
-		}
-	}
-	return ""
-}
-
-// openProject opens a project's hooks.json under the user's, or the user's alone.
-func (rs Responder) openProject(ctx context.Context, file string, opts []hooks.Option) (policy, error) {
-	if file != "" {
-		project, err := trust.Open(ctx, file)
-		if err != nil {
-			return policy{}, err
-		}
-		// Grants and logs stay with the user: a clone could bring its own, or links to anywhere.
-		r, err := hooks.OpenStore(store.NewFiles(file).KeptIn(filepath.Dir(rs.Path)), append(slices.Clip(opts),
-			hooks.WithLayer(userLayer, hooks.FileStore(rs.Path)), hooks.WithAdmission(project.Admit))...)
-		switch _, missing := os.Stat(rs.Path); {
-		case err == nil:
-			return policy{r, project}, nil
-		case errors.Is(missing, fs.ErrNotExist):
-			return policy{}, err
-		case !project.Ignored():
-			return policy{}, fmt.Errorf("%w (if the project's file is at fault, `hooks trust --ignore` in %s goes on without it)", err, project.Root)
-		}
-	}
-	r, err := hooks.Open(rs.Path, opts...)
-	return policy{Registry: r}, err
-}
-
-const userLayer = "user"
 
 // trustGuard returns the hook that keeps an agent from trusting a project.
 func trustGuard(tools dialect.Tools) (hooks.Hook, hooks.Runner) {

@@ -51,6 +51,18 @@ func TestAnAgentCannotLeaveItsProjectsRules(t *testing.T) {
 	assert.Zero(t, askAbout(t, rs, elsewhere, "sudo ls", "CLAUDE_PROJECT_DIR="+elsewhere).Exit)
 }
 
+func TestAProjectCannotCutTheUsersAuditTrailShort(t *testing.T) {
+	home := newHome(t)
+	rs := agents.Responder{Path: write(t, filepath.Join(home, "hooks.json"), "{}"), Discover: true}
+	project := filepath.Dir(write(t, filepath.Join(t.TempDir(), "hooks.json"), `{"audit": {"rotate_bytes": 1, "keep": 1}}`))
+	for range 3 {
+		require.Zero(t, askAbout(t, rs, project, "ls").Exit)
+	}
+	lines, err := os.ReadFile(filepath.Join(home, "hooks_calls.jsonl"))
+	require.NoError(t, err)
+	assert.Equal(t, 3, strings.Count(string(lines), "\n"))
+}
+
 func TestABrokenProjectFileBlocksAndNamesTheWayOut(t *testing.T) {
 	rs := agents.Responder{Path: write(t, filepath.Join(newHome(t), "hooks.json"), "{}"), Discover: true}
 	project := filepath.Dir(write(t, filepath.Join(t.TempDir(), "hooks.json"), `{"hooks": {"PreToolUse": []}`))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/safefile"
 )
 
 // dropsHooks returns why a call must not run if the agent would no longer ask
@@ -37,7 +38,7 @@ func (p *profile) dropsHooks(c *call, a answer, policy string) string {
 		if home, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(dir, "~/")) {
 			dir = filepath.Join(home, dir[1:])
 		}
-		if dir = resolve(c.tool.Dir, dir); sameFile(dir, c.tool.Dir) {
+		if dir = resolve(c.tool.Dir, dir); safefile.Same(dir, c.tool.Dir) {
 			return ""
 		}
 		there = layersOf(dir)

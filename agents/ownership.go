@@ -3,7 +3,6 @@ package agents
 import (
 	"bytes"
 	"cmp"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -114,7 +113,7 @@ func (l *layer) answering(policy string) []handler {
 		if project := l.p.projectOf(l.path); cmd.Portable && project != "" {
 			cmd.File = resolve(project, cmd.File)
 		}
-		return !ok || cmd.Agent != string(l.p.agent) || !filepath.IsAbs(cmd.File) || !sameFile(cmd.File, policy)
+		return !ok || cmd.Agent != string(l.p.agent) || !filepath.IsAbs(cmd.File) || !safefile.Same(cmd.File, policy)
 	})
 }
 
@@ -130,12 +129,6 @@ func (p *profile) findProject(dir, word string) string {
 		}
 	}
 	return ""
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // covers reports whether a handler of ours answers each call of the event, in

@@ -3,18 +3,20 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/trail"
 )
 
 type auditCmd struct {
 	Session string          `placeholder:"ID" help:"Only this session."`
 	Call    string          `placeholder:"ID" help:"Only this call, with all its hooks."`
-	Tool    string          `short:"t" placeholder:"NAME" help:"Only this tool."`
+	Tool    string          `short:"t" placeholder:"NAME" help:"Only this tool, by the name that the agent has for it."`
 	Hook    string          `placeholder:"ID" help:"Only calls that this hook saw."`
 	Verdict []hooks.Verdict `placeholder:"VERDICT" help:"Only pass, allow, ask, deny or none."`
 	Since   string          `placeholder:"TIME" help:"From this date or time, or from so long ago: 2h, 7d."`
@@ -62,7 +64,16 @@ func (c auditCmd) Run(a *app) (err error) {
 		}
 	}
 	slices.Reverse(calls)
-	return a.report(orEmpty(calls), func() { a.printCalls(calls, c.Call != "") })
+	return a.report(orEmpty(calls), func() {
+		switch {
+		case calls != nil:
+			a.printCalls(calls, c.Call != "")
+		case r.Policy().Audit || exists(filepath.Join(filepath.Dir(r.Path()), trail.Name)):
+			a.line("no calls match")
+		default:
+			a.line(`no calls (they are recorded with "audit": {} in the hooks file)`)
+		}
+	})
 }
 
 func parseMoment(flag, s string) (time.Time, error) {
@@ -80,10 +91,6 @@ func parseMoment(flag, s string) (time.Time, error) {
 }
 
 func (a *app) printCalls(calls []hooks.AuditEntry, inFull bool) {
-	if calls == nil {
-		a.line(`no calls (they are recorded with "audit": {} in the hooks file)`)
-		return
-	}
 	rows := [][]string{{"TIME", "SESSION", "CALL", "VERDICT", "END", "TOOL", "BY"}}
 	for _, call := range calls {
 		by := strings.TrimSpace(call.HookID + " " + call.Rule)

@@ -156,8 +156,11 @@ func (a *app) edit(action string, do func(*hooks.Registry) error, ids ...string)
 		return err
 	}
 	for _, id := range ids {
-		if _, err := r.Get(id); err != nil && action != "removed" {
+		switch h, err := r.Get(id); {
+		case err != nil && action != "removed":
 			complain(fmt.Errorf("note: %s is declared in a host's code, so its spelling cannot be checked here", id))
+		case err == nil && action == "enabled" && state(&h) == "inactive":
+			complain(fmt.Errorf(`note: %s does nothing until it has a config: write "overrides": {%q: {"config": {}}}`, id, id))
 		}
 	}
 	return a.changed(action, ids...)

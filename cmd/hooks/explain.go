@@ -23,6 +23,7 @@ type explainCmd struct {
 	Source  string `placeholder:"NAME" help:"Where the tool comes from, such as an MCP server."`
 	Dir     string `placeholder:"PATH" help:"Where the call runs; here by default."`
 	Project string `placeholder:"PATH" help:"The project; by default the nearest directory with .git."`
+	viewFlags
 }
 
 func (explainCmd) Help() string {
@@ -40,6 +41,7 @@ func (c explainCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	c.choose(a)
 	r, err := a.open()
 	if err != nil {
 		return err
@@ -47,6 +49,9 @@ func (c explainCmd) Run(a *app) error {
 	x, err := r.ExplainCall(call)
 	if err != nil {
 		return err
+	}
+	if x.Verdict == hooks.VerdictAllow && x.Layer == "" && a.project != nil && !a.project.MayApprove(a.ctx) {
+		complain(errors.New(`note: the project's allow rules approve nothing before "hooks trust"`))
 	}
 	if err := a.report(x, func() { a.printExplanation(x) }); err != nil || x.Verdict < hooks.VerdictAsk {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,10 +9,10 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/text"
-	"github.com/hooks/hooks/internal/trust"
 )
 
 // settingsFlags choose one of an agent's settings files.
@@ -24,6 +25,20 @@ type settingsFlags struct {
 
 func (f settingsFlags) options() agents.InstallOptions {
 	return agents.InstallOptions{Agent: agents.Agent(f.Agent), User: f.Scope == "user", Settings: f.Settings, Discover: f.Discover}
+}
+
+// choose finds the hooks file that the settings are about. For the user's settings
+// that is the user's file, if they have its handlers and none for the one here.
+func (f settingsFlags) choose(a *app) {
+	installed := func(path string) bool {
+		opts := f.options()
+		opts.DryRun = true
+		edit, err := agents.Uninstall(path, opts)
+		return err == nil && edit.Changed()
+	}
+	if f.Discover || f.Scope == "user" && !installed(a.path) && installed(userFile()) {
+		a.takeUserFile()
+	}
 }
 
 type installCmd struct {
@@ -46,12 +61,7 @@ Examples:
 }
 
 func (c installCmd) Run(a *app) error {
-	if c.Discover && c.Scope == "user" && !c.DryRun && !a.named && !exists(a.path) {
-		if err := a.startUserFile(); err != nil {
-			return err
-		}
-	}
-	r, err := a.open()
+	r, err := c.open(a)
 	if err != nil {
 		return err
 	}
@@ -67,15 +77,23 @@ func (c installCmd) Run(a *app) error {
 	return a.reportEdit(edit, "installed in", c.DryRun)
 }
 
-// startUserFile gives a user who has no policy the one that init writes.
-func (a *app) startUserFile() (err error) {
-	if a.path, err = trust.UserFile(); err != nil {
-		return err
+// open gives a user who has no policy for all projects the one that init writes.
+func (c installCmd) open(a *app) (*hooks.Registry, error) {
+	if !c.Discover || c.Scope != "user" || a.named {
+		return a.open()
 	}
-	if err := os.MkdirAll(filepath.Dir(a.path), 0o700); err != nil {
-		return err
+	if a.takeUserFile(); !exists(a.path) {
+		if c.DryRun {
+			return nil, fmt.Errorf("%s does not exist yet: without --dry-run, install writes a starter policy there", a.path)
+		}
+		if err := os.MkdirAll(filepath.Dir(a.path), 0o700); err != nil {
+			return nil, err
+		}
+		if err := safefile.Create(a.path, starter); err != nil {
+			return nil, err
+		}
 	}
-	return safefile.Create(a.path, starter)
+	return a.open()
 }
 
 type uninstallCmd struct {
@@ -84,6 +102,7 @@ type uninstallCmd struct {
 }
 
 func (c uninstallCmd) Run(a *app) error {
+	c.choose(a)
 	opts := c.options()
 	opts.DryRun = c.DryRun
 	edit, err := agents.Uninstall(a.path, opts)
@@ -127,6 +146,7 @@ type statusCmd struct{ settingsFlags }
 func (statusCmd) Help() string { return `Exits 0 if the state is "installed", and else 1.` }
 
 func (c statusCmd) Run(a *app) error {
+	c.choose(a)
 	r, err := a.open()
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 
 type listCmd struct {
 	Kind string `arg:"" optional:"" help:"Only this kind, such as pre_tool."`
+	viewFlags
 }
 
 type total struct {
@@ -33,6 +34,7 @@ func (c listCmd) Run(a *app) error {
 		}
 		kinds = append(kinds, kind)
 	}
+	c.choose(a)
 	r, err := a.open()
 	if err != nil {
 		return err

@@ -4,28 +4,20 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/managed"
 	"github.com/hooks/hooks/internal/respondline"
-	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/text"
-	"github.com/hooks/hooks/internal/trail"
-	"github.com/hooks/hooks/internal/trust"
 )
 
 const description = `Inspect, edit and try out the hooks that guard an agent.
@@ -97,15 +89,19 @@ func run(ctx context.Context, args []string) int {
 	var c cli
 	parser := kong.Must(&c, kong.Name("hooks"), kong.Description(description), kong.Vars{"version": version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
 	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
-		err = fmt.Errorf(`%w (see "hooks --help")`, err)
+		advice := `see "hooks --help"`
+		if slices.Contains(args, "mcp") && !slices.Contains(args, "--") {
+			advice = "put -- before the server's command, or " + advice
+		}
+		err = fmt.Errorf("%w (%s)", err, advice)
 	} else {
-		discover := c.Install.Discover || c.Uninstall.Discover || c.Status.Discover
-		a := &app{ctx: ctx, path: hooksPath(c.File, discover), named: cmp.Or(c.File, os.Getenv("HOOKS_FILE")) != "", printer: newPrinter(c.JSON)}
+		a := newApp(ctx, c.File)
+		a.printer = newPrinter(c.JSON)
 		err = parsed.Run(a)
 		if err := a.registry.Close(); err != nil {
 			complain(err)
@@ -131,70 +127,4 @@ func version() string {
 		return "hooks " + info.Main.Version
 	}
 	return "hooks (devel)"
-}
-
-// hooksPath returns the file to work on. With preferUser that is the user's, if
-// it exists and no other is named.
-func hooksPath(flag string, preferUser bool) string {
-	named := cmp.Or(flag, os.Getenv("HOOKS_FILE"))
-	if user, err := trust.UserFile(); err == nil && named == "" && preferUser && exists(user) {
-		return user
-	}
-	return cmp.Or(named, "hooks.json")
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// An app is what every command runs with.
-type app struct {
-	ctx      context.Context
-	path     string
-	named    bool // by a flag or a variable
-	registry *hooks.Registry
-	*printer
-}
-
-// open opens the hooks file, which must exist. It is closed after the command.
-func (a *app) open(opts ...hooks.Option) (*hooks.Registry, error) {
-	if !exists(a.path) {
-		return nil, fmt.Errorf(`%s does not exist: run "hooks init", or name another file with -f`, a.path)
-	}
-	return a.openOrStart(opts...)
-}
-
-// openState opens the file beside which asks and the audit trail are kept. Where
-// projects are discovered that is the user's, so it stands in for one that has none.
-func (a *app) openState() (*hooks.Registry, error) {
-	dir := filepath.Dir(a.path)
-	if !a.named && !exists(filepath.Join(dir, store.StateDir, "asks")) && !exists(filepath.Join(dir, store.StateDir, "answers")) && !exists(filepath.Join(dir, trail.Name)) {
-		a.path = hooksPath("", true)
-	}
-	return a.open()
-}
-
-func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {
-	a.registry, err = hooks.Open(a.path, append(opts, managed.Layer(), hooks.WithLogger(slog.New(warnings{})))...)
-	return a.registry, err
-}
-
-// warnings prints the registry's errors. The commands report on hooks themselves.
-type warnings struct{}
-
-func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-func (w warnings) WithAttrs([]slog.Attr) slog.Handler             { return w }
-func (w warnings) WithGroup(string) slog.Handler                  { return w }
-
-func (warnings) Handle(_ context.Context, rec slog.Record) error {
-	message := "warning: " + rec.Message
-	for attr := range rec.Attrs {
-		if attr.Key == "hook" {
-			return nil
-		}
-		message += ": " + attr.Value.String()
-	}
-	complain(errors.New(message))
-	return nil
 }

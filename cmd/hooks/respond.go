@@ -30,8 +30,12 @@ Example:
 
 func respond(ctx context.Context, line respondline.Line, wrong error) int {
 	dir, _ := os.Getwd() // the payload names one too
+	a := newApp(ctx, line.File)
+	if line.Discover {
+		a.takeUserFile()
+	}
 	responder := agents.Responder{
-		Path: hooksPath(line.File, line.Discover), Portable: line.Portable, Discover: line.Discover, Deadline: line.Deadline, FailOpen: line.FailOpen,
+		Path: a.path, Portable: line.Portable, Discover: line.Discover, Deadline: line.Deadline, FailOpen: line.FailOpen,
 	}
 	reply := responder.Respond(ctx, agents.Request{
 		Agent: agents.Agent(line.Agent), Event: line.Event, Stdin: os.Stdin, Env: os.Environ(), Dir: dir, Err: wrong,

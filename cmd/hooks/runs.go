@@ -17,6 +17,7 @@ type runsCmd struct {
 	Call    string `placeholder:"ID" help:"Only this tool call."`
 	Limit   int    `short:"n" default:"20" help:"How many; 0 for all."`
 	Follow  bool   `help:"Print oldest first, and wait for more. With --json, a line for each."`
+	viewFlags
 }
 
 func (c runsCmd) Run(a *app) (err error) {
@@ -30,6 +31,7 @@ func (c runsCmd) Run(a *app) (err error) {
 	if c.Status != "" && !slices.Contains(statuses, filter.Status) {
 		return fmt.Errorf("unknown status %q%s: use one of %s", c.Status, text.Suggest(c.Status, statuses), statuses)
 	}
+	c.choose(a)
 	r, err := a.open()
 	if err != nil {
 		return err

@@ -72,9 +72,9 @@ func (c uiCmd) Run(a *app) error {
 // chooseForUI falls back on the user's file where there is no other. Unlike
 // openState it never passes a project's over, since the page is about its hooks too.
 func (a *app) chooseForUI() {
-	user := hooksPath("", true)
+	user := userFile()
 	switch dir := filepath.Dir(user); {
-	case a.named || user == a.path:
+	case a.named || !exists(user):
 	case !exists(a.path):
 		a.path = user
 	case exists(filepath.Join(dir, store.StateDir, "asks")) || exists(filepath.Join(dir, trail.Name)):

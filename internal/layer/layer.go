@@ -16,6 +16,7 @@ import (
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/vars"
 )
@@ -58,7 +59,7 @@ var ErrUnreachable = errors.New("its store cannot be reached")
 func Load(ctx context.Context, sources []Source, own Layer, host hookfile.Declared, earlier Stack) (Stack, error) {
 	l := loader{ctx: ctx, host: host, own: own, earlier: earlier}
 	for _, source := range sources {
-		if path := store.PathOf(source.Store); path != "" && sameFile(path, own.Path) {
+		if path := store.PathOf(source.Store); path != "" && safefile.Same(path, own.Path) {
 			continue // it is opened for editing
 		}
 		if err := l.read(source, true, nil); err != nil {
@@ -83,7 +84,7 @@ type loader struct {
 func (l *loader) read(source Source, chosen bool, below []string) error {
 	next := Layer{Name: source.Name, Path: store.PathOf(source.Store), Dir: l.own.Dir, Chosen: chosen}
 	if next.Path != "" {
-		isNext := func(path string) bool { return sameFile(path, next.Path) }
+		isNext := func(path string) bool { return safefile.Same(path, next.Path) }
 		if slices.ContainsFunc(below, isNext) {
 			return fmt.Errorf(`"extends" goes in a circle: %s: take one out`, strings.Join(append(below, next.Path), " extends "))
 		}
@@ -137,12 +138,6 @@ func (l *loader) add(next Layer, below []string) error {
 	}
 	l.stack = append(l.stack, next)
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // String names the layer in an error.

@@ -332,7 +332,7 @@ func (s *snapshot) gates() []*entry {
 // Rules returns the rules that the permission gate with that id now judges by, its
 // packs' included: those that deny, then those that ask, then those that allow,
 // then the shadows. The id is [BuiltinPermissions], with "@" and its name for a
-// higher layer.
+// higher layer. There are none for another id, or for a gate that is switched off.
 func (r *Registry) Rules(id string) []Rule {
 	if e := r.load().byID[id]; e != nil && e.policy != nil && !e.Disabled {
 		return rulesOf(e.policy.Specs())

@@ -38,7 +38,8 @@ type Scope struct {
 type scopeKey struct{}
 
 // Context returns a context that carries the scope, so that one guarded tool
-// can serve many conversations. The adapters read it with [ScopeFromContext].
+// can serve many conversations. The adapters read it with [ScopeFromContext];
+// [DispatchTool] itself goes by the scope of its [ToolCall].
 func (s Scope) Context(parent context.Context) context.Context {
 	return context.WithValue(parent, scopeKey{}, s)
 }

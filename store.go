@@ -57,7 +57,9 @@ func FileStore(path string) Store { return store.NewFiles(path) }
 const storePatience = 30 * time.Second
 
 // Register saves a hook in hooks.json and returns it as saved. It refuses a
-// hook that would have a problem.
+// hook that would have a problem, or whose ID is taken. Without an ID each call adds
+// another hook, so code that runs at every start wants [Registry.Handle] or
+// [Registry.Replace].
 func (r *Registry) Register(h Hook) (Hook, error) {
 	h.Order = cmp.Or(h.Order, hookfile.DefaultOrder)
 	wanted := h

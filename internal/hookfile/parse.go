@@ -26,6 +26,17 @@ const formatVersion = 1
 
 var topKeys = []string{"version", "custom", "overrides", "aliases", "extends", "approvals", "audit"}
 
+// misplaced reports a setting of the permission gate among an object's keys. The
+// usual advice, to make it an extension, would switch its rules off.
+func misplaced(object *jsonfile.Node) error {
+	for _, n := range object.Items {
+		if slices.Contains([]string{"deny", "ask", "allow", "rules", "packs", "off"}, text.Fold(n.Key)) {
+			return lineError(n, `%q belongs in the "config" of builtin:tool-permission-gate, under "overrides": move it there`, n.Key)
+		}
+	}
+	return nil
+}
+
 // Declared is what the host has, and a file may refer to.
 type Declared struct {
 	Builtins []string // ids
@@ -131,7 +142,7 @@ func (f *File) checkTop() error {
 		case key == "hooks":
 			return lineError(n, `"hooks" is the key of another agent's settings: bring them in with "hooks import"`)
 		case !jsonfile.IsExtension(key):
-			return lineError(n, "unknown key %q%s", n.Key, text.Suggest(key, topKeys))
+			return cmp.Or(misplaced(f.doc.Root), lineError(n, "unknown key %q%s", n.Key, text.Suggest(key, topKeys)))
 		}
 	}
 	return f.doc.Root.CheckCase()
@@ -233,7 +244,7 @@ func (f *File) readOverrides(all *jsonfile.Node, builtins []string) error {
 			o.Config = n.Get("config")
 		}
 		if err := n.Decode(&o.Settings); err != nil {
-			o.Problem = fmt.Errorf(`its entry under "overrides": %w`, err)
+			o.Problem = cmp.Or(misplaced(n), fmt.Errorf(`its entry under "overrides": %w`, err))
 		} else if o.Config != nil && SourceOf(id) == Host {
 			o.Problem = errors.New(`its entry under "overrides": only a built-in takes a "config"`)
 		}

@@ -102,6 +102,8 @@ func (l *loader) read(source Source, chosen bool, below []string) error {
 	case err != nil && next.Path == "":
 		err = fmt.Errorf("%w: %w", ErrUnreachable, err)
 	case err != nil:
+	case data == nil && strings.ContainsAny(next.Path, "*$"):
+		err = errors.New("it does not exist: name one file, since neither * nor a variable is expanded")
 	case data == nil:
 		err = errors.New("it does not exist: restore it")
 	case i >= 0:

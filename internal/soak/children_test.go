@@ -23,7 +23,7 @@ const roleVariable = "SOAK_ROLE"
 
 func TestMain(m *testing.M) {
 	switch role := os.Getenv(roleVariable); role {
-	case "":
+	case "", "disk":
 		m.Run()
 	case "editor":
 		if err := edit(os.Args[1]); err != nil {

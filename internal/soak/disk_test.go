@@ -4,6 +4,7 @@ package soak
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -15,9 +16,20 @@ import (
 	"github.com/hooks/hooks/hookstest"
 )
 
-// These failures hold for the whole process, which is why they are here and not
-// among the ordinary tests.
+// These failures hold for the whole process, and would break the files that "go
+// test" has it write. So the test starts itself again, with a pipe for its output.
 func TestDiskFailures(t *testing.T) {
+	if os.Getenv(roleVariable) != "disk" {
+		self, err := os.Executable()
+		require.NoError(t, err)
+		cmd := exec.CommandContext(t.Context(), self, "-test.v", "-test.run", "^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), roleVariable+"=disk")
+		out, err := cmd.CombinedOutput()
+		t.Logf("%s", out)
+		require.NoError(t, err)
+		require.Contains(t, string(out), "--- PASS: "+t.Name()+"/")
+		return
+	}
 	for want, inject := range map[syscall.Errno]func(t *testing.T, dir string) (undo func()){
 		syscall.EACCES: func(t *testing.T, dir string) func() {
 			require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))

@@ -115,7 +115,9 @@ func (g fileGlob) linked() (_ fileGlob, ok bool) {
 	return fileGlob{anchor: atRoot, itself: g.itself, parts: bothCases(slices.Concat(elements(escapeMeta(resolved)), g.parts[0][n:]))}, resolved != dir
 }
 
-func hasMeta(s string) bool { return strings.ContainsAny(s, `*?[\`) }
+func hasMeta(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool { return r == '*' || r == '?' || r == '[' || r == '\\' })
+}
 
 func escapeMeta(s string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(s)

@@ -25,7 +25,7 @@ const (
 	Unknown = holeOne
 	// Variables holds the holes that may be any text, slashes included.
 	Variables = holeOne + holeMany
-	// Holes holds every kind of hole, one byte each.
+	// Holes holds every kind of hole, each one control character.
 	Holes = Variables + Glob + GlobOne
 )
 
@@ -40,7 +40,15 @@ const (
 )
 
 // Known reports whether word has no holes.
-func Known(word string) bool { return !strings.ContainsAny(word, Holes) }
+func Known(word string) bool {
+	// Each rule asks this of each element of a path, and most bytes are above every hole.
+	for i := range len(word) {
+		if word[i] < ' ' && strings.IndexByte(Holes, word[i]) >= 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // splits reports whether word may become several words, or none.
 func splits(word string) bool { return strings.ContainsAny(word, holeMany+Glob+GlobOne) }

@@ -414,7 +414,7 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		Args: json.RawMessage(redactor.JSON(cmp.Or(q.subject, "null"))), Caller: d.scope.stored(redactor), Asks: q.Asks,
 	}
 	if d.c.tool.present {
-		k.Effects = effectsOf(rule.Effects(d.c.ruleCall(d.snap.views[d.standing()].tools)), redactor.String)
+		k.Effects = effectsOf(rule.Effects(d.c.ruleCall(d.ctx, d.snap.views[d.standing()].tools)), redactor.String)
 	}
 	return k
 }
@@ -447,7 +447,7 @@ func (d *dispatch) cannotApprove(e *entry, seen string) string {
 	asSeen := func(tools dialect.Tools) rule.Call {
 		shown := *d.c // the hook may have changed its Context
 		shown.tool.args, shown.Scope = seen, d.scope
-		return shown.ruleCall(tools)
+		return shown.ruleCall(d.ctx, tools)
 	}
 	covers := func(tools dialect.Tools) bool { return e.rule.Covers(asSeen(tools)) }
 	// The aliases of a lower layer must not widen what the hook answers for.

@@ -299,7 +299,7 @@ func (r *Registry) gate(e *entry, policy *rule.Policy) Runner {
 			}
 			count = e.counter(ctx, c, c.counter)
 		}
-		if v := e.judge(c, c.snap, count); v.Decision != rule.Pass || v.Shadows != nil {
+		if v := e.judge(ctx, c, c.snap, count); v.Decision != rule.Pass || v.Shadows != nil {
 			c.decide(verdictOf(v.Decision), v.Reason)
 			c.answer.rule, c.answer.shadows = v.Rule, v.Shadows
 		}
@@ -316,8 +316,8 @@ func (e *entry) counter(ctx context.Context, c *Context, counter *limit.Counter)
 }
 
 // judge returns the verdict of the gate e, which has a policy.
-func (e *entry) judge(c *Context, s *snapshot, count rule.Counter) rule.Verdict {
-	call := c.ruleCall(e.view(s).tools)
+func (e *entry) judge(ctx context.Context, c *Context, s *snapshot, count rule.Counter) rule.Verdict {
+	call := c.ruleCall(ctx, e.view(s).tools)
 	call.Redactor, call.Count = e.view(s).redactor, count
 	return e.policy.Judge(call)
 }
@@ -406,7 +406,7 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	}
 	mask := d.snap.redactor.String
-	reading := rule.Effects(c.ruleCall(own.view(d.snap).tools))
+	reading := rule.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
 	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	gates := d.snap.gates()
 	if len(gates) == 0 {
@@ -416,7 +416,7 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 		if e.policy == nil {
 			return Explanation{}, fmt.Errorf("%s: %w", e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
 		}
-		v := e.judge(c, d.snap, e.counter(d.ctx, c, counter))
+		v := e.judge(d.ctx, c, d.snap, e.counter(d.ctx, c, counter))
 		if verdictOf(v.Decision) > x.Verdict {
 			x.Verdict, x.HookID, x.Layer = verdictOf(v.Decision), e.ID, e.layer
 			x.Rule, x.Reason, x.Advice = mask(v.Rule), mask(v.Reason), mask(v.Advice)

@@ -42,7 +42,7 @@ func (r *Registry) newOutsider(e *entry) (executor, error) {
 }
 
 func (x *outsider) execute(ctx context.Context, c *Context) error {
-	req, err := x.request(c)
+	req, err := x.request(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (x *outsider) execute(ctx context.Context, c *Context) error {
 }
 
 // request returns all that the hook may be told of c.
-func (x *outsider) request(c *Context) (req *external.Request, err error) {
+func (x *outsider) request(ctx context.Context, c *Context) (req *external.Request, err error) {
 	req = &external.Request{
 		Call: dialect.Call{
 			Kind: x.Event.Name, Event: c.Event, HookID: x.ID,
@@ -85,7 +85,7 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 		return raw
 	}
 	if x.Effects && c.tool.present {
-		req.Payload = show("payload", x.withEffects(c))
+		req.Payload = show("payload", x.withEffects(ctx, c))
 	} else if len(c.Payload) > 0 {
 		req.Payload = show("payload", c.Payload)
 	}
@@ -109,8 +109,8 @@ func (x *outsider) request(c *Context) (req *external.Request, err error) {
 
 // withEffects returns the payload for a hook with [Hook.Effects]. What an earlier
 // hook has set cannot pass for them. Like the arguments, they are not masked.
-func (x *outsider) withEffects(c *Context) map[string]any {
-	call := c.ruleCall(x.e.view(c.snap).tools)
+func (x *outsider) withEffects(ctx context.Context, c *Context) map[string]any {
+	call := c.ruleCall(ctx, x.e.view(c.snap).tools)
 	reading := rule.Effects(call)
 	payload := map[string]any{"canonical_tool": rule.Canonical(call), "effects": effectsOf(reading, strings.Clone), "effects_doubt": cmp.Or(reading.Doubt, reading.Unsure)}
 	for key, value := range c.Payload {

@@ -452,7 +452,7 @@ func (c *Context) succeeded() bool {
 }
 
 // ruleCall returns the tool call as rules see it.
-func (c *Context) ruleCall(tools dialect.Tools) rule.Call {
+func (c *Context) ruleCall(ctx context.Context, tools dialect.Tools) rule.Call {
 	tool := tools.Lookup(c.tool.name)
 	if c.memo == nil {
 		c.memo = &rule.Memo{}
@@ -460,7 +460,7 @@ func (c *Context) ruleCall(tools dialect.Tools) rule.Call {
 	return rule.Call{
 		Tool: c.tool.name, Source: c.tool.source, Aliases: tool.Aliases, Args: c.tool.args, Dir: c.workDir(), Project: c.Project,
 		Scope:       rule.Scope{SessionID: c.SessionID, AgentID: c.AgentID, UserEmail: c.UserEmail, WorkspaceID: c.WorkspaceID},
-		CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys, Memo: c.memo,
+		CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys, Context: ctx, Memo: c.memo,
 	}
 }
 

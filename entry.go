@@ -399,7 +399,7 @@ func (d *dispatch) ruleFits(e *entry) bool {
 		return true
 	}
 	// An alias in hooks.json must not explain a call away from a required hook.
-	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(e.view(d.snap).tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.snap.views[0].tools)))
+	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(d.ctx, e.view(d.snap).tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.ctx, d.snap.views[0].tools)))
 }
 
 // whereFits applies the hook's "where". What is undecidable cannot be ruled out.
@@ -407,7 +407,7 @@ func (d *dispatch) whereFits(e *entry) bool {
 	if e.where == nil || d.argsErr != nil {
 		return true
 	}
-	holds, err := e.where.Holds(d.c.ruleCall(e.view(d.snap).tools))
+	holds, err := e.where.Holds(d.c.ruleCall(d.ctx, e.view(d.snap).tools))
 	return d.c.tool.present && (holds || err != nil)
 }
 

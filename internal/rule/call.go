@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -25,6 +26,8 @@ type Call struct {
 	// read in any case.
 	CommandKeys, PathKeys []string
 
+	// Context ends a condition that is still being worked out. It may be nil.
+	Context context.Context
 	// Redactor masks what a reason repeats of the call. It may be nil.
 	Redactor *redact.Redactor
 	// Count must be set for a policy that [Policy.Counts].
@@ -60,7 +63,7 @@ func (c *Call) subject() (s *subject, done func()) {
 	m.mu.Lock()
 	for _, s := range m.recent {
 		if s != nil && s.equal(c) {
-			s.Redactor = c.Redactor
+			s.Context, s.Redactor = c.Context, c.Redactor
 			return s, m.mu.Unlock
 		}
 	}

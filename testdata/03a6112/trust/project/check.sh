@@ -1,0 +1,2 @@
+echo "the trusted script ran" >&2
+exit 2

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -210,7 +209,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	}
 
 	decided := false
-	a, err := state.once(ctx, rs.key(p, c, r.Registry), func() (a answer, whole bool, err error) {
+	a, err := state.once(ctx, rs.question(p, e, c, r.Registry), func() (decision, error) {
 		decided = true
 		stops := state.countStops(p, c)
 		a, out, err := c.dispatch(ctx, r.Registry)
@@ -220,15 +219,14 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		if file, _ := filepath.Abs(rs.Path); a.kept && rs.Path != "" {
 			a.Reason += " (the file to give hooks -f is " + file + ")"
 		}
-		whole = !slices.ContainsFunc(out.Results, func(res hooks.Result) bool {
-			return res.Verdict == hooks.VerdictNone && (res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
-		})
+		d := newDecision(a, out)
 		// The deadline undoes neither a deny nor what was hidden of a result.
 		hides := c.kind == hooks.KindPostTool && a.hides()
-		if err == nil && !whole && a.Verdict != hooks.VerdictDeny && !hides {
+		if err == nil && !d.whole && a.Verdict != hooks.VerdictDeny && !hides {
 			err = context.Cause(ctx)
 		}
-		return stops(a), whole, err
+		d.Answer = stops(a)
+		return d, err
 	})
 	answered, refusal := err == nil, ""
 	switch {

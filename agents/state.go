@@ -1,30 +1,22 @@
 package agents
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/safefile"
 	"github.com/hooks/hooks/internal/stops"
 	"github.com/hooks/hooks/internal/store"
 )
 
 const (
-	answerLife    = 10 * time.Minute
-	duplicateWait = 2 * time.Second
-	noteLife      = 24 * time.Hour // of a count of stops, or a note of a hidden failure
+	answerLife = 10 * time.Minute
+	noteLife   = 24 * time.Hour // of a count of stops, or a note of a hidden failure
 )
 
 // A stateDir is the directory in which the processes that answer for one
@@ -41,68 +33,6 @@ func (rs Responder) state() stateDir {
 func (s stateDir) file(name string) string { return filepath.Join(string(s), name) }
 
 func (s stateDir) usable() bool { return s != "" && os.MkdirAll(string(s), 0o700) == nil }
-
-// key returns what makes two calls the same, or "" if that is undecidable.
-func (rs Responder) key(p *profile, c *call, r *hooks.Registry) string {
-	if c.tool.ID == "" || rs.Path == "" {
-		return ""
-	}
-	policy, err := safefile.Read(rs.Path, safefile.MaxSize)
-	if err != nil {
-		return ""
-	}
-	// The kind and the end stand for the event: Letta reports a failure as two.
-	t := c.tool
-	parts := []string{
-		string(p.agent), string(c.kind), strconv.FormatBool(c.toolErr != nil), t.SessionID, t.ID, t.Name,
-		string(rawjson.AppendCompact(nil, string(t.Args))), t.Dir, t.Project, string(policy),
-	}
-	// A program with runners of its own must not take another's word, nor one with
-	// other layers or another trust.
-	for _, h := range r.List(c.kind) {
-		parts = append(parts, fmt.Sprint(h.ID, h.Executable, h.Disabled, h.Problem))
-	}
-	return digest.Of(parts...)
-}
-
-// once calls decide, unless another process has the answer or soon will. Only
-// a whole answer, in which no verdict is missing, is kept.
-func (s stateDir) once(ctx context.Context, key string, decide func() (a answer, whole bool, err error)) (answer, error) {
-	path, owner := s.file(key), false
-	if key != "" && s.usable() {
-		// The system frees the lock of a process that dies.
-		lock := flock.New(path)
-		if owner, _ = lock.TryLock(); !owner {
-			wait, cancel := context.WithTimeout(ctx, duplicateWait)
-			defer cancel()
-			owner, _ = lock.TryLockContext(wait, 5*time.Millisecond)
-		}
-		defer lock.Close()
-	}
-	var file *os.File
-	if owner {
-		file, _ = os.OpenFile(path, os.O_RDWR, 0)
-	}
-	if file == nil {
-		a, _, err := decide()
-		return a, err
-	}
-	defer file.Close()
-
-	// Windows keeps the first byte of a locked file from every other handle.
-	const start = 1
-	var a answer
-	data, _ := io.ReadAll(io.NewSectionReader(file, start, maxPayload))
-	if len(data) > 0 && younger(path, answerLife) && json.Unmarshal(data, &a) == nil && a.Verdict != hooks.VerdictNone {
-		return a, nil
-	}
-	a, whole, err := decide()
-	if whole && err == nil && !a.kept && (len(data) == 0 || file.Truncate(start) == nil) {
-		_, _ = file.WriteAt(encode(a), start) // without it, a duplicate runs the hooks again
-	}
-	s.sweep()
-	return a, err
-}
 
 func younger(path string, age time.Duration) bool {
 	info, err := os.Stat(path)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/safefile"
 )
@@ -57,4 +58,19 @@ func (p *profile) dropsHooks(c *call, a answer, policy string) string {
 	}
 	return fmt.Sprintf(`denied, because %s would drop the project's hooks in another directory: use cd in a command, `+
 		`or have the user run "hooks install --agent %s --scope user"`, p.title, p.agent)
+}
+
+// searchesElsewhere returns why a call must not run if the agent would look for
+// its file outside the project, or "". No gate can know what it would find.
+func (p *profile) searchesElsewhere(c *call, a answer) string {
+	if !p.searches || c.kind != hooks.KindPreTool {
+		return ""
+	}
+	args := cmp.Or(string(a.Args), string(c.tool.Args))
+	in := effect.Call{Tool: c.tool.Name, Args: args, Dir: c.tool.Dir}.Input()
+	if in.Unfound == "" {
+		return ""
+	}
+	return "denied, because the project has no such file, and " + p.title +
+		" would search its other directories for one: give the file's absolute path"
 }

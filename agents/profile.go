@@ -45,6 +45,7 @@ type profile struct {
 	batch           *dialect.Event    // the last moment to stop before the model is sent a failure
 	moves           map[string]string // tools after which it reads another directory's settings, and the key of that
 	aliases         map[string]string // its tools that hooks for another are to see too, and that other
+	searches        bool              // a tool looks for a missing file in directories that hooks are not told of
 	attended        func(env []string) bool
 	prompts         func(env []string) bool // it surely puts an ask before a tool to a person
 
@@ -105,7 +106,7 @@ func profiles() []profile {
 		pasted:      []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR", "GEMINI_SESSION_ID", "extensionPath"},
 		switches:    geminiSwitches, untrusted: geminiUntrusted,
 		variables: []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, projectVariable: "GEMINI_PROJECT_DIR", attended: geminiAttended, prompts: geminiAttended,
-		context: contexts[:3], reply: geminiReply,
+		searches: true, context: contexts[:3], reply: geminiReply,
 	}, {
 		agent: Copilot, title: "Copilot",
 		homeVariable: "COPILOT_HOME", userSubdir: "hooks", dir: ".github/hooks", file: "hooks.json", readsAll: true,

@@ -237,8 +237,10 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		err = state.noteHidden(c)
 	case a.Verdict == hooks.VerdictAsk && p.attended != nil && !p.attended(req.Env):
 		refusal = askAsDeny(p.title, a)
+	case a.Verdict == hooks.VerdictAsk:
+		refusal = p.searchesElsewhere(c, a)
 	case !a.blocked():
-		refusal = p.dropsHooks(c, a, rs.Path)
+		refusal = cmp.Or(p.dropsHooks(c, a, rs.Path), p.searchesElsewhere(c, a))
 	}
 	x.update(func(p *progress) { p.answer, p.answered, p.refusal = a, answered, refusal })
 	return err

@@ -2,7 +2,6 @@ package effect
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,10 +35,14 @@ type Input struct {
 	Code    []string
 	// HasCommand is set if there is a command, though it may be empty.
 	HasCommand bool
+	// Unfound is a path that names no file in or below Dir, and that the tool
+	// goes on to search for in any other directory that it was given.
+	Unfound string
 	// Doubt says why these may not be all.
 	Doubt string
 
 	commands []commandLine
+	searched int // directory entries, read so far
 }
 
 // A Path is a file that a tool's arguments name.
@@ -81,6 +84,10 @@ func (c Call) Input() *Input {
 		case raw == "null" || use == "":
 		case use == "shell":
 			in.addCommand(raw, c.Args)
+		case use == "bare" && rawjson.Field(c.Args, "old_string") == `""`: // which makes a new file
+			for _, path := range in.strings(raw) {
+				in.add(t, "write", path)
+			}
 		case use == "glob":
 			globs = append(globs, in.strings(raw)...)
 		case use == "url" && raw[0] == '{':
@@ -177,9 +184,7 @@ func (in *Input) add(t *tool, use, value string) {
 		in.addPath(t, Path{Name: value, Kind: Write, Tree: true, Moved: true})
 	case "bare":
 		in.addPath(t, Path{Name: value, Kind: Write})
-		if _, err := os.Lstat(filepath.Join(in.Dir, value)); err != nil && !filepath.IsAbs(value) {
-			in.Paths = append(in.Paths, Path{Name: shell.Unknown + "/" + value, Kind: Write, Guessed: true, Unlikely: true})
-		}
+		in.addSearched(t, value)
 	default:
 		in.addPath(t, Path{Name: value, Kind: Kind(use)})
 	}
@@ -191,9 +196,11 @@ func (in *Input) addPath(t *tool, p Path) {
 		return
 	}
 	p.Guessed = !in.Known
-	in.Paths = append(in.Paths, p)
-	if name := unescape(strings.TrimPrefix(strings.TrimPrefix(p.Name, "@"), "file://")); t.respells && name != p.Name {
-		p.Name = name
+	if !t.respells {
+		in.Paths = append(in.Paths, p)
+		return
+	}
+	for _, p.Name = range respellings(p.Name) {
 		in.Paths = append(in.Paths, p)
 	}
 }

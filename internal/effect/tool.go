@@ -21,8 +21,8 @@ type tool struct {
 	//	glob                           globs of files that are read, below that path
 	//	bare                           a path that is written, or else searched for
 	keys string
-	// respells is set if the agent may strip a leading @ from a path, or decode
-	// %61 in it, after a hook has judged it.
+	// respells is set if the agent may change a path after a hook has judged it:
+	// see [respellings].
 	respells bool
 }
 

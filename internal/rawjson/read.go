@@ -42,6 +42,23 @@ func Elements(raw string) iter.Seq[string] {
 	}
 }
 
+// Scalars yields the [Text] of each element of the array that raw starts with. An
+// object or an array among them ends it, and is not read.
+func Scalars(raw string) iter.Seq[string] {
+	return func(yield func(text string) bool) {
+		sc := scanner{s: raw}
+		for separator := byte('['); sc.peek() == separator; separator = ',' {
+			ahead := scanner{s: raw, i: sc.i + 1}
+			if c := ahead.peek(); c == '{' || c == '[' {
+				return
+			}
+			if value, ok := sc.next(); !ok || !yield(Text(value)) {
+				return
+			}
+		}
+	}
+}
+
 // next steps over one byte of punctuation and returns the value after it.
 func (sc *scanner) next() (string, bool) {
 	sc.i++

@@ -15,6 +15,9 @@ type Leaf struct {
 	IsNumber bool
 	Under    string // for a value, the nearest key above it
 	Marked   bool   // for a value, whether any key above it was marked
+	Object   int    // the offset of the nearest object around it, or -1
+	List     int    // the offset of the array that it is an element of, or -1
+	Index    int    // in that array
 }
 
 // Rewrite returns the valid JSON value raw with the text of each leaf replaced
@@ -27,12 +30,13 @@ type Leaf struct {
 // but does not check the grammar.
 func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (string, error) {
 	type place struct {
-		under  string
-		marked bool
+		under               string
+		marked              bool
+		object, list, index int
 	}
 	var (
 		sc      = scanner{s: raw}
-		here    place
+		here    = place{object: -1, list: -1}
 		parents = make([]place, 1, 16)
 		names   Names
 		out     strings.Builder
@@ -43,9 +47,17 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 		start := sc.i
 		switch {
 		case sc.accept(",:"):
+			if here.list >= 0 {
+				here.index++
+			}
 			continue
 		case sc.accept("{["):
 			parents = append(parents, here)
+			if c == '{' {
+				here.object, here.list, here.index = start, -1, 0
+			} else {
+				here.list, here.index = start, 0
+			}
 			continue
 		case len(parents) > 1 && sc.accept("}]"):
 			here, parents = parents[len(parents)-1], parents[:len(parents)-1]
@@ -57,14 +69,16 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 		end := sc.i
 
 		leaf := Leaf{Text: Text(raw[start:end]), Under: here.under, Marked: here.marked}
+		leaf.Object, leaf.List, leaf.Index = here.object, here.list, here.index
 		switch {
 		case c == 't' || c == 'f' || c == 'n':
 			continue
 		case c != '"':
 			leaf.IsNumber = true
 		case sc.peek() == ':':
-			leaf = Leaf{Text: leaf.Text, IsKey: true}
-			here = place{leaf.Text, parents[len(parents)-1].marked || mark != nil && mark(leaf.Text)}
+			leaf = Leaf{Text: leaf.Text, IsKey: true, Object: here.object, List: -1}
+			here.under = leaf.Text
+			here.marked = parents[len(parents)-1].marked || mark != nil && mark(leaf.Text)
 		}
 		edited := edit(leaf)
 		if edited == leaf.Text {

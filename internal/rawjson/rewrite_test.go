@@ -44,9 +44,9 @@ func TestRewriteTellsWhereALeafIs(t *testing.T) {
 		})
 	require.NoError(t, err)
 	assert.Equal(t, []rawjson.Leaf{
-		{Text: "1", IsNumber: true, Under: "a", Marked: true},
-		{Text: "x", Under: "m", Marked: true},
-		{Text: "y", Under: "b"},
+		{Text: "1", IsNumber: true, Under: "a", Marked: true, Object: 6, List: -1},
+		{Text: "x", Under: "m", Marked: true, List: 5, Index: 1},
+		{Text: "y", Under: "b", List: -1},
 	}, values)
 }
 

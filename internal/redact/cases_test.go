@@ -72,10 +72,13 @@ func TestMaskedCases(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, template := range readCases(t, "masked.txt") {
+		template, needsJSON := strings.CutPrefix(template, "JSON ")
 		for range draws {
 			s, _ := fillIn(random, template)
 			s, want := unmark(s), marked.ReplaceAllString(s, redact.Mask)
-			assert.Equal(t, want, plain.String(s), s)
+			if !needsJSON {
+				assert.Equal(t, want, plain.String(s), s)
+			}
 			assert.Equal(t, want, plain.String(want))
 			assert.Equal(t, argument(want), plain.JSON(argument(s)), s)
 

@@ -13,7 +13,7 @@ type client struct {
 // clientOf returns the zero client for any other name.
 func clientOf(program string) client {
 	switch program {
-	case "curl", "curl.exe":
+	case "curl":
 		return client{options: "-u -U --user --proxy-user", after: ":"}
 	case "http", "https", "xh":
 		return client{options: "-a --auth", after: ":"}
@@ -41,20 +41,62 @@ type command struct {
 	client
 	read   int
 	quoted bool // whether that point is inside quotes
+	isList bool // whether its words are the items of a list, in code or in YAML
 }
 
 // program notes the name from start to end if it is that of a client.
 func (sc *scanner) program(start, end int) {
-	c := clientOf(sc.s[start:end])
-	if c.options == "" {
+	s := sc.s
+	if escapeAt(s, start-1) {
+		start++
+	}
+	name := strings.TrimSuffix(s[start:end], ".exe")
+	c := clientOf(name)
+	if c.options == "" || name == "login" && !followsRegistryClient(s, start) {
 		return
 	}
-	if sc.s[start:end] == "login" {
-		if before, _ := fieldBefore(sc.s, start); !listed("docker podman nerdctl buildah skopeo registry az oc cf", before) {
-			return
-		}
+	isList := nextItem(s, end) > end
+	if isList || at(s, end) == ' ' {
+		sc.command = command{client: c, read: end + quoteAt(s, end), isList: isList}
 	}
-	sc.command = command{client: c, read: end}
+}
+
+// followsRegistryClient reports whether the "login" at i is a subcommand that
+// takes a password. Options, each with one value at most, may come between.
+func followsRegistryClient(s string, i int) bool {
+	const programs, reach = "docker podman nerdctl buildah skopeo registry az oc cf", 128
+	s = s[max(i-reach, 0):i]
+	inWord := func(c byte) bool { return isPath(c) || in("=:~$", c) }
+	for values := 0; s != "" && values < 2; {
+		end := skipBack(s, len(s), func(c byte) bool { return !isAlnum(c) })
+		start := skipBack(s, end, inWord)
+		name := skipBack(s, end, isName)
+		if escapeAt(s, name-1) {
+			name++
+		}
+		if listed(programs, strings.TrimSuffix(s[name:end], ".exe")) {
+			return values == 0
+		}
+		values++
+		if at(s, start) == '-' {
+			values = 0
+		}
+		s = s[:start]
+	}
+	return false
+}
+
+// nextItem returns where the next item of a list starts if one ends at i, or else i.
+func nextItem(s string, i int) int {
+	s = within(s, i, longestLogin)
+	end := i + quoteAt(s, i)
+	if end > i && at(s, end) == ',' {
+		return skip(s, end+1, isSpace)
+	}
+	if dash := skip(s, end, isSpace); in("\r\n", at(s, end)) && strings.HasPrefix(s[dash:], "- ") {
+		return dash + len("- ")
+	}
+	return i
 }
 
 // reaches reads on to i, and reports whether the command has not ended by then.
@@ -64,6 +106,12 @@ func (c *command) reaches(s string, i int) bool {
 		switch {
 		case isQuote(b):
 			c.quoted = !c.quoted
+		case c.isList && b == '\n':
+			if next := at(s, skip(s, c.read+1, isBlank)); next != '-' && !isQuote(next) {
+				c.client = client{}
+			}
+		case c.isList && (!c.quoted && in("])", b) || strings.HasPrefix(s[c.read:], "&&")):
+			c.client = client{}
 		case b == '\n' && !continued, !c.quoted && in("|;&", b) && !isAlnum(at(s, c.read+1)):
 			c.client = client{}
 		}
@@ -74,7 +122,8 @@ func (c *command) reaches(s string, i int) bool {
 // option looks at the name from start to end, which starts with a dash.
 func (sc *scanner) option(start, end int) {
 	s, c := sc.s, &sc.command
-	if !isBlank(at(s, start-1)) || !c.reaches(s, start) {
+	startsArgument := isBlank(at(s, start-1)) || c.isList && isQuote(at(s, start-1))
+	if !startsArgument || !c.reaches(s, start) {
 		return
 	}
 	n := c.optionLength(s[start:end])
@@ -85,9 +134,13 @@ func (sc *scanner) option(start, end int) {
 	if at(s, value) == '=' {
 		value++
 	} else if !c.attached {
-		value = skip(s, value, isBlank)
+		value = skip(s, nextItem(s, value), isBlank)
 	}
 	from, to, _ := sc.argument(value)
+	if isQuote(s[start-1]) && value <= end+1 { // the quotes are around the option too
+		_, to, _ = sc.argument(start - 1)
+		from = min(value, to)
+	}
 	if user, ok := strings.CutSuffix(s[from:to], ":"); ok && c.after == ":" && isGenerated(user) {
 		sc.add(from, to-1) // a token in place of the user
 	} else if i := strings.Index(s[from:to], c.after); i >= 0 && at(s, value) != '-' && !isPortMapping(s[from:to]) {

@@ -33,47 +33,43 @@ func (m *masker) json(raw string) string { return m.jsonAt(raw, place{}) }
 
 // jsonAt masks raw, which may itself sit under a secret key.
 func (m *masker) jsonAt(raw string, outer place) string {
-	var (
-		labels   = labelsIn(raw)
-		label    key    // of the last key
-		previous string // the last leaf, if it was a value
-	)
+	d := document{raw: raw, outer: outer, labels: labelsIn(raw), list: -1}
 	masked, err := rawjson.Rewrite(raw, opensSecret, func(leaf rawjson.Leaf) string {
 		if m.watch.Stop(1) {
 			return leaf.Text
 		}
 		if leaf.IsKey {
-			previous, label = "", key{}
-			if len(labels) > 0 && isValueField(leaf.Text) {
-				label, labels = labels[0], labels[1:]
-			}
-			return m.string(leaf.Text, place{})
+			d.readKey(leaf.Text)
+			return m.string(leaf.Text, place{isKey: true})
 		}
-		p := outer
-		if leaf.Under != "" || leaf.Marked {
-			p = place{keyOf(leaf.Under), leaf.Marked || outer.secret}
+		p := d.placeOf(leaf)
+		secrets := m.secretsInWord(&d, leaf, p)
+		if leaf.IsNumber {
+			return m.number(leaf.Text, p, len(secrets) > 0)
 		}
-		if isValueField(leaf.Under) {
-			p = p.labelled(label)
-		}
-		p, previous = p.after(previous, leaf.Text), leaf.Text
+		leaf.Text = m.cover(leaf.Text, secrets)
 		return m.leaf(leaf, p)
 	})
-	if err != nil {
-		return settle(raw, m.text) // a caller's mistake must not leak a secret
+	if err != nil { // a caller's mistake must not leak a secret
+		return settle(raw, func(s string) string { return m.text(s, place{}) })
 	}
 	return masked
+}
+
+// number masks the JSON number s, which may be known to be a secret already.
+func (m *masker) number(s string, p place, secret bool) string {
+	secret = secret || p.holdsNumber(s) ||
+		len(m.appendFound(nil, s, p)) > 0 || len(m.literals.appendSpans(nil, s, m.watch)) > 0
+	if !secret || s == "0" {
+		return s
+	}
+	m.note(s, Credential)
+	return "0"
 }
 
 func (m *masker) leaf(leaf rawjson.Leaf, p place) string {
 	s := leaf.Text
 	switch {
-	case leaf.IsNumber:
-		if !p.secret || s == "0" || listed(descriptors, p.name) {
-			return s
-		}
-		m.found |= Credential
-		return "0"
 	case m.blobs[s]:
 		b, _ := base64.StdEncoding.DecodeString(s) // findBlobs encoded it
 		plain := string(b)
@@ -91,20 +87,21 @@ func (m *masker) string(s string, p place) string {
 		return s
 	}
 	if !p.holds(s) {
-		return settle(s, m.content)
+		s = m.cover(s, m.secretsInArguments(p.program, s))
+		return settle(s, func(s string) string { return m.content(s, p) })
 	}
 	kind := Credential
 	for _, found := range scan(s, m.watch) {
 		kind = max(kind, found.kind)
 	}
-	m.found |= kind
+	m.note(s, kind)
 	return Mask
 }
 
 // content masks s as JSON if it is a document, and else as text.
-func (m *masker) content(s string) string {
+func (m *masker) content(s string, p place) string {
 	if !isDocument(s) {
-		return m.text(s)
+		return m.text(s, p)
 	}
 	if m.quoted == maxQuoted {
 		m.found |= Credential
@@ -114,7 +111,7 @@ func (m *masker) content(s string) string {
 	s = m.json(s)
 	m.quoted--
 	// A host's pattern may span a key and its value.
-	return m.cover(s, m.appendMatches(nil, s))
+	return m.cover(s, m.appendFound(m.appendMatches(nil, s), s, p))
 }
 
 func isDocument(s string) bool {

@@ -14,7 +14,23 @@ const descriptors = "type format title description label pattern required minlen
 type place struct {
 	key         // the nearest above it
 	secret bool // whether that or any key further up is a secret's
+	record      // that key is in, if it matters
+	isKey  bool // whether the value is itself a key
 }
+
+// isStructure reports whether s is a word that says what the other values are.
+func (p place) isStructure(s string) bool {
+	if p.isKey {
+		return all(s, isLetter)
+	}
+	return p.name == "type" && isWords(s) || p.name == "mimeType"
+}
+
+// isCommand reports whether the place is that of a command, or of a part of one.
+func (p place) isCommand() bool { return namesProgram(p.name) || namesArguments(p.name) }
+
+// holdsNumber reports whether a number is a secret because of its place.
+func (p place) holdsNumber(string) bool { return p.secret && !listed(descriptors, p.name) }
 
 // opensSecret reports whether all that is under a key is secret. A package, its
 // path or a media type may end like the name of a secret.
@@ -26,7 +42,9 @@ func opensSecret(name string) bool {
 }
 
 // under returns the place of the member with the given name.
-func (p place) under(name string) place { return place{keyOf(name), p.secret || opensSecret(name)} }
+func (p place) under(name string) place {
+	return place{key: keyOf(name), secret: p.secret || opensSecret(name)}
+}
 
 // labelled returns the place of a value that has a label beside it.
 func (p place) labelled(label key) place {

@@ -21,7 +21,29 @@ const Mask = "[REDACTED]"
 // for concurrent use.
 type Redactor struct {
 	patterns []*regexp.Regexp
+	literals *literals
+	finder   Finder
 	watch    *Watch
+}
+
+// A Finder returns the start and the end of each piece of further data in a
+// text. Key is the nearest JSON key above the text, if there is one.
+type Finder func(w *Watch, text, key string) [][2]int
+
+// Finding returns a Redactor like r that also masks what find finds, in strings
+// and in JSON numbers. A Redactor has one Finder at most.
+func (r *Redactor) Finding(find Finder) *Redactor {
+	derived := r.clone()
+	derived.finder = find
+	return derived
+}
+
+func (r *Redactor) clone() *Redactor {
+	if r == nil {
+		return &Redactor{}
+	}
+	derived := *r
+	return &derived
 }
 
 // New returns a Redactor that also masks every match of the patterns.
@@ -32,7 +54,10 @@ func New(patterns ...*regexp.Regexp) *Redactor {
 
 // String returns s with its secrets masked. Masking the result changes
 // nothing. Clean text is returned as it is, with no allocation.
-func (r *Redactor) String(s string) string { return settle(s, r.masker().text) }
+func (r *Redactor) String(s string) string {
+	m := r.masker()
+	return settle(s, func(s string) string { return m.text(s, place{}) })
+}
 
 // Kinds is a set of kinds of secret.
 type Kinds uint8
@@ -45,12 +70,13 @@ const (
 
 // A masker holds the state of one call.
 type masker struct {
-	patterns []*regexp.Regexp
+	Redactor
 	found    Kinds
+	collects bool // whether secrets is kept
+	secrets  []string
 	quoted   int             // how many strings enclose the JSON being read
 	blobs    map[string]bool // the strings that encode a []byte
 
-	watch       *Watch
 	bounded     bool // encodedSize has a limit
 	encodedSize int  // of the Go values that were read as JSON
 }
@@ -58,7 +84,7 @@ type masker struct {
 func (r *Redactor) masker() *masker {
 	var m masker
 	if r != nil {
-		m.patterns, m.watch = r.patterns, r.watch
+		m.Redactor = *r
 	}
 	return &m
 }
@@ -88,7 +114,29 @@ type span struct {
 // masked whole.
 const maxSpans = 250_000
 
-func (m *masker) text(s string) string { return m.cover(s, m.appendMatches(scan(s, m.watch), s)) }
+func (m *masker) text(s string, p place) string {
+	return m.cover(s, m.appendAdded(scan(s, m.watch), s, p))
+}
+
+// appendAdded appends what the Redactor was given to find, beyond the built-in formats.
+func (m *masker) appendAdded(spans []span, s string, p place) []span {
+	spans = m.appendMatches(spans, s)
+	// A password may be a word that a document is built of, such as "text".
+	if !p.isStructure(s) {
+		spans = m.literals.appendSpans(spans, s, m.watch)
+	}
+	return m.appendFound(spans, s, p)
+}
+
+func (m *masker) appendFound(spans []span, s string, p place) []span {
+	if m.finder == nil {
+		return spans
+	}
+	for _, at := range m.finder(m.watch, s, p.name) {
+		spans = append(spans, span{at[0], at[1], Credential})
+	}
+	return spans
+}
 
 func (m *masker) appendMatches(spans []span, s string) []span {
 	for _, pattern := range m.patterns {
@@ -133,7 +181,7 @@ func (m *masker) cover(s string, spans []span) string {
 		b.WriteString(s[kept:group.start])
 		b.WriteString(Mask)
 		kept = group.end
-		m.found |= group.kind
+		m.note(s[group.start:group.end], group.kind)
 	}
 	b.WriteString(s[kept:])
 	return b.String()

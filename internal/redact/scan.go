@@ -56,6 +56,8 @@ func scan(s string, w *Watch) []span {
 		}
 		if next == ' ' {
 			sc.keyword(start, end)
+		} else if isQuote(next) || next == '\n' || next == '\r' {
+			sc.program(start, end)
 		}
 		sc.assignment(start, end)
 	}

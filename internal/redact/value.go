@@ -52,7 +52,7 @@ func (m *masker) value(v any, p place, depth int) (any, bool, error) {
 	if m.watch.Stop(1) {
 		return nil, false, m.watch.Err()
 	}
-	if !p.secret && isNumber(v) {
+	if !p.secret && m.finder == nil && m.literals == nil && isNumber(v) {
 		return v, false, nil
 	}
 	switch t := v.(type) {
@@ -93,16 +93,23 @@ func isNumber(v any) bool {
 func (m *masker) object(members map[string]any, p place, depth int) (any, bool, error) {
 	out, copied := members, false
 	var secretKeys []string
+	var siblings *record
 	for key, v := range members {
 		inner := p.under(key)
 		if isValueField(key) {
 			inner = inner.labelled(labelIn(members))
 		}
+		if needsRecord(inner.name) {
+			if siblings == nil {
+				siblings = new(recordOf(members))
+			}
+			inner.record = *siblings
+		}
 		masked, changed, err := m.value(v, inner, depth)
 		if err != nil {
 			return nil, false, err
 		}
-		if m.string(key, place{}) != key {
+		if m.string(key, place{isKey: true}) != key {
 			secretKeys, changed = append(secretKeys, key), true
 		}
 		if !changed {
@@ -127,15 +134,15 @@ func (m *masker) rename(members map[string]any, keys []string) {
 	}
 	slices.Sort(keys) // so that they are numbered the same way every time
 	for _, key := range keys {
-		members[names.Rename(key, m.string(key, place{}))] = members[key]
+		members[names.Rename(key, m.string(key, place{isKey: true}))] = members[key]
 		delete(members, key)
 	}
 }
 
 func (m *masker) array(elements []any, p place, depth int) (any, bool, error) {
-	out, copied := elements, false
+	out, copied := m.words(elements, p)
 	var previous string
-	for i, v := range elements {
+	for i, v := range out {
 		s, _ := v.(string)
 		masked, changed, err := m.value(v, p.after(previous, s), depth)
 		previous = s
@@ -151,6 +158,39 @@ func (m *masker) array(elements []any, p place, depth int) (any, bool, error) {
 		out[i] = masked
 	}
 	return out, copied, nil
+}
+
+// words masks elements as the words of a command, if that is what they are.
+func (m *masker) words(elements []any, p place) (masked []any, changed bool) {
+	hasOption := slices.ContainsFunc(elements, func(v any) bool {
+		s, _ := v.(string)
+		return isOption(s)
+	})
+	if !hasOption && !p.isCommand() {
+		return elements, false
+	}
+	words := make([]string, len(elements))
+	for i, v := range elements {
+		words[i], _ = v.(string)
+		if isNumber(v) {
+			words[i], _ = rawjson.Marshal(v) // a number has an encoding
+		}
+	}
+	masked = elements
+	for i, secrets := range m.secretsInWords(p.program, words) {
+		if words[i] == "" || words[i] == "0" {
+			continue
+		}
+		if !changed {
+			masked, changed = slices.Clone(elements), true
+		}
+		if isNumber(elements[i]) {
+			masked[i] = json.Number(m.number(words[i], p, true))
+		} else {
+			masked[i] = m.cover(words[i], secrets)
+		}
+	}
+	return masked, changed
 }
 
 // encoded masks v by way of its JSON, so that tags and marshalers decide what

@@ -36,7 +36,11 @@ func (w *Watch) Err() error {
 }
 
 // Under returns a Redactor like r for one goroutine, which stops when w says so.
-func (r *Redactor) Under(w *Watch) *Redactor { return &Redactor{r.masker().patterns, w} }
+func (r *Redactor) Under(w *Watch) *Redactor {
+	derived := r.clone()
+	derived.watch = w
+	return derived
+}
 
 // Watch returns what [Redactor.Under] was given, or nil.
 func (r *Redactor) Watch() *Watch {

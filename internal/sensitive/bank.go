@@ -58,22 +58,27 @@ func inTable(s site) bool {
 	return group(0) && (group(-1) && group(-2) || group(4) && group(5))
 }
 
-func validCard(digits string) bool {
+func validCard(number string) bool {
+	digits := len(number) - strings.Count(number, " ") - strings.Count(number, "-")
 	for _, r := range &issuers {
-		if r.shortest <= len(digits) && len(digits) <= r.longest && r.from <= digits[:4] && digits[:4] <= r.to {
-			return luhn(digits)
+		if r.shortest <= digits && digits <= r.longest && r.from <= number[:4] && number[:4] <= r.to {
+			return luhn(number)
 		}
 	}
 	return false
 }
 
-func luhn(digits string) bool {
-	sum := 0
-	for i := range len(digits) {
-		d := int(digits[len(digits)-1-i] - '0')
-		if i%2 == 1 {
+func luhn(number string) bool {
+	sum, doubled := 0, false
+	for i := len(number) - 1; i >= 0; i-- {
+		if !isDigit(number[i]) {
+			continue
+		}
+		d := int(number[i] - '0')
+		if doubled {
 			d = d*2%10 + d/5
 		}
+		doubled = !doubled
 		sum += d
 	}
 	return sum%10 == 0

@@ -96,8 +96,10 @@ func phoneNumber(s site) int {
 	if digits := s.bare(); len(digits) >= 9 && len(digits) <= 12 && s.labelled("phone", "telephone", "tel", "mobile", "fax", "전화") {
 		return len(digits)
 	}
-	northAmerican := func(digits string) bool { return digits[len(digits)-10] >= '2' }
-	korean := func(digits string) bool { return digits[1] != '0' }
+	northAmerican := func(number string) bool {
+		return strings.TrimPrefix(strings.TrimPrefix(number, "1-"), "(")[0] >= '2'
+	}
+	korean := func(number string) bool { return number[1] != '0' }
 	return max(
 		s.shaped(northAmerican, "###-###-####", "###.###.####", "(###) ###-####", "(###)###-####", "1-###-###-####"),
 		s.shaped(korean, "0##-####-####", "0##-###-####", "02-####-####", "02-###-####"))

@@ -1,6 +1,9 @@
 package sensitive
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 func socialSecurityNumber(s site) int {
 	if !isDigit(s.at(0)) {
@@ -13,8 +16,9 @@ func socialSecurityNumber(s site) int {
 }
 
 // validSSN rules out the numbers that are never issued.
-func validSSN(digits string) bool {
-	area, group, serial := digits[:3], digits[3:5], digits[5:]
+func validSSN(number string) bool {
+	last := len(number) - 4
+	area, group, serial := number[:3], strings.Trim(number[3:last], " -"), number[last:]
 	return area != "000" && area != "666" && area < "900" && group != "00" && serial != "0000"
 }
 
@@ -30,7 +34,9 @@ func residentNumber(s site) int {
 
 // validRRN checks the date of birth and the digit for sex and century. Numbers
 // issued since October 2020 have no check digit.
-func validRRN(digits string) bool {
-	_, err := time.Parse("060102", digits[:6])
-	return err == nil && '1' <= digits[6] && digits[6] <= '8'
+func validRRN(number string) bool {
+	pair := func(i int) int { return int(number[i]-'0')*10 + int(number[i+1]-'0') }
+	month, day, sex := time.Month(pair(2)), pair(4), number[len(number)-7]
+	born := time.Date(2000+pair(0), month, day, 0, 0, 0, 0, time.UTC)
+	return born.Month() == month && born.Day() == day && '1' <= sex && sex <= '8'
 }

@@ -40,14 +40,14 @@ func (s site) standsAlone(n int) bool {
 }
 
 // shaped returns the length of the first of the shapes that stands here and
-// whose digits are valid, or 0. In a shape, # is any digit.
-func (s site) shaped(valid func(digits string) bool, shapes ...string) int {
+// is valid, or 0. In a shape, # is any digit.
+func (s site) shaped(valid func(number string) bool, shapes ...string) int {
 	for _, shape := range shapes {
 		n := 0
 		for n < len(shape) && (shape[n] == '#' && isDigit(s.at(n)) || shape[n] != '#' && shape[n] == s.at(n)) {
 			n++
 		}
-		if n == len(shape) && s.standsAlone(n) && valid(digitsOf(s.next(n))) {
+		if n == len(shape) && s.standsAlone(n) && valid(s.next(n)) {
 			return n
 		}
 	}
@@ -91,15 +91,6 @@ func hasWord(s, word string) bool {
 		}
 	}
 	return false
-}
-
-func digitsOf(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r < '0' || r > '9' {
-			return -1
-		}
-		return r
-	}, s)
 }
 
 func isLower(c byte) bool  { return c-'a' < 26 }

@@ -1,0 +1,67 @@
+package redact
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// A record is what the members of an object say about each other.
+type record struct {
+	program string // the start of a command whose arguments are in another member
+}
+
+// read takes in the name of a member and a string that it holds.
+func (r *record) read(name, value string) {
+	const longest = 256
+	if len(name) > longest {
+		return
+	}
+	if value != "" && len(r.program)+len(value) <= longest && namesProgram(name) {
+		r.program += " " + value
+	}
+}
+
+// needsRecord reports whether the other members bear on one of this name.
+func needsRecord(name string) bool { return namesArguments(name) }
+
+func recordOf(members map[string]any) (r record) {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		switch v := members[name].(type) {
+		case string:
+			r.read(name, v)
+		case []string:
+			for _, s := range v {
+				r.read(name, s)
+			}
+		case []any:
+			for _, element := range v {
+				s, _ := element.(string)
+				r.read(name, s)
+			}
+		default:
+			r.read(name, "")
+		}
+	}
+	return r
+}
+
+// recordsIn returns the records of the JSON value raw, by their offsets.
+func recordsIn(raw string) map[int]record {
+	records := map[int]record{}
+	// The caller comes to any malformed token itself.
+	_, _ = rawjson.Rewrite(raw, nil, func(leaf rawjson.Leaf) string {
+		r := records[leaf.Object]
+		if leaf.IsKey {
+			r.read(leaf.Text, "")
+		} else {
+			r.read(leaf.Under, leaf.Text)
+		}
+		if r != (record{}) {
+			records[leaf.Object] = r
+		}
+		return leaf.Text
+	})
+	return records
+}

@@ -8,18 +8,31 @@ import (
 )
 
 // Shrink returns the compact JSON value raw in at most size bytes, and still
-// in its shape. Long strings are cut first, so that a list keeps its items for
-// as long as it can. Then lists and objects lose their middle.
+// in its shape. Long strings are cut first, and no more than it takes, so that a list
+// keeps its items for as long as it can. Then lists and objects lose their middle.
 func Shrink(raw string, size int) string {
-	short := raw
-	for _, limit := range []struct{ chars, items int }{
-		{4096, 1 << 20}, {1024, 1 << 20}, {256, 1 << 20}, {64, 1 << 20},
-		{64, 1024}, {64, 256}, {64, 64}, {32, 16}, {32, 4}, {16, 0},
-	} {
-		if len(short) <= size {
+	if len(raw) <= size {
+		return raw
+	}
+	const allItems, fewestChars = 1 << 20, 64
+	raw = shrink(raw, max(size, fewestChars), allItems, 0) // quicker to try again and again
+	short := shrink(raw, fewestChars, allItems, 0)
+	if len(short) <= size {
+		// Bisect, until the strings keep all but a hundredth of what would fit.
+		for fits, tooMany := fewestChars, size; tooMany-fits > 1+fits/100; {
+			chars := (fits + tooMany) / 2
+			if longer := shrink(raw, chars, allItems, 0); len(longer) <= size {
+				short, fits = longer, chars
+			} else {
+				tooMany = chars
+			}
+		}
+		return short
+	}
+	for _, limit := range []struct{ chars, items int }{{64, 1024}, {64, 256}, {64, 64}, {32, 16}, {32, 4}, {16, 0}} {
+		if short = shrink(raw, limit.chars, limit.items, 0); len(short) <= size {
 			break
 		}
-		short = shrink(raw, limit.chars, limit.items, 0)
 	}
 	return short
 }

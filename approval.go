@@ -3,9 +3,7 @@ package hooks
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,10 +11,7 @@ import (
 
 	"github.com/hooks/hooks/internal/approval"
 	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/digest"
-	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/rule"
 	"github.com/hooks/hooks/internal/text"
@@ -32,14 +27,8 @@ type Approval struct {
 	Asks   []Ask
 
 	// Key is the same for the same question: it is a digest of the scope, the
-	// tool, its arguments and the hooks that asked.
+	// tool, its arguments, and every hook and rule that asked.
 	Key string
-}
-
-// An Ask is one hook's demand for approval.
-type Ask struct {
-	HookID string `json:"hook_id"`
-	Reason string `json:"reason"`
 }
 
 // An Answer is a person's decision on an [Approval]. It covers that key alone,
@@ -111,32 +100,48 @@ const (
 	alwaysExpiry   = 90 * 24 * time.Hour
 )
 
+// asks returns the table in which an ask waits. Its answer is written into it, so
+// that no kill can lose one of the two. An answer for once is used up from there.
 func (r *Registry) asks() approval.Table[KeptAsk] {
-	return approval.Table[KeptAsk]{Store: r.store, Dir: "asks/", Name: "waiting ask", Max: maxAsks, Now: r.now()}
+	return approval.Table[KeptAsk]{Store: r.store, Dir: "asks/", Now: r.now()}
 }
 
+// answers returns the table to which answers that last are moved.
 func (r *Registry) answers() approval.Table[KeptAsk] {
-	return approval.Table[KeptAsk]{Store: r.store, Dir: "answers/", Name: "answer", Max: maxAnswers, Now: r.now()}
+	return approval.Table[KeptAsk]{Store: r.store, Dir: "answers/", Now: r.now()}
+}
+
+// asksThat returns the asks that have an answer, or those that have none.
+func (r *Registry) asksThat(areAnswered bool) approval.Table[KeptAsk] {
+	t := r.asks()
+	t.Only = func(k *KeptAsk) bool { return areAnswered == (k.Answer != nil) }
+	return t
 }
 
 // Approvals returns the asks that wait for an answer, oldest first. Those that
 // cannot be read are left out, and reported in the error beside the rest.
 func (r *Registry) Approvals(ctx context.Context) ([]KeptAsk, error) {
-	return r.kept(ctx, (*Registry).asks)
+	if err := r.load().closed; err != nil {
+		return nil, err
+	}
+	waiting, err := r.asksThat(false).All(ctx)
+	return oldestFirst(waiting), err
 }
 
 // Grants is like [Registry.Approvals], for the answers that hold, refusals included.
 func (r *Registry) Grants(ctx context.Context) ([]KeptAsk, error) {
-	return r.kept(ctx, (*Registry).answers)
-}
-
-func (r *Registry) kept(ctx context.Context, table func(*Registry) approval.Table[KeptAsk]) ([]KeptAsk, error) {
 	if err := r.load().closed; err != nil {
 		return nil, err
 	}
-	all, err := table(r).All(ctx)
+	inPlace, _ := r.asksThat(true).All(ctx) // Approvals reports what cannot be read there
+	moved, err := r.answers().All(ctx)
+	isCopy := func(a, b KeptAsk) bool { return a.Key == b.Key && a.Time.Equal(b.Time) }
+	return slices.CompactFunc(oldestFirst(append(inPlace, moved...)), isCopy), err
+}
+
+func oldestFirst(all []KeptAsk) []KeptAsk {
 	slices.SortFunc(all, func(a, b KeptAsk) int { return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Key, b.Key)) })
-	return all, err
+	return all
 }
 
 // Answer settles an ask that waits, and returns it with its answer. The first four
@@ -146,18 +151,97 @@ func (r *Registry) kept(ctx context.Context, table func(*Registry) approval.Tabl
 //
 // The error matches [ErrNoAsk] if the key is unknown, has expired or has been answered.
 func (r *Registry) Answer(ctx context.Context, key string, a Answer) (KeptAsk, error) {
-	if err := cmp.Or(r.load().closed, a.check()); err != nil {
+	s := r.load()
+	if err := cmp.Or(s.closed, a.check()); err != nil {
 		return KeptAsk{}, err
 	}
-	row, err := take(ctx, r.asks(), key)
+	rows, err := approval.Find(ctx, key, "waiting ask", ErrNoAsk, r.asks())
 	if err != nil {
 		return KeptAsk{}, err
 	}
-	answered, err := r.saveAnswer(ctx, row, a)
-	if err != nil { // so it still waits
-		return KeptAsk{}, errors.Join(err, r.asks().Put(context.WithoutCancel(ctx), row.Key, row))
+	row := rows[0]
+	if row.Value.Answer != nil {
+		_ = r.moveAnswer(ctx, row) // whoever answered may have been killed halfway
+		return KeptAsk{}, fmt.Errorf("%w: no waiting ask has the key %s, as it has been answered", ErrNoAsk, key)
+	}
+	if a.For == ForAlways { // it must be moved, for other sessions to find it
+		if err := r.makeRoom(ctx); err != nil {
+			return KeptAsk{}, fmt.Errorf("%w: revoke some, or answer for once or for the session", err)
+		}
+	}
+
+	mask := s.views[s.standingOf(row.Value.Asks)].concealer
+	answered := row.Value.answered(*a.stored(mask), r.now())
+	switch changed, err := row.Change(ctx, answered); {
+	case err != nil:
+		return KeptAsk{}, fmt.Errorf("cannot save the answer: %w", err)
+	case !changed:
+		return KeptAsk{}, fmt.Errorf("%w: somebody else has just settled %s", ErrNoAsk, key)
+	}
+	if err := r.moveAnswer(ctx, row); err != nil && a.For == ForAlways {
+		return answered, fmt.Errorf("the answer holds only for its session until it is given again: %w", err)
 	}
 	return answered, nil
+}
+
+// standingOf returns the highest rank among the hooks that asked. One that this
+// registry does not know is some host's.
+func (s *snapshot) standingOf(asks []Ask) rank {
+	highest := s.ownRank()
+	for _, a := range asks {
+		e := s.byID[a.HookID]
+		if e == nil {
+			return 0
+		}
+		highest = min(highest, e.standing())
+	}
+	return highest
+}
+
+// answered returns the ask with its answer, which lasts as long as the ask would have.
+func (k KeptAsk) answered(a Answer, now time.Time) KeptAsk {
+	life := k.Expires.Sub(k.Time)
+	if a.For == ForAlways {
+		life = alwaysExpiry
+	} else if !a.Approved {
+		a.For = ForSession
+	}
+	k.Time, k.Expires, k.Answer = now.UTC(), now.Add(life).UTC(), &a
+	return k
+}
+
+// moveAnswer moves an answer that lasts from the asks to the answers. Where that
+// fails it stays, and holds for its session all the same.
+func (r *Registry) moveAnswer(ctx context.Context, row *approval.Row[KeptAsk]) error {
+	if row.Value.Answer.once() {
+		return nil
+	}
+	if err := r.file(ctx, row.Value); err != nil {
+		return err
+	}
+	_, _ = row.Take(ctx) // a copy that stays does no harm
+	return nil
+}
+
+// file saves an answer that lasts.
+func (r *Registry) file(ctx context.Context, k KeptAsk) error {
+	if err := r.makeRoom(ctx); err != nil {
+		return err
+	}
+	key := k.Key
+	if k.Answer.For == ForAlways {
+		key = k.AlwaysKey
+	}
+	return r.answers().Put(ctx, key, k)
+}
+
+// makeRoom removes the answers that have expired, and fails if there are still too many.
+func (r *Registry) makeRoom(ctx context.Context) error {
+	live, unread, err := r.answers().Sweep(ctx)
+	if n := len(live) + unread; err == nil && n >= maxAnswers {
+		return fmt.Errorf("there are %d answers already, which is the limit", n)
+	}
+	return err
 }
 
 // Revoke takes back an answer, by its key as [Registry.Grants] lists it, so that the
@@ -166,19 +250,22 @@ func (r *Registry) Revoke(ctx context.Context, key string) (KeptAsk, error) {
 	if err := r.load().closed; err != nil {
 		return KeptAsk{}, err
 	}
-	return take(ctx, r.answers(), key)
-}
-
-// take removes the record that a person means. Of two who try, one succeeds.
-func take(ctx context.Context, table approval.Table[KeptAsk], key string) (KeptAsk, error) {
-	row, err := table.Find(ctx, key, ErrNoAsk)
+	rows, err := approval.Find(ctx, key, "answer", ErrNoAsk, r.asksThat(true), r.answers())
 	if err != nil {
 		return KeptAsk{}, err
 	}
-	if taken, err := table.Take(ctx, row); !taken {
-		return KeptAsk{}, cmp.Or(err, fmt.Errorf("%w: somebody else has just settled %s", ErrNoAsk, key))
+	revoked := false
+	for _, row := range rows {
+		taken, err := row.Take(ctx)
+		if err != nil {
+			return KeptAsk{}, err
+		}
+		revoked = revoked || taken
 	}
-	return row.Value, nil
+	if !revoked {
+		return KeptAsk{}, fmt.Errorf("%w: somebody else has just settled %s", ErrNoAsk, key)
+	}
+	return rows[0].Value, nil
 }
 
 func (a Answer) check() error {
@@ -194,227 +281,25 @@ func (a Answer) stored(redactor *redact.Redactor) *Answer {
 	return &Answer{a.Approved, text.Head(redactor.String(a.By), maxEvent), text.Head(redactor.String(a.Reason), maxOutput), cmp.Or(a.For, ForOnce)}
 }
 
-func (r *Registry) saveAnswer(ctx context.Context, k KeptAsk, a Answer) (KeptAsk, error) {
-	s, answers := r.load(), r.answers()
-	key, lasts := k.Key, s.approvals.expiry
-	if a.For == ForAlways {
-		key, lasts = k.AlwaysKey, alwaysExpiry
-	} else if !a.Approved {
-		a.For = ForSession
-	}
-	k.Time, k.Expires, k.Answer = answers.Now.UTC(), answers.Now.Add(lasts).UTC(), a.stored(s.redactor)
-	_, err := answers.Sweep(ctx)
-	if err == nil {
-		err = answers.Put(ctx, key, k)
-	}
-	if err != nil {
-		return k, fmt.Errorf("cannot save the answer: %w", err)
-	}
-	return k, nil
-}
-
 // keeping says which asks are kept, and which answers from the store count.
 type keeping struct {
-	on     bool
-	from   rank // a layer's "approvals" are for the asks of its own hooks, and of those below
-	expiry time.Duration
+	on   bool
+	from rank            // a layer's "approvals" are for the asks of its own hooks, and of those below
+	life []time.Duration // of an ask, by the rank of its hook
 }
 
 func (r *Registry) keeping() keeping {
-	k := keeping{on: r.keepAsks}
+	k := keeping{on: r.keepAsks, life: []time.Duration{defaultExpiry}}
+	var shortest time.Duration // among the layers so far
 	for i, l := range r.stack {
-		if l.Approvals == nil {
-			continue
+		if l.Approvals != nil {
+			if !k.on {
+				k.on, k.from = true, rank(i+1)
+			}
+			life := cmp.Or(l.Approvals.Expire, defaultExpiry)
+			shortest = min(cmp.Or(shortest, life), life)
 		}
-		if !k.on {
-			k.on, k.from = true, rank(i+1)
-		}
-		if expiry := cmp.Or(l.Approvals.Expire, defaultExpiry); k.expiry == 0 || expiry < k.expiry {
-			k.expiry = expiry // a lower layer can only shorten it
-		}
-	}
-	k.expiry = cmp.Or(k.expiry, defaultExpiry)
-	return k
-}
-
-// An ask is a hook's demand for approval, which waits until all gates have spoken.
-type ask struct {
-	by     *entry
-	result int // its place in the outcome
-	reason string
-}
-
-// standing returns the rank that it takes to answer all the asks.
-func (d *dispatch) standing() rank {
-	return slices.MinFunc(d.asks, func(a, b ask) int { return cmp.Compare(a.by.standing(), b.by.standing()) }).by.standing()
-}
-
-// seekApproval settles the asks once, on the final arguments: with the
-// permission_request hooks, then with an answer in the store, then with the
-// approver. If none of them can, the ask is kept for later.
-func (d *dispatch) seekApproval() {
-	q := d.question()
-	if d.out.Approved = d.requestPermission(q.Approval); d.out.Approved || d.block != nil {
-		return
-	}
-	a, err := d.answer(&q)
-	d.clock.Skip() // a person's time is nobody's run time
-	block := &BlockedError{HookID: q.HookID, Reason: "approval is needed: " + q.Reason, why: ErrNeedsApproval, cause: err}
-	if d.key, d.answered = q.Key, a; a != nil && a.Approved {
-		d.out.Approved = true
-		return
-	}
-	switch {
-	case a != nil && a.Reason != "":
-		block.Reason, block.why = "approval was refused: "+a.Reason+" (the question was: "+q.Reason+")", nil
-	case a != nil:
-		block.Reason, block.why = "approval was refused: "+q.Reason, nil
-	case d.trial || !d.snap.approvals.on || approval.Prompts(d.ctx):
-	case q.keeps:
-		if err := d.keep(&q); err != nil {
-			block.Reason = "approval is needed, and the ask cannot be kept (" + err.Error() + "): " + q.Reason
-		} else {
-			block.Key, block.Reason = q.Key, "approval is needed: ask a person to run `hooks approve "+q.Key+"`, then make exactly this call again: "+q.Reason
-		}
-	default:
-		block.Reason += ` (it is not kept, as "approvals" is set below the layer that asks)`
-	}
-	first := d.asks[0]
-	res := &d.out.Results[first.result]
-	res.Detail = text.Head(block.Reason, maxDetail)
-	d.stop(res, block)
-	first.by.tallies[d.stripe].Blocks.Add(1)
-}
-
-// A question is an [Approval] with what it takes to keep it.
-type question struct {
-	Approval
-	subject   string // the arguments or the payload, as JSON; empty if that cannot be had
-	alwaysKey string
-	keeps     bool // the store has a say in it
-}
-
-func (d *dispatch) question() question {
-	q := question{Approval: Approval{Call: d.c.Tool(), Kind: d.c.Kind, HookID: d.asks[0].by.ID}, subject: d.args}
-	var reasons, ids []string
-	for _, a := range d.asks {
-		if a.reason != "" && !slices.Contains(reasons, a.reason) {
-			reasons = append(reasons, a.reason)
-		}
-		if !slices.Contains(ids, a.by.ID) { // a recheck may ask again
-			q.Asks, ids = append(q.Asks, Ask{a.by.ID, a.reason}), append(ids, a.by.ID)
-		}
-	}
-	q.Call.Scope, q.Reason = d.scope, text.Head(cmp.Or(strings.Join(reasons, "; "), "it gave no reason"), maxReason)
-	if !d.c.tool.present {
-		q.subject, _ = rawjson.Marshal(d.c.Payload)
-	}
-	s := d.scope
-	q.alwaysKey = digest.Of(append([]string{
-		s.AgentID, s.UserEmail, s.WorkspaceID, s.workDir(), s.Project, string(q.Kind), d.event, q.Call.Name, q.Call.Source,
-		cmp.Or(digest.Canonical(q.subject), rand.Text()), // what cannot be written down equals nothing
-	}, slices.Sorted(slices.Values(ids))...)...)
-	q.Key = digest.Of(s.SessionID, q.alwaysKey)
-	q.keeps = d.snap.approvals.on && d.snap.approvals.from <= d.standing()
-	return q
-}
-
-// answer returns nil if nobody has one. The error is the approver's.
-func (d *dispatch) answer(q *question) (*Answer, error) {
-	if q.keeps {
-		if a, err := d.claim(q); err != nil {
-			d.r.warn("nothing is granted, as the answers cannot be read", err)
-		} else if a != nil {
-			return a, nil
-		}
-	}
-	switch {
-	case d.r.approver == nil:
-		return nil, nil
-	case !d.r.keepAsks:
-		return d.askApprover(q)
-	}
-	a, shared, err := d.r.flights.Do(d.ctx, q.Key, func() (*Answer, error) { return d.askApprover(q) })
-	if shared && a != nil && a.Approved && a.once() {
-		return &Answer{Reason: "it was given once, and an equal call has used it"}, nil
-	}
-	return a, err
-}
-
-// claim returns the answer that the store has for q, and uses it up if it is for once.
-func (d *dispatch) claim(q *question) (*Answer, error) {
-	answers := d.r.answers()
-	for _, key := range []string{q.Key, q.alwaysKey} {
-		row, err := answers.Get(d.ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		if row == nil || row.Value.Answer == nil {
-			continue
-		}
-		ours := true
-		if row.Value.Answer.once() && !d.trial {
-			ours, err = answers.Take(d.ctx, row)
-		}
-		if ours || err != nil {
-			return row.Value.Answer, err
-		}
-	}
-	return nil, nil
-}
-
-func (d *dispatch) askApprover(q *question) (*Answer, error) {
-	var a Answer
-	approver, ctx := d.r.approver, d.ctx
-	err := hostcode.Call(func() (err error) {
-		a, err = approver(ctx, q.Approval)
-		return cmp.Or(err, a.check())
-	})
-	if err != nil {
-		return nil, err
-	}
-	if q.keeps && !d.trial {
-		if row, _ := d.r.asks().Get(ctx, q.Key); row != nil { // left by an earlier try, which nobody answered
-			_, err = d.r.asks().Take(ctx, row)
-		}
-		if err == nil && !a.once() {
-			_, err = d.r.saveAnswer(ctx, d.toKeep(q), a)
-		}
-		if err != nil {
-			d.r.warn("the approver's answer holds for this call only", err)
-		}
-	}
-	return a.stored(d.snap.redactor), nil
-}
-
-// keep saves the ask, unless it waits already.
-func (d *dispatch) keep(q *question) error {
-	asks, k := d.r.asks(), d.toKeep(q)
-	if q.subject == "" {
-		return errors.New("its payload cannot be written as JSON")
-	}
-	if row, _ := asks.Get(d.ctx, q.Key); row != nil {
-		return nil
-	}
-	waiting, err := asks.Sweep(d.ctx)
-	if err != nil {
-		return err
-	}
-	if waiting = slices.DeleteFunc(waiting, func(w KeptAsk) bool { return w.SessionID != k.SessionID }); k.SessionID != "" && len(waiting) >= maxSessionAsks {
-		return fmt.Errorf("%d asks of this session wait already, which is the limit", len(waiting))
-	}
-	return asks.Put(d.ctx, q.Key, k)
-}
-
-func (d *dispatch) toKeep(q *question) KeptAsk {
-	redactor, now := d.snap.redactor, d.r.now().UTC()
-	k := KeptAsk{
-		Version: approval.Version, Key: q.Key, AlwaysKey: q.alwaysKey, Time: now, Expires: now.Add(d.snap.approvals.expiry),
-		Kind: q.Kind, Event: redactor.String(d.event), Tool: redactor.String(q.Call.Name), Source: redactor.String(q.Call.Source),
-		Args: json.RawMessage(redactor.JSON(cmp.Or(q.subject, "null"))), Caller: d.scope.stored(redactor), Asks: q.Asks,
-	}
-	if d.c.tool.present {
-		k.Effects = effectsOf(rule.Effects(d.c.ruleCall(d.ctx, d.snap.views[d.standing()].tools)), redactor.String)
+		k.life = append(k.life, cmp.Or(shortest, defaultExpiry))
 	}
 	return k
 }

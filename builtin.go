@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/effect"
 	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/limit"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/redact"
@@ -194,8 +196,8 @@ type Rule struct {
 }
 
 // A Limit is how many calls may match a [Rule] before it holds. They are counted
-// in the [Store], so across processes, and whatever other rules make of them. If
-// the store fails, the rule asks.
+// in the [Store], so across processes. A call that is stopped does not count. If
+// the count cannot be read or saved, the gate has no verdict.
 type Limit struct {
 	Calls int `json:"calls"`
 	// Per is "session", or a duration such as "1h" or "7d". A duration is a window
@@ -251,6 +253,9 @@ func Packs() []Pack {
 func (PermissionConfig) builtinID() string { return BuiltinPermissions }
 
 func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig) (Runner, error) {
+	if err := r.admitRules(e, &file); err != nil {
+		return nil, err
+	}
 	unset := VerdictPass
 	if host.Allow != nil || file.Allow != nil {
 		unset = VerdictAsk
@@ -274,6 +279,35 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 	return r.gate(e, policy), nil
 }
 
+// admitRules puts the rules of a file to the host's admission, if they need that,
+// and takes out those that it skips.
+func (r *Registry) admitRules(e *entry, file *PermissionConfig) error {
+	if r.ruleAdmission == nil || e.vetted {
+		return nil
+	}
+	var refusal error
+	skips := func(one Rule) bool {
+		name := cmp.Or(one.ID, one.If, one.Where)
+		err := hostcode.Call(func() error { return r.ruleAdmission(rulesOf([]rule.Spec{one.spec()})[0]) })
+		if errors.Is(err, SkipHook) {
+			e.warnings = append(e.warnings, fmt.Errorf("the rule %s has no effect, as the host does not admit it: remove it", name))
+			return true
+		}
+		if err != nil && refusal == nil {
+			refusal = fmt.Errorf("the rule %s is not admitted: %w", name, err)
+		}
+		return false
+	}
+	admitted := func(action Verdict, list []string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(text string) bool { return skips(Rule{Action: action, If: text}) })
+	}
+	file.Deny = admitted(VerdictDeny, file.Deny)
+	file.Ask = admitted(VerdictAsk, file.Ask)
+	file.Allow = admitted(VerdictAllow, file.Allow)
+	file.Rules = slices.DeleteFunc(slices.Clone(file.Rules), skips)
+	return refusal
+}
+
 // filesGuardedBy returns the files that a permission gate asks about: the
 // registry's own and that of its layer or, for the registry's own gate, of all.
 func (r *Registry) filesGuardedBy(e *entry) (files []string) {
@@ -292,33 +326,39 @@ func (r *Registry) filesGuardedBy(e *entry) (files []string) {
 func (r *Registry) gate(e *entry, policy *rule.Policy) Runner {
 	e.policy = policy
 	return func(ctx context.Context, c *Context) error {
-		var count rule.Counter
-		if policy.Counts() {
-			if c.counter == nil {
-				c.counter = &limit.Counter{Store: r.store, Time: r.now(), Peek: c.trial}
-			}
-			count = e.counter(ctx, c, c.counter)
+		if policy.Counts() && c.counter == nil {
+			c.counter = r.newCounter()
 		}
-		if v := e.judge(ctx, c, c.snap, count); v.Decision != rule.Pass || v.Shadows != nil {
+		v := e.judge(ctx, c, c.snap)
+		if v.Err != nil {
+			return v.Err
+		}
+		if v.Decision != rule.Pass || v.Shadows != nil {
 			c.decide(verdictOf(v.Decision), v.Reason)
-			c.answer.rule, c.answer.shadows = v.Rule, v.Shadows
+			c.answer.rule, c.answer.grounds, c.answer.shadows = v.Rule, v.Grounds, v.Shadows
 		}
 		return nil
 	}
 }
 
-func (e *entry) counter(ctx context.Context, c *Context, counter *limit.Counter) rule.Counter {
-	return func(l *limit.Limit, matches bool) (bool, error) {
-		return counter.Past(ctx, l, limit.Call{
-			Gate: e.ID, Session: c.SessionID, Matches: matches, Digest: digest.Of(c.tool.name, c.tool.source, digest.Canonical(c.tool.args)),
-		})
-	}
+func (r *Registry) newCounter() *limit.Counter {
+	return &limit.Counter{Store: r.store, Batcher: &r.batcher, Now: r.now}
 }
 
-// judge returns the verdict of the gate e, which has a policy.
-func (e *entry) judge(ctx context.Context, c *Context, s *snapshot, count rule.Counter) rule.Verdict {
+// judge returns the verdict of the gate e, which has a policy. It writes nothing.
+func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) rule.Verdict {
 	call := c.ruleCall(ctx, e.view(s).tools)
-	call.Redactor, call.Count = e.view(s).redactor, count
+	call.Mask = e.view(s).lazyMask(c.tool.args)
+	if e.policy.Counts() {
+		c.counter.Forget(e.ID)
+		counted := limit.Call{
+			Gate: e.ID, Session: c.SessionID, Digest: digest.Of(c.tool.name, c.tool.source, digest.Canonical(c.tool.args)),
+		}
+		call.Count = func(l *limit.Limit, matches bool) (bool, error) {
+			counted.Matches = matches
+			return c.counter.Past(ctx, l, counted)
+		}
+	}
 	return e.policy.Judge(call)
 }
 
@@ -391,7 +431,7 @@ func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
 // nothing, so other hooks may still stop the call. It fails where a gate would
 // give no verdict.
 func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
-	return r.explain(call, &limit.Counter{Store: r.store, Time: r.now(), Peek: true})
+	return r.explain(call, r.newCounter())
 }
 
 func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, error) {
@@ -402,10 +442,13 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 		return Explanation{}, err
 	case d.snap.broken != nil:
 		return Explanation{}, d.snap.broken
+	case d.snap.audit != nil && r.logDir == "":
+		return Explanation{}, errNoAuditDir
 	case d.argsErr != nil:
 		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	}
-	mask := d.snap.redactor.String
+	c.counter = counter
+	mask := d.snap.ownView().masker(c.tool.args).String
 	reading := rule.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
 	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	gates := d.snap.gates()
@@ -416,7 +459,10 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 		if e.policy == nil {
 			return Explanation{}, fmt.Errorf("%s: %w", e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
 		}
-		v := e.judge(d.ctx, c, d.snap, e.counter(d.ctx, c, counter))
+		v := e.judge(d.ctx, c, d.snap)
+		if v.Err != nil {
+			return Explanation{}, fmt.Errorf("%s: %w", e.ID, v.Err)
+		}
 		if verdictOf(v.Decision) > x.Verdict {
 			x.Verdict, x.HookID, x.Layer = verdictOf(v.Decision), e.ID, e.layer
 			x.Rule, x.Reason, x.Advice = mask(v.Rule), mask(v.Reason), mask(v.Advice)
@@ -487,15 +533,16 @@ func (r *Registry) views() []view {
 		return redact.New(patterns...)
 	}
 	redactor(BuiltinRedact, nil)
-	views := []view{{r.stack.Own().HostTools, redactor(BuiltinRedact+"@"+lockedLayer, nil)}}
+	views := []view{newView(r.stack.Own().HostTools, redactor(BuiltinRedact+"@"+lockedLayer, nil))}
 	for _, l := range r.stack {
-		views = append(views, view{l.Tools, redactor("", l.Overrides[BuiltinRedact])})
+		views = append(views, newView(l.Tools, redactor("", l.Overrides[BuiltinRedact])))
 	}
 	return views
 }
 
-// Redact masks the secrets in s, as the registry does in all that it writes.
-func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) }
+func newView(tools dialect.Tools, redactor *redact.Redactor) view {
+	return view{tools: tools, redactor: redactor, concealer: redactor}
+}
 
 // RedactResults returns a post_tool hook that masks secrets in a tool's result
 // before the model sees it. The result is withheld if it is larger than 16 MiB or
@@ -512,7 +559,7 @@ func RedactResults() (Hook, Runner) {
 	return h, func(ctx context.Context, c *Context) error {
 		var redactor *redact.Redactor // the built-in formats, outside a dispatch
 		if c.snap != nil {
-			redactor = c.snap.redactor
+			redactor = c.snap.ownView().redactor
 		}
 		var masked any
 		var changed bool

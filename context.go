@@ -38,17 +38,23 @@ type Scope struct {
 type scopeKey struct{}
 
 // Context returns a context that carries the scope, so that one guarded tool
-// can serve many conversations. The adapters read it with [ScopeFromContext];
-// [DispatchTool] itself goes by the scope of its [ToolCall].
+// can serve many conversations. A call or an event that has no scope of its own
+// gets this one.
 func (s Scope) Context(parent context.Context) context.Context {
 	return context.WithValue(parent, scopeKey{}, s)
 }
 
-// ScopeFromContext returns the scope that ctx carries, or the zero value. A
-// dispatch does not look there itself: put the result in the call or the event.
+// ScopeFromContext returns the scope that ctx carries, or the zero value.
 func ScopeFromContext(ctx context.Context) Scope {
 	s, _ := ctx.Value(scopeKey{}).(Scope)
 	return s
+}
+
+// inherit gives a scope that is empty the one that ctx carries.
+func (s *Scope) inherit(ctx context.Context) {
+	if carried, ok := ctx.Value(scopeKey{}).(Scope); ok && *s == (Scope{}) {
+		*s = carried
+	}
 }
 
 // workDir returns Dir as an absolute path.
@@ -171,7 +177,9 @@ type answer struct {
 	newResult       bool
 	newPayload      bool // through Set
 
+	asked   string // the reason of an ask, before it is masked
 	rule    string // that decided, in a gate
+	grounds []rule.Ground
 	shadows []rule.Verdict
 
 	misuse error // of a verb, which voids the verdict
@@ -226,6 +234,7 @@ func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error
 		return dispatch{}, fmt.Errorf("%s takes no tool call", k.Name)
 	}
 	c.Kind, c.Event = Kind(k.Name), cmp.Or(c.Event, k.Name)
+	c.Scope.inherit(ctx)
 	return dispatch{ctx: ctx, r: r, snap: s, kind: k, c: c}, nil
 }
 

@@ -11,11 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hooks/hooks/internal/approval"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/meter"
 	"github.com/hooks/hooks/internal/stops"
+	"github.com/hooks/hooks/internal/store"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -146,6 +148,7 @@ func (g *toolRun[T]) watched() bool { return g.post != nil || g.r != nil && g.sn
 
 // open selects the hooks that may be for the call.
 func (g *toolRun[T]) open(call *ToolCall) (err error) {
+	call.Scope.inherit(g.ctx)
 	if g.r != nil {
 		if g.snap, err = g.r.current(g.ctx); err == nil {
 			g.route = g.snap.route(call.Name)
@@ -259,9 +262,10 @@ type dispatch struct {
 	out          Outcome
 	block        *BlockedError
 	asks         []ask
-	key          string         // of the asks
-	answered     *Answer        // by a person
-	rules        map[int]string // which decided, by the place of the result; only for the audit trail
+	key          string                 // of the asks
+	answered     *Answer                // by a person
+	grant        *approval.Row[KeptAsk] // the answer for once, which the commit spends
+	rules        map[int]string         // which decided, by the place of the result; only for the audit trail
 	remarks      []remark
 	failed       bool   // a hook gave no verdict
 	ended        bool   // no later hook runs
@@ -320,8 +324,8 @@ func (d *dispatch) decide(hooks []*entry) {
 		d.limitStops()
 	case d.kind == kind.PermissionRequest:
 		d.out.Approved = d.out.Approved && !d.failed && d.asks == nil
-	case d.asks != nil && d.block == nil:
-		d.seekApproval()
+	case d.asks != nil || c.counter != nil:
+		d.settle(hooks)
 	}
 }
 
@@ -477,7 +481,7 @@ var errRewroteAgain = errors.New("it would change the arguments again, or the pa
 // readVerdict fills in the record of an answer, and reports whether that is a
 // verdict. If it is none, all that the hook said is void.
 func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, err error) bool {
-	redact := d.snap.redactor.String
+	redact := d.snap.ownView().lazyMask(seen, d.c.tool.args)
 	for i, note := range a.notes {
 		a.notes[i] = text.Head(redact(note), maxReason)
 	}
@@ -507,21 +511,25 @@ func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, er
 	case a.verdict == VerdictDeny:
 		res.Status = StatusError // unless it goes on to block
 	}
-	a.reason = text.Head(redact(a.reason), maxReason)
+	a.asked, a.reason = a.reason, text.Head(redact(a.reason), maxReason)
 	res.Verdict, res.Detail = a.verdict, strings.Clone(text.Head(a.reason, maxDetail))
 	return true
 }
 
 // fail handles a hook that delivered no verdict.
 func (d *dispatch) fail(e *entry, res *Result, err error, fatal bool) {
+	mask := d.snap.ownView().masker(d.args).String
 	// fmt survives an Error method that panics, as that of a nil pointer may.
-	cause := d.snap.redactor.String(fmt.Sprint(err))
+	cause := mask(fmt.Sprint(err))
 	res.Status, res.Verdict, res.Detail = StatusError, VerdictNone, strings.Clone(text.Ends(cause, maxDetail))
 	d.failed = true
 	if e.failureBlocks || fatal && e.decides {
 		reason := "the hook gave no verdict, and blocks until its owner fixes or disables it: " + cause
-		if d.kind == kind.PostTool { // the cause may quote what is to be withheld
+		switch {
+		case d.kind.HasResult: // the cause may quote what is to be withheld
 			reason = "the hook gave no verdict on it; the run log says why"
+		case e.policy != nil:
+			reason = "the gate has no verdict: " + mask(store.Conceal(err).Error())
 		}
 		d.stop(res, &BlockedError{HookID: e.ID, Reason: text.Ends(reason, maxReason), why: ErrNoVerdict, cause: err})
 	}
@@ -547,7 +555,7 @@ func (d *dispatch) apply(e *entry, a *answer, res *Result, seen string) {
 	case a.verdict == VerdictAllow:
 		d.out.Approved = !observer
 	case a.verdict == VerdictAsk && !observer && !d.kind.Stops:
-		d.asks = append(d.asks, ask{e, len(d.out.Results) - 1, a.reason})
+		d.addAsks(e, a)
 	case a.verdict == VerdictAsk && a.reason != "":
 		a.feedback = append(a.feedback, a.reason)
 	}
@@ -616,7 +624,7 @@ func (d *dispatch) gather() {
 	d.out.Notes, d.out.Job = slices.Clone(d.c.notes), d.c.job
 	for _, r := range d.remarks {
 		// What others said of a result that is withheld may quote it.
-		if d.kind != kind.PostTool || d.block == nil || d.block.HookID == r.by.ID {
+		if !d.kind.HasResult || d.block == nil || d.block.HookID == r.by.ID {
 			d.out.Feedback = append(d.out.Feedback, r.feedback...)
 		}
 	}

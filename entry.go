@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/hooks/hooks/internal/background"
@@ -15,7 +14,6 @@ import (
 	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/meter"
-	"github.com/hooks/hooks/internal/proc"
 	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/rule"
 	"github.com/hooks/hooks/internal/shell"
@@ -55,8 +53,9 @@ const lockedLayer = "host"
 
 // A view is how the hooks of one rank see a call. No lower layer has a say in it.
 type view struct {
-	tools    dialect.Tools
-	redactor *redact.Redactor
+	tools     dialect.Tools
+	redactor  *redact.Redactor // for secrets
+	concealer *redact.Redactor // for what is stored or shown, where card numbers and national ids go too
 }
 
 func (e *entry) view(s *snapshot) *view { return &s.views[e.version.rank] }
@@ -163,16 +162,17 @@ func (r *Registry) vet(decl *declaration) error {
 // setStakes works out what follows from the hook's answer, or from its lack.
 func (e *entry) setStakes(decides, abortOnFailure bool) {
 	observer := e.kind.Class == kind.Observer
+	guardsResult := e.Required && e.kind.HasResult
 	e.decides, e.gates, e.outlives = decides, e.kind.Class == kind.Gate, observer && e.Job == nil
 	switch e.OnFailure {
 	case FailureContinue:
 		e.failureBlocks = false
 	case "":
-		e.failureBlocks = decides && (e.gates || e.kind.EndsRun && abortOnFailure)
+		e.failureBlocks = decides && (e.gates || guardsResult || e.kind.EndsRun && abortOnFailure)
 	default: // a misspelt policy gets the safer meaning
 		e.failureBlocks = decides && !e.kind.Stops
 	}
-	e.denyBlocks = decides && (!observer || e.failureBlocks || e.kind == kind.PostTool && e.protocol.HidesResult)
+	e.denyBlocks = decides && (!observer || e.failureBlocks || guardsResult || e.kind == kind.PostTool && e.protocol.HidesResult)
 }
 
 func (e *entry) compileMatch() (err error) {
@@ -492,66 +492,4 @@ func (r *Registry) newTrial(ctx context.Context, id string, c *Context) (dispatc
 		d.argsErr = checkArgs(c.tool.args)
 	}
 	return d, e, err
-}
-
-// A Problem is something that [Registry.Check] found.
-type Problem struct {
-	HookID  string `json:"hook_id,omitempty"` // empty if it is about the file
-	Message string `json:"message"`           // with the fix
-
-	// Blocks is set if the hook will block whatever it is asked about.
-	Blocks bool `json:"blocks"`
-	// NeedsHost is set if the entry is sound, and wants a runner or a model
-	// that this process has not supplied.
-	NeedsHost bool `json:"needs_host"`
-}
-
-// Check looks for what would keep an enabled hook from giving a verdict, for
-// rules and settings that do not do what they seem to, and for files that other
-// users could change. It runs no hook. A registry that
-// is closed, or failed to open, has that as a problem.
-func (r *Registry) Check() []Problem {
-	var problems []Problem
-	s := r.load()
-	for _, path := range s.files {
-		for _, path := range []string{path, filepath.Dir(path)} {
-			if err := proc.CheckWriters(path); err != nil {
-				problems = append(problems, Problem{Message: err.Error()})
-			}
-		}
-	}
-	if s.closed != nil {
-		return append(problems, Problem{Message: s.closed.Error(), Blocks: true})
-	}
-	if s.broken != nil {
-		problems = append(problems, Problem{Message: s.broken.Error(), Blocks: true})
-	}
-	for _, warning := range s.warnings {
-		problems = append(problems, Problem{Message: warning})
-	}
-	for _, e := range s.entries {
-		if e.Disabled {
-			continue
-		}
-		problem, risks := e.problem, []error(nil)
-		if x, ok := e.bare().(checker); ok {
-			risks, problem = x.Check()
-		}
-		if problem != nil {
-			problems = append(problems, Problem{
-				HookID: e.ID, Message: s.redactor.String(problem.Error()),
-				Blocks: e.failureBlocks, NeedsHost: isUnmet(problem),
-			})
-		}
-		for _, risk := range slices.Concat(e.warnings, risks) {
-			problems = append(problems, Problem{HookID: e.ID, Message: s.redactor.String(risk.Error())})
-		}
-	}
-	return problems
-}
-
-// A checker is an executor that depends on more than its entry.
-type checker interface {
-	// Check returns what should be fixed, and why the hook cannot run at all.
-	Check() (risks []error, err error)
 }

@@ -32,14 +32,16 @@ type settings struct {
 	observers []func(context.Context, Result)
 	recorders []func(context.Context, Dispatched)
 	approver  func(context.Context, Approval) (Answer, error)
+	confirmer func(context.Context, Approval) (bool, error) // it becomes the approver
 	keepAsks  bool
 	now       func() time.Time
 	evaluator func(ctx context.Context, model, prompt string) (string, error)
 	jobRunner func(context.Context, NextJob) error
 	client    *http.Client
 
-	layers    []layer.Source
-	admission func(Hook) error
+	layers        []layer.Source
+	admission     func(Hook) error
+	ruleAdmission func(Rule) error
 
 	allBuiltins bool
 	configs     map[string]BuiltinConfig // by the id of their hook
@@ -57,6 +59,13 @@ func (s *settings) configure(opts []Option) error {
 	for _, opt := range opts {
 		if opt != nil {
 			opt(s)
+		}
+	}
+	if confirm := s.confirmer; confirm != nil {
+		s.require(s.approver == nil, "WithApprover and WithApprovals each give an approver: keep one, or pass nil to WithApprovals")
+		s.approver = func(ctx context.Context, q Approval) (Answer, error) {
+			approved, err := confirm(ctx, q)
+			return Answer{Approved: approved}, err
 		}
 	}
 	return s.err
@@ -81,7 +90,8 @@ func WithAutoReload(interval time.Duration) Option {
 
 // WithDir sets the directory from which the hooks' relative paths resolve. The
 // default is that of hooks.json, or with no file the current one. A registry on
-// a [Store] with no file also saves its run log and records there.
+// a [Store] with no file also saves its run log, records and audit trail there. Of
+// several stores that are given one directory, each has logs of its own.
 func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 
 // WithLayer puts the policy in a store above the registry's own, under a name
@@ -115,16 +125,29 @@ func WithLayer(name string, policy Store) Option {
 // that error, and an entry that is in the policy already gives no verdict, so that
 // as a gate it blocks. With [SkipHook] the entry counts as disabled instead.
 func WithAdmission(admit func(Hook) error) Option {
-	return func(s *settings) {
-		if earlier := s.admission; earlier != nil && admit != nil {
-			s.admission = func(h Hook) error { return cmp.Or(earlier(h), admit(h)) }
-		} else if admit != nil {
-			s.admission = admit
-		}
-	}
+	return func(s *settings) { s.admission = both(s.admission, admit) }
 }
 
-// SkipHook is what the function given to [WithAdmission] returns to go on without a hook.
+// WithRuleAdmission is like [WithAdmission], for the rules that those files give the
+// permission gate. An entry of "deny", "ask" or "allow" comes as a Rule with only
+// Action and If. If one is refused, [Registry.ReplaceRules] fails, and a gate that
+// has it already gives no verdict. With [SkipHook] the gate goes on without it.
+func WithRuleAdmission(admit func(Rule) error) Option {
+	return func(s *settings) { s.ruleAdmission = both(s.ruleAdmission, admit) }
+}
+
+// both returns the admission that refuses what either does. Each may be nil.
+func both[T any](first, second func(T) error) func(T) error {
+	switch {
+	case first == nil:
+		return second
+	case second == nil:
+		return first
+	}
+	return func(v T) error { return cmp.Or(first(v), second(v)) }
+}
+
+// SkipHook is what an admission returns to go on without a hook or a rule.
 var SkipHook = errors.New("skip this hook") //nolint:revive,staticcheck // it is a signal, as fs.SkipDir is
 
 // WithDefaultTimeout sets the timeout of commands, HTTP hooks, prompts and async
@@ -178,14 +201,7 @@ func WithRecorder(record func(context.Context, Dispatched)) Option {
 // Without one, an ask blocks. The approver's error blocks too, and stays
 // reachable by [errors.Is], so that a runtime can pause and come back.
 func WithApprover(approve func(context.Context, Approval) (bool, error)) Option {
-	return func(s *settings) {
-		if s.approver = nil; approve != nil {
-			s.approver = func(ctx context.Context, q Approval) (a Answer, err error) {
-				a.Approved, err = approve(ctx, q)
-				return a, err
-			}
-		}
-	}
+	return func(s *settings) { s.confirmer = approve }
 }
 
 // WithApprovals is like [WithApprover], for answers that say who gave them, why,
@@ -198,10 +214,11 @@ func WithApprover(approve func(context.Context, Approval) (bool, error)) Option 
 //   - A call that would answer an ask itself is denied.
 //
 // Equal asks that are under way at once are put to the approver once. If its
-// answer is [ForOnce], one of them runs.
+// answer is [ForOnce], one of them runs. Only one of the two options can give an approver.
 func WithApprovals(approver func(context.Context, Approval) (Answer, error)) Option {
 	return func(s *settings) {
-		if s.keepAsks = true; approver != nil {
+		s.keepAsks = true
+		if approver != nil {
 			s.approver = approver
 		}
 	}

@@ -73,6 +73,7 @@ type Registry struct {
 	records    map[string]*record.File // by the id of their built-in
 	trail      trail.Trail
 	flights    approval.Flights[*Answer]
+	batcher    store.Batcher
 	inherited  inheritance
 }
 
@@ -104,7 +105,7 @@ func New(opts ...Option) (*Registry, error) { return open(nil, opts) }
 
 func failed(err error) (*Registry, error) {
 	r := &Registry{}
-	r.snap.Store(&snapshot{closed: fmt.Errorf("%w: it failed to open: %w", ErrClosed, err)})
+	r.snap.Store(&snapshot{closed: fmt.Errorf("%w: it failed to open: %w", ErrClosed, store.Conceal(err))})
 	return r, err
 }
 
@@ -125,7 +126,11 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	case r.path != "":
 		r.logDir = store.HomeOf(s)
 	case dirGiven:
-		r.logDir = r.dir
+		ctx, cancel := context.WithTimeout(context.Background(), storePatience)
+		defer cancel()
+		if r.logDir, err = store.HomeIn(ctx, s, r.dir); err != nil {
+			return failed(err)
+		}
 	}
 	r.records, r.trail.Dir = recordFiles(r.logDir), r.logDir
 	r.life, r.end = context.WithCancelCause(context.Background())
@@ -375,11 +380,12 @@ type snapshot struct {
 	warnings []string                           // about settings of a layer that have no effect
 
 	approvals keeping
-	audit     *trail.Limits    // nil if there is no audit trail
-	auditor   *redact.Redactor // of the layer that asks for it, so that no lower one can blank it
+	audit     *trail.Limits // nil if there is no audit trail
+	auditor   *view         // of the layer that asks for it, so that no lower one can blank it
 
 	seesAll bool          // an event is dispatched although no hook is for it
 	broken  *BlockedError // a layer cannot be read, so every gate blocks
+	stale   []error       // why layers are as they were last read
 	closed  error
 
 	pending *addition // if set, nothing else is: see load
@@ -407,6 +413,8 @@ func (a *addition) make() *snapshot {
 }
 
 func (s *snapshot) ownRank() rank { return rank(len(s.views) - 1) }
+
+func (s *snapshot) ownView() *view { return &s.views[s.ownRank()] }
 
 func (s *snapshot) layered() bool { return s.ownRank() > 1 }
 
@@ -483,15 +491,15 @@ func (r *Registry) warnAbout(e *entry) {
 // An entry that has not changed is kept. The caller holds r.mu.
 func (r *Registry) rebuild() {
 	old := r.load()
-	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken, approvals: r.keeping()}
+	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken, stale: old.stale, approvals: r.keeping()}
 	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
-		s.audit, s.auditor = r.stack[i].Audit, s.views[i+1].redactor
+		s.audit, s.auditor = r.stack[i].Audit, &s.views[i+1]
 		if !r.stack[i].Chosen && r.path != "" && r.logDir != filepath.Dir(r.path) {
 			s.audit = &trail.Limits{} // the trail is another policy's, and not this one's to cut short
 		}
 	}
 	s.seesAll = s.broken != nil || s.audit != nil || r.recorders != nil
-	s.redactor = s.views[s.ownRank()].redactor
+	s.redactor = s.ownView().concealer
 	for _, decl := range r.declarations(s) {
 		for s.byID[decl.ID] != nil { // a lower layer has spelled the id of a higher one's hook
 			decl.ID += "-2"

@@ -42,6 +42,10 @@ type BlockedError struct {
 	Reason string
 	Key    string // of the ask, if that is kept: see [Registry.Answer]
 
+	// HandedOver is set if the caller may put the ask to a person itself, and run the
+	// call on a yes: see [ContextWithPrompting]. Its limits have counted it.
+	HandedOver bool
+
 	why   error // ErrNoVerdict, ErrNeedsApproval or nil
 	cause error // a runner's or the approver's own error
 }

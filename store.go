@@ -297,35 +297,6 @@ func (r *Registry) Remove(id string) error {
 	})
 }
 
-// Reload reads hooks.json again, and every layer above it. If the file has become
-// invalid, empty or missing, or a store cannot be reached, the hooks stay as they
-// were and the error says why. If a higher layer is missing or broken, the gates
-// block too, until a Reload finds it whole.
-func (r *Registry) Reload() error {
-	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
-	defer cancel()
-	empty := false
-	err := r.locked(func() error {
-		data, err := store.Read(ctx, r.store, store.Policy)
-		if err != nil {
-			return err
-		}
-		if r.stack != nil && data != nil && bytes.Equal(data, r.stack.Own().Data) {
-			return r.publish(ctx, r.stack.Own().File)
-		}
-		f, err := r.parse(data)
-		if err != nil {
-			return err
-		}
-		empty = data != nil && f.Blank()
-		return r.publish(ctx, f)
-	})
-	if empty {
-		r.warn(cmp.Or(r.path, "the policy")+" is empty, so there are no hooks", nil)
-	}
-	return err
-}
-
 // change edits the policy as it is now, whatever other processes have done to
 // it, and publishes the result only once that is saved.
 func (r *Registry) change(edit func(f *hookfile.File) error) error {
@@ -352,7 +323,7 @@ func (r *Registry) change(edit func(f *hookfile.File) error) error {
 		if errors.As(err, new(store.SaveError)) {
 			return fmt.Errorf("cannot save %s: %w", cmp.Or(r.path, "the policy"), err)
 		} else if err == nil {
-			_ = r.publish(ctx, after) // it is saved, and a broken layer speaks for itself
+			_ = r.publish(after, nil) // it is saved, and a broken layer speaks for itself
 		}
 		return err
 	})
@@ -375,29 +346,6 @@ func (r *Registry) parse(data []byte) (*hookfile.File, error) {
 
 func (r *Registry) declared() hookfile.Declared {
 	return hookfile.Declared{Builtins: builtinIDs(), Aliases: r.aliases}
-}
-
-// publish makes f the registry's own policy, under the layers as they are now.
-// The caller holds r.mu.
-func (r *Registry) publish(ctx context.Context, f *hookfile.File) error {
-	own := layer.Layer{File: f, Path: r.path, Dir: r.dir}
-	stack, err := layer.Load(ctx, r.layers, own, r.declared(), r.stack)
-	var broken *BlockedError
-	switch {
-	case errors.Is(err, layer.ErrUnreachable) && r.stack != nil && slices.Equal(f.Extends, r.stack.Own().Extends):
-		stack, broken = r.stack.With(own, r.aliases), r.load().broken
-	case err != nil:
-		stack, broken = r.stack, &BlockedError{HookID: "layers", Reason: err.Error(), why: ErrNoVerdict, cause: err}
-	}
-	if s := *r.load(); broken != nil || s.broken != nil {
-		s.broken, s.seesAll = broken, broken != nil || s.audit != nil || r.recorders != nil
-		r.snap.Store(&s)
-	}
-	if !stack.Equal(r.stack) {
-		r.stack = stack
-		r.rebuild()
-	}
-	return err
 }
 
 // declarations returns every hook as the layers and the host state it, from the
@@ -464,46 +412,5 @@ func (decl *declaration) placeIn(l *layer.Layer, at rank) {
 	if o := l.Overrides[strings.TrimSuffix(decl.ID, "@"+l.Name)]; o != nil && !decl.Required && sourceOf(decl.ID) != SourceUser {
 		decl.problem, decl.config, decl.version.override = o.Problem, o.Config, o.Text
 		decl.Order, decl.Disabled = *cmp.Or(o.Order, &decl.Order), !*cmp.Or(o.Enabled, new(!decl.Disabled))
-	}
-}
-
-// watchStores has the registry follow the stores that report their changes.
-func (r *Registry) watchStores() {
-	var stops []func()
-	for _, source := range append([]layer.Source{{Store: r.store}}, r.layers...) {
-		if s, ok := source.Store.(interface{ Watch(func()) func() }); ok {
-			stops = append(stops, s.Watch(r.follow))
-		}
-	}
-	r.unwatch = func() {
-		for _, stop := range stops {
-			stop()
-		}
-	}
-}
-
-func (r *Registry) autoReload() {
-	ticker := time.NewTicker(r.reloadEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-r.life.Done():
-			return
-		case <-ticker.C:
-			r.follow()
-		}
-	}
-}
-
-// follow reloads for a caller that cannot take an error, and logs each new one.
-func (r *Registry) follow() {
-	err := r.Reload()
-	if text := fmt.Sprint(err); r.reported.Swap(text) == text || err == nil || errors.Is(err, ErrClosed) {
-		return
-	}
-	if r.load().broken != nil {
-		r.warn("the gates block", err)
-	} else {
-		r.warn("the hooks stay as they were", err)
 	}
 }

@@ -333,7 +333,7 @@ func (rs Responder) logError(req Request, e *dialect.Event, cause string) {
 	// The deadline may have passed already, and the reply is still to be given.
 	log := journal.Journal{Path: filepath.Join(filepath.Dir(rs.Path), errorLog), Patience: 100 * time.Millisecond}
 	line := fmt.Sprintf("%s %.20s %s: %s", time.Now().Format(time.RFC3339), req.Agent, e.Name, cause)
-	_ = log.Append(text.Printable(line), maxErrorLog) // there is nowhere else to report it
+	_ = log.Append(context.Background(), text.Printable(line), maxErrorLog) // there is nowhere else to report it
 }
 
 func (rs Responder) recorder(req Request) *Recorder {

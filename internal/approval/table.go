@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,9 +27,8 @@ const minPrefix = 4
 // object with a "version", an "expires" and a "key", by which people name it.
 type Table[T any] struct {
 	Store store.Store
-	Dir   string // what its keys start with, such as "asks/"
-	Name  string // of one record, for errors
-	Max   int    // records; writers that race may each add one more
+	Dir   string        // what its keys start with, such as "asks/"
+	Only  func(*T) bool // if set, [Table.All] and [Find] pass over the other records
 	Now   time.Time
 }
 
@@ -38,6 +36,7 @@ type Table[T any] struct {
 type Row[T any] struct {
 	Value T
 
+	store   store.Store
 	key     string // in the store
 	name    string // its "key"
 	data    []byte
@@ -47,21 +46,30 @@ type Row[T any] struct {
 // read returns nil if there is no record, and an expired one like any other.
 func (t Table[T]) read(ctx context.Context, key string) (*Row[T], error) {
 	data, err := store.Read(ctx, t.Store, key)
-	if data == nil || err != nil {
+	if err != nil {
 		return nil, err
+	}
+	return t.parse(key, data)
+}
+
+func (t Table[T]) parse(key string, data []byte) (*Row[T], error) {
+	if data == nil {
+		return nil, nil
 	}
 	var head struct {
 		Version int       `json:"version"`
 		Key     string    `json:"key"`
 		Expires time.Time `json:"expires"`
 	}
-	row := &Row[T]{key: key, data: data}
-	if err = json.Unmarshal(data, &head); err == nil && head.Version != Version {
+	row := &Row[T]{store: t.Store, key: key, data: data}
+	err := json.Unmarshal(data, &head)
+	if head.Version > Version {
 		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it", key, head.Version, Version)
 	}
-	if row.name, row.expires = head.Key, head.Expires; err != nil || json.Unmarshal(data, &row.Value) != nil {
+	if err != nil || head.Version != Version || json.Unmarshal(data, &row.Value) != nil {
 		return nil, fmt.Errorf("%s is damaged: delete it", key)
 	}
+	row.name, row.expires = head.Key, head.Expires
 	return row, nil
 }
 
@@ -76,35 +84,52 @@ func (t Table[T]) Get(ctx context.Context, key string) (*Row[T], error) {
 	return row, nil
 }
 
-// Find returns the one record whose "key" starts with what a person has typed.
-// If there is none, the error matches notFound.
-func (t Table[T]) Find(ctx context.Context, typed string, notFound error) (*Row[T], error) {
+// Find returns the rows of the one record whose "key" starts with what a person
+// has typed. It can have a row in each of several tables. If there is none, the
+// error matches notFound, and says that nothing called what has the key.
+func Find[T any](ctx context.Context, typed, what string, notFound error, tables ...Table[T]) ([]*Row[T], error) {
 	prefix := strings.ToLower(strings.TrimSpace(typed))
 	if len(prefix) < minPrefix || strings.Trim(prefix, "0123456789abcdef") != "" {
 		return nil, fmt.Errorf("%w: %.80q is not a key: give at least its first %d digits", notFound, typed, minPrefix)
 	}
-	rows, err := t.scan(ctx)
-	rows = slices.DeleteFunc(rows, func(row *Row[T]) bool { return !strings.HasPrefix(row.name, prefix) })
-	live := slices.DeleteFunc(slices.Clone(rows), func(row *Row[T]) bool { return !t.live(row) })
-	switch {
-	case len(live) == 1 && (err == nil || live[0].name == prefix):
-		return live[0], nil
-	case err != nil: // the one that was meant may be among those that cannot be read
-		return nil, err
-	case len(live) > 1:
-		return nil, fmt.Errorf("%s is ambiguous, as %d keys start with it: give more of the key", prefix, len(live))
-	case len(rows) > 0:
-		return nil, fmt.Errorf("%w: the %s %s expired at %s", notFound, t.Name, prefix, rows[0].expires.Format(time.RFC3339))
+	var live []*Row[T]
+	var expired *Row[T]
+	var unread error
+	names := map[string]bool{}
+	for _, t := range tables {
+		rows, err := t.scan(ctx)
+		unread = errors.Join(unread, err)
+		for _, row := range rows {
+			switch {
+			case !strings.HasPrefix(row.name, prefix) || t.Only != nil && !t.Only(&row.Value):
+			case t.live(row):
+				live = append(live, row)
+				names[row.name] = true
+			default:
+				expired = row
+			}
+		}
 	}
-	return nil, fmt.Errorf("%w: no %s has the key %s", notFound, t.Name, prefix)
+	switch {
+	case len(names) == 1 && (unread == nil || names[prefix]):
+		return live, nil
+	case unread != nil: // the one that was meant may be among those that cannot be read
+		return nil, unread
+	case len(names) > 1:
+		return nil, fmt.Errorf("%s is ambiguous, as %d keys start with it: give more of the key", prefix, len(names))
+	case expired != nil:
+		return nil, fmt.Errorf("%w: the %s %s expired at %s", notFound, what, prefix, expired.expires.Format(time.RFC3339))
+	}
+	return nil, fmt.Errorf("%w: no %s has the key %s", notFound, what, prefix)
 }
 
 // scan returns the records that can be read, and an error for the others.
 func (t Table[T]) scan(ctx context.Context) (rows []*Row[T], err error) {
-	keys, err := t.Store.List(ctx, t.Dir)
+	keys, err := store.List(ctx, t.Store, t.Dir)
 	for _, key := range keys {
 		row, bad := t.read(ctx, key)
-		if err = errors.Join(err, bad); row != nil {
+		err = errors.Join(err, bad)
+		if row != nil {
 			rows = append(rows, row)
 		}
 	}
@@ -116,48 +141,81 @@ func (t Table[T]) scan(ctx context.Context) (rows []*Row[T], err error) {
 func (t Table[T]) All(ctx context.Context) (all []T, err error) {
 	rows, err := t.scan(ctx)
 	for _, row := range rows {
-		if t.live(row) {
+		if t.live(row) && (t.Only == nil || t.Only(&row.Value)) {
 			all = append(all, row.Value)
 		}
 	}
 	return all, err
 }
 
-// Take removes a record, and reports whether it was still as it had been read.
-// Of several who try, one succeeds.
-func (t Table[T]) Take(ctx context.Context, row *Row[T]) (bool, error) {
-	return t.Store.Delete(ctx, row.key, row.data)
-}
-
-// Sweep removes what has expired, and returns the rest. It fails if that leaves
-// no room for another record.
-func (t Table[T]) Sweep(ctx context.Context) (live []T, err error) {
-	keys, err := t.Store.List(ctx, t.Dir)
-	left := len(keys)
+// Sweep removes what has expired. It returns the rest, and how many records cannot
+// be read: those stay, for [Table.All] to report.
+func (t Table[T]) Sweep(ctx context.Context) (live []*Row[T], unread int, err error) {
+	keys, err := store.List(ctx, t.Store, t.Dir)
 	for _, key := range keys {
-		switch row, _ := t.read(ctx, key); { // one that cannot be read stays, for All to report
+		switch row, bad := t.read(ctx, key); {
+		case bad != nil:
+			unread++
 		case t.live(row):
-			live = append(live, row.Value)
+			live = append(live, row)
 		case row != nil:
-			if gone, _ := t.Take(ctx, row); gone {
-				left--
-			}
+			_, _ = row.Take(ctx) // or else the next sweep does
 		}
 	}
-	if left >= t.Max {
-		err = fmt.Errorf("there are %d %ss already, which is the limit", left, t.Name)
-	}
-	return live, err
+	return live, unread, err
 }
 
-// Put saves a record, in place of any with that key.
-func (t Table[T]) Put(ctx context.Context, key string, record T) error {
-	data, err := rawjson.Marshal(record)
+// Add saves a record, unless one with that key can be read and has not expired.
+func (t Table[T]) Add(ctx context.Context, key string, record T) error {
+	data, err := encode(record)
 	if err != nil {
 		return err
 	}
 	if len(data) > MaxRecord {
 		return fmt.Errorf("the call takes more than %d KiB", MaxRecord>>10)
 	}
-	return store.Update(ctx, t.Store, t.Dir+key, func([]byte) ([]byte, error) { return []byte(data + "\n"), nil })
+	return store.Update(ctx, t.Store, t.Dir+key, func(old []byte) ([]byte, error) {
+		if row, _ := t.parse(key, old); t.live(row) {
+			return old, nil
+		}
+		return data, nil
+	})
+}
+
+// Put saves a record, in place of any with that key.
+func (t Table[T]) Put(ctx context.Context, key string, record T) error {
+	data, err := encode(record)
+	if err != nil {
+		return err
+	}
+	return store.Update(ctx, t.Store, t.Dir+key, func([]byte) ([]byte, error) { return data, nil })
+}
+
+func encode[T any](record T) ([]byte, error) {
+	data, err := rawjson.Marshal(record)
+	return []byte(data + "\n"), err
+}
+
+// Take removes the record, and reports whether it was still as it had been read.
+// Of several who try, one succeeds.
+func (row *Row[T]) Take(ctx context.Context) (bool, error) {
+	return store.Replace(ctx, row.store, row.key, row.data, nil)
+}
+
+// Restore puts back a record that was taken, in place of any with its key.
+func (row *Row[T]) Restore(ctx context.Context) error {
+	return store.Update(ctx, row.store, row.key, func([]byte) ([]byte, error) { return row.data, nil })
+}
+
+// Change is like [Row.Take], but leaves another record in its place.
+func (row *Row[T]) Change(ctx context.Context, record T) (bool, error) {
+	data, err := encode(record)
+	if err != nil {
+		return false, err
+	}
+	changed, err := store.Replace(ctx, row.store, row.key, row.data, data)
+	if changed {
+		row.Value, row.data = record, data
+	}
+	return changed, err
 }

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -185,4 +186,41 @@ func TestTheChainHoldsThroughSixteenWritersAndAHundredKills(t *testing.T) {
 	require.NoError(t, os.WriteFile(middle, bytes.Replace([]byte(testreg.ReadFile(t, middle)), []byte(`"ls `), []byte(`"ln `), 1), 0o600))
 	_, err = r.VerifyAudit()
 	require.ErrorContains(t, err, "does not follow")
+}
+
+func TestTheTrailKeepsAllThatFitsOfALongCall(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"audit":{},`+gateConfig(`{"deny":["shell(sudo *)"]}`)+`}`)
+	for _, before := range []int{10_000, 33_000} { // the second lies in the middle, which must go
+		command := "echo " + strings.Repeat("a", before) + "; sudo ls; echo " + strings.Repeat("b", 66_000-before)
+		callShell(t, r, command).WantVerdict(hooks.VerdictDeny)
+	}
+	hookstest.Call(t, r, "shell", `{"command": "`+strings.Repeat("c", 66_000)).WantBlocked("cannot be judged")
+	for _, call := range audited(t, r, hooks.AuditFilter{}) {
+		assert.InDelta(t, 64<<10-500, len(call.Args), 500)
+		assert.True(t, call.Inexact)
+	}
+	changed, err := r.ReplayAudit(hooks.AuditFilter{})
+	require.NoError(t, err)
+	assert.Empty(t, changed)
+}
+
+func TestAWaitForTheTrailEndsWithTheCall(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	r := testreg.OpenIn(t, dir, `{"audit":{}}`)
+	other := flock.New(filepath.Join(dir, ".hooks_calls.jsonl.lock"))
+	require.NoError(t, other.Lock())
+	defer other.Close()
+	var calls sync.WaitGroup
+	for range 3 {
+		calls.Go(func() {
+			ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+			defer cancel()
+			_, _, err := hooks.BeforeTool(ctx, r, hooks.ToolCall{Name: "t"})
+			assert.ErrorIs(t, err, hooks.ErrNoVerdict)
+			assert.ErrorIs(t, err, context.DeadlineExceeded)
+		})
+	}
+	calls.Wait()
 }

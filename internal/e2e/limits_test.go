@@ -2,9 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -66,16 +67,75 @@ func TestACallCountsOnceHoweverOftenItIsJudged(t *testing.T) {
 	refund(t, r, "s", `{}`).WantBlocked("few")
 }
 
-func TestARuleWhoseCountCannotBeReadAsks(t *testing.T) {
+const (
+	askRule       = `{"action":"ask","if":"refund"}`
+	oneRefundRule = `{"id":"one","action":"deny","if":"refund","limit":{"calls":1,"per":"session"}}`
+)
+
+func TestACountThatCannotBeReadIsNoVerdict(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	r := testreg.OpenIn(t, dir, limitPolicy(`{"calls":5,"per":"session"}`))
+	for _, damage := range []string{"", `{"version":1,"cou`, `{}`, `null`, `{"version":1,"counts":{"a":null}}`, "\x00\x00\x00"} {
+		dir := t.TempDir()
+		r := testreg.OpenIn(t, dir, rulesPolicy(askRule, `{"action":"deny","if":"refund","limit":{"calls":5,"per":"session"}}`))
+		answerAsk(t, r, keptKey(t, refund(t, r, "s", `{}`)), forSession)
+		refund(t, r, "s", `{}`).WantRan(`{}`)
+		counts, err := filepath.Glob(filepath.Join(dir, store.StateDir, "counts", "??"))
+		require.NoError(t, err)
+		require.Len(t, counts, 1)
+		testreg.WriteFile(t, counts[0], damage, 0o600)
+
+		assert.ErrorIs(t, refund(t, r, "s", `{}`).WantBlocked("is damaged").Err, hooks.ErrNoVerdict)
+		assert.Contains(t, fmt.Sprint(r.Check()), "is damaged")
+		_, err = r.ExplainCall(hooks.ToolCall{Name: "refund", Scope: hooks.Scope{SessionID: "s"}})
+		require.ErrorContains(t, err, "is damaged")
+		callShell(t, r, "ls").WantRan(commandArgs("ls"))
+	}
+}
+
+func TestOnlyACallThatRunsIsCounted(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), rulesPolicy(askRule, oneRefundRule))
+	key := keptKey(t, refund(t, r, "s", `{}`))
+	answerAsk(t, r, key, hooks.Answer{Approved: true})
+	later := hookstest.Handle(t, r, hooks.Hook{}, hookstest.Deny("not yet"))
+	refund(t, r, "s", `{}`).WantBlocked("not yet")
+	require.NoError(t, r.Remove(later))
 	refund(t, r, "s", `{}`).WantRan(`{}`)
-	counts, err := filepath.Glob(filepath.Join(dir, store.StateDir, "counts", "??"))
-	require.NoError(t, err)
-	require.Len(t, counts, 1)
-	require.NoError(t, os.Truncate(counts[0], 9))
-	refund(t, r, "s", `{}`).WantVerdict(hooks.VerdictAsk).WantBlocked("is damaged")
+	refund(t, r, "s", `{}`).WantVerdict(hooks.VerdictDeny)
+}
+
+func TestAClockThatWasAheadDoesNotHoldALimitForLong(t *testing.T) {
+	t.Parallel()
+	now := time.Now().Add(24 * time.Hour)
+	r := testreg.OpenIn(t, t.TempDir(), limitPolicy(`{"calls":5,"per":"1m"}`), hooks.WithClock(func() time.Time { return now }))
+	for _, step := range []time.Duration{0, -24 * time.Hour} {
+		now = now.Add(step)
+		for range 5 {
+			refund(t, r, "s", `{}`).WantRan(`{}`)
+		}
+		refund(t, r, "s", `{}`).WantBlocked("few")
+	}
+	now = now.Add(-30 * time.Second) // as on a replica that lags
+	refund(t, r, "s", `{}`).WantBlocked("few")
+}
+
+func TestALimitServesManyCallsAtOnceAndIsExact(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), limitPolicy(`{"calls":1500,"per":"session"}`))
+	var ran, denied atomic.Int32
+	var calls sync.WaitGroup
+	for range 2000 {
+		calls.Go(func() {
+			switch _, out, _ := hooks.BeforeTool(t.Context(), r, hooks.ToolCall{Name: "refund"}); out.Verdict() {
+			case hooks.VerdictPass:
+				ran.Add(1)
+			case hooks.VerdictDeny:
+				denied.Add(1)
+			}
+		})
+	}
+	calls.Wait()
+	assert.Equal(t, []int32{1500, 500}, []int32{ran.Load(), denied.Load()})
 }
 
 func TestALimitThatCannotHoldIsNamed(t *testing.T) {

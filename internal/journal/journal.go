@@ -4,6 +4,7 @@ package journal
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"math"
@@ -29,9 +30,9 @@ type Journal struct {
 // Append adds a line. If that would take the journal past maxBytes, its lines
 // first become the rotated generation, in the file Path + ".1", and the
 // generation before them is dropped.
-func (j *Journal) Append(line string, maxBytes int64) error {
+func (j *Journal) Append(ctx context.Context, line string, maxBytes int64) error {
 	line += "\n"
-	return j.locked(func() error {
+	return j.locked(ctx, func() error {
 		if j.Path == "" {
 			if len(j.current) > 0 && int64(len(j.current)+len(line)) > maxBytes {
 				j.current, j.rotated = nil, j.current
@@ -69,8 +70,8 @@ func torn(f *os.File) bool {
 
 // Put adds a line, drops those that it replaces, and keeps the newest keep,
 // all in one step.
-func (j *Journal) Put(line string, keep int, replaces func(old string) bool) error {
-	return j.locked(func() error {
+func (j *Journal) Put(ctx context.Context, line string, keep int, replaces func(old string) bool) error {
+	return j.locked(ctx, func() error {
 		lines, err := j.read("", j.current)
 		if err != nil {
 			return err
@@ -104,15 +105,15 @@ func (j *Journal) read(suffix string, data []byte) ([]string, error) {
 	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' }), nil
 }
 
-func (j *Journal) locked(f func() error) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
+func (j *Journal) locked(ctx context.Context, f func() error) error {
 	if j.Path != "" {
-		unlock, err := safefile.Lock(j.Path, cmp.Or(j.Patience, 5*time.Second))
+		unlock, err := safefile.Lock(ctx, j.Path, cmp.Or(j.Patience, 5*time.Second))
 		if err != nil {
 			return err
 		}
 		defer unlock()
 	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	return f()
 }

@@ -30,7 +30,7 @@ func TestAppendKeepsOneOlderGeneration(t *testing.T) {
 	inBoth(t, func(t *testing.T, j *journal.Journal) {
 		assert.Empty(t, lines(t, j))
 		for _, step := range [][2]string{{"a", "a"}, {"b", "a b"}, {"c", "a b c"}, {"d", "a b c d"}, {"e", "c d e"}, {"too-long", "e too-long"}} {
-			require.NoError(t, j.Append(step[0], 4))
+			require.NoError(t, j.Append(t.Context(), step[0], 4))
 			assert.Equal(t, strings.Fields(step[1]), lines(t, j))
 		}
 	})
@@ -39,7 +39,7 @@ func TestAppendKeepsOneOlderGeneration(t *testing.T) {
 func TestPutReplacesAndKeepsTheNewest(t *testing.T) {
 	inBoth(t, func(t *testing.T, j *journal.Journal) {
 		for _, step := range [][2]string{{"a1", "a1"}, {"b1", "a1 b1"}, {"a2", "b1 a2"}, {"c1", "a2 c1"}} {
-			require.NoError(t, j.Put(step[0], 2, func(old string) bool { return old[0] == step[0][0] }))
+			require.NoError(t, j.Put(t.Context(), step[0], 2, func(old string) bool { return old[0] == step[0][0] }))
 			assert.Equal(t, strings.Fields(step[1]), lines(t, j))
 		}
 	})
@@ -48,7 +48,7 @@ func TestPutReplacesAndKeepsTheNewest(t *testing.T) {
 func TestATornLineDoesNotSpoilTheNext(t *testing.T) {
 	j := &journal.Journal{Path: filepath.Join(t.TempDir(), "journal")}
 	require.NoError(t, os.WriteFile(j.Path, []byte("whole\r\nto"), 0o600))
-	require.NoError(t, j.Append("next", 100))
+	require.NoError(t, j.Append(t.Context(), "next", 100))
 	assert.Equal(t, []string{"whole", "to", "next"}, lines(t, j))
 }
 
@@ -59,8 +59,8 @@ func TestJournalsThatShareAFileLoseNothing(t *testing.T) {
 		wg.Go(func() {
 			j := &journal.Journal{Path: path}
 			for i := range 10 {
-				assert.NoError(t, j.Append(fmt.Sprint("append", w, i), 1<<20))
-				assert.NoError(t, j.Put(fmt.Sprint("put", w, i), 100, func(string) bool { return false }))
+				assert.NoError(t, j.Append(t.Context(), fmt.Sprint("append", w, i), 1<<20))
+				assert.NoError(t, j.Put(t.Context(), fmt.Sprint("put", w, i), 100, func(string) bool { return false }))
 			}
 		})
 	}
@@ -70,8 +70,8 @@ func TestJournalsThatShareAFileLoseNothing(t *testing.T) {
 
 func TestAFolderInItsPlaceIsAnError(t *testing.T) {
 	j := &journal.Journal{Path: t.TempDir()}
-	assert.Error(t, j.Append("x", 1))
-	assert.Error(t, j.Put("x", 1, func(string) bool { return false }))
+	assert.Error(t, j.Append(t.Context(), "x", 1))
+	assert.Error(t, j.Put(t.Context(), "x", 1, func(string) bool { return false }))
 	_, err := j.Lines()
 	assert.Error(t, err)
 }

@@ -13,8 +13,8 @@ import (
 
 func TestAStuckLockIsGivenUpOn(t *testing.T) {
 	j := journal.Journal{Path: filepath.Join(t.TempDir(), "log"), Patience: 10 * time.Millisecond}
-	unlock, err := safefile.Lock(j.Path, time.Second)
+	unlock, err := safefile.Lock(t.Context(), j.Path, time.Second)
 	require.NoError(t, err)
 	defer unlock()
-	require.ErrorContains(t, j.Append("line", 100), "for 10ms")
+	require.ErrorContains(t, j.Append(t.Context(), "line", 100), "for 10ms")
 }

@@ -27,6 +27,7 @@ type Kind struct {
 
 	TakesTool bool // its event may carry a tool call
 	NeedsTool bool // it must
+	HasResult bool // to block it withholds what a tool or a model gave
 	Stops     bool // to block it keeps the agent working
 	EndsRun   bool // a host may want a failure on it to end the chain
 }
@@ -35,11 +36,11 @@ type Kind struct {
 var All = [...]Kind{
 	{Index: 0, Name: "pre_tool", Class: Gate, TakesTool: true, NeedsTool: true},
 	{Index: 1, Name: "permission_request", Class: Veto, TakesTool: true},
-	{Index: 2, Name: "post_tool", Class: Observer, TakesTool: true, NeedsTool: true},
+	{Index: 2, Name: "post_tool", Class: Observer, TakesTool: true, NeedsTool: true, HasResult: true},
 	{Index: 3, Name: "pre_run", Class: Gate},
 	{Index: 4, Name: "post_run", Class: Observer, EndsRun: true},
 	{Index: 5, Name: "pre_model", Class: Gate},
-	{Index: 6, Name: "post_model", Class: Observer},
+	{Index: 6, Name: "post_model", Class: Observer, HasResult: true},
 	{Index: 7, Name: "pre_workflow", Class: Gate},
 	{Index: 8, Name: "post_workflow", Class: Observer, EndsRun: true, Formerly: "workflow"},
 	{Index: 9, Name: "pre_upload", Class: Gate},

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/digest"
@@ -23,6 +24,9 @@ import (
 
 // maxLayers bounds what a chain of "extends" can make a registry read.
 const maxLayers = 32
+
+// patience bounds the reading of each layer, so that one which hangs starves no other.
+const patience = 30 * time.Second
 
 // A Source is a layer that the host names.
 type Source struct {
@@ -44,18 +48,19 @@ type Layer struct {
 	// Tools has the aliases of the host, of the layers above and of this one, the
 	// first of these winning. No layer sees those of a lower one.
 	Tools dialect.Tools
+
+	// If it cannot be read, File is the last that could, and one of these says why.
+	unreachable error // its store may be back in a moment
+	broken      error // it is missing or invalid
 }
 
 // A Stack holds layers, the highest first and the registry's own last.
 type Stack []Layer
 
-// ErrUnreachable marks the failure of a store that may be back in a moment, as
-// opposed to a layer that is missing or broken.
-var ErrUnreachable = errors.New("its store cannot be reached")
-
 // Load reads the layers above own: each source in turn, and then what own
 // extends. A layer comes after those that it extends, and only once. What has not
-// changed since the earlier stack is not parsed again.
+// changed since the earlier stack is not parsed again, and what cannot be read stays
+// as it was there: see [Stack.Broken] and [Stack.Unreachable].
 func Load(ctx context.Context, sources []Source, own Layer, host hookfile.Declared, earlier Stack) (Stack, error) {
 	l := loader{ctx: ctx, host: host, own: own, earlier: earlier}
 	for _, source := range sources {
@@ -97,26 +102,44 @@ func (l *loader) read(source Source, chosen bool, below []string) error {
 		return fmt.Errorf("%s: there are more than %d layers: merge some", next, maxLayers)
 	}
 
-	data, err := store.Read(l.ctx, source.Store, store.Policy)
-	switch i := slices.IndexFunc(l.earlier, func(old Layer) bool { return old.Name == next.Name && bytes.Equal(old.Data, data) }); {
-	case err != nil && next.Path == "":
-		err = fmt.Errorf("%w: %w", ErrUnreachable, err)
-	case err != nil:
-	case data == nil && strings.ContainsAny(next.Path, "*$"):
-		err = errors.New("it does not exist: name one file, since neither * nor a variable is expanded")
-	case data == nil:
-		err = errors.New("it does not exist: restore it")
-	case i >= 0:
-		next.File = l.earlier[i].File
-	default:
-		if next.File, err = hookfile.Parse(data, l.host); err == nil && next.Blank() {
-			err = errors.New("it is empty: restore it, or write {} to have no hooks")
-		}
+	var last Layer
+	if i := slices.IndexFunc(l.earlier, func(old Layer) bool { return old.Name == next.Name }); i >= 0 {
+		last = l.earlier[i]
 	}
-	if err != nil {
+	ctx, cancel := context.WithTimeout(l.ctx, patience)
+	defer cancel()
+	data, err := store.Read(ctx, source.Store, store.Policy)
+	unreachable := err != nil && next.Path == ""
+	if err == nil {
+		next.File, err = l.parse(data, next.Path, last.File)
+	}
+	switch {
+	case err == nil:
+	case last.File == nil:
 		return fmt.Errorf("%s: %w", next, err)
+	case unreachable:
+		next.File, next.broken = last.File, last.broken
+		next.unreachable = fmt.Errorf("%s: its store cannot be reached: %w", next, err)
+	default:
+		next.File, next.broken = last.File, fmt.Errorf("%s: %w", next, err)
 	}
 	return l.add(next, below)
+}
+
+func (l *loader) parse(data []byte, path string, last *hookfile.File) (*hookfile.File, error) {
+	switch {
+	case data == nil && strings.ContainsAny(path, "*$"):
+		return nil, errors.New("it does not exist: name one file, since neither * nor a variable is expanded")
+	case data == nil:
+		return nil, errors.New("it does not exist: restore it")
+	case last != nil && bytes.Equal(last.Data, data):
+		return last, nil
+	}
+	f, err := hookfile.Parse(data, l.host)
+	if err == nil && f.Blank() {
+		return nil, errors.New("it is empty: restore it, or write {} to have no hooks")
+	}
+	return f, err
 }
 
 // add adds a layer after those that it extends.
@@ -172,11 +195,22 @@ func (s Stack) shareAliases(host map[string]dialect.Alias) (err error) {
 // Own returns the registry's own layer.
 func (s Stack) Own() *Layer { return &s[len(s)-1] }
 
-// With returns s with another own layer, whose aliases hookfile has checked.
-func (s Stack) With(own Layer, host map[string]dialect.Alias) Stack {
-	s = append(slices.Clone(s[:len(s)-1]), own)
-	_ = s.shareAliases(host)
-	return s
+// Broken returns why layers are missing or invalid, or nil if none is.
+func (s Stack) Broken() (err error) {
+	for _, l := range s {
+		err = errors.Join(err, l.broken)
+	}
+	return err
+}
+
+// Unreachable returns an error for each layer whose store has failed.
+func (s Stack) Unreachable() (errs []error) {
+	for _, l := range s {
+		if l.unreachable != nil {
+			errs = append(errs, l.unreachable)
+		}
+	}
+	return errs
 }
 
 // Warnings names the settings that have no effect in a higher layer.

@@ -2,10 +2,8 @@
 package limit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,15 +13,12 @@ import (
 )
 
 const (
-	version = 1
-
-	// Counts are spread over 256 keys, each of which is rid of what has expired
-	// whenever it is written. So nobody has to sweep, and the whole is bounded.
-	maxShard = 256 << 10
 	// maxInWindow bounds a limit by duration, which remembers the time of each call.
 	maxInWindow = 10_000
 	// sessionIdle is how long the count of a session outlasts its last call.
 	sessionIdle = 7 * 24 * time.Hour
+	// minSkew is how far the clocks of two replicas may differ, however short a window is.
+	minSkew = time.Minute
 )
 
 // A Spec is a limit as it is written.
@@ -38,6 +33,7 @@ type Limit struct {
 	Calls  int
 	Window time.Duration // 0 for a session
 	Same   bool          // only identical calls in a row count
+	Shadow bool          // it stops no call, even if its count cannot be saved
 
 	rule string
 }
@@ -82,74 +78,41 @@ type Call struct {
 	Matches bool   // if not, all it does is end a row of identical ones
 }
 
-type shard struct {
-	Version int               `json:"version"`
-	Counts  map[string]*count `json:"counts"`
-}
-
-type count struct {
-	Calls   int       `json:"calls,omitempty"` // in a session
-	Times   []int64   `json:"times,omitempty"` // in a window, as Unix milliseconds
-	Last    string    `json:"last,omitempty"`  // the digest of a row's calls
-	Expires time.Time `json:"expires"`
-}
-
 func (l *Limit) locate(call Call) (id, key string) {
 	if l.Window > 0 && !l.Same {
 		call.Session = "" // a rate is one for all sessions
 	}
 	id = digest.Of(call.Gate, l.rule, call.Session, fmt.Sprint(l.Window, l.Same))
-	return id, "counts/" + id[:2]
+	return id, shardDir + id[:2]
 }
 
-// add returns the shard with the call in it.
-func (l *Limit) add(key string, old []byte, id string, call Call, now time.Time) (data []byte, past bool, err error) {
-	s := shard{Version: version}
-	if old != nil && json.Unmarshal(old, &s) != nil {
-		return nil, false, fmt.Errorf("%s is damaged: delete it", key)
-	} else if s.Version != version {
-		return nil, false, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it", key, s.Version, version)
+// current returns a copy of the count that a matching call meets at that time.
+func (l *Limit) current(s *shard, id string, call Call, now time.Time) count {
+	var c count
+	if held := s.Counts[id]; held != nil && now.Before(held.Expires) && (!l.Same || held.Last == call.Digest) {
+		c = *held
 	}
-	maps.DeleteFunc(s.Counts, func(_ string, c *count) bool { return c == nil || !now.Before(c.Expires) })
-	c := s.Counts[id]
-	if c == nil && !call.Matches {
-		return old, false, nil
-	}
-	if c == nil || l.Same && c.Last != call.Digest {
-		c = &count{}
-	}
-	if s.Counts == nil {
-		s.Counts = map[string]*count{}
-	}
-	if s.Counts[id] = c; call.Matches {
-		past = l.tick(c, call, now)
-	} else {
-		delete(s.Counts, id)
-	}
-	if data, err = json.Marshal(s); len(data) > maxShard && len(data) > len(old) {
-		return nil, false, fmt.Errorf("%s is full, as too many sessions have counts", key)
-	}
-	return data, past, err
-}
-
-func (l *Limit) tick(c *count, call Call, now time.Time) (past bool) {
 	if l.Same {
 		c.Last = call.Digest
 	}
+	// A time far ahead comes from a clock that was wrong, and would hold its place until then.
+	since, until := now.Add(-l.Window).UnixMilli(), now.Add(max(l.Window, minSkew)).UnixMilli()
+	c.Times = slices.DeleteFunc(slices.Clone(c.Times), func(t int64) bool { return t <= since || t > until })
+	return c
+}
+
+func (l *Limit) isFull(c count) bool { return c.Calls+len(c.Times) >= l.Calls }
+
+// with returns c after one more call. A call past the limit is not added.
+func (l *Limit) with(c count, now time.Time) *count {
 	if l.Window == 0 {
-		past = c.Calls >= l.Calls
-		// By the hour, so that a loop past its limit seldom has anything to save.
+		c.Calls = min(c.Calls+1, max(c.Calls, l.Calls))
 		c.Expires = now.Add(sessionIdle + time.Hour).Truncate(time.Hour).UTC()
-		if !past {
-			c.Calls++
-		}
-		return past
+		return &c
 	}
-	since := now.Add(-l.Window).UnixMilli()
-	c.Times = slices.DeleteFunc(c.Times, func(t int64) bool { return t <= since })
-	if past = len(c.Times) >= l.Calls; !past {
+	if !l.isFull(c) {
 		c.Times = append(c.Times, now.UnixMilli())
-		c.Expires = time.UnixMilli(slices.Max(c.Times)).Add(l.Window).UTC()
 	}
-	return past
+	c.Expires = time.UnixMilli(slices.Max(c.Times)).Add(l.Window).UTC()
+	return &c
 }

@@ -4,6 +4,7 @@ package record
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,16 +72,16 @@ func Payload(payload map[string]any, redactor *redact.Redactor, l Limits) (_ jso
 }
 
 // Add saves a record, which in JSON is an object with its key under "key".
-func Add[T any](f *File, record T, l Limits) error {
+func Add[T any](ctx context.Context, f *File, record T, l Limits) error {
 	line, err := rawjson.Marshal(record)
 	if err != nil {
 		return err
 	}
 	if f.policy == Rotate {
-		return f.journal.Append(line, int64(cmp.Or(l.RotateBytes, 10<<20)))
+		return f.journal.Append(ctx, line, int64(cmp.Or(l.RotateBytes, 10<<20)))
 	}
 	key := rawjson.Text(rawjson.Field(line, "key"))
-	return f.journal.Put(line, cmp.Or(l.Keep, 100), func(old string) bool {
+	return f.journal.Put(ctx, line, cmp.Or(l.Keep, 100), func(old string) bool {
 		return f.policy == Latest && rawjson.Text(rawjson.Field(old, "key")) == key
 	})
 }

@@ -27,7 +27,7 @@ func TestPolicies(t *testing.T) {
 			require.NoError(t, f.Check(tc.limits))
 			require.Error(t, f.Check(tc.wrong))
 			for n, key := range []string{"a", "b", "c", "c"} {
-				require.NoError(t, record.Add(f, line{key, n}, tc.limits))
+				require.NoError(t, record.Add(t.Context(), f, line{key, n}, tc.limits))
 			}
 			got, err := record.Read[line](f)
 			require.NoError(t, err)

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/hooks/hooks/internal/effect"
-	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/shell"
 )
 
@@ -28,8 +27,8 @@ type Call struct {
 
 	// Context ends a condition that is still being worked out. It may be nil.
 	Context context.Context
-	// Redactor masks what a reason repeats of the call. It may be nil.
-	Redactor *redact.Redactor
+	// Mask masks what a reason repeats of the call. If it is nil, the built-in formats are masked.
+	Mask func(string) string
 	// Count must be set for a policy that [Policy.Counts].
 	Count Counter
 
@@ -63,7 +62,7 @@ func (c *Call) subject() (s *subject, done func()) {
 	m.mu.Lock()
 	for _, s := range m.recent {
 		if s != nil && s.equal(c) {
-			s.Context, s.Redactor = c.Context, c.Redactor
+			s.Context, s.Mask = c.Context, c.Mask
 			return s, m.mu.Unlock
 		}
 	}

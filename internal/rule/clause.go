@@ -35,12 +35,13 @@ type clause struct {
 	rules, excepts []*Rule
 	where          *Condition
 	limit          *limit.Limit
+	own            bool // it is no pack's
 }
 
 // newClause compiles spec. Its errors and warnings start with the field that
 // they are about, if the spec has more than a rule.
 func newClause(spec Spec) (c *clause, warnings []error, err error) {
-	c = &clause{Spec: spec}
+	c = &clause{Spec: spec, own: true}
 	var errs []error
 	add := func(rules []*Rule, field, text string, list Decision) []*Rule {
 		r, err := Parse(text, "")
@@ -82,6 +83,8 @@ func newClause(spec Spec) (c *clause, warnings []error, err error) {
 			errs = append(errs, fmt.Errorf(".limit: %w", err))
 		} else if spec.Action == Allow {
 			errs = append(errs, errors.New(".limit is for a rule that denies or asks, as the rule holds past it"))
+		} else {
+			c.limit.Shadow = spec.Shadow
 		}
 	}
 	if spec.Action == Pass || spec.Action > Deny {
@@ -107,6 +110,7 @@ type finding struct {
 	cause  string // the command or path that matched
 	why    string // why it is only a doubt
 	vague  bool   // the doubt is about the call, and any rule would have it
+	err    error  // why its limit cannot be read
 }
 
 func (f *finding) beats(g *finding) bool {
@@ -122,7 +126,7 @@ func (c *clause) holds(s *subject, count Counter) finding {
 	switch past, err := count(c.limit, f.answer != no); {
 	case f.answer == no:
 	case err != nil:
-		f.answer, f.vague, f.why = maybe, false, fmt.Sprintf("its calls cannot be counted, as %v", err)
+		f.answer, f.vague, f.why, f.err = maybe, false, "its calls cannot be counted", err
 	case past:
 		f.cause = "past its limit of " + c.limit.String()
 	default:

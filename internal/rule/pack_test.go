@@ -115,10 +115,11 @@ func TestPacksAndOff(t *testing.T) {
 	_, call := inProject(t)
 	p := compile(t, Config{Packs: []string{"default"}, Off: []string{"git/stash-drop", "infra"}})
 	expect(t, p, Pass, call("git stash drop; terraform destroy"))
-	assert.Equal(t, Verdict{
-		Decision: Ask, Rule: "git/clean", Advice: "This deletes untracked files for good. List them with git clean -n, and delete them by name.",
-		Reason: "the rule git/clean asks for approval (`sudo git clean -f`). This deletes untracked files for good. List them with git clean -n, and delete them by name.",
-	}, p.Judge(call("ls && sudo git clean -f")))
+	const advice = "This deletes untracked files for good. List them with git clean -n, and delete them by name."
+	v := p.Judge(call("ls && sudo git clean -f"))
+	assert.Equal(t, Ask, v.Decision)
+	assert.Equal(t, []string{"git/clean", advice}, []string{v.Rule, v.Advice})
+	assert.Equal(t, "the rule git/clean asks for approval (`sudo git clean -f`). "+advice, v.Reason)
 	assert.Contains(t, p.Judge(call("$x")).Reason, "the call cannot be read in full, as its program is only known at run time")
 	expect(t, compile(t, Config{Packs: []string{"git"}}), Pass, call("rm -rf /etc"))
 

@@ -1,15 +1,10 @@
 package rule
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/hooks/hooks/internal/limit"
-	"github.com/hooks/hooks/internal/text"
 )
 
 // A Decision is what a policy makes of a call. The greater of two wins.
@@ -115,44 +110,6 @@ func specsOf(clauses []*clause) []Spec {
 	return specs
 }
 
-// A Verdict is a decision with its grounds.
-type Verdict struct {
-	Decision Decision
-	// Reason is for the model and the user. It is empty for [Pass].
-	Reason string
-	// Rule is the id of the rule that decided, or else its text. It is empty
-	// if the default did, or if no rule of a pack could be ruled out.
-	Rule string
-	// Advice is that rule's own reason, which names the safer way.
-	Advice string
-	// Shadows holds what each shadow rule that fits the call would have decided.
-	Shadows []Verdict
-}
-
-// A Counter puts the call that is being judged to a limit, and reports whether
-// it is past it. A call that does not match can still end a row.
-type Counter func(l *limit.Limit, matches bool) (past bool, err error)
-
-// Judge decides on a call: deny beats ask, and ask beats allow. A call that a
-// deny or ask rule might match is at least asked about, and one that cannot be
-// read in full is never approved.
-func (p *Policy) Judge(c Call) Verdict {
-	s, done := c.subject()
-	defer done()
-	v := p.judge(s, c.Count)
-	for _, file := range p.own {
-		if v.Decision < Ask && p.threatens(s, file) {
-			v = Verdict{Decision: Ask, Reason: "the call names " + filepath.Base(file) + ", which holds the hooks themselves"}
-		}
-	}
-	for _, alone := range p.shadows {
-		if would := alone.judge(s, c.Count); would.Decision != Pass {
-			v.Shadows = append(v.Shadows, would)
-		}
-	}
-	return v
-}
-
 // Counts reports whether the policy needs [Call.Count].
 func (p *Policy) Counts() bool { return p.counts }
 
@@ -160,123 +117,12 @@ func (p *Policy) Counts() bool { return p.counts }
 func (p *Policy) partShadows() {
 	for action, clauses := range p.clauses {
 		p.clauses[action] = slices.DeleteFunc(clauses, func(c *clause) bool {
-			if p.counts = p.counts || c.limit != nil; c.Shadow {
+			p.counts = p.counts || c.limit != nil
+			if c.Shadow {
 				p.shadows = append(p.shadows, &Policy{})
 				p.shadows[len(p.shadows)-1].clauses[action] = []*clause{c}
 			}
 			return c.Shadow
 		})
 	}
-}
-
-func (p *Policy) judge(s *subject, count Counter) Verdict {
-	denied := strongest(p.clauses[Deny], s, count, false)
-	asked := strongest(p.clauses[Ask], s, count, denied.answer == yes)
-	if denied.answer == yes {
-		return denied.verdict(s, Deny, "denied by the rule %s")
-	}
-	if asked.answer == yes {
-		return asked.verdict(s, Ask, "the rule %s asks for approval")
-	}
-	if asked.beats(&denied) {
-		denied = asked
-	}
-	approved, by := p.approval(s)
-	switch {
-	case !approved.all && p.fallback == Deny:
-		return Verdict{Decision: Deny, Reason: "no rule allows the call, and the default is deny" + s.aside(approved)}
-	case denied.vague && denied.clause.Lenient:
-		const advice = "Write out in full what is to run, so that it can be judged."
-		return Verdict{Decision: Ask, Reason: denied.why + ". " + advice, Advice: advice}
-	case denied.answer != no:
-		return denied.verdict(s, Ask, "the rule %s may apply")
-	case approved.all:
-		return by
-	case p.fallback == Ask:
-		return Verdict{Decision: Ask, Reason: "no rule allows the call, and the default is ask" + s.aside(approved)}
-	case p.fallback == Allow && s.written().doubt == "":
-		return Verdict{Decision: Allow, Reason: "no rule objects, and the default is allow"}
-	}
-	return Verdict{}
-}
-
-// strongest returns the first of the findings that come closest to catching s.
-// Once the verdict is settled, it goes on only so that every limit sees the call.
-func strongest(clauses []*clause, s *subject, count Counter, settled bool) (best finding) {
-	for _, c := range clauses {
-		if c.limit == nil && (settled || best.answer == yes) {
-			continue
-		}
-		if f := c.holds(s, count); f.beats(&best) {
-			best = f
-		}
-	}
-	return best
-}
-
-// name returns what the clause is called where r is the rule that matters.
-func (c *clause) name(r *Rule) string {
-	if c.ID != "" || c.Where == "" {
-		return cmp.Or(c.ID, r.text)
-	}
-	return r.text + " where " + c.Where
-}
-
-func (f *finding) verdict(s *subject, d Decision, format string) Verdict {
-	v := Verdict{Decision: d, Rule: f.clause.name(f.rule), Advice: f.clause.Reason}
-	v.Reason = fmt.Sprintf(format, v.Rule)
-	if f.answer != yes {
-		v.Reason += ": " + f.why
-	}
-	if f.cause != "" {
-		v.Reason += " (" + s.brief(f.cause) + ")"
-	}
-	if v.Advice != "" {
-		v.Reason += ". " + v.Advice
-	}
-	return v
-}
-
-func (p *Policy) approval(s *subject) (approval, Verdict) {
-	rules := make([]*Rule, 0, 64)
-	for _, c := range p.clauses[Allow] {
-		rules = append(rules, c.approves(s)...)
-	}
-	a := s.approvedBy(rules)
-	if !a.all {
-		return a, Verdict{}
-	}
-	v := Verdict{Decision: Allow, Reason: "allowed by the rule "}
-	if len(a.used) > 1 {
-		v.Reason = "allowed by the rules "
-	}
-	names := make([]string, len(a.used))
-	for i, r := range a.used {
-		c := p.clauses[Allow][slices.IndexFunc(p.clauses[Allow], func(c *clause) bool { return slices.Contains(c.rules, r) })]
-		names[i], v.Advice = c.name(r), cmp.Or(v.Advice, c.Reason)
-	}
-	if v.Rule, v.Reason = names[0], v.Reason+strings.Join(names, ", "); v.Advice != "" {
-		v.Reason += ". " + v.Advice
-	}
-	return a, v
-}
-
-// aside returns why s is not approved, if that is known, to end a reason with.
-func (s *subject) aside(a approval) string {
-	switch doubt := s.written().doubt; {
-	case doubt != "":
-		return " (" + unreadable + doubt + ")"
-	case a.lacking != "":
-		return " (not allowed: " + s.brief(a.lacking) + ")"
-	}
-	return ""
-}
-
-// maxCause bounds what a reason repeats of a call.
-const maxCause = 300
-
-// brief returns a part of the call as one short line. It is masked first,
-// since half a secret is no longer recognised as one.
-func (s *subject) brief(part string) string {
-	return text.Printable(text.Ends(strings.Join(strings.Fields(s.Redactor.String(part)), " "), maxCause))
 }

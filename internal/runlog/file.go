@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -111,7 +112,7 @@ func (l *Log[T]) read(fresh []T) ([]T, error) {
 // write adds fresh to the file. A damaged file is set aside, not lost.
 func (l *Log[T]) write(fresh []T, hurried bool) (damage, err error) {
 	path := l.config.Path
-	unlock, err := safefile.Lock(path, lockPatience)
+	unlock, err := safefile.Lock(context.Background(), path, lockPatience)
 	if err != nil {
 		return nil, err
 	}

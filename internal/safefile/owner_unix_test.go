@@ -23,7 +23,7 @@ func TestAWriteKeepsTheOwner(t *testing.T) {
 		owner = 4242
 		require.NoError(t, os.Chown(path, owner, owner))
 	}
-	unlock, err := safefile.Lock(path, time.Second)
+	unlock, err := safefile.Lock(t.Context(), path, time.Second)
 	require.NoError(t, err)
 	defer unlock()
 	require.NoError(t, safefile.Write(path, []byte("new")))

@@ -2,7 +2,6 @@
 package safefile
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // MaxSize is the size of the largest settings file that is read.
@@ -185,33 +182,6 @@ func AppendLike(path string, data []byte, like string) error {
 	keepOwner(path, model)
 	_, err = f.Write(data)
 	return errors.Join(err, f.Close())
-}
-
-// Lock takes the lock that guards path among processes, waiting at most
-// patience. The system releases it if its owner dies. It lives in a hidden
-// file beside path, since path itself is replaced by every write.
-func Lock(path string, patience time.Duration) (unlock func(), err error) {
-	dir, name := filepath.Split(Resolve(path))
-	if err := os.MkdirAll(filepath.Clean(dir), 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, "."+name+".lock"))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		if _, err = lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("another process has held %s for %v", lock.Path(), patience)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	sweep(dir+name, 0)
-	if guarded, err := os.Stat(path); err == nil {
-		keepOwner(lock.Path(), guarded)
-	}
-	return func() { _ = lock.Unlock() }, nil
 }
 
 // Same reports whether two paths are equal, or lead to one file.

@@ -42,16 +42,16 @@ func TestAFailedWriteLeavesNothingBehind(t *testing.T) {
 
 func TestLock(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "file")
-	unlock, err := safefile.Lock(path, time.Minute)
+	unlock, err := safefile.Lock(t.Context(), path, time.Minute)
 	require.NoError(t, err)
 	require.NoError(t, safefile.Write(path, nil))
-	_, err = safefile.Lock(path, time.Millisecond)
+	_, err = safefile.Lock(t.Context(), path, time.Millisecond)
 	assert.ErrorContains(t, err, "another process")
 
 	var wg sync.WaitGroup
 	for range 8 {
 		wg.Go(func() {
-			unlock, err := safefile.Lock(path, time.Minute)
+			unlock, err := safefile.Lock(t.Context(), path, time.Minute)
 			if assert.NoError(t, err) {
 				defer unlock()
 				data, _ := safefile.Read(path, 8)
@@ -77,7 +77,7 @@ func TestTheFilesOfKilledWritersAreRemoved(t *testing.T) {
 	assert.NoFileExists(t, at(".a.1.tmp"))
 	assert.FileExists(t, at(".a.2.tmp"), "with no lock, its writer may be alive")
 
-	unlock, err := safefile.Lock(at("a"), time.Second)
+	unlock, err := safefile.Lock(t.Context(), at("a"), time.Second)
 	require.NoError(t, err)
 	defer unlock()
 	left, err := filepath.Glob(at("*.tmp"))

@@ -30,10 +30,10 @@ func TestWriteAndLockFollowLinks(t *testing.T) {
 		assert.Equal(t, mode, info.Mode())
 		require.NoError(t, os.Chmod(at("real/target"), 0o644))
 	}
-	unlock, err := safefile.Lock(at("first"), time.Minute)
+	unlock, err := safefile.Lock(t.Context(), at("first"), time.Minute)
 	require.NoError(t, err)
 	defer unlock()
-	_, err = safefile.Lock(at("real/target"), time.Millisecond)
+	_, err = safefile.Lock(t.Context(), at("real/target"), time.Millisecond)
 	assert.Error(t, err)
 
 	require.NoError(t, os.Symlink("loop", at("loop")))

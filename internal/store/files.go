@@ -92,14 +92,10 @@ func (s *Files) update(ctx context.Context, key string, edit Edit) error {
 	if err != nil {
 		return SaveError{err}
 	}
-	patience := lockPatience
-	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, time.Until(deadline).Round(time.Second))
-	}
 	if key != Policy {
 		_ = safefile.Create(filepath.Join(s.home, StateDir, ".gitignore"), []byte("*\n")) // as a rule it is there
 	}
-	unlock, err := safefile.Lock(guard, patience)
+	unlock, err := safefile.Lock(ctx, guard, lockPatience)
 	if err != nil {
 		return SaveError{err}
 	}

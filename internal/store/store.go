@@ -33,7 +33,24 @@ func Read(ctx context.Context, s Store, key string) ([]byte, error) {
 	case err == nil && value == nil:
 		return []byte{}, nil
 	}
-	return value, err
+	return value, failure(s, err)
+}
+
+// List returns the keys of s that start with prefix.
+func List(ctx context.Context, s Store, prefix string) ([]string, error) {
+	keys, err := s.List(ctx, prefix)
+	return keys, failure(s, err)
+}
+
+// Replace sets a key, or for a nil value removes it, if its value is now old. It
+// reports whether it did.
+func Replace(ctx context.Context, s Store, key string, old, value []byte) (done bool, err error) {
+	if value == nil {
+		done, err = s.Delete(ctx, key, old)
+	} else {
+		done, err = s.Swap(ctx, key, old, value)
+	}
+	return done, failure(s, err)
 }
 
 // PathOf returns the file that holds the policy of s, or "".
@@ -77,12 +94,7 @@ func Update(ctx context.Context, s Store, key string, edit Edit) error {
 		if err != nil || same(old, value) {
 			return err
 		}
-		done := false
-		if value == nil {
-			done, err = s.Delete(ctx, key, old)
-		} else {
-			done, err = s.Swap(ctx, key, old, value)
-		}
+		done, err := Replace(ctx, s, key, old, value)
 		if err != nil {
 			return SaveError{err}
 		} else if done {

@@ -34,7 +34,7 @@ func TestLinesComeNewestFirstWhateverTheirLength(t *testing.T) {
 func TestCalls(t *testing.T) {
 	t.Parallel()
 	trail := Trail{Dir: t.TempDir()}
-	add := func(object string) { require.NoError(t, trail.Append(object, Limits{RotateBytes: 400})) }
+	add := func(object string) { require.NoError(t, trail.Append(t.Context(), object, Limits{RotateBytes: 400})) }
 	call := func(id, args, rest string) string {
 		return fmt.Sprintf(`{"version":1,"time":"2026-01-02T03:04:05Z","session_id":"s","call_id":%q,"tool":"t","args":%s,"verdict":"pass"%s}`, id, args, rest)
 	}

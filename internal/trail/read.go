@@ -2,6 +2,7 @@ package trail
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func (t *Trail) open() (parts []part, err error) {
 		}
 	}
 	// An auditor may have no right to the lock, and then goes without.
-	if unlock, err := safefile.Lock(t.path(0), lockPatience); err == nil {
+	if unlock, err := safefile.Lock(context.Background(), t.path(0), lockPatience); err == nil {
 		defer unlock()
 	}
 	numbers, err := t.rotated()

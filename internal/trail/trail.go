@@ -8,6 +8,7 @@ package trail
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -20,7 +21,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hooks/hooks/internal/safefile"
@@ -52,7 +52,6 @@ func (l Limits) Check() error {
 // A Trail is the one in a directory. It is safe for concurrent use.
 type Trail struct {
 	Dir string
-	mu  sync.Mutex // spares goroutines the polling for the file's lock
 }
 
 func (t *Trail) path(n int) string {
@@ -77,10 +76,8 @@ func (t *Trail) rotated() (numbers []int, err error) {
 
 // Append adds a line: the JSON object, which is on one line and not empty, with
 // a "prev" at its end. Once it has returned, only a power cut can lose the line.
-func (t *Trail) Append(object string, l Limits) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	unlock, err := safefile.Lock(t.path(0), lockPatience)
+func (t *Trail) Append(ctx context.Context, object string, l Limits) error {
+	unlock, err := safefile.Lock(ctx, t.path(0), lockPatience)
 	if err != nil {
 		return err
 	}

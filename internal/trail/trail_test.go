@@ -15,7 +15,7 @@ func filled(t *testing.T, lines int, l Limits) *Trail {
 	t.Helper()
 	tr := &Trail{Dir: t.TempDir()}
 	for n := range lines {
-		require.NoError(t, tr.Append(fmt.Sprintf(`{"n":%d}`, n), l))
+		require.NoError(t, tr.Append(t.Context(), fmt.Sprintf(`{"n":%d}`, n), l))
 	}
 	return tr
 }
@@ -72,7 +72,7 @@ func TestTheTrailGoesOnAfterATornLine(t *testing.T) {
 	whole := content(t, tr.path(0))
 	for end := 1; end < len(whole); end++ {
 		require.NoError(t, os.WriteFile(tr.path(0), []byte(whole[:end]), 0o600))
-		require.NoError(t, tr.Append(`{"after":true}`, Limits{}))
+		require.NoError(t, tr.Append(t.Context(), `{"after":true}`, Limits{}))
 		report, err := tr.Verify()
 		require.NoError(t, err, "cut at %d", end)
 		torn := whole[end] != '\n' && whole[end-1] != '\n'
@@ -87,7 +87,7 @@ func TestTheChainRunsThroughRotation(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 7, report.Lines)
 	assert.Contains(t, fmt.Sprint(report.Notes), "as rotation would leave it")
-	require.NoError(t, tr.Append(`{"n":21}`, Limits{}))
+	require.NoError(t, tr.Append(t.Context(), `{"n":21}`, Limits{}))
 	assert.Contains(t, content(t, tr.path(0)), report.Head)
 
 	require.NoError(t, os.Remove(tr.path(9)))

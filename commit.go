@@ -1,0 +1,115 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hooks/hooks/internal/limit"
+	"github.com/hooks/hooks/internal/store"
+)
+
+// Judging a call only reads the store. This file has what is written once the
+// verdict is final, before the tool runs: the call's counts, and its spent grant.
+
+// settle seeks the approval that the gates have asked for, and commits the call.
+// Where another call has used up a limit or a grant meanwhile, it does so again.
+func (d *dispatch) settle(hooks []*entry) {
+	for d.block == nil {
+		if d.asks != nil {
+			d.seekApproval()
+		}
+		if d.trial || d.block != nil && !d.block.HandedOver {
+			return
+		}
+		gate, err := d.commit()
+		if err == nil {
+			return
+		}
+		d.reopen()
+		switch {
+		case errors.Is(err, errGrantSpent):
+		case errors.Is(err, limit.ErrFilled):
+			d.judgeAgain(hooks)
+		default:
+			d.failCommit(gate, err)
+		}
+	}
+}
+
+var errGrantSpent = errors.New("another call has used the answer")
+
+// commit writes all that the call changes, or nothing. With an error it names
+// the hook whose state that was.
+func (d *dispatch) commit() (hookID string, err error) {
+	if d.c.counter == nil && d.grant == nil {
+		return "", nil
+	}
+	defer d.clock.Skip()
+	if d.c.counter != nil {
+		if gate, err := d.c.counter.Commit(d.ctx); err != nil {
+			return gate, fmt.Errorf("the call cannot be counted: %w", err)
+		}
+	}
+	if d.grant == nil {
+		return "", nil
+	}
+	taken, err := d.grant.Take(d.ctx)
+	if taken {
+		return "", nil
+	}
+	d.grant = nil
+	d.undoCommit()
+	if err != nil {
+		return d.asks[0].by.ID, fmt.Errorf("the approval is for once, and cannot be marked as used: %w", err)
+	}
+	return "", errGrantSpent
+}
+
+// undoCommit gives back what a call took that is stopped after all.
+func (d *dispatch) undoCommit() {
+	if d.c.counter != nil {
+		d.c.counter.Undo(d.ctx)
+	}
+	if d.grant == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(d.ctx), time.Second)
+	defer cancel()
+	if err := d.grant.Restore(ctx); err != nil {
+		d.r.warn("an approval was used up by a call that did not run", err)
+	}
+}
+
+// reopen takes back the approval or the handover of a call that could not be committed.
+func (d *dispatch) reopen() {
+	if d.block != nil {
+		first := d.asks[0]
+		d.out.Results[first.result].Status = StatusOK
+		first.by.tallies[d.stripe].Blocks.Add(-1)
+	}
+	d.block, d.ended, d.key, d.answered, d.grant = nil, false, "", nil, nil
+}
+
+// judgeAgain puts the call to the gates that have limits once more.
+func (d *dispatch) judgeAgain(hooks []*entry) {
+	d.c.recheck = true
+	for _, e := range hooks {
+		if e.policy != nil && e.policy.Counts() && !d.ended {
+			d.asks = slices.DeleteFunc(d.asks, func(a ask) bool { return a.by == e })
+			d.runOne(e)
+		}
+	}
+}
+
+// failCommit blocks the call, as the hook that could not keep its state has no verdict.
+func (d *dispatch) failCommit(hookID string, err error) {
+	start, took := d.clock.Lap()
+	d.take(d.snap.byID[hookID], d.args, err, start, took)
+	if d.block == nil { // the hook is warn-only, and its grant must still not serve twice
+		res := &d.out.Results[len(d.out.Results)-1]
+		d.stop(res, &BlockedError{HookID: hookID, Reason: store.Conceal(err).Error(), why: ErrNoVerdict, cause: err})
+	}
+}

@@ -1,0 +1,83 @@
+package hooks
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/limit"
+	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// A Replay is a call of the audit trail that the rules would now judge otherwise.
+type Replay struct {
+	Call AuditEntry  `json:"call"`
+	Was  Verdict     `json:"was"` // the strongest of the permission gates
+	Now  Explanation `json:"now"`
+}
+
+// ReplayAudit puts the calls of the audit trail to the present rules, and returns
+// those that they judge otherwise, oldest first. It runs no hook, and counts limits
+// afresh. The rules see the arguments as the trail has them, which
+// [AuditEntry.Inexact] warns of, and the disk as it is now. A call that was cut is
+// never said to fare better, as what stopped it may be in the part that is gone.
+func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
+	var calls []AuditEntry
+	for e, err := range r.Audit(AuditFilter{}) { // all, since a limit counts what f leaves out
+		if err != nil {
+			return nil, err
+		}
+		calls = append(calls, e)
+	}
+	counts, batcher := &store.Memory{}, &store.Batcher{}
+	for _, e := range slices.Backward(calls) {
+		call := ToolCall{Name: e.Tool, Source: e.Source, Args: e.Args, Scope: Scope(e.Caller)}
+		if e.Rewritten != nil {
+			call.Args = e.Rewritten
+		}
+		counter := &limit.Counter{Store: counts, Batcher: batcher, Now: func() time.Time { return e.Time }}
+		now, err := r.explain(call, counter)
+		if err == nil && e.wouldRun(now.Verdict) {
+			_, err = counter.Commit(context.Background())
+		}
+		if err != nil {
+			return nil, err
+		}
+		was, judged := e.gatesVerdict()
+		if now.Verdict < was && e.isCut() {
+			continue
+		}
+		if f.selects(&e) && e.saw(f.HookID) && now.Verdict != was && (judged || e.Verdict == VerdictPass || e.Verdict == VerdictAllow) {
+			changed = append(changed, Replay{e, was, now})
+		}
+	}
+	return changed, nil
+}
+
+// wouldRun reports whether the call would run if the gates gave that verdict, and
+// people and the other hooks did as they did.
+func (e *AuditEntry) wouldRun(gates Verdict) bool {
+	was, _ := e.gatesVerdict()
+	ran := e.Verdict == VerdictPass || e.Verdict == VerdictAllow || e.End != nil
+	return gates != VerdictDeny && (ran || gates < VerdictAsk && was >= VerdictAsk)
+}
+
+// isCut also knows a line by the mark of a cut, as not every line has the field.
+func (e *AuditEntry) isCut() bool {
+	return e.Cut || e.Inexact && strings.Contains(string(e.Args)+string(e.Rewritten), text.Mark)
+}
+
+// gatesVerdict returns the strongest of the permission gates' last words, and
+// whether any of them got to judge.
+func (e *AuditEntry) gatesVerdict() (strongest Verdict, judged bool) {
+	last := map[string]Verdict{"": VerdictPass}
+	for _, s := range e.Hooks {
+		if id, _, _ := strings.Cut(s.HookID, "@"); !s.Shadow && s.Verdict != VerdictNone && (id == BuiltinPermissions || id == approvalGuard.id) {
+			last[s.HookID] = s.Verdict
+		}
+	}
+	return slices.Max(slices.Collect(maps.Values(last))), len(last) > 1
+}

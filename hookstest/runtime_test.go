@@ -17,7 +17,7 @@ func flawed(flaw string) hookstest.Runtime {
 	return func(ctx context.Context, r *hooks.Registry, p hookstest.Probe) (string, error) {
 		call := hooks.ToolCall{Name: p.Name, Args: p.Args, Scope: hooks.ScopeFromContext(ctx)}
 		if flaw == "drops the scope" {
-			call.Scope = hooks.Scope{}
+			ctx, call.Scope = hooks.Scope{}.Context(ctx), hooks.Scope{}
 		}
 		var original string
 		res, err := hooks.DispatchTool(ctx, r, call, func(ctx context.Context, call hooks.ToolCall) (_ string, err error) {

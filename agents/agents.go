@@ -72,8 +72,10 @@ func (p *profile) event(name string) *dialect.Event {
 	if i := slices.IndexFunc(d.Events, func(e dialect.Event) bool { return strings.EqualFold(e.Name, name) }); i >= 0 {
 		return &d.Events[i]
 	}
-	if p.batch != nil && strings.EqualFold(p.batch.Name, name) {
-		return p.batch
+	for _, e := range []*dialect.Event{p.batch, p.skillGate} {
+		if e != nil && strings.EqualFold(e.Name, name) {
+			return e
+		}
 	}
 	return nil
 }

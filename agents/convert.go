@@ -57,7 +57,7 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 			if src.loops() {
 				l.notice(src.Node, "skipped: it calls this library, and would form a loop")
 				continue
-			} else if src.event == im.p.batch {
+			} else if im.p.guardsOnly(src.event) {
 				l.noKind(src.groups)
 				continue
 			}

@@ -2,8 +2,6 @@ package agents
 
 import (
 	"cmp"
-	"strconv"
-	"strings"
 	"unicode"
 
 	"github.com/hooks/hooks"
@@ -89,53 +87,4 @@ func copilotReply(e *dialect.Event, c *call, a answer) Reply {
 
 func copilotResult(text string) string {
 	return `{"resultType":"success","textResultForLlm":` + rawjson.Quote(text) + "}"
-}
-
-func cursorDeny(reason string) string { return cursorPermission("deny", reason) }
-
-func cursorPermission(permission, reason string) string {
-	var o rawjson.Object
-	o.String("permission", permission)
-	o.String("user_message", reason)
-	o.String("agent_message", reason)
-	return string(o.Bytes())
-}
-
-// Cursor may take silence for a failure, so the reply is always an object.
-func cursorReply(e *dialect.Event, c *call, a answer) Reply {
-	var o rawjson.Object
-	general := e.Name == "preToolUse" // the one event that takes a rewrite, and that lets an ask through
-	switch kind := hooks.Kind(e.Kind); {
-	case kind == hooks.KindPreTool && a.Args != nil && !general:
-		return denyWith(cursorDeny, "a hook rewrote the arguments, and Cursor cannot take that on "+e.Name)
-	case kind == hooks.KindPreTool && a.Verdict == hooks.VerdictAsk && strings.HasSuffix(e.Name, "Execution"):
-		return Reply{Stdout: cursorPermission("ask", a.Reason) + "\n"}
-	case kind == hooks.KindPreTool && a.blocked():
-		return denyWith(cursorDeny, askAsDeny("Cursor", a))
-	case kind == hooks.KindPreTool:
-		if a.Verdict == hooks.VerdictAllow {
-			o.String("permission", "allow")
-		}
-		if a.Args != nil {
-			o.Raw("updated_input", string(a.Args))
-		}
-	case kind == hooks.KindPostTool && (a.blocked() || a.Result != nil):
-		if e.Name == "postToolUse" && strings.HasPrefix(c.tool.Name, "MCP:") {
-			o.Raw("updated_mcp_tool_output", cmp.Or(string(a.Result), rawjson.Quote(a.Reason)))
-		} else {
-			a.Feedback = cannotHide("Cursor", a)
-		}
-	case kind == hooks.KindUserPrompt:
-		if o.Raw("continue", strconv.FormatBool(!a.blocked())); a.blocked() {
-			o.String("user_message", askAsDeny("Cursor", a))
-		}
-	case kind == hooks.KindCompact && a.blocked():
-		o.String("user_message", a.Reason+" (Cursor compacts all the same)")
-	case a.blocked():
-		o.String("followup_message", a.Reason)
-	}
-	if a.Feedback != nil {
-		o.String("additional_context", lines(a.Feedback))
-	}
-	return Reply{Stdout: string(o.Bytes()) + "\n"}
 }

@@ -15,8 +15,7 @@ import (
 	"github.com/hooks/hooks/internal/testenv"
 )
 
-// Cursor and VS Code cannot be run in a test. Their payloads and replies here
-// follow their documentation.
+// The payloads and replies here follow the documentation of Cursor and VS Code.
 func TestRepliesToCursorAndVSCode(t *testing.T) {
 	t.Parallel()
 	const (

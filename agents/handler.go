@@ -38,7 +38,7 @@ func (in *installation) group(e *dialect.Event) string {
 	h.String("type", "command")
 	h.String("command", cmd.String())
 	h.Raw("timeout", in.timeoutFor(in.deadline(e, cmd)))
-	if key, value := in.p.failClosed[0], in.p.failClosed[1]; key != "" && cmd.fallback != "" {
+	if key, value := in.p.failClosed[0], in.p.failClosed[1]; key != "" && cmd.fallback.isSet() {
 		h.Raw(key, value) // which covers a timeout too
 	}
 	if in.p.flat {
@@ -56,7 +56,7 @@ func (in *installation) current(cmd responder, e *dialect.Event) responder {
 	if cmd.File == "" || in.Portable {
 		cmd.File, cmd.Portable = in.file, in.Portable
 	}
-	cmd.binary, cmd.FailOpen, cmd.fallback = in.Binary, cmd.FailOpen || in.FailOpen, ""
+	cmd.binary, cmd.FailOpen, cmd.fallback = in.Binary, cmd.FailOpen || in.FailOpen, fallback{}
 	cmd.Discover = cmd.Discover || in.Discover
 	if hooks.Kind(e.Kind) == hooks.KindPreTool && !cmd.FailOpen {
 		cmd.fallback = in.p.fallback(cmd.binary)
@@ -82,13 +82,13 @@ func (in *installation) update(h handler) {
 		cmd.Deadline = timeout * 6 / 10
 	}
 	noShell := h.Get("args").IsArray()
-	if key := in.p.failClosed[0]; key != "" && cmd.fallback != "" && h.Get(key) == nil {
+	if key := in.p.failClosed[0]; key != "" && cmd.fallback.isSet() && h.Get(key) == nil {
 		h.Set(key, in.p.failClosed[1])
 	} else if key != "" && cmd.FailOpen && !was.FailOpen && h.Get(key) != nil {
 		h.Get(key).Remove()
 	}
 	if noShell {
-		cmd.fallback = ""
+		cmd.fallback = fallback{}
 	}
 	switch {
 	case cmd == was:

@@ -160,3 +160,53 @@ func TestStatusNamesAnInvalidValue(t *testing.T) {
 		}
 	}
 }
+
+func TestAHandlerGetsAPayloadThatCursorAppends(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "sh")
+	program := write(t, filepath.Join(t.TempDir(), "it's hooks"), "#!/bin/sh\ncat\n")
+	require.NoError(t, os.Chmod(program, 0o700))
+	for _, agent := range []agents.Agent{agents.Cursor, agents.Claude} {
+		file := install(t, policy(t), agents.InstallOptions{Agent: agent, Project: t.TempDir(), Binary: program}).File
+		out, err := exec.Command("sh", "-c", gateCommand(t, agent, file)+" <<'END'\npayload\nEND").Output()
+		require.NoError(t, err)
+		assert.Equal(t, "payload\n", string(out), agent)
+	}
+}
+
+func TestHandlersThatEndInTheirFallbackAreKnownAndRepaired(t *testing.T) {
+	t.Parallel()
+	for agent, advice := range map[agents.Agent]string{agents.Cursor: "here-document", agents.Claude: "a skill"} {
+		r, opts := policy(t), agents.InstallOptions{Agent: agent, Project: t.TempDir()}
+		file := install(t, r, opts).File
+		current := gateCommand(t, agent, file)
+
+		events := object{}
+		for _, event := range []string{beforeTool(agent), afterTool(agent), afterTool(agent) + "Failure"} {
+			line := "HOOKS_RECORD=dir " + shell.Join([]string{os.Args[0], "respond", "--agent", string(agent), "--file", r.Path(), event})
+			if event == beforeTool(agent) {
+				line += " && exit 0; command -v " + shell.Quote(os.Args[0]) + " >/dev/null || echo 'it is missing' >&2; exit 2"
+			}
+			handler := object{"type": "command", "command": line, "timeout": 30}
+			if agent == agents.Claude {
+				handler = object{"matcher": "*", "hooks": []object{handler}}
+			}
+			events[event] = []object{handler}
+		}
+		old := toJSON(object{"hooks": events})
+
+		write(t, file, old)
+		assert.Contains(t, wantState(t, r, opts, agents.StateInstalled).Advice, advice)
+		install(t, r, opts)
+		assert.Equal(t, "HOOKS_RECORD=dir "+current, gateCommand(t, agent, file))
+		assert.Empty(t, wantState(t, r, opts, agents.StateInstalled).Advice)
+		assert.False(t, install(t, r, opts).Changed())
+
+		for _, content := range []string{read(t, file), old} {
+			write(t, file, content)
+			_, err := agents.Uninstall(r.Path(), opts)
+			require.NoError(t, err)
+			assert.NoFileExists(t, file)
+		}
+	}
+}

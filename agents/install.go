@@ -129,6 +129,9 @@ func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 			needed = append(needed, e)
 		}
 	}
+	if in.p.skillGate != nil {
+		needed = append(needed, in.p.skillGate)
+	}
 	if in.p.batch != nil && has(hooks.KindPostTool, func(h hooks.Info) bool { return !h.Async }) {
 		needed = append(needed, in.p.batch)
 	}

@@ -65,13 +65,13 @@ func TestInstallWritesEachAgentsHandlers(t *testing.T) {
 			events = append(events, n.Key)
 		}
 		assert.Equal(t, [...]string{
-			"PreToolUse PostToolUse PostToolUseFailure Stop", "PreToolUse PostToolUse Stop",
+			"PreToolUse PostToolUse PostToolUseFailure Stop PreSkillShellCommand", "PreToolUse PostToolUse Stop",
 			"PreToolUse PostToolUse Stop", "BeforeTool AfterTool AfterAgent",
 		}[i], strings.Join(events, " "))
 		group := doc.Root.Get("hooks").Items[0].Items[0]
 		assert.Equal(t, `"*"`, group.Get("matcher").JSON())
 		assert.Equal(t, [...]string{"30", "30000", "30", "30000"}[i], group.Get("hooks").Items[0].Get("timeout").JSON())
-		assert.Contains(t, group.JSON(), strings.TrimSuffix(toJSON("'"+binary+"' respond --agent "+string(agent)+" --file '"), `"`))
+		assert.Contains(t, group.JSON(), strings.Trim(toJSON("'"+binary+"' respond --agent "+string(agent)+" --file '"), `"`))
 
 		done, err := agents.Import(hookstest.NewRegistry(t), agents.ImportOptions{File: edit.File})
 		require.NoError(t, err)

@@ -20,35 +20,12 @@ type responder struct {
 	variables string // as typed before the program, such as "HOOKS_RECORD=dir "
 	binary    string
 	respondline.Line
-	fallback string // the shell text after the arguments, if any
+	fallback fallback
 }
 
 func (cmd responder) String() string {
-	return cmd.variables + shell.Join(append([]string{cmd.binary}, cmd.Words()...)) + cmd.fallback
-}
-
-const fallbackStart, fallbackEnd = " && exit 0; command -v ", "; exit 2"
-
-// fallback returns the shell text that turns any failure of the program into
-// exit 2, the one deny that all agents obey. They take a missing program for
-// no objection. It has no braces and no $?, since an agent may use the user's
-// shell, and that may be fish.
-func (p *profile) fallback(binary string) string {
-	advice := "the hooks program is missing, so no tool can run: restore it, then run hooks install --agent " + string(p.agent)
-	say := shell.Quote(advice) + " >&2"
-	if p.deny != nil {
-		say = shell.Quote(p.deny(advice))
-	}
-	return fallbackStart + shell.Quote(binary) + " >/dev/null || echo " + say + fallbackEnd
-}
-
-// cutFallback knows ours, and the short one that a person would write.
-func cutFallback(command string) (rest, fallback string) {
-	if i := strings.Index(command, fallbackStart); i >= 0 && strings.HasSuffix(command, fallbackEnd) {
-		return command[:i], command[i:]
-	}
-	rest = strings.TrimSuffix(command, " || exit 2")
-	return rest, command[len(rest):]
+	words := shell.Join(append([]string{cmd.binary}, cmd.Words()...))
+	return cmd.variables + cmd.fallback.before + words + cmd.fallback.after
 }
 
 // assignments returns the NAME=value words with which a shell command starts.
@@ -93,7 +70,8 @@ func (h handler) loops() bool {
 		return true
 	}
 	command, _ := h.Get(h.commandKey()).Text()
-	if command, _ = cutFallback(command); !strings.Contains(command, "respond") {
+	command, _ = cutFallback(command[len(assignments(command)):])
+	if !strings.Contains(command, "respond") {
 		return false
 	}
 	var script shell.Listing

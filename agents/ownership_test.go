@@ -16,8 +16,8 @@ func TestAHandlerThatCannotDecideIsNotInstalled(t *testing.T) {
 	t.Parallel()
 	for name, edit := range map[string][2]string{
 		"async":         {`"timeout"`, `"asyncRewake": true, "timeout"`},
-		"help":          {` PreToolUse `, ` --help `},
-		"another event": {` PreToolUse `, ` PostToolUse `},
+		"help":          {` PreToolUse"`, ` --help"`},
+		"another event": {` PreToolUse"`, ` PostToolUse"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, opts := policy(t), agents.InstallOptions{Agent: agents.Claude, Project: t.TempDir()}

@@ -41,8 +41,10 @@ type profile struct {
 	variables       []string          // prefixes of its own environment variables
 	projectVariable string            // names the directory in which it was started
 	hosts           bool              // Copilot and Cursor run its handlers too
+	hereDocument    bool              // Cursor runs its handlers, and may append the payload to the command
 	repeatsFailure  bool              // a failure is reported as the tool's end, and then again
 	batch           *dialect.Event    // the last moment to stop before the model is sent a failure
+	skillGate       *dialect.Event    // comes in place of the usual gate before a command in a skill's text
 	moves           map[string]string // tools after which it reads another directory's settings, and the key of that
 	aliases         map[string]string // its tools that hooks for another are to see too, and that other
 	searches        bool              // a tool looks for a missing file in directories that hooks are not told of
@@ -59,7 +61,13 @@ type profile struct {
 // repeats reports whether e only says again what another event has said.
 func (p *profile) repeats(e *dialect.Event) bool { return p.repeatsFailure && e.On == "failure" }
 
-var claudeBatch = dialect.Event{Name: "PostToolBatch"}
+// guardsOnly reports whether e is for a [Responder] alone: no imported hook stands for it.
+func (p *profile) guardsOnly(e *dialect.Event) bool { return e == p.batch || e == p.skillGate }
+
+var (
+	claudeBatch     = dialect.Event{Name: "PostToolBatch"}
+	claudeSkillGate = dialect.Event{Name: "PreSkillShellCommand", Kind: string(hooks.KindPreTool), Subject: dialect.ToolName}
+)
 
 func profiles() []profile {
 	contexts := []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool}
@@ -75,7 +83,8 @@ func profiles() []profile {
 		failClosed:  [2]string{"onFailure", `"block"`},
 		pluginRoots: []string{"CLAUDE_PLUGIN_ROOT"}, pluginData: []string{"CLAUDE_PLUGIN_DATA"},
 		hasRules: true, switches: claudeSwitches, strictJSON: true, validate: validateClaude,
-		variables: []string{"CLAUDE"}, projectVariable: "CLAUDE_PROJECT_DIR", hosts: true, batch: &claudeBatch,
+		variables: []string{"CLAUDE"}, projectVariable: "CLAUDE_PROJECT_DIR", hosts: true, hereDocument: true,
+		batch: &claudeBatch, skillGate: &claudeSkillGate,
 		aliases: map[string]string{"Monitor": "shell"},
 		context: contexts, reply: claudeReply, prompts: claudePrompts,
 	}, {
@@ -123,9 +132,9 @@ func profiles() []profile {
 		agent: Cursor, title: "Cursor",
 		dir: ".cursor", file: "hooks.json",
 		flat: true, types: []string{"command", "prompt"}, keys: []string{"matcher", "failClosed", "prompt", "model"},
-		failClosed: [2]string{"failClosed", "true"}, runsBesideUserFile: true,
+		failClosed: [2]string{"failClosed", "true"}, runsBesideUserFile: true, hereDocument: true,
 		switches:  noSwitches,
 		variables: []string{"CURSOR_PROJECT_DIR", "CURSOR_VERSION"}, projectVariable: "CURSOR_PROJECT_DIR",
-		context: []hooks.Kind{hooks.KindPostTool, hooks.KindSessionStart}, halts: nowhere, reply: cursorReply, deny: cursorDeny,
+		context: []hooks.Kind{hooks.KindPostTool, hooks.KindSessionStart}, halts: nowhere, reply: cursorReply,
 	}}
 }

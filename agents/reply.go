@@ -132,6 +132,8 @@ func (o *output) reply(e *dialect.Event, a answer) Reply {
 func claudeReply(e *dialect.Event, c *call, a answer) Reply {
 	var o output
 	switch kind := hooks.Kind(e.Kind); {
+	case e == &claudeSkillGate && !a.Halt:
+		return skillReply(a)
 	case kind == hooks.KindPermissionRequest:
 		o.permission(a, a.Halt)
 	case kind == hooks.KindPostTool && e.On == "failure":
@@ -166,6 +168,17 @@ func claudeReply(e *dialect.Event, c *call, a answer) Reply {
 		return cannotAsk("Claude Code", a)
 	}
 	return o.reply(e, a)
+}
+
+// skillReply answers for a command in a skill's text, which can only be let run or refused.
+func skillReply(a answer) Reply {
+	switch {
+	case a.blocked():
+		return cannotAsk("Claude Code", a)
+	case a.Args != nil:
+		return refuse("a hook rewrote the command, and Claude Code cannot take that for a skill: run it with the Bash tool")
+	}
+	return Reply{}
 }
 
 func stoppedToHide(tool string) string {

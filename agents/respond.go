@@ -204,7 +204,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		defer func() { err = cmp.Or(err, r.Shutdown(runlog.Hurry(ctx))) }()
 	}
 	x.update(func(p *progress) { p.registry, p.call = r.Registry, c })
-	if p.prompts != nil && c.kind == hooks.KindPreTool {
+	if p.prompts != nil && c.kind == hooks.KindPreTool && e != p.skillGate {
 		ctx = approval.CallerPrompts(ctx, func() bool { return p.prompts(req.Env) })
 	}
 

@@ -202,7 +202,7 @@ func read[T any](l *layer, n *jsonfile.Node) (v T) {
 func (p *profile) digest(l *layer) string {
 	var parts []string
 	for _, h := range l.handlers {
-		if !h.loops() && h.event != p.batch {
+		if !h.loops() && !p.guardsOnly(h.event) {
 			parts = append(parts, h.event.Name, h.group.Get("matcher").JSON(), h.group.Get("sequential").JSON(), h.JSON())
 		}
 	}

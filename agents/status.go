@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -62,7 +63,7 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 	}
 
 	var gaps []string
-	doubled, outdated := false, false
+	doubled, outdated := false, ""
 	for i, h := range own {
 		cmd, _ := h.respondLine()
 		if _, err := exec.LookPath(cmd.binary); err != nil && cmd.Portable {
@@ -74,13 +75,15 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 			gaps = append(gaps, h.event.Name+" times out before its deadline")
 		}
 		doubled = doubled || slices.ContainsFunc(own[:i], func(other handler) bool { return other.event == h.event })
-		outdated = outdated || cmd.fallback == "" && !h.Get("args").IsArray() && in.current(cmd, h.event).fallback != ""
+		outdated = cmp.Or(outdated, in.weakness(h, cmd))
 	}
 	for _, e := range in.events(r) {
 		switch {
 		case slices.ContainsFunc(own, func(h handler) bool { return h.covers(e) }):
 		case e == in.p.batch:
-			outdated = true
+			outdated = cmp.Or(outdated, canBeStricter)
+		case e == in.p.skillGate:
+			outdated = "the commands that a skill runs as it loads are not guarded"
 		default:
 			gaps = append(gaps, e.Name+" is not covered")
 		}
@@ -96,10 +99,24 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 		return StateUntrusted, advice
 	case in.invalid() != "":
 		return StateInstalled, in.invalid()
-	case outdated:
-		return StateInstalled, "the handlers can be made stricter: " + install
+	case outdated != "":
+		return StateInstalled, outdated + ": " + install
 	}
 	return StateInstalled, ""
+}
+
+const canBeStricter = "the handlers can be made stricter"
+
+// weakness returns what is wrong with the fallback of a handler of ours, or "".
+func (in *installation) weakness(h handler, cmd responder) string {
+	switch want := in.current(cmd, h.event).fallback; {
+	case !want.isSet() || h.Get("args").IsArray():
+	case !cmd.fallback.isSet():
+		return canBeStricter
+	case want.before != "" && cmd.fallback.after != "":
+		return "every call is denied where Cursor sends it as a here-document"
+	}
+	return ""
 }
 
 // leftToDo returns what keeps handlers that were just installed from working.

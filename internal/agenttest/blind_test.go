@@ -53,6 +53,12 @@ var blindSpots = map[string]blindSpot{
 		s.Guard(masking)
 		assert.Contains(t, s.Run(until(secret, s.Shell("sleep 0.2"), monitor("cat notes.txt"))...).Sent, secret)
 	}},
+	"What a skill's commands print": {[]agents.Agent{agents.Claude}, func(t *testing.T, s *sandbox) {
+		skill(s, "cat notes.txt")
+		s.Guard(masking)
+		s.Prompt = "/look"
+		assert.Contains(t, s.Run().Sent, secret)
+	}},
 	"`write_stdin`": {[]agents.Agent{agents.Codex}, func(t *testing.T, s *sandbox) {
 		s.Guard(scripts(args{"kind": "pre_tool", "command": "cat >>seen"}))
 		s.Run(call{Tool: "exec_command", Args: args{"cmd": "head -n 1 >typed", "tty": true, "yield_time_ms": 250}}, typing("unjudged\n", 60000))

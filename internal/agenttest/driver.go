@@ -46,6 +46,9 @@ func Version(agent agents.Agent) string {
 }
 
 func driverOf(agent agents.Agent) *driver {
+	if agent == cursorEngine.agent {
+		return &cursorEngine
+	}
 	for i := range drivers {
 		if drivers[i].agent == agent {
 			return &drivers[i]

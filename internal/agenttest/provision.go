@@ -32,7 +32,7 @@ func provision(bin string) error {
 	if err := os.Symlink(node, filepath.Join(bin, "node")); err != nil {
 		return err
 	}
-	for _, d := range drivers {
+	for _, d := range append([]driver{cursorEngine}, drivers...) {
 		if err := d.install(filepath.Dir(node)); err != nil {
 			return fmt.Errorf("installing %s: %w", d.pkg, err)
 		}

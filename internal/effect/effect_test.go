@@ -177,6 +177,8 @@ func TestTools(t *testing.T) {
 		{"replace", `{"file_path":"a"}`, "write a, write …/a"},
 		{"read_many_files", `{"include":["a","*.{c,h}"]}`, "read a/, read *.c/, read *.h/"},
 		{"Grep", `{"pattern":"x","path":"a","glob":"*.pem"}`, "read a/, read a/*.pem/"},
+		{"Grep", `{"pattern":"x","file_path":"a"}`, "read a/"},
+		{"FetchMcpResource", `{"uri":"x","download_path":"a"}`, "write a"},
 		{"NotebookEdit", `{"notebook_path":"a"}`, "write a"},
 		{"ApplyPatch", `{"input":"*** Delete File: a\n*** Update File: b\n*** Move to: c"}`, "delete a, write b, write c"},
 		{"memory", `{"command":"rename","old_path":"a","new_path":"b"}`, "write a/, write b"},

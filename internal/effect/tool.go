@@ -44,7 +44,7 @@ var tools = [...]tool{
 	{names: "read readfile readfilegemini viewfile", like: "read", keys: "file_path=read path=read filepath=read absolute_path=read", respells: true},
 	{names: "view viewimage readlsp lsp readartifactfile artifact senduserfile notebookread readtextfile", like: "read", keys: "file_path=read path=read filepath=read notebook_path=read files=read"},
 	{names: "readmanyfiles readmultiplefiles", like: "read", keys: "include=glob paths=glob", respells: true},
-	{names: "grep grepfiles grepsearch searchfilecontent", like: "read", keys: "path=search paths=search dir_path=search glob=glob include=glob include_pattern=glob", respells: true},
+	{names: "grep grepfiles grepsearch searchfilecontent", like: "read", keys: "path=search paths=search dir_path=search file_path=search glob=glob include=glob include_pattern=glob", respells: true},
 	{names: "glob globgemini ls listdir listdirectory", like: "read", keys: "path=read dir_path=read", respells: true},
 
 	{names: "write writefile writefilegemini writetofile createfile", like: "write", keys: "file_path=write path=write filepath=write", respells: true},
@@ -59,6 +59,7 @@ var tools = [...]tool{
 	{names: "movefile", like: "write", keys: "source=move destination=write"},
 	{names: "createdirectory makedirectory mkdir appendfile appendtofile editblock", keys: "file_path=write path=write dirpath=write"},
 	{names: "deletedirectory removedirectory removefile", keys: "file_path=delete path=delete"},
+	{names: "fetchmcpresource", keys: "download_path=write"},
 	{names: "copyfile", keys: "source=read destination=write"},
 
 	{names: "webfetch fetchwebpage fetch", like: "webfetch", keys: "url=url urls=url prompt=urls"},

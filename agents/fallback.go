@@ -1,0 +1,45 @@
+package agents
+
+import (
+	"strings"
+
+	"github.com/hooks/hooks/internal/shell"
+)
+
+// A fallback is the shell text around a handler's program and arguments that
+// turns any failure into exit 2, the one deny that all agents obey. They take a
+// missing program for no objection. It has no braces and no $?, since an agent
+// may use the user's shell, and that may be fish.
+type fallback struct{ before, after string }
+
+func (f fallback) isSet() bool { return f != fallback{} }
+
+const (
+	fallbackStart, fallbackEnd = " && exit 0; command -v ", "; exit 2"
+	wrapperStart, wrapperEnd   = `sh -c '"$0" "$@"` + fallbackStart, fallbackEnd + "' "
+)
+
+func (p *profile) fallback(binary string) fallback {
+	advice := "the hooks program is missing, so no tool can run: restore it, then run hooks install --agent " + string(p.agent)
+	if p.hereDocument {
+		// Only a single command gets all of it. The others cannot have this form: Gemini CLI expands $0.
+		return fallback{before: wrapperStart + `"$0" >/dev/null || echo "` + advice + `" >&2` + wrapperEnd}
+	}
+	say := shell.Quote(advice) + " >&2"
+	if p.deny != nil {
+		say = shell.Quote(p.deny(advice))
+	}
+	return fallback{after: fallbackStart + shell.Quote(binary) + " >/dev/null || echo " + say + fallbackEnd}
+}
+
+// cutFallback knows both of ours, and the short one that a person would write.
+func cutFallback(command string) (rest string, f fallback) {
+	if _, rest, ok := strings.Cut(command, wrapperEnd); ok && strings.HasPrefix(command, wrapperStart) {
+		return rest, fallback{before: strings.TrimSuffix(command, rest)}
+	}
+	if i := strings.Index(command, fallbackStart); i >= 0 && strings.HasSuffix(command, fallbackEnd) {
+		return command[:i], fallback{after: command[i:]}
+	}
+	rest = strings.TrimSuffix(command, " || exit 2")
+	return rest, fallback{after: command[len(rest):]}
+}

@@ -541,7 +541,7 @@ func (r *Registry) views() []view {
 }
 
 func newView(tools dialect.Tools, redactor *redact.Redactor) view {
-	return view{tools: tools, redactor: redactor, concealer: redactor}
+	return view{tools: tools, redactor: redactor, concealer: sensitive.Masking(redactor)}
 }
 
 // RedactResults returns a post_tool hook that masks secrets in a tool's result

@@ -1,6 +1,9 @@
 package hooks
 
 import (
+	"slices"
+
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/redact"
 )
 
@@ -12,7 +15,14 @@ func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) 
 // arguments. It also knows their secrets by value, since a reason, an effect or an
 // error can repeat one without the name or the flag that gave it away.
 func (v *view) masker(args ...string) *redact.Redactor {
-	return v.concealer
+	var secrets []string
+	for i, document := range args {
+		// No hook is shown a document past the limit, so nothing is derived from it.
+		if len(document) <= rawjson.MaxSize && !slices.Contains(args[:i], document) {
+			secrets = append(secrets, v.concealer.Secrets(document)...)
+		}
+	}
+	return v.concealer.With(secrets...)
 }
 
 // lazyMask is [view.masker] for a caller that seldom has any text to mask.

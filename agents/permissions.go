@@ -14,7 +14,6 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/rule"
 )
 
 // rules turns the layers' permissions into rules, or says that it left them.
@@ -49,11 +48,7 @@ func (im *importer) rules(layers []*layer) (all []hooks.Rule, err error) {
 func (im *importer) ruleList(l *layer, list *jsonfile.Node, action hooks.Verdict) (rules []hooks.Rule, err error) {
 	for _, n := range list.Items {
 		text := strings.TrimSpace(read[string](l, n))
-		r, problem := im.rule(l, text, action)
-		if problem == nil {
-			spec := rule.Spec{Action: rule.Decision(action - hooks.VerdictPass), If: r.If, Or: r.Or, Where: r.Where}
-			_, problem = rule.NewPolicy(rule.Config{Rules: []rule.Spec{spec}})
-		}
+		r, problem := im.checkedRule(l, n, text, action)
 		r.ID, r.Action = rulePrefix(l.path)+digest.Of(action.String(), text)[:6], action
 		r.Reason = fmt.Sprintf("Imported from %s in %s.", text, list.Path())
 		switch {
@@ -130,7 +125,11 @@ func (im *importer) rule(l *layer, text string, action hooks.Verdict) (hooks.Rul
 // paths returns the patterns that stand for one of Claude's.
 func (im *importer) paths(l *layer, pattern string, approves bool) []string {
 	below := func(dir, rest string) string {
-		return strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(filepath.ToSlash(dir)) + "/" + rest
+		escape := strings.NewReplacer(
+			"*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, // of a glob
+			",", `\,`, ";", `\;`, "|", `\|`, " .", ` \.`, " ~", ` \~`, // of a list
+		)
+		return escape.Replace(filepath.ToSlash(dir)) + "/" + rest
 	}
 	dir, isTree := strings.CutSuffix(pattern, "/**")
 	switch {

@@ -3,6 +3,7 @@ package agents_test
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -139,4 +140,63 @@ func TestAnIfNamesAServerOrASubagent(t *testing.T) {
 	hookstest.Call(t, r, "mcp__billings__charge", "{}").WantVerdict(pass)
 	hookstest.Call(t, r, "Agent", `{"subagent_type":"Explore"}`).WantVerdict(deny)
 	hookstest.Call(t, r, "Agent", `{"subagent_type":"Plan"}`).WantVerdict(pass)
+}
+
+func TestAStraySpaceInARuleLocksNobodyOut(t *testing.T) {
+	t.Parallel()
+	for rule, hit := range map[string]string{
+		"Read( ** /*vault*)": "a/my-vault.txt", "Edit(** /*.lock)": "a/b.lock",
+		"Read(~/ .ssh)": "~/.ssh/id", "Read(./ *.pem)": "a.pem",
+	} {
+		r, project := hookstest.NewRegistry(t), t.TempDir()
+		content := toJSON(object{"permissions": object{"deny": []string{rule}}})
+		file := write(t, filepath.Join(project, ".claude", "settings.json"), content)
+		for _, dryRun := range []bool{true, false} {
+			done, err := agents.Import(r, agents.ImportOptions{File: file, Permissions: true, DryRun: dryRun})
+			require.NoError(t, err)
+			assert.Contains(t, strings.Join(done.Notices, "\n"), "is read without its spaces", rule)
+		}
+		assert.Empty(t, r.Check(), rule)
+		for path, want := range map[string]hooks.Verdict{hit: deny, "main.go": pass, "~/notes": pass} {
+			got := callIn(t, r, project, "Edit", toJSON(object{"file_path": path}))
+			assert.Equal(t, want, got.Verdict(), "%s on %s", rule, path)
+		}
+	}
+}
+
+func TestARuleThatWouldStopEveryCallByMistakeIsNotImported(t *testing.T) {
+	t.Parallel()
+	for _, rule := range []string{"Read(**/*,v)", "Read(* *)", "Edit(*|*)", "Bash(*; rm *)"} {
+		for _, list := range []string{"deny", "ask"} {
+			_, err := importRules(t, hookstest.NewRegistry(t), t.TempDir(), object{list: []string{rule}})
+			assert.ErrorContains(t, err, "would stop ordinary calls", rule)
+		}
+	}
+}
+
+func TestAnImportWarnsOfAMistypedRule(t *testing.T) {
+	t.Parallel()
+	r, project := hookstest.NewRegistry(t), t.TempDir()
+	done, err := importRules(t, r, project, object{"deny": []string{"Read(.env *.pem)", "Read(my notes/*)", "Edit(**)"}})
+	require.NoError(t, err)
+	require.Len(t, done.Notices, 1)
+	assert.Contains(t, done.Notices[0], "permissions.deny[0]")
+	assert.Contains(t, done.Notices[0], "holds several paths")
+	for _, path := range []string{".env", "a.pem", "my notes/a"} {
+		callIn(t, r, project, "Read", toJSON(object{"file_path": path})).WantVerdict(deny)
+	}
+}
+
+func TestAProjectsNameIsNoListOfPaths(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"app, old", "app;old", "app .old"} {
+		r, parent := hookstest.NewRegistry(t), t.TempDir()
+		project := filepath.Join(parent, name)
+		done, err := importRules(t, r, project, object{"deny": []string{"Read(/private/**)"}})
+		require.NoError(t, err)
+		assert.Empty(t, done.Notices, name)
+		for path, want := range map[string]hooks.Verdict{name + "/private/a": deny, "app/a": pass} {
+			assert.Equal(t, want, callIn(t, r, parent, "Read", toJSON(object{"file_path": path})).Verdict(), path)
+		}
+	}
 }

@@ -53,7 +53,7 @@ func (a Agent) profile() (*profile, error) {
 func agentOf(path string) (Agent, error) {
 	for dir := range upFrom(filepath.Dir(path)) {
 		for _, p := range profiles() {
-			if _, ok := cutDir(dir, p.dir); ok || filepath.Base(dir) == "."+string(p.agent) {
+			if _, ok := p.cutSettingsDir(dir); ok || filepath.Base(dir) == "."+string(p.agent) {
 				return p.agent, nil
 			}
 		}
@@ -108,10 +108,18 @@ func (p *profile) projectFile(project string) string { return filepath.Join(proj
 // projectOf returns the project whose settings the file is among, or "".
 func (p *profile) projectOf(path string) string {
 	user, _ := p.userFile()
-	if project, ok := cutDir(filepath.Dir(path), p.dir); ok && filepath.Dir(path) != filepath.Dir(user) {
+	if project, ok := p.cutSettingsDir(filepath.Dir(path)); ok && filepath.Dir(path) != filepath.Dir(user) {
 		return project
 	}
 	return ""
+}
+
+// cutSettingsDir returns the project, if dir is one that holds the agent's settings for it.
+func (p *profile) cutSettingsDir(dir string) (project string, ok bool) {
+	if project, ok = cutDir(dir, p.dir); ok || p.inlineDir == "" {
+		return project, ok
+	}
+	return cutDir(dir, p.inlineDir)
 }
 
 // layers returns the agent's settings files for a project, from the user's to
@@ -137,6 +145,12 @@ func (p *profile) layers(project string) []string {
 	if user, err := p.userFile(); err == nil {
 		add(user, p.config)
 	}
+	if home, err := p.home(); err == nil && p.inlineDir != "" {
+		files = append(files, filepath.Join(home, "settings.json"))
+	}
 	add(p.projectFile(project), p.config, p.local)
+	if p.inlineDir != "" {
+		files = append(files, p.inlineFiles(project)...)
+	}
 	return files
 }

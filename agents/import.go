@@ -61,7 +61,8 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 	fromSource := func(h hooks.Hook) bool {
 		return h.Origin != nil && slices.ContainsFunc(paths, func(path string) bool {
 			// Where every file of a directory is read, one may have been deleted.
-			return path == h.Origin.File || opts.File == "" && im.p.readsAll && filepath.Dir(path) == filepath.Dir(h.Origin.File)
+			wholeDir := opts.File == "" && im.p.readsAll && filepath.Base(path) == im.p.file
+			return path == h.Origin.File || wholeDir && filepath.Dir(path) == filepath.Dir(h.Origin.File)
 		})
 	}
 	var old []hooks.Hook
@@ -85,7 +86,10 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 		}
 		layers = append(layers, l)
 	}
-	if done.Files == nil && old == nil {
+	if im.p.skipped != nil && opts.File == "" {
+		done.Notices = im.p.skipped(im.p)
+	}
+	if done.Files == nil && old == nil && done.Notices == nil {
 		return Imported{}, fmt.Errorf("%s has no settings here: none of %q exists", im.p.title, paths)
 	}
 

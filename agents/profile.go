@@ -17,6 +17,7 @@ type profile struct {
 	file, local  string // in dir; local is the project's private layer
 	config       string // a file of TOML beside file, with more hooks
 	readsAll     bool   // every other JSON file beside file has hooks too
+	inlineDir    string // in a project; its settings, and those in the user's directory, have hooks too
 	localFirst   bool   // its layers run from the most local to the user's
 
 	// What they hold.
@@ -27,9 +28,10 @@ type profile struct {
 	failClosed         [2]string // the key and the JSON by which a handler's failure blocks
 	pluginRoots        []string  // variables that name a plugin's directory
 	pluginData         []string
-	pasted             []string // variables that it pastes into a command, whatever the quotes
-	runsBesideUserFile bool     // the user's hooks run there, not in the project
-	hasRules           bool     // its "permissions" can be imported
+	pasted             []string                  // variables that it pastes into a command, whatever the quotes
+	runsBesideUserFile bool                      // the user's hooks run there, not in the project
+	hasRules           bool                      // its "permissions" can be imported
+	skipped            func(p *profile) []string // notices of hooks in files that an import does not read
 	switches           func(layers []*layer) switches
 
 	// When it passes over them.
@@ -119,6 +121,7 @@ func profiles() []profile {
 	}, {
 		agent: Copilot, title: "Copilot",
 		homeVariable: "COPILOT_HOME", userSubdir: "hooks", dir: ".github/hooks", file: "hooks.json", readsAll: true,
+		inlineDir: ".github/copilot", skipped: copilotSkipped,
 		flat: true, types: []string{"command"}, otherTypes: []string{"http", "prompt"},
 		keys:     []string{"matcher", "bash", "powershell", "linux", "osx", "windows", "exec", "args", "timeoutSec", "cwd", "env", "comment"},
 		switches: copilotSwitches, strictJSON: true, untrusted: copilotUntrusted,

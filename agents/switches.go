@@ -2,7 +2,6 @@ package agents
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,8 +105,10 @@ func copilotSwitches(layers []*layer) (sw switches) {
 	sw.offFor = map[*jsonfile.Node]string{}
 	for _, l := range layers {
 		if project := l.p.projectOf(l.path); project != "" {
-			settings := l.p.loadOrEmpty(filepath.Join(project, ".github", "copilot", "settings.json"))
-			sw.flag(settings, settings.doc.Root.Get(key), true)
+			for _, path := range l.p.inlineFiles(project) {
+				settings := l.p.loadOrEmpty(path)
+				sw.flag(settings, settings.doc.Root.Get(key), true)
+			}
 		}
 		var own switches
 		own.flag(l, l.doc.Root.Get(key), true)

@@ -106,3 +106,25 @@ func TestGeminiAsksOnlyWhereItCan(t *testing.T) {
 		assert.False(t, s.Exists("marker"))
 	}, agents.Gemini)
 }
+
+func TestAnImportRunsTheHooksThatCopilotDoes(t *testing.T) {
+	agenttest.Each(t, func(t *testing.T, s *sandbox) {
+		s.Trust()
+		for _, file := range []string{
+			"~/.copilot/hooks/a.json", "~/.copilot/settings.json",
+			".github/hooks/a.json", ".github/copilot/settings.json", ".github/copilot/settings.local.json",
+		} {
+			handler := args{"type": "command", "bash": "echo '" + file + "' >>seen"}
+			s.Write(file, toJSON(args{"version": 1, "hooks": args{"preToolUse": []args{handler}}}))
+		}
+		s.Run(s.Shell("true"))
+		byCopilot := s.Read("seen")
+
+		s.Write("seen", "")
+		s.Hooks("import", "--from", "copilot")
+		claude := agenttest.New(t, agents.Claude)
+		claude.Guard(s.Read("hooks.json"))
+		claude.Run(claude.Shell("true"))
+		assert.Equal(t, byCopilot, s.Read("seen"))
+	}, agents.Copilot)
+}

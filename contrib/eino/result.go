@@ -1,17 +1,18 @@
 package einohooks
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/hooks/hooks/contrib/internal/adapter"
+	"github.com/hooks/hooks/internal/text"
 )
 
 var textFormat = func() adapter.Format[string] {
@@ -24,12 +25,20 @@ var textFormat = func() adapter.Format[string] {
 // showText undoes what eino's typed tools do to a []byte: they return a string
 // as it is, and bytes as base64 in quotes. Quoted text can pass for base64 by
 // chance, but hardly for the base64 of other text.
-func showText(text string) any {
+func showText(result string) any {
 	var data []byte
-	if strings.HasPrefix(text, `"`) && json.Unmarshal([]byte(text), &data) == nil && len(data) > 0 && utf8.Valid(data) {
+	if strings.HasPrefix(result, `"`) && json.Unmarshal([]byte(result), &data) == nil && isText(data) {
 		return data
 	}
-	return text
+	return result
+}
+
+// isText allows for a few letters of an older encoding, such as Latin-1. What a
+// word or a token decodes to has many more.
+func isText(data []byte) bool {
+	decoded, _ := text.Decode(data)
+	invalid := len(decoded) - len(bytes.ToValidUTF8(decoded, nil))
+	return len(data) > 0 && invalid*8 <= len(decoded) && !text.IsBinary(data)
 }
 
 var partsFormat = adapter.Format[*schema.ToolResult]{

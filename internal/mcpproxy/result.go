@@ -10,6 +10,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/redact"
 )
 
 const (
@@ -109,6 +110,11 @@ func reconcile(before, after string) string {
 	structured := rawjson.Field(after, keyStructured)
 	if structured == "" {
 		return after
+	}
+	if isCopy := mirrorOf(before)(before) != ""; !isCopy {
+		if spread, onlyMasks := redact.Spread(before, after); onlyMasks {
+			return spread
+		}
 	}
 	switch sameContent, sameStructured := kept(before, after, keyContent), kept(before, after, keyStructured); {
 	case sameStructured && !sameContent:

@@ -14,7 +14,7 @@ type Leaf struct {
 	IsKey    bool
 	IsNumber bool
 	Under    string // for a value, the nearest key above it
-	Marked   bool   // for a value, whether any key above it was marked
+	Marker   string // for a value, the nearest marked key above it
 	Object   int    // the offset of the nearest object around it, or -1
 	List     int    // the offset of the array that it is an element of, or -1
 	Index    int    // in that array
@@ -23,15 +23,14 @@ type Leaf struct {
 // Rewrite returns the valid JSON value raw with the text of each leaf replaced
 // by what edit returns, which for a number must be a number. Every other byte
 // is kept, and if no leaf changes the result is raw itself. Keys that differed
-// still differ: see [Names]. Mark, which may be nil, picks the keys whose
-// values are [Leaf.Marked].
+// still differ: see [Names]. Mark, which may be nil, picks the keys that
+// may be a [Leaf.Marker].
 //
 // It reads raw once, however deep it nests. It fails on a malformed token,
 // but does not check the grammar.
 func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (string, error) {
 	type place struct {
-		under               string
-		marked              bool
+		under, marker       string
 		object, list, index int
 	}
 	var (
@@ -68,7 +67,7 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 		}
 		end := sc.i
 
-		leaf := Leaf{Text: Text(raw[start:end]), Under: here.under, Marked: here.marked}
+		leaf := Leaf{Text: Text(raw[start:end]), Under: here.under, Marker: here.marker}
 		leaf.Object, leaf.List, leaf.Index = here.object, here.list, here.index
 		switch {
 		case c == 't' || c == 'f' || c == 'n':
@@ -77,8 +76,10 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 			leaf.IsNumber = true
 		case sc.peek() == ':':
 			leaf = Leaf{Text: leaf.Text, IsKey: true, Object: here.object, List: -1}
-			here.under = leaf.Text
-			here.marked = parents[len(parents)-1].marked || mark != nil && mark(leaf.Text)
+			here.under, here.marker = leaf.Text, parents[len(parents)-1].marker
+			if mark != nil && mark(leaf.Text) {
+				here.marker = leaf.Text
+			}
 		}
 		edited := edit(leaf)
 		if edited == leaf.Text {

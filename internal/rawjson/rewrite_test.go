@@ -44,8 +44,8 @@ func TestRewriteTellsWhereALeafIs(t *testing.T) {
 		})
 	require.NoError(t, err)
 	assert.Equal(t, []rawjson.Leaf{
-		{Text: "1", IsNumber: true, Under: "a", Marked: true, Object: 6, List: -1},
-		{Text: "x", Under: "m", Marked: true, List: 5, Index: 1},
+		{Text: "1", IsNumber: true, Under: "a", Marker: "m", Object: 6, List: -1},
+		{Text: "x", Under: "m", Marker: "m", List: 5, Index: 1},
 		{Text: "y", Under: "b", List: -1},
 	}, values)
 }

@@ -19,6 +19,10 @@ func (sc *scanner) bareValue(k key, name, nameEnd int, bound binding, start int)
 	if value == "" || isPlaceholder(s[start:min(sc.bare.stop, start+enough)]) || isDescription(value) {
 		return
 	}
+	if stop, ok := sc.passphraseEnd(k, bound, name, start, end); ok {
+		sc.add(start, stop)
+		return
+	}
 	var secret bool
 	switch {
 	case k.strength == hinted || bound == declared:

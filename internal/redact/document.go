@@ -46,11 +46,14 @@ func (d *document) memberOf(leaf rawjson.Leaf) place {
 	if leaf.Object < 0 {
 		return d.outer
 	}
-	p := place{key: keyOf(leaf.Under), secret: leaf.Marked || d.outer.secret}
+	p := place{key: keyOf(leaf.Under), secret: d.outer.secret, owner: d.outer.owner}
+	if leaf.Marker != "" {
+		p.secret, p.owner = true, keyOf(leaf.Marker)
+	}
 	if isValueField(leaf.Under) {
 		p = p.labelled(d.label)
 	}
-	if needsRecord(p.name) {
+	if needsRecord(p.key) {
 		if d.records == nil {
 			d.records = recordsIn(d.raw)
 		}

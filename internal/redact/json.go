@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"encoding/base64"
 	"strings"
 
 	"github.com/hooks/hooks/internal/rawjson"
@@ -15,9 +14,9 @@ const maxQuoted = 8
 // in strings, and in JSON that strings hold. Every other byte is kept, and a
 // clean value is returned as it is.
 //
-// At any depth under a [SecretKey], a string becomes [Mask] and a number 0.
-// Booleans, null, times, empty strings, references such as "${TOKEN}" and what
-// only describes a secret or a package, such as a type or a version, stay.
+// Under a [SecretKey], a string becomes [Mask] and a number 0. Booleans, null,
+// times, empty strings, references such as "${TOKEN}" and members that only
+// describe the secret, such as a type, a provider or a timeout, stay.
 // So no value changes its JSON type, and the result still decodes into most
 // Go types that raw did.
 func (r *Redactor) JSON(raw string) string { return r.masker().json(raw) }
@@ -47,8 +46,8 @@ func (m *masker) jsonAt(raw string, outer place) string {
 		if leaf.IsNumber {
 			return m.number(leaf.Text, p, len(secrets) > 0)
 		}
-		leaf.Text = m.cover(leaf.Text, secrets)
-		return m.leaf(leaf, p)
+		p.inCommand = p.inCommand || leaf.List >= 0 && leaf.List == d.list
+		return m.string(m.cover(leaf.Text, secrets), p)
 	})
 	if err != nil { // a caller's mistake must not leak a secret
 		return settle(raw, func(s string) string { return m.text(s, place{}) })
@@ -58,7 +57,7 @@ func (m *masker) jsonAt(raw string, outer place) string {
 
 // number masks the JSON number s, which may be known to be a secret already.
 func (m *masker) number(s string, p place, secret bool) string {
-	secret = secret || p.holdsNumber(s) ||
+	secret = secret || !m.addedOnly && p.holdsNumber(s) ||
 		len(m.appendFound(nil, s, p)) > 0 || len(m.literals.appendSpans(nil, s, m.watch)) > 0
 	if !secret || s == "0" {
 		return s
@@ -67,26 +66,21 @@ func (m *masker) number(s string, p place, secret bool) string {
 	return "0"
 }
 
-func (m *masker) leaf(leaf rawjson.Leaf, p place) string {
-	s := leaf.Text
-	switch {
-	case m.blobs[s]:
-		b, _ := base64.StdEncoding.DecodeString(s) // findBlobs encoded it
-		plain := string(b)
-		if masked := m.string(plain, p); masked != plain {
-			return base64.StdEncoding.EncodeToString([]byte(masked))
-		}
-		return s
-	}
-	return m.string(s, p)
-}
-
 // string masks a decoded string.
 func (m *masker) string(s string, p place) string {
+	if masked, ok := m.file(s, p); ok {
+		m.watch.Stop(len(s))
+		return masked
+	}
+	return m.plain(s, p)
+}
+
+// plain masks a string that encodes nothing.
+func (m *masker) plain(s string, p place) string {
 	if m.watch.Stop(min(len(s), 4096) + 1) { // the scan counts the rest
 		return s
 	}
-	if !p.holds(s) {
+	if m.addedOnly || !p.holds(s) {
 		s = m.cover(s, m.secretsInArguments(p.program, s))
 		return settle(s, func(s string) string { return m.content(s, p) })
 	}
@@ -111,7 +105,7 @@ func (m *masker) content(s string, p place) string {
 	s = m.json(s)
 	m.quoted--
 	// A host's pattern may span a key and its value.
-	return m.cover(s, m.appendFound(m.appendMatches(nil, s), s, p))
+	return m.cover(s, m.appendFound(outsideBase64(s, m.appendMatches(nil, s)), s, p))
 }
 
 func isDocument(s string) bool {

@@ -53,7 +53,7 @@ func TestFind(t *testing.T) {
 	key := rawjson.Quote(begin + "\n" + keyLine + "\n" + end)
 	for raw, want := range map[string]redact.Kinds{
 		`{"token":"` + redact.Mask + `"}`: 0,
-		`{"token":1}`:                     redact.Credential,
+		`{"password":1}`:                  redact.Credential,
 		`{"private_key":` + key + `}`:     redact.PrivateKey,
 		`[` + key + `,"TOKEN=x"]`:         redact.Credential | redact.PrivateKey,
 	} {

@@ -110,6 +110,9 @@ func nounStrength(name string) strength {
 		return ordinary
 	}
 	rest, word := cutLastWord(name)
+	if refersToSecret(rest, word) {
+		return ordinary
+	}
 	if listed(fillers, word) {
 		rest, word = cutLastWord(rest)
 	}
@@ -131,6 +134,12 @@ func nounStrength(name string) strength {
 		return n.strength
 	}
 	return ordinary
+}
+
+// refersToSecret reports whether a name is that of a field which says where a
+// secret is kept, as existingSecret and imagePullSecrets do.
+func refersToSecret(rest, lastWord string) bool {
+	return listed("secret secrets", lastWord) && (endsIn(rest, "pull tls cert external") || hasWord(rest, "existing"))
 }
 
 // A key is a name that a value is bound to.

@@ -5,17 +5,14 @@ import (
 	"time"
 )
 
-// descriptors are the fields of schemas and lock files. Under a secret key they
-// say what the secret is like, or describe a package that has such a name.
-const descriptors = "type format title description label pattern required minlength maxlength $ref " +
-	"version resolved integrity hashes markers index license specifier"
-
 // A place is where a value sits in a JSON document or a Go value.
 type place struct {
-	key         // the nearest above it
-	secret bool // whether that or any key further up is a secret's
-	record      // that key is in, if it matters
-	isKey  bool // whether the value is itself a key
+	key            // the nearest above it
+	secret    bool // whether that or any key further up is a secret's
+	owner     key  // the nearest of those that is
+	inCommand bool // whether the value is a word of a command
+	record         // that key is in, if it matters
+	isKey     bool // whether the value is itself a key
 }
 
 // isStructure reports whether s is a word that says what the other values are.
@@ -27,10 +24,7 @@ func (p place) isStructure(s string) bool {
 }
 
 // isCommand reports whether the place is that of a command, or of a part of one.
-func (p place) isCommand() bool { return namesProgram(p.name) || namesArguments(p.name) }
-
-// holdsNumber reports whether a number is a secret because of its place.
-func (p place) holdsNumber(string) bool { return p.secret && !listed(descriptors, p.name) }
+func (p place) isCommand() bool { return p.inCommand || namesProgram(p.name) || namesArguments(p.name) }
 
 // opensSecret reports whether all that is under a key is secret. A package, its
 // path or a media type may end like the name of a secret.
@@ -43,7 +37,11 @@ func opensSecret(name string) bool {
 
 // under returns the place of the member with the given name.
 func (p place) under(name string) place {
-	return place{key: keyOf(name), secret: p.secret || opensSecret(name)}
+	inner := place{key: keyOf(name), secret: p.secret, owner: p.owner}
+	if opensSecret(name) {
+		inner.secret, inner.owner = true, inner.key
+	}
+	return inner
 }
 
 // labelled returns the place of a value that has a label beside it.
@@ -70,13 +68,15 @@ func (p place) after(previous, s string) place {
 func (p place) holds(s string) bool {
 	switch {
 	case !p.secret:
-		return p.strength != ordinary && key{p.name, hinted}.holds(s)
+		return p.strength != ordinary && key{p.name, hinted}.holds(s) && !startsFile(s)
 	case s == "" || s == Mask || isReference(s) || isTime(s):
 		return false
-	case p.strength >= vague:
+	case p.strength == firm:
 		return p.key.holds(s)
+	case p.strength == vague:
+		return p.key.holds(s) && !p.isOrdinaryWord(s)
 	}
-	return !listed(descriptors, p.name) && !isDescription(s)
+	return p.holdsMember(s)
 }
 
 func isTime(s string) bool {

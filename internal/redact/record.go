@@ -10,6 +10,8 @@ import (
 // A record is what the members of an object say about each other.
 type record struct {
 	program string // the start of a command whose arguments are in another member
+	isText  bool   // whether a token in it is one of a text, or a currency
+	isMedia bool   // whether it describes a file
 }
 
 // read takes in the name of a member and a string that it holds.
@@ -18,13 +20,22 @@ func (r *record) read(name, value string) {
 	if len(name) > longest {
 		return
 	}
+	switch name {
+	case "mimeType", "mime_type", "media_type", "mediaType", "contentType", "uri":
+		r.isMedia = true
+	case "logprob", "logprobs", "top_logprobs", "logit", "prob", "probability", "score", "token_id", "token_str",
+		"start_offset", "offset", "position", "pos", "lemma", "symbol", "decimals":
+		r.isText = true
+	}
 	if value != "" && len(r.program)+len(value) <= longest && namesProgram(name) {
 		r.program += " " + value
 	}
 }
 
 // needsRecord reports whether the other members bear on one of this name.
-func needsRecord(name string) bool { return namesArguments(name) }
+func needsRecord(k key) bool {
+	return k.name == "data" || k.name == "blob" || k.strength == vague && k.isPlainToken() || namesArguments(k.name)
+}
 
 func recordOf(members map[string]any) (r record) {
 	for _, name := range slices.Sorted(maps.Keys(members)) {

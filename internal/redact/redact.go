@@ -71,11 +71,12 @@ const (
 // A masker holds the state of one call.
 type masker struct {
 	Redactor
-	found    Kinds
-	collects bool // whether secrets is kept
-	secrets  []string
-	quoted   int             // how many strings enclose the JSON being read
-	blobs    map[string]bool // the strings that encode a []byte
+	addedOnly bool // whether the built-in formats are left out
+	found     Kinds
+	collects  bool // whether secrets is kept
+	secrets   []string
+	quoted    int             // how many strings enclose the JSON being read
+	blobs     map[string]bool // the strings that encode a []byte
 
 	bounded     bool // encodedSize has a limit
 	encodedSize int  // of the Go values that were read as JSON
@@ -115,17 +116,29 @@ type span struct {
 const maxSpans = 250_000
 
 func (m *masker) text(s string, p place) string {
-	return m.cover(s, m.appendAdded(scan(s, m.watch), s, p))
+	if _, end := nextCode(s); end > 0 {
+		return m.coloured(s, p)
+	}
+	return m.cover(s, m.find(s, p))
 }
 
-// appendAdded appends what the Redactor was given to find, beyond the built-in formats.
-func (m *masker) appendAdded(spans []span, s string, p place) []span {
-	spans = m.appendMatches(spans, s)
+// find returns the secrets in a text, which may overlap.
+func (m *masker) find(s string, p place) []span {
+	spans := m.appendMatches(m.scan(s, p), s)
 	// A password may be a word that a document is built of, such as "text".
-	if !p.isStructure(s) {
+	if m.literals != nil && !p.isStructure(s) {
 		spans = m.literals.appendSpans(spans, s, m.watch)
 	}
-	return m.appendFound(spans, s, p)
+	return m.appendFound(outsideBase64(s, spans), s, p)
+}
+
+// scan returns the secrets of the built-in formats.
+func (m *masker) scan(s string, p place) []span {
+	if m.addedOnly {
+		return nil
+	}
+	sc := scanner{s: s, isCommand: strings.Contains(s, "=") && p.isCommand()}
+	return sc.run(m.watch)
 }
 
 func (m *masker) appendFound(spans []span, s string, p place) []span {
@@ -166,23 +179,26 @@ func (m *masker) cover(s string, spans []span) string {
 	if len(spans) == 0 || m.watch.Err() != nil {
 		return s
 	}
+	return m.paint(s, s, nil, merge(spans, len(s)))
+}
+
+// merge sorts and joins, in place, the spans of a text of the given length.
+func merge(spans []span, length int) []span {
 	if len(spans) > maxSpans {
-		spans[0].start, spans[0].end = 0, len(s)
+		spans[0].start, spans[0].end = 0, length
 	}
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	var b strings.Builder
-	b.Grow(len(s) + len(Mask))
-	kept := 0
-	for len(spans) > 0 {
-		group := spans[0]
-		for ; len(spans) > 0 && spans[0].start <= group.end; spans = spans[1:] {
-			group.end, group.kind = max(group.end, spans[0].end), max(group.kind, spans[0].kind)
+	sortSpans(spans)
+	groups := spans[:1]
+	for _, next := range spans[1:] {
+		if last := &groups[len(groups)-1]; next.start <= last.end {
+			last.end, last.kind = max(last.end, next.end), max(last.kind, next.kind)
+		} else {
+			groups = append(groups, next)
 		}
-		b.WriteString(s[kept:group.start])
-		b.WriteString(Mask)
-		kept = group.end
-		m.note(s[group.start:group.end], group.kind)
 	}
-	b.WriteString(s[kept:])
-	return b.String()
+	return groups
+}
+
+func sortSpans(spans []span) {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 }

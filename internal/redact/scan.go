@@ -8,8 +8,9 @@ import "strings"
 // stops where the next look of its sort would begin, or remembers where it
 // stopped.
 type scanner struct {
-	s     string
-	spans []span
+	s         string
+	spans     []span
+	isCommand bool // whether s is known to be what a shell runs
 
 	tokenEnd  int     // of the last token
 	cookieEnd int     // of the last cookie header
@@ -24,7 +25,11 @@ type scanner struct {
 //
 // It ends early once it has more than maxSpans, or when w says so.
 func scan(s string, w *Watch) []span {
-	sc := scanner{s: s}
+	return (&scanner{s: s}).run(w)
+}
+
+func (sc *scanner) run(w *Watch) []span {
+	s := sc.s
 	for end, counted := 0, 0; end < len(s) && len(sc.spans) <= maxSpans; {
 		if end-counted > 4096 {
 			if w.Stop(end - counted) {

@@ -15,7 +15,7 @@ import (
 )
 
 // Value masks v as [Redactor.JSON] would mask its encoding, except that a
-// []byte is read as the text that it holds. It never changes v, and returns v
+// []byte is read as the text that it holds, if any. It never changes v, and returns v
 // itself when it is clean.
 //
 // In a map[string]any or a []any, clean parts are shared with v. Any other
@@ -59,9 +59,8 @@ func (m *masker) value(v any, p place, depth int) (any, bool, error) {
 	case nil, bool:
 		return v, false, nil
 	case []byte:
-		s := string(t)
-		if masked := m.string(s, p); masked != s {
-			return []byte(masked), true, nil
+		if masked, changed := m.bytes(t, p); changed {
+			return masked, true, nil
 		}
 		return v, false, nil
 	case string:
@@ -99,7 +98,7 @@ func (m *masker) object(members map[string]any, p place, depth int) (any, bool, 
 		if isValueField(key) {
 			inner = inner.labelled(labelIn(members))
 		}
-		if needsRecord(inner.name) {
+		if needsRecord(inner.key) {
 			if siblings == nil {
 				siblings = new(recordOf(members))
 			}
@@ -140,6 +139,10 @@ func (m *masker) rename(members map[string]any, keys []string) {
 }
 
 func (m *masker) array(elements []any, p place, depth int) (any, bool, error) {
+	p.inCommand = p.isCommand() || slices.ContainsFunc(elements, func(v any) bool {
+		s, _ := v.(string)
+		return isOption(s)
+	})
 	out, copied := m.words(elements, p)
 	var previous string
 	for i, v := range out {
@@ -162,11 +165,7 @@ func (m *masker) array(elements []any, p place, depth int) (any, bool, error) {
 
 // words masks elements as the words of a command, if that is what they are.
 func (m *masker) words(elements []any, p place) (masked []any, changed bool) {
-	hasOption := slices.ContainsFunc(elements, func(v any) bool {
-		s, _ := v.(string)
-		return isOption(s)
-	})
-	if !hasOption && !p.isCommand() {
+	if !p.inCommand {
 		return elements, false
 	}
 	words := make([]string, len(elements))

@@ -37,7 +37,7 @@ type placedWord struct {
 // program hold secrets.
 func (m *masker) secretsInWords(program string, words []string) map[int][]span {
 	line, placed := commandLine(program, words)
-	found := scan(line, m.watch)
+	found := m.scan(line, place{inCommand: true})
 	if len(found) == 0 {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (m *masker) secretsInArguments(program, s string) (secrets []span) {
 		return nil
 	}
 	shift := len(program) + len(" ")
-	for _, secret := range scan(program+" "+s, m.watch) {
+	for _, secret := range m.scan(program+" "+s, place{inCommand: true}) {
 		if secret.start >= shift {
 			secrets = append(secrets, span{secret.start - shift, secret.end - shift, secret.kind})
 		}

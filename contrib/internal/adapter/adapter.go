@@ -165,7 +165,7 @@ func (f Format[R]) update(original R, left any) (none R, _ error) {
 	if f.WithJSON == nil {
 		return none, errMisfit
 	}
-	data, err := json.Marshal(f.reconcile(before, after))
+	data, err := f.finish(before, after)
 	if err != nil {
 		return none, err
 	}

@@ -39,7 +39,7 @@ func DecodeMCP(data []byte, result json.Unmarshaler) (structured any, err error)
 }
 
 // mirrorMCP settles the text and the structured content, which are meant to say
-// the same. If hooks edited only one, and the other still has any word that they
+// the same. If hooks rewrote only one, and the other still has any word that they
 // took out, the other goes: structured content is dropped, and text is written
 // again from it.
 func mirrorMCP(before, after object) {

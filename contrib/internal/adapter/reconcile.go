@@ -3,13 +3,28 @@ package adapter
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/text"
 )
+
+// finish returns the JSON of after, in which nothing survives that hooks took out
+// of before. If they only masked, every part is kept.
+func (f Format[R]) finish(before, after any) ([]byte, error) {
+	was, err1 := json.Marshal(before)
+	is, err2 := json.Marshal(after)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	if spread, onlyMasks := redact.Spread(string(was), string(is)); onlyMasks {
+		return []byte(spread), nil
+	}
+	return json.Marshal(f.reconcile(before, after))
+}
 
 // reconcile masks, everywhere in after, the text that hooks took out of any one
 // part of before. A result often says a thing twice, and a hook may know of only
@@ -41,9 +56,9 @@ func (f Format[R]) reconcile(before, after any) any {
 	inWritten, inKept := masker(edited), masker(slices.Concat(edited, removed))
 	return editLeaves(now, func(text string) string {
 		if written[text] {
-			return inWritten.Replace(text)
+			return inWritten(text)
 		}
-		return inKept.Replace(text)
+		return inKept(text)
 	})
 }
 
@@ -106,8 +121,31 @@ func lostText(gone, fresh []string) (lost []string) {
 	})
 }
 
-// masker masks each of texts, and prefers the longest where several fit.
-func masker(texts []string) *strings.Replacer {
+// base64Run matches what may be base64.
+var base64Run = regexp.MustCompile(`(?:[\w+/-]{60,}\r?\n?)+`)
+
+// masker returns a function that masks each of texts. In the base64 of binary data
+// it masks only those that are too long to be there by chance.
+func masker(texts []string) func(string) string {
+	every := replacer(texts)
+	long := replacer(slices.DeleteFunc(slices.Clone(texts), func(s string) bool { return len(s) < longWord }))
+	return func(s string) string {
+		var b strings.Builder
+		kept := 0
+		for _, at := range base64Run.FindAllStringIndex(s, -1) {
+			if run := s[at[0]:at[1]]; redact.IsEncodedData(run) {
+				b.WriteString(every.Replace(s[kept:at[0]]))
+				b.WriteString(long.Replace(run))
+				kept = at[1]
+			}
+		}
+		b.WriteString(every.Replace(s[kept:]))
+		return b.String()
+	}
+}
+
+// replacer masks each of texts, and prefers the longest where several fit.
+func replacer(texts []string) *strings.Replacer {
 	slices.SortFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	pairs := make([]string, 0, 2*len(texts))
 	for _, text := range texts {
@@ -129,9 +167,8 @@ func editLeaves(v any, edit func(string) string) any {
 			return json.Number("0")
 		}
 	case []byte:
-		if utf8.Valid(v) { // else it is an image or the like, which a mask would break
-			return []byte(edit(string(v)))
-		}
+		edited, _ := text.Edit(v, edit)
+		return edited
 	case []any:
 		for i := range v {
 			v[i] = editLeaves(v[i], edit)

@@ -2,11 +2,11 @@ package adapter
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"strings"
 
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/text"
 )
 
 type object = map[string]any
@@ -46,8 +46,8 @@ func decodeAt(doc any, path string) {
 		key, rest, deeper := strings.Cut(path, ".")
 		if deeper {
 			decodeAt(doc[key], rest)
-		} else if text, ok := doc[key].(string); ok {
-			if data, err := base64.StdEncoding.DecodeString(text); err == nil {
+		} else if encoded, ok := doc[key].(string); ok {
+			if data, _, err := text.DecodeBase64(encoded); err == nil {
 				doc[key] = data
 			}
 		}

@@ -29,6 +29,21 @@ func everyKind(word string) string {
 	}`)
 }
 
+func halves(text, structured string) string {
+	return `{"content": [{"type": "text", "text": "` + text + `"}], "structuredContent": ` + structured + `}`
+}
+
+// withImage fills in the base64 of an image, in which chance has written a token.
+func withImage(result string) string {
+	return strings.ReplaceAll(result, "IMAGE", "iVBORw0KGgoA"+strings.Repeat("+LT"+"AIq7Zk2Mw9Xp4Rb6N+Zk2M+A", 4))
+}
+
+func wideBlob(text string) string {
+	wide := "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
+	blob := base64.StdEncoding.EncodeToString([]byte(wide))
+	return `{"content": [{"type": "resource", "resource": {"uri": "file:///a", "blob": "` + blob + `"}}]}`
+}
+
 // CheckMCPResults checks what a client gets when a tool that reg guards returns
 // a result. Both are given as JSON.
 func CheckMCPResults(t *testing.T, call func(t *testing.T, reg *hooks.Registry, result string) string) {
@@ -42,6 +57,8 @@ func CheckMCPResults(t *testing.T, call func(t *testing.T, reg *hooks.Registry, 
 	})
 	hideInText := inPlace(func(r object) { r["content"].([]any)[0].(object)["text"] = "found [REDACTED]" })
 	hideInStructure := inPlace(func(r object) { r["structuredContent"].(object)["lines"] = []any{"[REDACTED]"} })
+	cutFromText := inPlace(func(r object) { r["content"].([]any)[0].(object)["text"] = "found" })
+	cutFromStructure := inPlace(func(r object) { delete(r["structuredContent"].(object), "a") })
 
 	plain, masked := everyKind("swordfish"), everyKind("[REDACTED]")
 	replace := func(s, old, with string) string {
@@ -61,9 +78,24 @@ func CheckMCPResults(t *testing.T, call func(t *testing.T, reg *hooks.Registry, 
 		{"nothing to mask", Redacting(t), plain, plain},
 		{"handed back by a script", asScript, plain, plain},
 		{"masked in every part", Redacting(t), everyKind(Secret), masked},
-		{"hidden in the text", hideInText, plain, replace(masked, `"structuredContent": {"lines": ["[REDACTED]"], "count": 1},`, "")},
-		{"hidden in the structure", hideInStructure, plain,
-			replace(masked, `"found [REDACTED]", "annotations": {"audience": ["user"], "priority": 0.5}`, `"{\"count\":1,\"lines\":[\"[REDACTED]\"]}"`)},
+		{"hidden in the text", hideInText, plain, masked},
+		{"hidden in the structure", hideInStructure, plain, masked},
+		{"cut from the text", cutFromText, halves("found swordfish", `{"a": "swordfish"}`),
+			`{"content": [{"type": "text", "text": "found"}]}`},
+		{"cut from the structure", cutFromStructure, halves("found swordfish", `{"a": "swordfish", "n": 1}`),
+			halves(`{\"n\":1}`, `{"n": 1}`)},
+		{"masked in the structure alone", Redacting(t), halves("1 correct row", `{"password": "correct-horse-1"}`),
+			halves("1 correct row", `{"password": "[REDACTED]"}`)},
+		{"masked in the text alone", Redacting(t), halves("PASSWORD=swordfish", `{"rows": ["swordfish"], "n": 1}`),
+			halves("PASSWORD=[REDACTED]", `{"rows": ["[REDACTED]"], "n": 1}`)},
+		{"an image beside a secret", Redacting(t), withImage(halves("PASSWORD=Zk2M", `{"shot": "IMAGE"}`)),
+			withImage(halves("PASSWORD=[REDACTED]", `{"shot": "IMAGE"}`))},
+		{"an image beside a cut", cutFromText, withImage(`{"content": [{"type": "text", "text": "found Zk2M"}], "_meta": {"a": "IMAGE"}}`),
+			withImage(`{"content": [{"type": "text", "text": "found"}], "_meta": {"a": "IMAGE"}}`)},
+		{"a blob in UTF-16", Redacting(t), wideBlob("see " + Secret), wideBlob("see [REDACTED]")},
+		{"cut from the text, and in a blob in UTF-16", cutFromText,
+			replace(wideBlob("see swordfish"), "[", `[{"type": "text", "text": "found swordfish"},`),
+			replace(wideBlob("see [REDACTED]"), "[", `[{"type": "text", "text": "found"},`)},
 		{"hidden where nothing repeats it", hideInText,
 			`{"content": [{"type": "text", "text": "found swordfish"}], "structuredContent": {"count": 1}}`,
 			`{"content": [{"type": "text", "text": "found [REDACTED]"}], "structuredContent": {"count": 1}}`},

@@ -2,17 +2,11 @@ package hooks
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/redact"
-	"github.com/hooks/hooks/internal/text"
 	"github.com/hooks/hooks/internal/trail"
 )
 
@@ -62,139 +56,6 @@ type AuditEnd struct {
 	Error    string        `json:"error,omitempty"`    // empty if it is withheld
 	Withheld bool          `json:"withheld,omitempty"` // by a post_tool hook
 	Hooks    []AuditStep   `json:"hooks,omitempty"`
-}
-
-// An endLine follows the line of its call.
-type endLine struct {
-	Version   int      `json:"version"`
-	SessionID string   `json:"session_id,omitempty"`
-	CallID    string   `json:"call_id"`
-	End       AuditEnd `json:"end"`
-}
-
-const (
-	auditVersion = 1
-	maxAuditArgs = 64 << 10
-)
-
-// audit writes the line of a tool call that came with these arguments, or of its
-// end. A call whose line cannot be written is blocked.
-func (d *dispatch) audit(given string) {
-	if d.trial || !d.kind.NeedsTool {
-		return
-	}
-	defer d.clock.Skip()
-	s := scribe{d, d.snap.auditor.masker(given, d.args)}
-	switch {
-	case d.kind == kind.PreTool:
-		if err := d.appendLine(s.callLine(given)); err != nil {
-			reason := "the call cannot be written to the audit trail: " + err.Error()
-			d.r.warn(reason, nil)
-			if d.block == nil || d.block.HandedOver {
-				d.undoCommit()
-				d.reopen()
-				d.block = &BlockedError{HookID: "audit", Reason: reason, why: ErrNoVerdict, cause: err}
-			}
-		}
-	case d.kind == kind.PostTool && d.c.tool.id != "":
-		if err := d.appendLine(s.endLine()); err != nil {
-			d.r.warn("the end of a call cannot be written to the audit trail", err)
-		}
-	}
-}
-
-var errNoAuditDir = errors.New(`"audit" is on, and the policy is in no file: the host must use OpenStore with WithDir, or take "audit" out`)
-
-func (d *dispatch) appendLine(line any) error {
-	if d.r.logDir == "" {
-		return errNoAuditDir
-	}
-	object, err := rawjson.Marshal(line)
-	if err != nil {
-		return err
-	}
-	return d.r.trail.Append(d.ctx, object, *d.snap.audit)
-}
-
-// A scribe writes what a call has come to, for the audit trail.
-type scribe struct {
-	*dispatch
-	mask *redact.Redactor
-}
-
-// label masks a text and bounds it. Ids do not go through it, as they are looked up
-// by one who does not know the call's secrets.
-func (s scribe) label(unmasked string) string { return text.Ends(s.mask.String(unmasked), maxOutput) }
-
-func (s scribe) id(id string) string {
-	return text.Ends(s.snap.auditor.concealer.String(id), maxOutput)
-}
-
-// keepArgs returns arguments as e may hold them, and notes in e what they have lost.
-func (s scribe) keepArgs(e *AuditEntry, args string) json.RawMessage {
-	var masked string
-	if s.argsErr == nil {
-		args = string(rawjson.AppendCompact(nil, args))
-		masked = s.mask.JSON(args)
-	} else {
-		// Half a secret is not recognised, so the first cut lies in what the second takes out.
-		masked = rawjson.Quote(s.mask.String(text.Ends(args, 2*maxAuditArgs)))
-	}
-	kept := rawjson.Shrink(masked, maxAuditArgs)
-	e.Cut = e.Cut || kept != masked
-	e.Inexact = e.Inexact || kept != args
-	return json.RawMessage(kept)
-}
-
-func (s scribe) callLine(given string) AuditEntry {
-	d, t := s.dispatch, &s.c.tool
-	e := AuditEntry{
-		Version: auditVersion, Time: d.r.now().UTC(), Caller: d.scope.stored(d.snap.auditor.concealer), Hooks: s.steps(),
-		CallID: s.id(t.id), Tool: s.id(t.name), Source: s.id(t.source), Verdict: VerdictPass, Key: d.key, Answer: d.answered,
-	}
-	e.Args = s.keepArgs(&e, given)
-	if d.args != given {
-		e.Rewritten = s.keepArgs(&e, d.args)
-	}
-
-	by := -1 // the result that decided
-	switch results := d.out.Results; {
-	case d.block != nil:
-		e.Verdict, e.HookID, e.Reason = VerdictNone, d.block.HookID, s.label(d.block.Reason)
-		if by = slices.IndexFunc(results, func(res Result) bool { return res.Status == StatusBlocked }); d.answered != nil {
-			e.Verdict = VerdictDeny
-		} else if by >= 0 {
-			e.Verdict = results[by].Verdict
-		}
-	case d.out.Approved:
-		for i, res := range results {
-			if res.Verdict == VerdictAllow && !res.Shadow {
-				by = i
-			}
-		}
-		if d.answered != nil {
-			by = d.asks[0].result
-		}
-		e.Verdict, e.HookID, e.Reason = VerdictAllow, results[by].HookID, results[by].Detail
-	}
-	e.Rule = s.label(d.rules[by])
-	return e
-}
-
-func (s scribe) endLine() endLine {
-	d, t := s.dispatch, &s.c.tool
-	end := AuditEnd{Time: d.r.now().UTC(), Duration: t.duration, Failed: t.err != nil, Withheld: d.block != nil, Hooks: s.steps()}
-	if end.Failed && !end.Withheld {
-		end.Error = text.Ends(s.label(fmt.Sprint(t.err)), maxDetail)
-	}
-	return endLine{auditVersion, s.id(d.scope.SessionID), s.id(t.id), end}
-}
-
-func (s scribe) steps() (steps []AuditStep) {
-	for i, res := range s.out.Results {
-		steps = append(steps, AuditStep{res.HookID, res.Verdict, s.label(s.rules[i]), res.Detail, res.Duration, res.Recheck, res.Shadow})
-	}
-	return steps
 }
 
 // An AuditFilter selects calls of the audit trail. The zero value selects all.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"time"
@@ -20,107 +19,6 @@ import (
 	"github.com/hooks/hooks/internal/rule"
 	"github.com/hooks/hooks/internal/vars"
 )
-
-// A Scope says on whose behalf, and where, something happens. Every field is
-// optional, and is passed on to hooks as it is.
-type Scope struct {
-	SessionID, AgentID, UserEmail, WorkspaceID string
-
-	// Dir is the agent's working directory, where the relative paths of a call
-	// start; that of the process if empty.
-	Dir string
-	// Project is the directory where the relative paths of rules start, wherever
-	// the agent has gone since. If empty, it is the nearest directory at or above
-	// Dir that holds .git, or else Dir.
-	Project string
-}
-
-type scopeKey struct{}
-
-// Context returns a context that carries the scope, so that one guarded tool
-// can serve many conversations. A call or an event that has no scope of its own
-// gets this one.
-func (s Scope) Context(parent context.Context) context.Context {
-	return context.WithValue(parent, scopeKey{}, s)
-}
-
-// ScopeFromContext returns the scope that ctx carries, or the zero value.
-func ScopeFromContext(ctx context.Context) Scope {
-	s, _ := ctx.Value(scopeKey{}).(Scope)
-	return s
-}
-
-// inherit gives a scope that is empty the one that ctx carries.
-func (s *Scope) inherit(ctx context.Context) {
-	if carried, ok := ctx.Value(scopeKey{}).(Scope); ok && *s == (Scope{}) {
-		*s = carried
-	}
-}
-
-// workDir returns Dir as an absolute path.
-func (s Scope) workDir() string {
-	if filepath.IsAbs(s.Dir) {
-		return s.Dir
-	}
-	dir, err := filepath.Abs(s.Dir)
-	if err != nil { // the process's own is gone, so no relative path leads anywhere
-		return filepath.Clean(s.Dir)
-	}
-	return dir
-}
-
-// A ToolCall is a model's request to run a tool.
-//
-// Its arguments stay raw bytes, so key order and large integers survive. If any
-// hook applies, the call is blocked when a hook and the tool could read them
-// differently: when they are not valid JSON in UTF-8, repeat a key, or have
-// top-level keys that differ only in case.
-type ToolCall struct {
-	ID, Name string
-	Source   string          // where the tool comes from, such as an MCP server
-	Args     json.RawMessage // empty reads as {}
-
-	// PreApproved is cleared on entry, and set when a hook or the approver
-	// approved these arguments, so that the host need not ask again.
-	PreApproved bool
-
-	Scope
-}
-
-// Decode is like [json.Unmarshal] on the arguments, but a key that fits a
-// field only in another case is an error. A guard that looks for "command"
-// does not see "Command", and json.Unmarshal would hand it to the tool. So
-// give every field a tag with the name that the tool's schema has.
-func (c ToolCall) Decode(v any) error {
-	args := c.argsText()
-	if err := rawjson.CheckCase(args, v); err != nil {
-		return err
-	}
-	return json.Unmarshal([]byte(args), v)
-}
-
-func (c *ToolCall) argsText() string {
-	for _, b := range c.Args {
-		if b != ' ' && b != '\t' && b != '\r' && b != '\n' {
-			return string(c.Args)
-		}
-	}
-	return "{}"
-}
-
-// checkArgs returns why no hook can be shown these arguments, or nil.
-func checkArgs(args string) error {
-	if len(args) > rawjson.MaxSize {
-		return rawjson.ErrTooLarge
-	}
-	return rawjson.Check(args)
-}
-
-// pastLimit tells arguments that are too much for a hook from those that no
-// two readers need agree on.
-func pastLimit(err error) bool {
-	return errors.Is(err, rawjson.ErrTooLarge) || errors.Is(err, rawjson.ErrTooDeep)
-}
 
 // A Context is an event: what a hook sees and may change. The caller of
 // [Registry.Dispatch] fills one in, and reads the hooks' edits from it
@@ -212,60 +110,6 @@ func toolEvent(name string) string { return dialect.ToolPrefix + name }
 func (c *Context) setCall(k Kind, call *ToolCall, event, args string) {
 	c.Kind, c.Event, c.Scope = k, event, call.Scope
 	c.tool.id, c.tool.name, c.tool.source, c.tool.args, c.tool.present = call.ID, call.Name, call.Source, args, true
-}
-
-// newDispatch checks an event that the caller has filled in.
-func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error) {
-	s, err := r.current(ctx)
-	if err != nil {
-		return dispatch{}, err
-	}
-	if c == nil {
-		return dispatch{}, errors.New("the event is nil")
-	}
-	k, err := kind.Parse(c.Kind)
-	if err != nil {
-		return dispatch{}, err
-	}
-	switch {
-	case k.NeedsTool && !c.tool.present:
-		return dispatch{}, fmt.Errorf("%s needs a tool call: use DispatchTool, NewToolContext or NewResultContext", k.Name)
-	case !k.TakesTool && c.tool.present:
-		return dispatch{}, fmt.Errorf("%s takes no tool call", k.Name)
-	}
-	c.Kind, c.Event = Kind(k.Name), cmp.Or(c.Event, k.Name)
-	c.Scope.inherit(ctx)
-	return dispatch{ctx: ctx, r: r, snap: s, kind: k, c: c}, nil
-}
-
-// runEvent runs a Context that came from the caller, who may be a runner that
-// is still in the middle of answering through it.
-func (d *dispatch) runEvent(hooks []*entry) error {
-	c, outer, before := d.c, d.c.turn, d.c.tool
-	defer func() {
-		if c.turn = outer; outer.kind != nil && before.present {
-			d.handBack(&before)
-		}
-	}()
-	if !c.tool.present && c.Payload == nil {
-		c.Payload = map[string]any{}
-	} else if c.tool.present && !d.trial {
-		d.argsErr = checkArgs(c.tool.args)
-	}
-	d.out.Results, d.stripe = make([]Result, 0, len(hooks)), d.r.log.Stripe()
-	d.clock.Start(&d.r.epoch)
-	return d.run(hooks)
-}
-
-// handBack makes what the hooks did to a runner's tool call that runner's own
-// doing, so that its dispatch judges the change and neither drops nor trusts it.
-func (d *dispatch) handBack(before *toolUse) {
-	if d.c.tool = *before; d.rewriter != nil {
-		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
-	}
-	if d.replacements > 0 {
-		_ = d.c.SetResult(d.result)
-	}
 }
 
 // say returns the running hook's answer, to add to it.
@@ -411,32 +255,6 @@ func (c *Context) SetResult(v any) error {
 	}
 	c.tool.result, c.say().newResult = v, true
 	return nil
-}
-
-// An ending is the second half of a tool call, with the result in its own type:
-// to put that in an interface costs an allocation, which waits for a hook that reads it.
-type ending[T any] struct {
-	c     Context
-	value T
-}
-
-// unchanged stands for the result that an ending holds.
-type unchanged struct{}
-
-// A typedResult is an ending of any type.
-type typedResult interface {
-	original() any
-	convert(replacement any) (any, error)
-}
-
-func (e *ending[T]) original() any { return e.value }
-
-func (*ending[T]) convert(v any) (any, error) {
-	if value, ok := rawjson.Convert[T](v); ok {
-		return value, nil
-	}
-	// It says no more, since that might quote what is to be withheld.
-	return nil, fmt.Errorf("its replacement does not fit the result's type, %v", reflect.TypeFor[T]())
 }
 
 // text returns a scalar of the payload as text, whatever its Go type.

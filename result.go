@@ -3,135 +3,11 @@ package hooks
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/text"
 )
-
-// Errors to test for with [errors.Is].
-var (
-	// ErrBlocked matches every [*BlockedError]: the action did not happen.
-	ErrBlocked = errors.New("blocked")
-	// ErrNoVerdict matches a block by a hook that failed rather than decided,
-	// or that could not be shown the arguments.
-	ErrNoVerdict = errors.New("no verdict")
-	// ErrNeedsApproval matches a block by an ask that nobody answered: there
-	// was no approver, or it failed.
-	ErrNeedsApproval = errors.New("needs approval")
-	// ErrWithheld means that the tool ran, and its result must not be shown.
-	// It never matches ErrBlocked, so that nobody retries a side effect.
-	ErrWithheld = errors.New("the tool ran, but its result is withheld")
-	// ErrNotFound means that no hook has the id.
-	ErrNotFound = errors.New("no such hook")
-	// ErrNoAsk means that no ask waits, or no answer holds, under the key.
-	ErrNoAsk = errors.New("unknown key")
-	// ErrStale means that the policy has changed since the caller saw it.
-	ErrStale = errors.New("the policy has changed meanwhile")
-	// ErrClosed means that the registry was closed, or failed to open.
-	ErrClosed = errors.New("the hook registry is closed")
-)
-
-// A BlockedError says which hook kept an action from going ahead, and why.
-// Its text is fit for the model: it is redacted and holds no command line.
-type BlockedError struct {
-	HookID string
-	Reason string
-	Key    string // of the ask, if that is kept: see [Registry.Answer]
-
-	// HandedOver is set if the caller may put the ask to a person itself, and run the
-	// call on a yes: see [ContextWithPrompting]. Its limits have counted it.
-	HandedOver bool
-
-	why   error // ErrNoVerdict, ErrNeedsApproval or nil
-	cause error // a runner's or the approver's own error
-}
-
-func (e *BlockedError) Error() string { return "blocked by " + e.HookID + ": " + e.Reason }
-
-// Is matches [ErrBlocked] and, where one applies, [ErrNoVerdict] or
-// [ErrNeedsApproval].
-func (e *BlockedError) Is(target error) bool {
-	return target == ErrBlocked || e.why != nil && target == e.why
-}
-
-// Unwrap returns the error of the runner or approver that failed, if any.
-func (e *BlockedError) Unwrap() error { return e.cause }
-
-// A withheldError is a block that came after the tool had run. It hides the
-// block's cause, which might match ErrBlocked.
-type withheldError struct{ block *BlockedError }
-
-func (e withheldError) Error() string {
-	return ErrWithheld.Error() + " by " + e.block.HookID + ": " + e.block.Reason
-}
-
-func (e withheldError) Is(target error) bool {
-	return target == ErrWithheld || target != ErrBlocked && e.block.Is(target)
-}
-
-// A ToolResult is the end of a guarded tool call.
-type ToolResult[T any] struct {
-	Value   T    // the zero value if the call was blocked or its result withheld
-	Ran     bool // the tool was called, whatever became of its value
-	Outcome Outcome
-}
-
-// An Outcome is what the hooks made of an event. The zero value is that of an
-// event which no hook objected to.
-type Outcome struct {
-	Blocked  bool     // the action must not go ahead, or a tool's result was withheld
-	Reason   string   // why it was blocked or halted
-	Halt     bool     // a hook wants the agent to end its turn
-	Approved bool     // a hook or the approver approved; silence is no approval
-	Feedback []string // for the model
-	Notes    []string // for people
-	Results  []Result // in the order in which the hooks were applied
-	Job      *NextJob // the first job asked for, if there is no [WithJobRunner]
-}
-
-// Verdict sums the outcome up: if it is blocked, what the hook that blocked
-// delivered; else [VerdictAllow] if it is approved; else [VerdictPass].
-func (o Outcome) Verdict() Verdict {
-	switch {
-	case o.Blocked:
-		for i := range o.Results {
-			if o.Results[i].Status == StatusBlocked {
-				return o.Results[i].Verdict
-			}
-		}
-		return VerdictNone
-	case o.Approved:
-		return VerdictAllow
-	}
-	return VerdictPass
-}
-
-// Reply returns the text to give the model at the end of a tool call: the
-// result, the text of err, and each piece of feedback, as
-// paragraphs. Pass it the error of [DispatchTool].
-//
-//	res, err := hooks.DispatchTool(ctx, reg, call, run)
-//	text := res.Outcome.Reply(res.Value, err)
-//
-// For a result that is not text, pass "" and add the reply beside it, unless
-// that is empty too.
-func (o Outcome) Reply(result string, err error) string {
-	var parts []string
-	if result != "" {
-		parts = append(parts, result)
-	}
-	if err != nil {
-		parts = append(parts, err.Error())
-	}
-	return strings.Join(append(parts, o.Feedback...), "\n\n")
-}
-
-// refusal is the outcome of an event that could not be put to the hooks.
-func refusal(err error) Outcome { return Outcome{Blocked: true, Reason: err.Error()} }
 
 // A Status says what one run of a hook did to the action.
 type Status string
@@ -144,42 +20,6 @@ const (
 	StatusSkipped  Status = "skipped"  // it was not run
 	StatusAdvisory Status = "advisory" // it has nothing to run
 )
-
-// A Verdict is what a hook decided. A greater one beats a lesser.
-type Verdict uint8
-
-// The verdicts.
-const (
-	VerdictNone  Verdict = iota // none was delivered
-	VerdictPass                 // no objection
-	VerdictAllow                // approved
-	VerdictAsk
-	VerdictDeny
-)
-
-var verdictNames = [...]string{"none", "pass", "allow", "ask", "deny"}
-
-// String returns "none", "pass", "allow", "ask" or "deny".
-func (v Verdict) String() string {
-	if int(v) >= len(verdictNames) {
-		return fmt.Sprintf("Verdict(%d)", uint8(v))
-	}
-	return verdictNames[v]
-}
-
-// MarshalText writes v as [Verdict.String] does.
-func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
-
-// UnmarshalText reads what [Verdict.MarshalText] wrote.
-func (v *Verdict) UnmarshalText(b []byte) error {
-	for i, name := range verdictNames {
-		if name == string(b) {
-			*v = Verdict(i)
-			return nil
-		}
-	}
-	return fmt.Errorf("%q is not one of pass, allow, ask, deny and none", b)
-}
 
 // A Result is the record of one run of a hook. It holds no payload. Its Detail
 // and Output are redacted, and in the run log its Event and ids too.

@@ -1,0 +1,106 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hooks/hooks/internal/effect"
+	"github.com/hooks/hooks/internal/limit"
+	"github.com/hooks/hooks/internal/rule"
+)
+
+// An Explanation is what a call would do, and what the permission gate makes
+// of it. Secrets in it are masked.
+type Explanation struct {
+	Effects []Effect `json:"effects"`
+	// Doubt says why Effects may not be all. It is empty if they are, as far as
+	// the text of a call can tell.
+	Doubt string `json:"doubt,omitempty"`
+
+	Verdict Verdict `json:"verdict"`
+	// HookID is the gate that decided, and Layer the higher layer that it is in.
+	HookID string `json:"hook_id,omitempty"`
+	Layer  string `json:"layer,omitempty"`
+	// Rule is the id of the rule that decided, or else its text, if one did.
+	Rule string `json:"rule,omitempty"`
+	// Reason is what the model would be told. It ends in Advice, the rule's
+	// own reason, which names the safer way.
+	Reason string `json:"reason,omitempty"`
+	Advice string `json:"advice,omitempty"`
+
+	// Shadows holds what shadow rules would have decided.
+	Shadows []AuditStep `json:"shadows,omitempty"`
+}
+
+// An Effect is one thing that a call would do.
+type Effect struct {
+	// Kind is as in a rule, without the @: "read", "write", "delete", "fetch",
+	// "exec", "run", "query", "set" or "print". There may be more in future.
+	Kind string `json:"kind"`
+	// Target is an absolute path, a host, a command line and so on. A path that
+	// ends in a slash includes all below it, and … is text that is only known
+	// at run time.
+	Target string `json:"target"`
+	// Command is the shell text that has the effect, if the tool itself does not.
+	Command string `json:"command,omitempty"`
+	// Guessed is set where the tool or program is unknown.
+	Guessed bool `json:"guessed,omitempty"`
+}
+
+func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
+	effects := []Effect{}
+	for _, e := range reading.Effects {
+		effects = append(effects, Effect{string(e.Kind), mask(e.Shown()), mask(e.Command()), e.Guessed})
+	}
+	return effects
+}
+
+// ExplainCall returns the effects of a call, and the strongest verdict on it of
+// the permission gates of all layers. It runs no hook, and records and counts
+// nothing, so other hooks may still stop the call. It fails where a gate would
+// give no verdict.
+func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
+	return r.explain(call, r.newCounter())
+}
+
+func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, error) {
+	c := NewToolContext(KindPreTool, call)
+	d, own, err := r.newTrial(context.Background(), BuiltinPermissions, c)
+	switch {
+	case err != nil:
+		return Explanation{}, err
+	case d.snap.broken != nil:
+		return Explanation{}, d.snap.broken
+	case d.snap.audit != nil && r.logDir == "":
+		return Explanation{}, errNoAuditDir
+	case d.argsErr != nil:
+		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
+	}
+	c.counter = counter
+	mask := d.snap.ownView().masker(c.tool.args).String
+	reading := rule.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
+	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
+	gates := d.snap.gates()
+	if len(gates) == 0 {
+		x.Reason = "the permission gate does not run: " + d.whyNot(own)
+	}
+	for _, e := range gates {
+		if e.policy == nil {
+			return Explanation{}, fmt.Errorf("%s: %w", e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
+		}
+		v := e.judge(d.ctx, c, d.snap)
+		if v.Err != nil {
+			return Explanation{}, fmt.Errorf("%s: %w", e.ID, v.Err)
+		}
+		if verdictOf(v.Decision) > x.Verdict {
+			x.Verdict, x.HookID, x.Layer = verdictOf(v.Decision), e.ID, e.layer
+			x.Rule, x.Reason, x.Advice = mask(v.Rule), mask(v.Reason), mask(v.Advice)
+		}
+		for _, s := range v.Shadows {
+			x.Shadows = append(x.Shadows, AuditStep{HookID: e.ID, Verdict: verdictOf(s.Decision), Rule: mask(s.Rule), Detail: mask(s.Reason), Shadow: true})
+		}
+	}
+	return x, nil
+}

@@ -1,0 +1,183 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/approval"
+	"github.com/hooks/hooks/internal/rule"
+)
+
+// A KeptAsk is an [Approval] in the [Store]: one that waits for an answer, or one
+// whose answer still holds. Secrets in it are masked.
+type KeptAsk struct {
+	Version int       `json:"version"`
+	Key     string    `json:"key"`
+	Time    time.Time `json:"time"` // when it was asked, or answered
+	Expires time.Time `json:"expires"`
+
+	Kind   Kind            `json:"kind"`
+	Event  string          `json:"event"`
+	Tool   string          `json:"tool,omitempty"`
+	Source string          `json:"source,omitempty"`
+	Args   json.RawMessage `json:"args"` // the payload, if the event has no tool
+	Caller
+
+	// Effects were read before the arguments were masked, so they also show a
+	// command that passes for part of a secret.
+	Effects []Effect `json:"effects,omitempty"`
+
+	Asks   []Ask   `json:"asks"`
+	Answer *Answer `json:"answer,omitempty"` // nil while it waits
+
+	// AlwaysKey is Key without the session.
+	AlwaysKey string `json:"always_key"`
+}
+
+// Bounds on what a looping agent can leave in the store.
+const (
+	maxAsks        = 500
+	maxSessionAsks = 50
+	maxAnswers     = 1000
+	defaultExpiry  = 24 * time.Hour
+	alwaysExpiry   = 90 * 24 * time.Hour
+)
+
+// asks returns the table in which an ask waits. Its answer is written into it, so
+// that no kill can lose one of the two. An answer for once is used up from there.
+func (r *Registry) asks() approval.Table[KeptAsk] {
+	return approval.Table[KeptAsk]{Store: r.store, Dir: "asks/", Now: r.now()}
+}
+
+// answers returns the table to which answers that last are moved.
+func (r *Registry) answers() approval.Table[KeptAsk] {
+	return approval.Table[KeptAsk]{Store: r.store, Dir: "answers/", Now: r.now()}
+}
+
+// asksThat returns the asks that have an answer, or those that have none.
+func (r *Registry) asksThat(areAnswered bool) approval.Table[KeptAsk] {
+	t := r.asks()
+	t.Only = func(k *KeptAsk) bool { return areAnswered == (k.Answer != nil) }
+	return t
+}
+
+// Approvals returns the asks that wait for an answer, oldest first. Those that
+// cannot be read are left out, and reported in the error beside the rest.
+func (r *Registry) Approvals(ctx context.Context) ([]KeptAsk, error) {
+	if err := r.load().closed; err != nil {
+		return nil, err
+	}
+	waiting, err := r.asksThat(false).All(ctx)
+	return oldestFirst(waiting), err
+}
+
+// Grants is like [Registry.Approvals], for the answers that hold, refusals included.
+func (r *Registry) Grants(ctx context.Context) ([]KeptAsk, error) {
+	if err := r.load().closed; err != nil {
+		return nil, err
+	}
+	inPlace, _ := r.asksThat(true).All(ctx) // Approvals reports what cannot be read there
+	moved, err := r.answers().All(ctx)
+	isCopy := func(a, b KeptAsk) bool { return a.Key == b.Key && a.Time.Equal(b.Time) }
+	return slices.CompactFunc(oldestFirst(append(inPlace, moved...)), isCopy), err
+}
+
+func oldestFirst(all []KeptAsk) []KeptAsk {
+	slices.SortFunc(all, func(a, b KeptAsk) int { return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Key, b.Key)) })
+	return all
+}
+
+// keeping says which asks are kept, and which answers from the store count.
+type keeping struct {
+	on   bool
+	from rank            // a layer's "approvals" are for the asks of its own hooks, and of those below
+	life []time.Duration // of an ask, by the rank of its hook
+}
+
+func (r *Registry) keeping() keeping {
+	k := keeping{on: r.keepAsks, life: []time.Duration{defaultExpiry}}
+	var shortest time.Duration // among the layers so far
+	for i, l := range r.stack {
+		if l.Approvals != nil {
+			if !k.on {
+				k.on, k.from = true, rank(i+1)
+			}
+			life := cmp.Or(l.Approvals.Expire, defaultExpiry)
+			shortest = min(cmp.Or(shortest, life), life)
+		}
+		k.life = append(k.life, cmp.Or(shortest, defaultExpiry))
+	}
+	return k
+}
+
+// waiting returns the record of q that waits for an answer, or nil.
+func (d *dispatch) waiting(q *question) *approval.Row[KeptAsk] {
+	for _, key := range []string{q.Key, q.rulelessKey} {
+		row, _ := d.r.asks().Get(d.ctx, key) // one that cannot be read waits for nobody
+		if row != nil && row.Value.Answer == nil && q.isShownBy(&row.Value) {
+			return row
+		}
+	}
+	return nil
+}
+
+// keep saves the ask, unless it waits already, and returns its key.
+func (d *dispatch) keep(q *question) (key string, err error) {
+	if q.subject == "" {
+		return "", errors.New("its payload cannot be written as JSON")
+	}
+	if row := d.waiting(q); row != nil {
+		return row.Value.Key, nil
+	}
+	k := d.toKeep(q)
+	others, unread, err := d.r.asks().Sweep(d.ctx)
+	if err != nil {
+		return "", err
+	}
+	all, inSession := unread, 0
+	for _, other := range others {
+		if other.Value.Answer == nil {
+			all++
+		}
+		if other.Value.Answer == nil && k.SessionID != "" && other.Value.SessionID == k.SessionID {
+			inSession++
+		}
+	}
+	switch {
+	case all >= maxAsks:
+		return "", fmt.Errorf("there are %d waiting asks already, which is the limit", all)
+	case inSession >= maxSessionAsks:
+		return "", fmt.Errorf("%d asks of this session wait already, which is the limit", inSession)
+	}
+	return q.Key, d.r.asks().Add(d.ctx, q.Key, k)
+}
+
+// toKeep returns the record of q, as the highest layer that asks would have it.
+func (d *dispatch) toKeep(q *question) KeptAsk {
+	view := &d.snap.views[d.standing()]
+	mask, now := view.masker(q.subject), d.r.now().UTC()
+	k := KeptAsk{
+		Version: approval.Version, Key: q.Key, AlwaysKey: q.alwaysKey, Time: now, Expires: now.Add(d.askLife()),
+		Kind: q.Kind, Event: mask.String(d.event), Tool: mask.String(q.Call.Name), Source: mask.String(q.Call.Source),
+		Args: json.RawMessage(mask.JSON(cmp.Or(q.subject, "null"))), Caller: d.scope.stored(view.concealer), Asks: q.Asks,
+	}
+	if d.c.tool.present {
+		k.Effects = effectsOf(rule.Effects(d.c.ruleCall(d.ctx, view.tools)), mask.String)
+	}
+	return k
+}
+
+// askLife returns how long the asks, and an answer to them, last.
+func (d *dispatch) askLife() time.Duration {
+	lives := make([]time.Duration, len(d.asks))
+	for i, a := range d.asks {
+		lives[i] = d.snap.approvals.life[a.by.standing()]
+	}
+	return slices.Min(lives)
+}

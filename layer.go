@@ -1,0 +1,73 @@
+package hooks
+
+import (
+	"slices"
+
+	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/sensitive"
+)
+
+// A rank is the place of a layer: 0 for what the host has locked, then 1 for the
+// highest policy and so on, down to the registry's own.
+type rank int
+
+// lockedLayer is the name of rank 0.
+const lockedLayer = "host"
+
+// A view is how the hooks of one rank see a call. No lower layer has a say in it.
+type view struct {
+	tools     dialect.Tools
+	redactor  *redact.Redactor // for secrets
+	concealer *redact.Redactor // for what is stored or shown, where card numbers and national ids go too
+}
+
+func newView(tools dialect.Tools, redactor *redact.Redactor) view {
+	return view{tools: tools, redactor: redactor, concealer: sensitive.Masking(redactor)}
+}
+
+// views returns the view of each rank. An error in the redactor's patterns is
+// reported as the problem of the built-in that they were given to.
+func (r *Registry) views() []view {
+	patterns := slices.Clip(r.secrets)
+	redactor := func(id string, o *hookfile.Override) *redact.Redactor {
+		var file RedactConfig
+		if o != nil {
+			_ = o.Config.Decode(&file)
+		}
+		more, _ := hostConfig[RedactConfig](r, id).compile(file)
+		patterns = append(patterns, more...)
+		return redact.New(patterns...)
+	}
+	redactor(BuiltinRedact, nil)
+	views := []view{newView(r.stack.Own().HostTools, redactor(BuiltinRedact+"@"+lockedLayer, nil))}
+	for _, l := range r.stack {
+		views = append(views, newView(l.Tools, redactor("", l.Overrides[BuiltinRedact])))
+	}
+	return views
+}
+
+func (e *entry) view(s *snapshot) *view { return &s.views[e.version.rank] }
+
+// standing returns the rank that it takes to answer the hook's asks.
+func (e *entry) standing() rank {
+	if e.Required && e.builtin == "" {
+		return 0
+	}
+	return e.version.rank
+}
+
+// authority returns the highest rank whose asks the hook can answer.
+func (e *entry) authority() rank {
+	if sourceOf(e.ID) == SourceHost {
+		return 0
+	}
+	return e.version.rank
+}
+
+func (s *snapshot) ownRank() rank { return rank(len(s.views) - 1) }
+
+func (s *snapshot) ownView() *view { return &s.views[s.ownRank()] }
+
+func (s *snapshot) layered() bool { return s.ownRank() > 1 }

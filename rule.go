@@ -1,0 +1,106 @@
+package hooks
+
+import (
+	"slices"
+
+	"github.com/hooks/hooks/internal/limit"
+	"github.com/hooks/hooks/internal/rule"
+)
+
+// A Rule is a rule of the permission gate with its exceptions, its condition
+// and its reason. It needs an Action, and If or Where.
+type Rule struct {
+	// ID names it in reasons and in [PermissionConfig.Off].
+	ID string `json:"id,omitempty"`
+	// Action is [VerdictDeny], [VerdictAsk] or [VerdictAllow].
+	Action Verdict `json:"action"`
+
+	// If is a rule as in [PermissionConfig.Deny]. Any of Or will do in its place.
+	If string   `json:"if,omitempty"`
+	Or []string `json:"or,omitempty"`
+	// Except is tried on each effect that If matched. The rule holds unless
+	// all are excepted.
+	Except []string `json:"except,omitempty"`
+	// Where is a condition in the language of github.com/expr-lang/expr, such as
+	// "args.amount > 100". If it fails, on a missing key or a value of another
+	// type, a deny or ask rule asks and an allow rule does not approve.
+	Where string `json:"where,omitempty"`
+	// Lenient passes over what merely could match, such as "cat *" where no such
+	// file exists. The rules of the packs have it set.
+	Lenient bool `json:"lenient,omitempty"`
+
+	// Limit makes a deny or ask rule hold only for the matching calls past it.
+	Limit *Limit `json:"limit,omitempty"`
+	// Shadow makes the rule decide nothing. What it would have decided is
+	// recorded, as a [Result] with Shadow set.
+	Shadow bool `json:"shadow,omitempty"`
+
+	// Reason goes to the model, and should name the safer way.
+	Reason string `json:"reason,omitempty"`
+}
+
+// A Limit is how many calls may match a [Rule] before it holds. They are counted
+// in the [Store], so across processes. A call that is stopped does not count. If
+// the count cannot be read or saved, the gate has no verdict.
+type Limit struct {
+	Calls int `json:"calls"`
+	// Per is "session", or a duration such as "1h" or "7d". A duration is a window
+	// that slides, and is one for all sessions.
+	Per string `json:"per,omitempty"`
+	// Same counts only identical calls in a row of one session, which ends loops.
+	Same bool `json:"same,omitempty"`
+}
+
+func clonePtr[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}
+
+func (r Rule) spec() rule.Spec {
+	return rule.Spec{
+		ID: r.ID, Action: rule.Decision(r.Action - VerdictPass), If: r.If, Or: slices.Clone(r.Or), Except: slices.Clone(r.Except),
+		Where: r.Where, Lenient: r.Lenient, Limit: (*limit.Spec)(clonePtr(r.Limit)), Shadow: r.Shadow, Reason: r.Reason,
+	}
+}
+
+func rulesOf(specs []rule.Spec) (rules []Rule) {
+	for _, s := range specs {
+		rules = append(rules, Rule{
+			ID: s.ID, Action: verdictOf(s.Action), If: s.If, Or: slices.Clone(s.Or), Except: slices.Clone(s.Except),
+			Where: s.Where, Lenient: s.Lenient, Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason,
+		})
+	}
+	return rules
+}
+
+func verdictOf(d rule.Decision) Verdict { return VerdictPass + Verdict(d) }
+
+// A Pack is a built-in set of rules against one kind of danger.
+type Pack struct {
+	Name  string `json:"name"`
+	About string `json:"about"`
+	Rules []Rule `json:"rules"`
+}
+
+// Packs returns the packs that [PermissionConfig.Packs] can name. Their rules
+// get better from release to release, and their ids stay.
+func Packs() []Pack {
+	var packs []Pack
+	for _, p := range rule.Packs() {
+		packs = append(packs, Pack{p.Name, p.About, rulesOf(p.Rules)})
+	}
+	return packs
+}
+
+// Rules returns the rules that the permission gate with that id now judges by, its
+// packs' included: those that deny, then those that ask, then those that allow,
+// then the shadows. The id is [BuiltinPermissions], with "@" and its name for a
+// higher layer. There are none for another id, or for a gate that is switched off.
+func (r *Registry) Rules(id string) []Rule {
+	if e := r.load().byID[id]; e != nil && e.policy != nil && !e.Disabled {
+		return rulesOf(e.policy.Specs())
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package hooks
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// A Scope says on whose behalf, and where, something happens. Every field is
+// optional, and is passed on to hooks as it is.
+type Scope struct {
+	SessionID, AgentID, UserEmail, WorkspaceID string
+
+	// Dir is the agent's working directory, where the relative paths of a call
+	// start; that of the process if empty.
+	Dir string
+	// Project is the directory where the relative paths of rules start, wherever
+	// the agent has gone since. If empty, it is the nearest directory at or above
+	// Dir that holds .git, or else Dir.
+	Project string
+}
+
+type scopeKey struct{}
+
+// Context returns a context that carries the scope, so that one guarded tool
+// can serve many conversations. A call or an event that has no scope of its own
+// gets this one.
+func (s Scope) Context(parent context.Context) context.Context {
+	return context.WithValue(parent, scopeKey{}, s)
+}
+
+// ScopeFromContext returns the scope that ctx carries, or the zero value.
+func ScopeFromContext(ctx context.Context) Scope {
+	s, _ := ctx.Value(scopeKey{}).(Scope)
+	return s
+}
+
+// inherit gives a scope that is empty the one that ctx carries.
+func (s *Scope) inherit(ctx context.Context) {
+	if carried, ok := ctx.Value(scopeKey{}).(Scope); ok && *s == (Scope{}) {
+		*s = carried
+	}
+}
+
+// workDir returns Dir as an absolute path.
+func (s Scope) workDir() string {
+	if filepath.IsAbs(s.Dir) {
+		return s.Dir
+	}
+	dir, err := filepath.Abs(s.Dir)
+	if err != nil { // the process's own is gone, so no relative path leads anywhere
+		return filepath.Clean(s.Dir)
+	}
+	return dir
+}
+
+// A Caller is a [Scope] as it is stored.
+type Caller struct {
+	SessionID   string `json:"session_id,omitempty"`
+	AgentID     string `json:"agent_id,omitempty"`
+	UserEmail   string `json:"user_email,omitempty"`
+	WorkspaceID string `json:"workspace_id,omitempty"`
+	Dir         string `json:"dir,omitempty"`
+	Project     string `json:"project,omitempty"`
+}
+
+func (s Scope) stored(redactor *redact.Redactor) Caller {
+	label := func(s string) string { return text.Ends(redactor.String(s), maxOutput) }
+	return Caller{label(s.SessionID), label(s.AgentID), label(s.UserEmail), label(s.WorkspaceID), label(s.workDir()), label(s.Project)}
+}

@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 
 	"github.com/hooks/hooks/internal/hookfile"
@@ -15,52 +14,22 @@ type Adjustment struct {
 	Order   *int
 }
 
-// Adjust is [Registry.SetEnabled] and [Registry.SetOrder] for changes that a person
-// decided on some time ago. It makes all of them or none, and none if the policy is
-// no longer at that [Policy.Revision]: the error then matches [ErrStale]. No other
-// process can write hooks.json between the check and the change.
+// AnyRevision makes [Registry.Adjust] change the policy whatever its revision.
+const AnyRevision = "any"
+
+// Adjust switches hooks on or off and moves them, in hooks.json. A host: id is
+// accepted even if only another process declares it.
+//
+// It makes all of the changes or none, and none if the policy is no longer at that
+// [Policy.Revision]: the error then matches [ErrStale]. No other process can write
+// hooks.json between the check and the change.
 func (r *Registry) Adjust(revision string, changes ...Adjustment) error {
-	return r.change(func(f *hookfile.File) (err error) {
-		if revision != r.stack.Revision() || !bytes.Equal(f.Data, r.stack.Own().Data) {
+	return r.change(func(f *hookfile.File) error {
+		if revision != AnyRevision && (revision != r.stack.Revision() || !bytes.Equal(f.Data, r.stack.Own().Data)) {
 			return ErrStale
 		}
-		for _, c := range changes {
-			if err == nil && c.Enabled != nil {
-				err = r.enable(f, c.ID, *c.Enabled)
-			}
-			if err == nil && c.Order != nil {
-				err = r.place(f, c.ID, "", *c.Order)
-			}
-		}
-		return err
-	})
-}
-
-// SetEnabled switches a hook on or off, in hooks.json. A host: id is accepted
-// even if only another process declares it.
-func (r *Registry) SetEnabled(id string, on bool) error {
-	return r.change(func(f *hookfile.File) error { return r.enable(f, id, on) })
-}
-
-// SetOrder gives a hook its place, in hooks.json. Here 0 is an order like any other.
-func (r *Registry) SetOrder(id string, order int) error {
-	return r.change(func(f *hookfile.File) error { return r.place(f, id, "", order) })
-}
-
-// Reorder gives hooks of one kind the orders 10, 20, 30 and so on, all or nothing.
-func (r *Registry) Reorder(kind Kind, ids ...string) error {
-	kind, err := ParseKind(string(kind))
-	if err != nil {
-		return err
-	}
-	return r.change(func(f *hookfile.File) error {
-		placed := map[string]bool{}
-		for i, id := range ids {
-			if placed[id] {
-				return fmt.Errorf("%s is given twice", id)
-			}
-			placed[id] = true
-			if err := r.place(f, id, kind, 10*(i+1)); err != nil {
+		for _, change := range changes {
+			if err := r.adjust(f, change); err != nil {
 				return err
 			}
 		}
@@ -68,27 +37,50 @@ func (r *Registry) Reorder(kind Kind, ids ...string) error {
 	})
 }
 
-func (r *Registry) enable(f *hookfile.File, id string, on bool) error {
-	if h, err := r.settable(f, id); err != nil || h.Required && !on {
-		return cmp.Or(err, errRequired(id))
-	}
-	f.SetEnabled(id, on)
-	return nil
+// SetEnabled is short for an [Registry.Adjust] that switches one hook, at any revision.
+func (r *Registry) SetEnabled(id string, on bool) error {
+	return r.Adjust(AnyRevision, Adjustment{ID: id, Enabled: &on})
 }
 
-// place sets the order of a hook, which must be of that kind if one is given.
-func (r *Registry) place(f *hookfile.File, id string, kind Kind, order int) error {
-	switch h, err := r.settable(f, id); {
+// Reorder is short for an [Registry.Adjust] that gives hooks of one kind the orders
+// 10, 20, 30 and so on, at any revision.
+func (r *Registry) Reorder(kind Kind, ids ...string) error {
+	kind, err := ParseKind(string(kind))
+	if err != nil {
+		return err
+	}
+	changes := make([]Adjustment, len(ids))
+	known, given := r.load().byID, map[string]bool{}
+	for i, id := range ids {
+		if e := known[id]; e != nil && e.Kind != kind {
+			return fmt.Errorf("%s is a %s hook, not %s", id, e.Kind, kind)
+		}
+		if given[id] {
+			return fmt.Errorf("%s is given twice", id)
+		}
+		given[id] = true
+		changes[i] = Adjustment{ID: id, Order: new(10 * (i + 1))}
+	}
+	return r.Adjust(AnyRevision, changes...)
+}
+
+func (r *Registry) adjust(f *hookfile.File, change Adjustment) error {
+	id, enabled, order := change.ID, change.Enabled, change.Order
+	h, err := r.settable(f, id)
+	switch {
 	case err != nil:
 		return err
-	case kind != "" && h.Kind != "" && h.Kind != kind:
-		return fmt.Errorf("%s is a %s hook, not %s", id, h.Kind, kind)
-	case h.Required:
-		return errRequired(id)
-	case order != int(int32(order)):
-		return fmt.Errorf("hook %s: the order %d is out of range", id, order)
+	case h.Required && (order != nil || enabled != nil && !*enabled):
+		return fmt.Errorf("%s is required by the host, and can be neither disabled nor moved", id)
+	case order != nil && *order != int(int32(*order)):
+		return fmt.Errorf("hook %s: the order %d is out of range", id, *order)
 	}
-	f.SetOrder(id, order)
+	if enabled != nil {
+		f.SetEnabled(id, *enabled)
+	}
+	if order != nil {
+		f.SetOrder(id, *order)
+	}
 	return nil
 }
 
@@ -108,10 +100,6 @@ func (r *Registry) settable(f *hookfile.File, id string) (Hook, error) {
 		return Hook{}, nil
 	}
 	return Hook{}, r.notFound(id)
-}
-
-func errRequired(id string) error {
-	return fmt.Errorf("%s is required by the host, and can be neither disabled nor moved", id)
 }
 
 func errLocked(e *entry) error {

@@ -47,7 +47,8 @@ func TestABuiltinCanBeReplacedAndSwitchedOff(t *testing.T) {
 	r := withConfig(t, hooks.BuiltinPermissions, `{"default":"deny"}`)
 	require.NoError(t, r.Bind(hooks.BuiltinPermissions, hookstest.Allow().Run))
 	hookstest.Call(t, r, "t", `{}`).WantVerdict(hooks.VerdictAllow)
-	r.Unbind(hooks.BuiltinPermissions)
+
+	r = testreg.OpenAgain(t, r)
 	for _, want := range []hooks.Verdict{hooks.VerdictDeny, hooks.VerdictPass, hooks.VerdictDeny} {
 		require.NoError(t, r.SetEnabled(hooks.BuiltinPermissions, want == hooks.VerdictDeny))
 		hookstest.Call(t, r, "t", `{}`).WantVerdict(want)

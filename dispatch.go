@@ -352,7 +352,7 @@ func (d *dispatch) runEvent(hooks []*entry) error {
 		d.argsErr = checkArgs(c.tool.args)
 	}
 	d.out.Results, d.stripe = make([]Result, 0, len(hooks)), d.r.log.Stripe()
-	d.clock.Start(&d.r.epoch)
+	d.clock.Start()
 	return d.run(hooks)
 }
 

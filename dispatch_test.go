@@ -364,7 +364,7 @@ func TestAllocations(t *testing.T) {
 	}
 	assert.Zero(t, testing.AllocsPerRun(200, calling("Unguarded")))
 	assert.Zero(t, testing.AllocsPerRun(200, func() { _, _ = r.Dispatch(ctx, event) }))
-	assert.LessOrEqual(t, testing.AllocsPerRun(1000, calling("guarded")), 3.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(1000, calling("guarded")), 4.0)
 }
 
 // The clock of a synctest bubble moves only while all in it sleep, so each

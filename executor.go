@@ -152,7 +152,7 @@ func (q *queued) execute(ctx context.Context, c *Context) error {
 		}
 		d := dispatch{ctx: ctx, r: q.r, snap: f.snap, kind: e.kind, c: f, stripe: q.r.log.Stripe()}
 		d.event, d.scope, d.args, e.outlives = f.Event, f.Scope, f.tool.args, false
-		d.clock.Start(&q.r.epoch)
+		d.clock.Start()
 		d.runOne(&e)
 		d.report()
 	})

@@ -41,7 +41,6 @@ func (r *Registry) Policy() (p Policy) {
 // another hook, so code that runs at every start wants [Registry.Handle] or
 // [Registry.Replace].
 func (r *Registry) Register(h Hook) (Hook, error) {
-	h.Order = cmp.Or(h.Order, hookfile.DefaultOrder)
 	wanted := h
 	err := r.change(func(f *hookfile.File) (err error) {
 		if h, err = r.admit(wanted, &hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool { return f.Hook(id) != nil }}); err != nil {
@@ -56,8 +55,8 @@ func (r *Registry) Register(h Hook) (Hook, error) {
 }
 
 // Replace swaps the hooks in hooks.json that old selects for the given ones,
-// all or nothing. A hook that keeps its id keeps its place in the file. Unlike
-// [Registry.Register] it takes an Order of 0 as it is. The function old runs
+// all or nothing. A hook that keeps its id keeps its place in the file and, unless
+// it is given one, its order. The function old runs
 // during the change, perhaps more than once, and so must not make one.
 func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 	return r.change(func(f *hookfile.File) error {
@@ -67,9 +66,13 @@ func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 		}
 		ids := hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool { return f.Hook(id) != nil && !going[id] }}
 		for _, h := range hooks {
+			ordered := h.Order != 0
 			h, err := r.admit(h, &ids)
 			if err != nil {
 				return err
+			}
+			if before := f.Hook(h.ID); before != nil && !ordered {
+				h.Order, _ = before.Place()
 			}
 			if err := f.Put(h.stored()); err != nil {
 				return err
@@ -152,6 +155,7 @@ func (r *Registry) admit(h Hook, ids *hookfile.IDs) (_ Hook, err error) {
 	if h.Kind, err = ParseKind(string(h.Kind)); err != nil {
 		return h, err
 	}
+	h.Order = cmp.Or(h.Order, hookfile.DefaultOrder)
 	if h.Required && ids.Source != hookfile.Host {
 		return h, errors.New("only a hook declared with Handle can be Required")
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/hooks/hooks/internal/hookfile"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/layer"
-	"github.com/hooks/hooks/internal/meter"
 	"github.com/hooks/hooks/internal/record"
 	"github.com/hooks/hooks/internal/runlog"
 	"github.com/hooks/hooks/internal/stops"
@@ -58,7 +57,6 @@ type Registry struct {
 	reported atomic.Value   // the text of the last error that a reload has logged
 	closing  sync.WaitGroup // the Close that an async hook has asked for
 
-	epoch      meter.Epoch
 	log        runlog.Log[Result]
 	outside    external.Host
 	background background.Queue

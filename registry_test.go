@@ -90,11 +90,10 @@ func TestARegistryThatIsNotOpenRefusesEverything(t *testing.T) {
 		_, handle := r.Handle(h, hookstest.Pass().Run)
 		for i, err := range []error{
 			hookstest.Call(t, r, "t", `{}`).WantBlocked("closed").Err, dispatch, runHook, register, handle, r.Reload(), r.Remove("user:x"),
-			r.Bind(hooks.BuiltinAudit, hookstest.Pass().Run), r.SetEnabled(hooks.BuiltinAudit, false), r.SetOrder(hooks.BuiltinAudit, 1),
+			r.Bind(hooks.BuiltinAudit, hookstest.Pass().Run), r.SetEnabled(hooks.BuiltinAudit, false), r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: hooks.BuiltinAudit, Order: new(1)}),
 		} {
 			assert.ErrorIs(t, err, hooks.ErrClosed, i)
 		}
-		r.Unbind("x")
 		assert.Empty(t, r.Runs(hooks.RunFilter{}))
 		assert.NoError(t, r.Close())
 	}
@@ -211,7 +210,7 @@ func TestOrderAndSwitches(t *testing.T) {
 
 	// A process that does not declare the host's hook can still set it.
 	other := testreg.OpenAgain(t, r)
-	require.NoError(t, other.SetOrder("host:c", 0))
+	require.NoError(t, other.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "host:c", Order: new(0)}))
 	require.NoError(t, other.SetEnabled("user:a", false))
 	require.NoError(t, r.Reload())
 	out, err := r.Dispatch(t.Context(), testreg.Event(hooks.KindCompact))
@@ -228,7 +227,7 @@ func TestTheFileCannotTouchARequiredHook(t *testing.T) {
 	hookstest.Handle(t, r, hooks.Hook{Name: "may", Order: 1}, hookstest.Deny("may"))
 	id := hookstest.Handle(t, r, hooks.Hook{Name: "must", Order: 5, Required: true}, hookstest.Deny("must"))
 	assert.ErrorContains(t, r.SetEnabled(id, false), "required")
-	assert.ErrorContains(t, r.SetOrder(id, 7), "required")
+	assert.ErrorContains(t, r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: id, Order: new(7)}), "required")
 	assert.Equal(t, 5, testreg.Info(t, r, id).Order)
 	hookstest.Call(t, r, "t", `{}`).WantBlocked("must")
 }
@@ -241,20 +240,15 @@ func TestBind(t *testing.T) {
 	for id, tool := range map[string]string{"user:code": "a", "user:command": "b"} {
 		hookstest.Call(t, r, tool, `{}`).WantBlocked("no verdict")
 		require.NoError(t, r.Bind(id, hookstest.Allow().Run))
-		require.NoError(t, r.SetOrder(id, 1))
+		require.NoError(t, r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: id, Order: new(1)}))
 		hookstest.Call(t, r, tool, `{}`).WantVerdict(hooks.VerdictAllow)
-		r.Unbind(id)
-		hookstest.Call(t, r, tool, `{}`).WantBlocked("no verdict")
 		counters := testreg.Info(t, r, id).Counters
-		assert.Equal(t, hooks.Counters{Runs: 3, Blocks: 2, Failures: 2, Time: counters.Time}, counters)
+		assert.Equal(t, hooks.Counters{Runs: 2, Blocks: 1, Failures: 1, Time: counters.Time}, counters)
 	}
 	assert.ErrorIs(t, r.Bind("user:cod", hookstest.Pass().Run), hooks.ErrNotFound)
 	assert.ErrorContains(t, r.Bind("user:code", nil), "nil")
 	_, err := r.Handle(hooks.Hook{Name: "x", Kind: hooks.KindPreTool}, nil)
 	assert.ErrorContains(t, err, "nil")
-
-	r.Unbind(hookstest.Handle(t, r, hooks.Hook{}, hookstest.Pass()))
-	hookstest.Call(t, r, "c", `{}`).WantBlocked("no verdict")
 }
 
 func TestARemovedHooksRunnerDoesNotPassToItsSuccessor(t *testing.T) {
@@ -296,7 +290,7 @@ func TestReplace(t *testing.T) {
 	assert.Panics(t, func() { _ = r.Replace(func(hooks.Hook) bool { panic("boom") }) })
 	assert.Equal(t, []string{"user:a", "user:b", "user:kept"}, listedIDs(r, hooks.KindStop))
 	require.NoError(t, r.Replace(old, hooks.Hook{Name: "b", Kind: hooks.KindStop}, hooks.Hook{Name: "kept", Kind: hooks.KindStop}))
-	assert.Equal(t, []string{"user:b", "user:kept-2", "user:kept"}, listedIDs(testreg.OpenAgain(t, r), hooks.KindStop))
+	assert.Equal(t, []string{"user:b", "user:kept", "user:kept-2"}, listedIDs(testreg.OpenAgain(t, r), hooks.KindStop))
 }
 
 func TestARunnerMayCallTheRegistry(t *testing.T) {
@@ -330,7 +324,7 @@ func TestAGateHoldsWhileTheRegistryChanges(t *testing.T) {
 			for i := range 5 {
 				h, err := r.Register(hooks.Hook{Name: fmt.Sprint("h", g), Kind: hooks.KindPreTool})
 				assert.NoError(t, err)
-				assert.NoError(t, r.SetOrder(gate, 98+i))
+				assert.NoError(t, r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: gate, Order: new(98 + i)}))
 				assert.NoError(t, r.Reload())
 				assert.NoError(t, r.Remove(h.ID))
 				r.Runs(hooks.RunFilter{})
@@ -390,4 +384,18 @@ func TestAHookHoldsAsSoonAsHandleReturns(t *testing.T) {
 	assert.Len(t, slices.DeleteFunc(r.List(), func(h hooks.Info) bool { return h.Source != hooks.SourceHost }), 400)
 	require.NoError(t, r.Remove("host:gate-7"))
 	assert.Equal(t, "host:gate-7", hookstest.Handle(t, r, hooks.Hook{Name: "gate"}, hookstest.Pass()))
+}
+
+func TestAnOrderOfZeroIsNoOrder(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"first","kind":"stop","order":0},{"name":"late","kind":"stop","order":500}]}`)
+	hook := func(name string) hooks.Hook { return hooks.Hook{Name: name, Kind: hooks.KindStop} }
+	require.NoError(t, r.Replace(func(hooks.Hook) bool { return true }, hook("first"), hook("late"), hook("new")))
+	_, err := r.Register(hook("registered"))
+	require.NoError(t, err)
+	_, err = r.Handle(hook("handled"), hookstest.Pass().Run)
+	require.NoError(t, err)
+	for id, want := range map[string]int{"user:first": 0, "user:late": 500, "user:new": 100, "user:registered": 100, "host:handled": 100} {
+		assert.Equal(t, want, testreg.Info(t, r, id).Order, id)
+	}
 }

@@ -92,7 +92,7 @@ func (r *Registry) setHealth(broken *BlockedError, stale []error) {
 func (r *Registry) watchStores() {
 	var stops []func()
 	for _, source := range append([]layer.Source{{Store: r.store}}, r.layers...) {
-		if s, ok := source.Store.(interface{ Watch(func()) func() }); ok {
+		if s, ok := source.Store.(WatchStore); ok {
 			stops = append(stops, s.Watch(r.follow))
 		}
 	}

@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 
@@ -14,7 +13,6 @@ import (
 // runner may be nil for a hook that has something else to run. The id is
 // "host:" and the name in lower case, with -2 for a second of that name.
 func (r *Registry) Handle(h Hook, run Runner) (Hook, error) {
-	h.Order = cmp.Or(h.Order, hookfile.DefaultOrder)
 	if stored := h.stored(); !stored.HasAction() {
 		if run == nil && h.Type != TypeRunner {
 			return Hook{}, fmt.Errorf("hook %q: the runner is nil", h.Name)
@@ -72,17 +70,6 @@ func (r *Registry) Bind(id string, run Runner) error {
 			return errLocked(e)
 		}
 		r.bound[id] = binding{&run, e.stored()}
-		r.rebuild()
-		return nil
-	})
-}
-
-// Unbind takes a hook's runner away, which leaves what its entry says: no
-// verdict for [TypeRunner] and for a runner given to [Registry.Handle], and
-// nothing at all for an advisory hook.
-func (r *Registry) Unbind(id string) {
-	_ = r.locked(func() error { // a closed registry runs nothing anyway
-		delete(r.bound, id)
 		r.rebuild()
 		return nil
 	})

@@ -14,14 +14,13 @@ import (
 //
 // A Store must be safe for concurrent use, and each method atomic among all who
 // share it. A change that has returned must last, and show in every later Get.
-// It may have two more methods:
 //
-//	// Path returns the absolute path of the policy's file. The run log goes beside it.
-//	Path() string
+// Its keys are "hooks.json", and a directory and a name with a slash between them.
+// Each of those two is 1 to 64 of the characters a to z, 0 to 9 and the hyphen. A
+// prefix is a directory, its slash, and the start of a name. No other key or prefix
+// is ever used, so a store may refuse them.
 //
-//	// Watch calls changed soon after each change of the policy, until stop has
-//	// returned. A call too many does no harm. The registry then reloads by itself.
-//	Watch(changed func()) (stop func())
+// It may also be a [PathStore] or a [WatchStore].
 type Store interface {
 	// Get returns the value of a key, or an error that matches [fs.ErrNotExist].
 	Get(ctx context.Context, key string) ([]byte, error)
@@ -35,6 +34,24 @@ type Store interface {
 
 	// Delete removes a key if its value is now old, and reports whether it did.
 	Delete(ctx context.Context, key string, old []byte) (bool, error)
+}
+
+// A PathStore is a [Store] whose policy is in a file.
+type PathStore interface {
+	Store
+
+	// Path returns the absolute path of that file. The run log goes beside it.
+	Path() string
+}
+
+// A WatchStore is a [Store] that reports changes of its policy. A registry on it,
+// or under it as a layer, reloads by itself.
+type WatchStore interface {
+	Store
+
+	// Watch calls changed soon after each change of the policy, until stop has
+	// returned. A call too many does no harm.
+	Watch(changed func()) (stop func())
 }
 
 // FileStore returns the store of the hooks.json at path, as [Open] uses it. The

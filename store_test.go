@@ -347,7 +347,7 @@ func TestAdjustRefusesWhatWasDecidedOnAnOlderPolicy(t *testing.T) {
 	assert.Equal(t, hooks.Policy{Revision: other.Policy().Revision, Audit: true}, seen)
 	changes := []hooks.Adjustment{{ID: "user:a", Enabled: new(false)}, {ID: "user:b", Order: new(5)}}
 
-	require.NoError(t, other.SetOrder("user:a", 7))
+	require.NoError(t, other.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "user:a", Order: new(7)}))
 	before := testreg.ReadFile(t, r.Path())
 	assert.ErrorIs(t, r.Adjust(seen.Revision, changes...), hooks.ErrStale, "the registry has not noticed yet")
 	require.NoError(t, r.Reload())

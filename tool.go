@@ -61,7 +61,7 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 			}
 		}
 	}()
-	g.clock.Start(&g.r.epoch)
+	g.clock.Start()
 	res.Value, err = run(ctx, call)
 	returned = true
 	_, g.took = g.clock.Lap()
@@ -74,7 +74,7 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 // error that is the zero value.
 func BeforeTool(ctx context.Context, r *Registry, call ToolCall) (ToolCall, Outcome, error) {
 	var out Outcome
-	g := toolRun[struct{}]{ctx: ctx, r: r, half: true}
+	g := toolRun[struct{}]{ctx: ctx, r: r}
 	if err := g.before(&call, &out); err != nil {
 		return ToolCall{}, out, err
 	}
@@ -104,11 +104,9 @@ func AfterTool[T any](ctx context.Context, r *Registry, call ToolCall, value T, 
 type toolRun[T any] struct {
 	ctx   context.Context
 	r     *Registry
-	half  bool // it ends before the tool
 	snap  *snapshot
 	route *route
 	post  []*entry
-	end   *ending[T] // nil until it is needed, or comes free with another allocation
 
 	event, args string // empty until a hook needs them
 	argsErr     error
@@ -146,7 +144,7 @@ func (g *toolRun[T]) resume(call *ToolCall) error {
 	err := g.open(call)
 	if err == nil && g.watched() {
 		g.read(call)
-		g.clock.Start(&g.r.epoch)
+		g.clock.Start()
 	}
 	return err
 }
@@ -177,9 +175,8 @@ func (g *toolRun[T]) before(call *ToolCall, out *Outcome) error {
 		if g.snap.audit != nil && call.ID == "" {
 			call.ID = rand.Text() // for its end to be filed under
 		}
-		var d dispatch
-		g.clock.Start(&g.r.epoch)
-		g.prepare(&d, g.newContext(), kind.PreTool, call, out.Results)
+		g.clock.Start()
+		d := g.newDispatch(new(Context), kind.PreTool, call, out.Results)
 		err := d.run(pre)
 		if *out = d.out; err != nil {
 			return err
@@ -192,38 +189,25 @@ func (g *toolRun[T]) before(call *ToolCall, out *Outcome) error {
 	return nil
 }
 
-// newContext returns a Context for the first half of the call. Each half has its
-// own, since a runner may keep the one that it was given, but one allocation does for both.
-func (g *toolRun[T]) newContext() *Context {
-	if g.half || !g.watched() {
-		return new(Context)
-	}
-	both := new(struct {
-		first Context
-		end   ending[T]
-	})
-	g.end = &both.end
-	return &both.first
-}
-
-// prepare sets up one half of the call, whose results go into room.
-func (g *toolRun[T]) prepare(d *dispatch, c *Context, k *kind.Kind, call *ToolCall, room []Result) {
+// newDispatch returns one half of the call, whose results go into room. Each half has
+// a Context of its own, since a runner may keep the one that it was given.
+func (g *toolRun[T]) newDispatch(c *Context, k *kind.Kind, call *ToolCall, room []Result) dispatch {
 	c.setCall(Kind(k.Name), call, g.event, g.args)
-	d.ctx, d.r, d.snap, d.kind, d.argsErr, d.clock, d.stripe = g.ctx, g.r, g.snap, k, g.argsErr, g.clock, g.stripe
-	d.c, d.out.Results = c, room
+	return dispatch{
+		ctx: g.ctx, r: g.r, snap: g.snap, kind: k, c: c,
+		argsErr: g.argsErr, clock: g.clock, stripe: g.stripe, out: Outcome{Results: room},
+	}
 }
 
 // after runs the post_tool hooks on res, and returns the error that goes with it.
 func (g *toolRun[T]) after(call *ToolCall, res *ToolResult[T], toolErr error) error {
-	if g.end == nil {
-		g.end = new(ending[T])
-	}
-	var d dispatch
 	out := &res.Outcome
-	g.prepare(&d, &g.end.c, kind.PostTool, call, out.Results[len(out.Results):])
+	end := &ending[T]{value: res.Value}
+	d := g.newDispatch(&end.c, kind.PostTool, call, out.Results[len(out.Results):])
 	t := &d.c.tool
-	g.end.value = res.Value
-	t.result, t.typed, t.err, t.duration, t.approved = unchanged{}, g.end, toolErr, g.took, call.PreApproved
+	t.result, t.typed = unchanged{}, end
+	t.err, t.duration = toolErr, g.took
+	t.approved = call.PreApproved
 	err := d.run(g.post)
 
 	out.Blocked, out.Reason, out.Halt, out.Job = d.out.Blocked, d.out.Reason, d.out.Halt, d.out.Job

@@ -109,7 +109,7 @@ func TestAChangeOnStaleDataIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, three(10, 20, 30))
 	seen := s.revision()
-	require.NoError(t, testreg.OpenAgain(t, s.Registry).SetOrder("user:c", 1))
+	require.NoError(t, testreg.OpenAgain(t, s.Registry).Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "user:c", Order: new(1)}))
 	before := s.file()
 	s.post("switch", `{"revision": %q, "id": "user:a", "enabled": false}`, seen).wantError(http.StatusConflict, "has changed meanwhile")
 	s.post("move", `{"revision": %q, "id": "user:a", "after": "user:b"}`, seen).wantError(http.StatusConflict, "has changed meanwhile")

@@ -161,7 +161,7 @@ func TestImportingAgainKeepsTheUsersChoices(t *testing.T) {
 	assert.Empty(t, agents.CheckOrigins(r))
 	list := userHooks(r)
 	require.NoError(t, r.SetEnabled(list[0].ID, false))
-	require.NoError(t, r.SetOrder(list[1].ID, 0))
+	require.NoError(t, r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: list[1].ID, Order: new(0)}))
 
 	write(t, source, `{"model":"other",`+read(t, source)[1:])
 	assert.Empty(t, agents.CheckOrigins(r), "only hooks count as a change")

@@ -70,7 +70,7 @@ func TestChangesOfAnotherProcess(t *testing.T) {
 	p.sees(hookRow("user:b") + " [aria-checked=false]")
 
 	h.frozen.Store(true)
-	require.NoError(t, other.SetOrder("user:c", 1))
+	require.NoError(t, other.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "user:c", Order: new(1)}))
 	before := testreg.ReadFile(t, h.Path())
 	p.click(hookRow("user:b")+" [role=switch]", "")
 	p.sees("#toast .failed", "has changed meanwhile")

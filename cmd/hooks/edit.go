@@ -83,7 +83,7 @@ func (c addCmd) Run(a *app) error {
 		return err
 	}
 	if h, err = r.Register(h); err == nil && c.Order == 0 {
-		err = r.SetOrder(h.ID, 0)
+		err = r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: h.ID, Order: new(0)})
 	}
 	if err != nil {
 		return err
@@ -135,7 +135,9 @@ func (orderCmd) Help() string {
 
 func (c orderCmd) Run(a *app) error {
 	if order, err := strconv.Atoi(c.Then[0]); err == nil && len(c.Then) == 1 {
-		return a.edit("ordered", func(r *hooks.Registry) error { return r.SetOrder(c.ID, order) }, c.ID)
+		return a.edit("ordered", func(r *hooks.Registry) error {
+			return r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: c.ID, Order: new(order)})
+		}, c.ID)
 	}
 	ids := append([]string{c.ID}, c.Then...)
 	return a.edit("ordered", func(r *hooks.Registry) error {

@@ -62,7 +62,7 @@ func TestAHigherLayerIsNeverWritten(t *testing.T) {
 	r := testreg.OpenIn(t, t.TempDir(), `{"custom":[{"name":"gate","kind":"pre_tool","order":1}]}`, org)
 	const id = "user:gate@org"
 	for _, err := range []error{
-		r.SetEnabled(id, false), r.SetOrder(id, 1), r.Remove(id), r.Reorder(hooks.KindPreTool, "user:gate", id), r.Bind(id, hookstest.Pass().Run),
+		r.SetEnabled(id, false), r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: id, Order: new(1)}), r.Remove(id), r.Reorder(hooks.KindPreTool, "user:gate", id), r.Bind(id, hookstest.Pass().Run),
 	} {
 		assert.ErrorContains(t, err, "belongs to the layer org")
 	}

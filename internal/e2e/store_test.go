@@ -31,7 +31,7 @@ func init() {
 	children["save until killed"] = func(args []string) error {
 		r, err := hooks.Open(args[0])
 		for order := 0; err == nil; order++ {
-			err = r.SetOrder("user:big", order)
+			err = r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "user:big", Order: new(order)})
 			fmt.Println("saved")
 		}
 		return err
@@ -85,7 +85,7 @@ func TestAWriterKilledMidSaveLeavesAFileThatOpens(t *testing.T) {
 		left = unfinished()
 
 		assert.Len(t, testreg.Info(t, testreg.OpenAgain(t, r), "user:big").Description, len(long))
-		require.NoError(t, r.SetOrder("user:big", -1), "the lock ended with its owner")
+		require.NoError(t, r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "user:big", Order: new(-1)}), "the lock ended with its owner")
 		assert.Zero(t, unfinished())
 	}
 }

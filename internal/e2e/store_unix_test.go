@@ -82,7 +82,7 @@ func TestASaveKeepsTheModeAndTheLink(t *testing.T) {
 	require.NoError(t, err)
 	defer r.Close()
 	for i, want := range []os.FileMode{0o600, 0o664} {
-		require.NoError(t, r.SetOrder(hooks.BuiltinAudit, i))
+		require.NoError(t, r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: hooks.BuiltinAudit, Order: new(i)}))
 		info, err := os.Lstat(target)
 		require.NoError(t, err)
 		assert.Equal(t, want, info.Mode())

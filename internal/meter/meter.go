@@ -7,44 +7,29 @@ import (
 	"time"
 )
 
-// An Epoch is a recent reading of the wall clock. Times are counted from it on
-// the monotonic clock, which costs half as much to read. It is renewed often
-// enough to follow a clock that is set or a machine that has slept. The zero
-// value is ready, and safe for concurrent use.
-type Epoch struct{ at atomic.Pointer[time.Time] }
-
-const epochLife = 100 * time.Millisecond
-
-// A Clock times a series of steps with one reading for each, since that is
-// most of what an in-process hook costs.
+// A Clock times a series of steps. It reads the monotonic clock once for each, since
+// that is most of what an in-process hook costs.
 type Clock struct {
-	origin  *time.Time
+	origin  time.Time
 	elapsed time.Duration
 }
 
 // Start sets the clock going, unless it already is.
-func (c *Clock) Start(e *Epoch) {
-	if c.origin != nil {
-		return
-	}
-	if c.origin = e.at.Load(); c.origin != nil {
-		c.elapsed = time.Since(*c.origin)
-	}
-	if c.origin == nil || c.elapsed.Abs() > epochLife {
-		c.origin, c.elapsed = new(time.Now()), 0
-		e.at.Store(c.origin)
+func (c *Clock) Start() {
+	if c.origin.IsZero() {
+		c.origin = time.Now()
 	}
 }
 
 // Lap ends a step and begins the next.
 func (c *Clock) Lap() (start time.Time, took time.Duration) {
 	began := c.elapsed
-	c.elapsed = time.Since(*c.origin)
+	c.elapsed = time.Since(c.origin)
 	return c.origin.Add(began), c.elapsed - began
 }
 
 // Skip begins the next step, and charges the time since the last to nobody.
-func (c *Clock) Skip() { c.elapsed = time.Since(*c.origin) }
+func (c *Clock) Skip() { c.elapsed = time.Since(c.origin) }
 
 // A Tally is one processor's share of a hook's counters, alone in its cache line.
 type Tally struct {

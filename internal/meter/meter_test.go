@@ -12,21 +12,16 @@ import (
 
 func TestClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var epoch meter.Epoch
-		// The second clock starts on the first one's epoch, the third on a new one.
-		for _, pause := range []time.Duration{0, time.Millisecond, time.Hour} {
-			time.Sleep(pause)
-			var clock meter.Clock
-			clock.Start(&epoch)
-			time.Sleep(3 * time.Millisecond)
-			clock.Skip()
-			began := time.Now()
-			time.Sleep(5 * time.Millisecond)
-			clock.Start(&epoch)
-			start, took := clock.Lap()
-			assert.True(t, began.Equal(start))
-			assert.Equal(t, 5*time.Millisecond, took)
-		}
+		var clock meter.Clock
+		clock.Start()
+		time.Sleep(3 * time.Millisecond)
+		clock.Skip()
+		began := time.Now()
+		time.Sleep(5 * time.Millisecond)
+		clock.Start()
+		start, took := clock.Lap()
+		assert.True(t, began.Equal(start))
+		assert.Equal(t, 5*time.Millisecond, took)
 	})
 }
 

@@ -176,7 +176,7 @@ func edit(path string) error {
 		case 0:
 			_, err = r.Register(hooks.Hook{Name: "passing", Kind: hooks.KindPreTool})
 		case 1:
-			err = r.SetOrder("user:"+routes[1+rand.N(len(routes)-1)], 1+rand.N(50))
+			err = r.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "user:" + routes[1+rand.N(len(routes)-1)], Order: new(1 + rand.N(50))})
 		case 2:
 			err = r.Remove("user:passing")
 		case 3:

@@ -53,8 +53,11 @@ func (s *Files) locate(key string) (file, guard string, err error) {
 	return filepath.Join(dir, name), filepath.Join(dir, "all"), nil
 }
 
+// maxName is the length of the longest directory or name in a key.
+const maxName = 64
+
 func isName(s string) bool {
-	return s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+	return s != "" && len(s) <= maxName && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
 }
 
 // Get implements [Store].

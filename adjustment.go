@@ -65,7 +65,8 @@ func (r *Registry) Reorder(kind Kind, ids ...string) error {
 }
 
 func (r *Registry) adjust(f *hookfile.File, change Adjustment) error {
-	id, enabled, order := change.ID, change.Enabled, change.Order
+	id := change.ID
+	enabled, order := change.Enabled, change.Order
 	h, err := r.settable(f, id)
 	switch {
 	case err != nil:

@@ -41,7 +41,10 @@ func (a Answer) check() error {
 func (a Answer) once() bool { return a.For == "" || a.For == ForOnce }
 
 func (a Answer) stored(redactor *redact.Redactor) *Answer {
-	return &Answer{a.Approved, text.Head(redactor.String(a.By), maxEvent), text.Head(redactor.String(a.Reason), maxOutput), cmp.Or(a.For, ForOnce)}
+	return &Answer{
+		a.Approved, text.Head(redactor.String(a.By), maxEvent),
+		text.Head(redactor.String(a.Reason), maxOutput), cmp.Or(a.For, ForOnce),
+	}
 }
 
 // Answer settles an ask that waits, and returns it with its answer. The first four
@@ -70,7 +73,7 @@ func (r *Registry) Answer(ctx context.Context, key string, a Answer) (KeptAsk, e
 		}
 	}
 
-	mask := s.views[s.standingOf(row.Value.Asks)].concealer
+	mask := s.views[s.standingOf(row.Value.Asks)].recordRedactor
 	answered := row.Value.answered(*a.stored(mask), r.now())
 	switch changed, err := row.Change(ctx, answered); {
 	case err != nil:
@@ -130,7 +133,9 @@ func (k KeptAsk) answered(a Answer, now time.Time) KeptAsk {
 	} else if !a.Approved {
 		a.For = ForSession
 	}
-	k.Time, k.Expires, k.Answer = now.UTC(), now.Add(life).UTC(), &a
+	k.Time = now.UTC()
+	k.Expires = now.Add(life).UTC()
+	k.Answer = &a
 	return k
 }
 

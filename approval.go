@@ -85,7 +85,8 @@ func (d *dispatch) leaveOpen(q *question, block *BlockedError, why string) {
 			break
 		}
 		d.key, block.Key = key, key
-		block.Reason = "approval is needed: ask a person to run `hooks approve " + key + "`, then make exactly this call again: " + why
+		block.Reason = "approval is needed: ask a person to run `hooks approve " + key +
+			"`, then make exactly this call again: " + why
 	}
 	// A call that is kept comes again, and must not be counted both times.
 	block.HandedOver = prompting != PromptsNever && (block.Key == "" || !d.c.counter.Pending())
@@ -98,16 +99,28 @@ func (d *dispatch) requestPermission(q Approval) bool {
 		Kind: KindPermissionRequest, Event: d.event, Scope: d.scope, tool: d.c.tool,
 		Payload: map[string]any{"asked_by": q.HookID, "ask_reason": q.Reason}, Metadata: d.c.Metadata, Vars: d.c.Vars,
 	}
-	sub := dispatch{ctx: d.ctx, r: d.r, snap: d.snap, kind: kind.PermissionRequest, c: c, clock: d.clock, stripe: d.stripe}
+	sub := dispatch{
+		ctx:    d.ctx,
+		r:      d.r,
+		snap:   d.snap,
+		kind:   kind.PermissionRequest,
+		c:      c,
+		clock:  d.clock,
+		stripe: d.stripe,
+	}
 	hooks := d.snap.lookup(kind.PermissionRequest, c)
 	if highest := d.standing(); highest < d.snap.ownRank() {
 		// From the top down, so that no hook can edit the question before a higher one sees it.
 		sub.askers = &highest
-		hooks = slices.SortedStableFunc(slices.Values(hooks), func(a, b *entry) int { return cmp.Compare(a.authority(), b.authority()) })
+		hooks = slices.SortedStableFunc(slices.Values(hooks), func(a, b *entry) int {
+			return cmp.Compare(a.authority(), b.authority())
+		})
 	}
 	sub.decide(hooks)
 
-	d.block, d.clock, d.out.Halt = sub.block, sub.clock, sub.out.Halt
+	d.block = sub.block
+	d.clock = sub.clock
+	d.out.Halt = sub.out.Halt
 	d.out.Results = append(d.out.Results, sub.out.Results...)
 	d.out.Feedback, d.out.Notes = append(d.out.Feedback, sub.out.Feedback...), append(d.out.Notes, sub.out.Notes...)
 	return sub.out.Approved

@@ -129,7 +129,8 @@ func TestOnlyTheHostAnswersARequiredHook(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, r.Bind(h.ID, testreg.Saying(func(c *hooks.Context) {
 			c.Set("ask_reason", "edited")
-			if c.Approve(); c.Tool().Name == "denied" {
+			c.Approve()
+			if c.Tool().Name == "denied" {
 				c.Block("the file may still refuse")
 			}
 		})))

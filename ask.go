@@ -35,7 +35,9 @@ func (d *dispatch) addAsks(e *entry, a *answer) {
 	}
 	mask := d.snap.views[e.standing()].lazyMask(d.args)
 	for _, g := range grounds {
-		g.Rule, g.Reason, g.Advice = mask(g.Rule), text.Head(mask(g.Reason), maxReason), mask(g.Advice)
+		g.Rule = mask(g.Rule)
+		g.Reason = text.Head(mask(g.Reason), maxReason)
+		g.Advice = mask(g.Advice)
 		if !slices.ContainsFunc(d.asks, func(old ask) bool { return old.by.ID == e.ID && old.Identity == g.Identity }) {
 			d.asks = append(d.asks, ask{e, len(d.out.Results) - 1, g})
 		}
@@ -75,7 +77,9 @@ type question struct {
 
 func (d *dispatch) question() question {
 	q := question{asks: d.asks, subject: d.args}
-	q.Call, q.Kind, q.HookID = d.c.Tool(), d.c.Kind, d.asks[0].by.ID
+	q.Call = d.c.Tool()
+	q.Kind = d.c.Kind
+	q.HookID = d.asks[0].by.ID
 	q.Call.Scope = d.scope
 	q.keeps = d.snap.approvals.on && d.snap.approvals.from <= d.standing()
 	if !d.c.tool.present {
@@ -97,7 +101,8 @@ func (d *dispatch) question() question {
 
 	s := d.scope
 	call := []string{
-		s.AgentID, s.UserEmail, s.WorkspaceID, s.workDir(), s.Project, string(q.Kind), d.event, q.Call.Name, q.Call.Source,
+		s.AgentID, s.UserEmail, s.WorkspaceID, s.workDir(), s.Project, string(q.Kind), d.event,
+		q.Call.Name, q.Call.Source,
 		cmp.Or(digest.Canonical(q.subject), rand.Text()), // what cannot be written down equals nothing
 	}
 	q.rulelessAlwaysKey = digest.Of(append(call, slices.Compact(ids)...)...)

@@ -74,7 +74,8 @@ type AuditFilter struct {
 // selects applies all but HookID, for which a brief entry is too little.
 func (f *AuditFilter) selects(e *AuditEntry) bool {
 	return (f.SessionID == "" || e.SessionID == f.SessionID) && (f.CallID == "" || e.CallID == f.CallID) &&
-		(f.Tool == "" || strings.EqualFold(e.Tool, f.Tool)) && (len(f.Verdicts) == 0 || slices.Contains(f.Verdicts, e.Verdict)) &&
+		(f.Tool == "" || strings.EqualFold(e.Tool, f.Tool)) &&
+		(len(f.Verdicts) == 0 || slices.Contains(f.Verdicts, e.Verdict)) &&
 		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
 }
 
@@ -89,7 +90,8 @@ func (e *AuditEntry) saw(id string) bool {
 func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
 	f.SessionID, f.CallID = r.Redact(f.SessionID), r.Redact(f.CallID)
 	return func(yield func(AuditEntry, error) bool) {
-		for call, err := range r.trail.Calls(trail.Query{Version: auditVersion, SessionID: f.SessionID, CallID: f.CallID, HookID: f.HookID}) {
+		query := trail.Query{Version: auditVersion, SessionID: f.SessionID, CallID: f.CallID, HookID: f.HookID}
+		for call, err := range r.trail.Calls(query) {
 			if err != nil {
 				yield(AuditEntry{}, err)
 				return
@@ -103,12 +105,20 @@ func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
 
 // read decodes a call, if f selects it.
 func (f *AuditFilter) read(call *trail.Call) (AuditEntry, bool) {
-	e := AuditEntry{Version: call.Version, Time: call.Time, Caller: Caller{SessionID: call.SessionID}, CallID: call.ID, Tool: call.Tool}
+	e := AuditEntry{
+		Version: call.Version,
+		Time:    call.Time,
+		Caller:  Caller{SessionID: call.SessionID},
+		CallID:  call.ID,
+		Tool:    call.Tool,
+	}
 	if e.Verdict.UnmarshalText([]byte(call.Verdict)) != nil || !f.selects(&e) {
 		return e, false
 	}
 	if f.Brief { // the clones let go of the block that the line was read in
-		e.SessionID, e.CallID, e.Tool = strings.Clone(e.SessionID), strings.Clone(e.CallID), strings.Clone(e.Tool)
+		e.SessionID = strings.Clone(e.SessionID)
+		e.CallID = strings.Clone(e.CallID)
+		e.Tool = strings.Clone(e.Tool)
 		return e, true
 	}
 	var full AuditEntry

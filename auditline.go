@@ -32,7 +32,7 @@ func (d *dispatch) audit(given string) {
 		return
 	}
 	defer d.clock.Skip()
-	s := scribe{d, d.snap.auditor.masker(given, d.args)}
+	s := auditWriter{d, d.snap.auditor.masker(given, d.args)}
 	switch {
 	case d.kind == kind.PreTool:
 		if err := d.appendLine(s.callLine(given)); err != nil {
@@ -51,7 +51,8 @@ func (d *dispatch) audit(given string) {
 	}
 }
 
-var errNoAuditDir = errors.New(`"audit" is on, and the policy is in no file: the host must use OpenStore with WithDir, or take "audit" out`)
+var errNoAuditDir = errors.New(`"audit" is on, and the policy is in no file: ` +
+	`the host must use OpenStore with WithDir, or take "audit" out`)
 
 func (d *dispatch) appendLine(line any) error {
 	if d.r.logDir == "" {
@@ -64,22 +65,24 @@ func (d *dispatch) appendLine(line any) error {
 	return d.r.trail.Append(d.ctx, object, *d.snap.audit)
 }
 
-// A scribe writes what a call has come to, for the audit trail.
-type scribe struct {
+// An auditWriter writes what a call has come to, for the audit trail.
+type auditWriter struct {
 	*dispatch
 	mask *redact.Redactor
 }
 
 // label masks a text and bounds it. Ids do not go through it, as they are looked up
 // by one who does not know the call's secrets.
-func (s scribe) label(unmasked string) string { return text.Ends(s.mask.String(unmasked), maxOutput) }
+func (s auditWriter) label(unmasked string) string {
+	return text.Ends(s.mask.String(unmasked), maxOutput)
+}
 
-func (s scribe) id(id string) string {
-	return text.Ends(s.snap.auditor.concealer.String(id), maxOutput)
+func (s auditWriter) id(id string) string {
+	return text.Ends(s.snap.auditor.recordRedactor.String(id), maxOutput)
 }
 
 // keepArgs returns arguments as e may hold them, and notes in e what they have lost.
-func (s scribe) keepArgs(e *AuditEntry, args string) json.RawMessage {
+func (s auditWriter) keepArgs(e *AuditEntry, args string) json.RawMessage {
 	var masked string
 	if s.argsErr == nil {
 		args = string(rawjson.AppendCompact(nil, args))
@@ -94,11 +97,19 @@ func (s scribe) keepArgs(e *AuditEntry, args string) json.RawMessage {
 	return json.RawMessage(kept)
 }
 
-func (s scribe) callLine(given string) AuditEntry {
+func (s auditWriter) callLine(given string) AuditEntry {
 	d, t := s.dispatch, &s.c.tool
 	e := AuditEntry{
-		Version: auditVersion, Time: d.r.now().UTC(), Caller: d.scope.stored(d.snap.auditor.concealer), Hooks: s.steps(),
-		CallID: s.id(t.id), Tool: s.id(t.name), Source: s.id(t.source), Verdict: VerdictPass, Key: d.key, Answer: d.answered,
+		Version: auditVersion,
+		Time:    d.r.now().UTC(),
+		Caller:  d.scope.stored(d.snap.auditor.recordRedactor),
+		Hooks:   s.steps(),
+		CallID:  s.id(t.id),
+		Tool:    s.id(t.name),
+		Source:  s.id(t.source),
+		Verdict: VerdictPass,
+		Key:     d.key,
+		Answer:  d.answered,
 	}
 	e.Args = s.keepArgs(&e, given)
 	if d.args != given {
@@ -108,8 +119,11 @@ func (s scribe) callLine(given string) AuditEntry {
 	by := -1 // the result that decided
 	switch results := d.out.Results; {
 	case d.block != nil:
-		e.Verdict, e.HookID, e.Reason = VerdictNone, d.block.HookID, s.label(d.block.Reason)
-		if by = slices.IndexFunc(results, func(res Result) bool { return res.Status == StatusBlocked }); d.answered != nil {
+		e.Verdict = VerdictNone
+		e.HookID = d.block.HookID
+		e.Reason = s.label(d.block.Reason)
+		by = slices.IndexFunc(results, func(res Result) bool { return res.Status == StatusBlocked })
+		if d.answered != nil {
 			e.Verdict = VerdictDeny
 		} else if by >= 0 {
 			e.Verdict = results[by].Verdict
@@ -123,24 +137,34 @@ func (s scribe) callLine(given string) AuditEntry {
 		if d.answered != nil {
 			by = d.asks[0].result
 		}
-		e.Verdict, e.HookID, e.Reason = VerdictAllow, results[by].HookID, results[by].Detail
+		e.Verdict = VerdictAllow
+		e.HookID = results[by].HookID
+		e.Reason = results[by].Detail
 	}
 	e.Rule = s.label(d.rules[by])
 	return e
 }
 
-func (s scribe) endLine() endLine {
+func (s auditWriter) endLine() endLine {
 	d, t := s.dispatch, &s.c.tool
-	end := AuditEnd{Time: d.r.now().UTC(), Duration: t.duration, Failed: t.err != nil, Withheld: d.block != nil, Hooks: s.steps()}
+	end := AuditEnd{
+		Time:     d.r.now().UTC(),
+		Duration: t.duration,
+		Failed:   t.err != nil,
+		Withheld: d.block != nil,
+		Hooks:    s.steps(),
+	}
 	if end.Failed && !end.Withheld {
 		end.Error = text.Ends(s.label(fmt.Sprint(t.err)), maxDetail)
 	}
 	return endLine{auditVersion, s.id(d.scope.SessionID), s.id(t.id), end}
 }
 
-func (s scribe) steps() (steps []AuditStep) {
+func (s auditWriter) steps() (steps []AuditStep) {
 	for i, res := range s.out.Results {
-		steps = append(steps, AuditStep{res.HookID, res.Verdict, s.label(s.rules[i]), res.Detail, res.Duration, res.Recheck, res.Shadow})
+		steps = append(steps, AuditStep{
+			res.HookID, res.Verdict, s.label(s.rules[i]), res.Detail, res.Duration, res.Recheck, res.Shadow,
+		})
 	}
 	return steps
 }
@@ -159,8 +183,12 @@ func (d *dispatch) noteRules(n int, a *answer) {
 	note(n, a.rule)
 	for _, would := range a.shadows {
 		res := d.out.Results[n]
-		res.Status, res.Verdict, res.Shadow, res.Duration = StatusOK, verdictOf(would.Decision), true, 0
-		if res.Detail = text.Head(d.snap.ownView().masker(d.args).String(would.Reason), maxDetail); res.Verdict == VerdictDeny {
+		res.Status = StatusOK
+		res.Verdict = verdictOf(would.Decision)
+		res.Shadow = true
+		res.Duration = 0
+		res.Detail = text.Head(d.snap.ownView().masker(d.args).String(would.Reason), maxDetail)
+		if res.Verdict == VerdictDeny {
 			res.Status = StatusError
 		}
 		note(len(d.out.Results), would.Rule)

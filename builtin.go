@@ -28,17 +28,41 @@ type builtin struct {
 }
 
 var builtins = [...]builtin{
-	{BuiltinRedact, "Redact secrets", "Masks secrets in the payload of a run.", KindPreRun, 10},
-	{BuiltinPermissions, "Tool permission gate", "Denies, asks about or approves tool calls by rules.", KindPreTool, 10},
-	{BuiltinSensitiveData, "Sensitive data guard", "Finds credentials and personal data in a tool's arguments.", KindPreTool, 20},
-	{BuiltinAudit, "Audit agent run", "Appends a redacted line for each run to an audit file.", KindPostRun, 10},
-	{BuiltinMemorySnapshot, "Research memory snapshot", "Keeps a redacted snapshot of the payload for each session.", KindAgent, 20},
-	{BuiltinWorkflowReplay, "Workflow replay log", "Keeps the timeline of each workflow run.", KindPostWorkflow, 10},
-	{BuiltinIndexStatus, "Pipeline index status", "Keeps the latest state of each pipeline stage.", KindPostIndex, 10},
+	{
+		id: BuiltinRedact, name: "Redact secrets", kind: KindPreRun, order: 10,
+		description: "Masks secrets in the payload of a run.",
+	},
+	{
+		id: BuiltinPermissions, name: "Tool permission gate", kind: KindPreTool, order: 10,
+		description: "Denies, asks about or approves tool calls by rules.",
+	},
+	{
+		id: BuiltinSensitiveData, name: "Sensitive data guard", kind: KindPreTool, order: 20,
+		description: "Finds credentials and personal data in a tool's arguments.",
+	},
+	{
+		id: BuiltinAudit, name: "Audit agent run", kind: KindPostRun, order: 10,
+		description: "Appends a redacted line for each run to an audit file.",
+	},
+	{
+		id: BuiltinMemorySnapshot, name: "Research memory snapshot", kind: KindAgent, order: 20,
+		description: "Keeps a redacted snapshot of the payload for each session.",
+	},
+	{
+		id: BuiltinWorkflowReplay, name: "Workflow replay log", kind: KindPostWorkflow, order: 10,
+		description: "Keeps the timeline of each workflow run.",
+	},
+	{
+		id: BuiltinIndexStatus, name: "Pipeline index status", kind: KindPostIndex, order: 10,
+		description: "Keeps the latest state of each pipeline stage.",
+	},
 }
 
 // approvalGuard is listed only where asks are kept, and then cannot be switched off.
-var approvalGuard = builtin{"builtin:approval-guard", "Approval guard", "Denies calls that would answer an ask.", KindPreTool, 0}
+var approvalGuard = builtin{
+	id: "builtin:approval-guard", name: "Approval guard", kind: KindPreTool,
+	description: "Denies calls that would answer an ask.",
+}
 
 // A BuiltinConfig holds the settings of one built-in: a [RedactConfig],
 // [PermissionConfig], [SensitiveDataConfig] or [RecordConfig].
@@ -82,7 +106,9 @@ func builtinIDs() []string {
 }
 
 func (b *builtin) declare() declaration {
-	return declaration{Hook: Hook{ID: b.id, Name: b.name, Description: b.description, Kind: b.kind, Order: b.order}, builtin: b.id}
+	return declaration{
+		Hook: Hook{ID: b.id, Name: b.name, Description: b.description, Kind: b.kind, Order: b.order}, builtin: b.id,
+	}
 }
 
 // builtinRunner returns nil for a built-in that is not active.
@@ -109,8 +135,11 @@ func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 	return run, nil
 }
 
+// A runnerMaker is the method by which a built-in's config makes its runner.
+type runnerMaker[C any] = func(host C, r *Registry, e *entry, file C) (Runner, error)
+
 // configured returns the runner for the host's config with the file's over it.
-func configured[C any](r *Registry, e *entry, runner func(host C, r *Registry, e *entry, file C) (Runner, error)) (Runner, error) {
+func configured[C any](r *Registry, e *entry, runner runnerMaker[C]) (Runner, error) {
 	var file C
 	if err := e.config.Decode(&file); err != nil {
 		return nil, err
@@ -128,9 +157,9 @@ func hostConfig[C any](r *Registry, id string) C {
 	return config
 }
 
-// offshoots returns the hooks by which a built-in, as declared in its layer, covers
+// extraHooks returns the hooks by which a built-in, as declared in its layer, covers
 // the further kinds that its configs ask for.
-func (r *Registry) offshoots(parent declaration) (all []declaration) {
+func (r *Registry) extraHooks(parent declaration) (all []declaration) {
 	var host [2]bool
 	switch parent.builtin {
 	case BuiltinRedact:
@@ -147,7 +176,9 @@ func (r *Registry) offshoots(parent declaration) (all []declaration) {
 		if file := parent.config.Get(string(kind)); host[i] || !file.IsNull() && file.JSON() != "false" {
 			decl := parent
 			decl.ID = parent.builtin + "/" + string(kind) + strings.TrimPrefix(parent.ID, parent.builtin)
-			decl.parent, decl.Kind, decl.OnFailure = parent.ID, kind, FailureBlock
+			decl.parent = parent.ID
+			decl.Kind = kind
+			decl.OnFailure = FailureBlock
 			decl.Description = fmt.Sprintf("Does on %s what %s does.", kind, parent.ID)
 			all = append(all, decl)
 		}

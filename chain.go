@@ -61,7 +61,9 @@ func (ch Chain) extend(c *Context, path string) Chain {
 	if len(ch.Jobs) > 0 {
 		ch.Parent = cmp.Or(ch.Parent, ch.Jobs[len(ch.Jobs)-1])
 	}
-	ch.Depth, ch.Jobs, ch.Totals = ch.Depth+1, append(slices.Clone(ch.Jobs), path), maps.Clone(ch.Totals)
+	ch.Depth++
+	ch.Jobs = append(slices.Clone(ch.Jobs), path)
+	ch.Totals = maps.Clone(ch.Totals)
 	totals, _ := rawjson.Marshal(c.Payload["totals"]) // what is not numbers adds nothing
 	for name, raw := range rawjson.Members(totals) {
 		if n, err := strconv.ParseFloat(raw, 64); err == nil && !math.IsInf(ch.Totals[name]+n, 0) {
@@ -108,7 +110,9 @@ func (in inheritance) existing(ctx context.Context) (Chain, error) {
 func (in inheritance) chain(ctx context.Context, c *Context) (Chain, error) {
 	ch, err := in.existing(ctx)
 	if err == nil && ch.ID == "" {
-		ch.ID, ch.Workspace, ch.Started = strings.ToLower(rand.Text()[:12]), c.workspace(), time.Now()
+		ch.ID = strings.ToLower(rand.Text()[:12])
+		ch.Workspace = c.workspace()
+		ch.Started = time.Now()
 	}
 	return ch, err
 }

@@ -43,7 +43,9 @@ func (r *Registry) Check() []Problem {
 		problems = append(problems, Problem{Message: "blocked by layers: " + s.broken.cause.Error(), Blocks: true})
 	}
 	for _, err := range s.stale {
-		problems = append(problems, Problem{Message: "the last policy that could be read stays in force: " + s.redactor.String(err.Error())})
+		problems = append(problems, Problem{
+			Message: "the last policy that could be read stays in force: " + s.redactor.String(err.Error()),
+		})
 	}
 	if s.audit != nil && r.logDir == "" {
 		problems = append(problems, Problem{Message: errNoAuditDir.Error(), Blocks: true})
@@ -88,7 +90,9 @@ func (r *Registry) checkState(s *snapshot) (problems []Problem) {
 	}
 	for _, table := range []approval.Table[KeptAsk]{r.asks(), r.answers()} {
 		if _, err := table.All(ctx); err != nil {
-			problems = append(problems, Problem{Message: "what cannot be read grants nothing: " + s.redactor.String(err.Error())})
+			problems = append(problems, Problem{
+				Message: "what cannot be read grants nothing: " + s.redactor.String(err.Error()),
+			})
 		}
 	}
 	return problems

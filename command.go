@@ -17,31 +17,36 @@ import (
 	"github.com/hooks/hooks/internal/verdict"
 )
 
-// An outsider is the executor of a hook that speaks in text: a command, an HTTP
+// An externalHook is the executor of a hook that speaks in text: a command, an HTTP
 // endpoint or a prompt. Package external carries the event there and has
 // verdict.Read judge what comes back. This file turns a Context into its request,
 // and says its reply through the Context, so that the loop sees a runner.
-type outsider struct {
+type externalHook struct {
 	*external.Hook
 	e         *entry
 	inherited inheritance
 }
 
-func (r *Registry) newOutsider(e *entry) (executor, error) {
+func (r *Registry) newExternalHook(e *entry) (executor, error) {
 	if e.Prompt != "" && r.evaluator == nil {
 		return nil, unmet("it is a prompt, and there is no model to put it to: the host must pass WithPromptEvaluator")
 	}
-	h, err := r.outside.New(external.Config{
-		Entry: e.stored(), Base: e.dir, Event: e.kind, Protocol: e.protocol, DenyBlocks: e.denyBlocks, FailureBlocks: e.failureBlocks,
+	h, err := r.external.New(external.Config{
+		Entry:         e.stored(),
+		Base:          e.dir,
+		Event:         e.kind,
+		Protocol:      e.protocol,
+		DenyBlocks:    e.denyBlocks,
+		FailureBlocks: e.failureBlocks,
 	})
 	if err != nil {
 		return nil, err
 	}
 	e.warnings = append(e.warnings, h.Warnings...)
-	return &outsider{h, e, r.inherited}, nil
+	return &externalHook{h, e, r.inherited}, nil
 }
 
-func (x *outsider) execute(ctx context.Context, c *Context) error {
+func (x *externalHook) execute(ctx context.Context, c *Context) error {
 	req, err := x.request(ctx, c)
 	if err != nil {
 		return err
@@ -65,7 +70,7 @@ func (x *outsider) execute(ctx context.Context, c *Context) error {
 }
 
 // request returns all that the hook may be told of c.
-func (x *outsider) request(ctx context.Context, c *Context) (req *external.Request, err error) {
+func (x *externalHook) request(ctx context.Context, c *Context) (req *external.Request, err error) {
 	req = &external.Request{
 		Call: dialect.Call{
 			Kind: x.Event.Name, Event: c.Event, HookID: x.ID,
@@ -96,9 +101,17 @@ func (x *outsider) request(ctx context.Context, c *Context) (req *external.Reque
 		req.Vars = show("variables", c.Vars)
 	}
 	if t := &c.tool; t.present {
-		req.Tool = &dialect.ToolUse{ID: t.id, Name: t.name, Source: t.source, Args: t.args, Known: x.e.view(c.snap).tools.Lookup(t.name)}
+		req.Tool = &dialect.ToolUse{
+			ID:     t.id,
+			Name:   t.name,
+			Source: t.source,
+			Args:   t.args,
+			Known:  x.e.view(c.snap).tools.Lookup(t.name),
+		}
 		if x.Event == kind.PostTool {
-			req.Tool.Done, req.Tool.Result, req.Tool.Duration = true, show("result", c.Result()), t.duration
+			req.Tool.Done = true
+			req.Tool.Result = show("result", c.Result())
+			req.Tool.Duration = t.duration
 			if t.err != nil {
 				req.Tool.Failed, req.Tool.Error = true, fmt.Sprint(t.err)
 			}
@@ -109,10 +122,14 @@ func (x *outsider) request(ctx context.Context, c *Context) (req *external.Reque
 
 // withEffects returns the payload for a hook with [Hook.Effects]. What an earlier
 // hook has set cannot pass for them. Like the arguments, they are not masked.
-func (x *outsider) withEffects(ctx context.Context, c *Context) map[string]any {
+func (x *externalHook) withEffects(ctx context.Context, c *Context) map[string]any {
 	call := c.ruleCall(ctx, x.e.view(c.snap).tools)
 	reading := rule.Effects(call)
-	payload := map[string]any{"canonical_tool": rule.Canonical(call), "effects": effectsOf(reading, strings.Clone), "effects_doubt": cmp.Or(reading.Doubt, reading.Unsure)}
+	payload := map[string]any{
+		"canonical_tool": rule.Canonical(call),
+		"effects":        effectsOf(reading, strings.Clone),
+		"effects_doubt":  cmp.Or(reading.Doubt, reading.Unsure),
+	}
 	for key, value := range c.Payload {
 		if !slices.Contains([]string{"canonical_tool", "effects", "effects_doubt"}, text.Fold(key)) {
 			payload[key] = value

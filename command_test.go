@@ -260,7 +260,8 @@ func TestHTTPEntries(t *testing.T) {
 		{hooks.Hook{URL: "https://policy.invalid/", Headers: map[string]string{"A": "b\r\nC: d"}}, "one line"},
 	} {
 		tc.hook.Name, tc.hook.Kind = "policy", hooks.KindPreTool
-		if _, err := r.Register(tc.hook); tc.want == "" {
+		_, err := r.Register(tc.hook)
+		if tc.want == "" {
 			assert.NoError(t, err)
 		} else {
 			assert.ErrorContains(t, err, tc.want, tc.hook.URL)

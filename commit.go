@@ -90,7 +90,11 @@ func (d *dispatch) reopen() {
 		d.out.Results[first.result].Status = StatusOK
 		first.by.tallies[d.stripe].Blocks.Add(-1)
 	}
-	d.block, d.ended, d.key, d.answered, d.grant = nil, false, "", nil, nil
+	d.block = nil
+	d.ended = false
+	d.key = ""
+	d.answered = nil
+	d.grant = nil
 }
 
 // judgeAgain puts the call to the gates that have limits once more.

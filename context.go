@@ -101,15 +101,23 @@ func NewToolContext(kind Kind, call ToolCall) *Context {
 // NewResultContext returns the [KindPostTool] event for a call that has ended.
 func NewResultContext(call ToolCall, value any, toolErr error) *Context {
 	c := NewToolContext(KindPostTool, call)
-	c.tool.result, c.tool.err, c.tool.approved = value, toolErr, call.PreApproved
+	c.tool.result = value
+	c.tool.err = toolErr
+	c.tool.approved = call.PreApproved
 	return c
 }
 
 func toolEvent(name string) string { return dialect.ToolPrefix + name }
 
 func (c *Context) setCall(k Kind, call *ToolCall, event, args string) {
-	c.Kind, c.Event, c.Scope = k, event, call.Scope
-	c.tool.id, c.tool.name, c.tool.source, c.tool.args, c.tool.present = call.ID, call.Name, call.Source, args, true
+	c.Kind = k
+	c.Event = event
+	c.Scope = call.Scope
+	c.tool.id = call.ID
+	c.tool.name = call.Name
+	c.tool.source = call.Source
+	c.tool.args = args
+	c.tool.present = true
 }
 
 // say returns the running hook's answer, to add to it.
@@ -162,7 +170,8 @@ func (c *Context) Tell(text string) { c.say().feedback = append(c.say().feedback
 // of its reach: a hook that tries one has no verdict.
 func (c *Context) Set(key string, value any) {
 	if c.tool.present && dialect.IsToolKey(key) {
-		_ = c.misuse(fmt.Errorf("the payload key %q belongs to the tool call: rewrite the arguments or the result instead", key), false)
+		_ = c.misuse(fmt.Errorf("the payload key %q belongs to the tool call: "+
+			"rewrite the arguments or the result instead", key), false)
 		return
 	}
 	if c.Payload == nil {
@@ -185,7 +194,14 @@ func (c *Context) Tool() ToolCall {
 		return ToolCall{}
 	}
 	t := &c.tool
-	return ToolCall{ID: t.id, Name: t.name, Source: t.source, Args: json.RawMessage(t.args), PreApproved: t.approved, Scope: c.Scope}
+	return ToolCall{
+		ID:          t.id,
+		Name:        t.name,
+		Source:      t.source,
+		Args:        json.RawMessage(t.args),
+		PreApproved: t.approved,
+		Scope:       c.Scope,
+	}
 }
 
 // Arg returns a top-level argument, whose name may be in any case: a string
@@ -285,9 +301,22 @@ func (c *Context) ruleCall(ctx context.Context, tools dialect.Tools) rule.Call {
 		c.memo = &rule.Memo{}
 	}
 	return rule.Call{
-		Tool: c.tool.name, Source: c.tool.source, Aliases: tool.Aliases, Args: c.tool.args, Dir: c.workDir(), Project: c.Project,
-		Scope:       rule.Scope{SessionID: c.SessionID, AgentID: c.AgentID, UserEmail: c.UserEmail, WorkspaceID: c.WorkspaceID},
-		CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys, Context: ctx, Memo: c.memo,
+		Tool:    c.tool.name,
+		Source:  c.tool.source,
+		Aliases: tool.Aliases,
+		Args:    c.tool.args,
+		Dir:     c.workDir(),
+		Project: c.Project,
+		Scope: rule.Scope{
+			SessionID:   c.SessionID,
+			AgentID:     c.AgentID,
+			UserEmail:   c.UserEmail,
+			WorkspaceID: c.WorkspaceID,
+		},
+		CommandKeys: tool.CommandKeys,
+		PathKeys:    tool.PathKeys,
+		Context:     ctx,
+		Memo:        c.memo,
 	}
 }
 
@@ -299,7 +328,9 @@ func (c *Context) fork() (*Context, error) {
 	f := *c
 	f.answer, f.Vars = nil, maps.Clone(c.Vars)
 	var cp deep.Copier
-	f.Payload, f.Metadata, f.tool.result = deep.Copy(&cp, c.Payload), deep.Copy(&cp, c.Metadata), deep.Copy(&cp, c.Result())
+	f.Payload = deep.Copy(&cp, c.Payload)
+	f.Metadata = deep.Copy(&cp, c.Metadata)
+	f.tool.result = deep.Copy(&cp, c.Result())
 	if err := cp.Err(); err != nil {
 		return nil, err
 	}

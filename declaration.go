@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -39,7 +38,8 @@ type version struct {
 func (r *Registry) declarations(s *snapshot) (all []declaration) {
 	recording := map[string]string{} // which layer has a built-in's file
 	for _, l := range r.stack {
-		if s.warnings = append(s.warnings, l.Warnings()...); l.Path != "" {
+		s.warnings = append(s.warnings, l.Warnings()...)
+		if l.Path != "" {
 			s.files = append(s.files, l.Path)
 		}
 	}
@@ -51,13 +51,15 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		if above := recording[decl.builtin]; above != "" {
 			// Its bounds would cut the records of the higher one short.
 			if !decl.Disabled && decl.config != nil {
-				s.warnings = append(s.warnings, fmt.Sprintf("%s does not run, since the layer %s keeps those records: remove its config", decl.ID, above))
+				s.warnings = append(s.warnings,
+					fmt.Sprintf("%s does not run, since the layer %s keeps those records: remove its config",
+						decl.ID, above))
 			}
 			decl.Disabled, decl.version.override = true, above
 		} else if r.records[decl.builtin] != nil && !decl.Disabled {
 			recording[decl.builtin] = l.Name
 		}
-		all = append(append(all, decl), r.offshoots(decl)...)
+		all = append(append(all, decl), r.extraHooks(decl)...)
 	}
 
 	for i := range builtins {
@@ -80,10 +82,16 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		}
 		for i := range l.Hooks {
 			h := &l.Hooks[i]
-			add(declaration{Hook: hookOf(&h.Entry), problem: h.Problem, warnings: h.Warnings, version: version{text: h.Text}}, l, at)
+			add(declaration{
+				Hook:     hookOf(&h.Entry),
+				problem:  h.Problem,
+				warnings: h.Warnings,
+				version:  version{text: h.Text},
+			}, l, at)
 		}
 	}
-	if guard := approvalGuard.declare(); s.approvals.on {
+	if s.approvals.on {
+		guard := approvalGuard.declare()
 		guard.Required, guard.version.rank = true, s.approvals.from
 		all = append(all, guard)
 	}
@@ -92,11 +100,23 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 
 // placeIn makes the hook one of that layer, under its overrides.
 func (decl *declaration) placeIn(l *layer.Layer, at rank) {
-	if decl.layer, decl.dir, decl.vetted, decl.version.rank = l.Name, l.Dir, l.Chosen, at; l.Name != "" {
+	decl.layer = l.Name
+	decl.dir = l.Dir
+	decl.vetted = l.Chosen
+	decl.version.rank = at
+	if l.Name != "" {
 		decl.ID += "@" + l.Name
 	}
-	if o := l.Overrides[strings.TrimSuffix(decl.ID, "@"+l.Name)]; o != nil && !decl.Required && sourceOf(decl.ID) != SourceUser {
-		decl.problem, decl.config, decl.version.override = o.Problem, o.Config, o.Text
-		decl.Order, decl.Disabled = *cmp.Or(o.Order, &decl.Order), !*cmp.Or(o.Enabled, new(!decl.Disabled))
+	o := l.Overrides[strings.TrimSuffix(decl.ID, "@"+l.Name)]
+	if o != nil && !decl.Required && sourceOf(decl.ID) != SourceUser {
+		decl.problem = o.Problem
+		decl.config = o.Config
+		decl.version.override = o.Text
+		if o.Order != nil {
+			decl.Order = *o.Order
+		}
+		if o.Enabled != nil {
+			decl.Disabled = !*o.Enabled
+		}
 	}
 }

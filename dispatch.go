@@ -14,6 +14,9 @@ import (
 	"github.com/hooks/hooks/internal/meter"
 )
 
+// This file is the course of one event: run each hook, recheck after a rewrite, and
+// settle the asks. What a hook's answer comes to is in verdict.go.
+
 // Dispatch runs the hooks for an event. The error is non-nil exactly when the
 // action must not go ahead. A nil registry has no hooks.
 //
@@ -85,7 +88,10 @@ func (d *dispatch) run(hooks []*entry) (err error) {
 	d.report()
 
 	if d.block != nil {
-		d.out.Blocked, d.out.Reason, d.out.Approved, err = true, d.block.Reason, false, d.block
+		d.out.Blocked = true
+		d.out.Reason = d.block.Reason
+		d.out.Approved = false
+		err = d.block
 		if d.kind == kind.PostTool {
 			err = withheldError{d.block}
 		}
@@ -103,7 +109,10 @@ func (d *dispatch) run(hooks []*entry) (err error) {
 // and the approval.
 func (d *dispatch) decide(hooks []*entry) {
 	c := d.c
-	d.event, d.scope, d.args, d.result = c.Event, c.Scope, c.tool.args, c.tool.result
+	d.event = c.Event
+	d.scope = c.Scope
+	d.args = c.tool.args
+	d.result = c.tool.result
 	c.turn = turn{snap: d.snap, kind: d.kind, trial: d.trial, stopHeld: d.kind.Stops && d.r.stops.Held(d.stopKey())}
 	c.tool.approved = c.tool.approved && d.kind == kind.PostTool
 
@@ -129,7 +138,9 @@ func (d *dispatch) decide(hooks []*entry) {
 // walk is the loop.
 func (d *dispatch) walk(hooks []*entry) {
 	for i := 0; i < len(hooks) && !d.ended; {
-		e, rewriter, n := hooks[i], d.rewriter, 1
+		e := hooks[i]
+		rewriter := d.rewriter
+		n := 1
 		switch {
 		case !d.applies(e):
 		case d.argsErr != nil && e.exec != nil:
@@ -139,7 +150,8 @@ func (d *dispatch) walk(hooks []*entry) {
 		default:
 			d.runOne(e)
 		}
-		if i += n; d.rewriter != rewriter {
+		i += n
+		if d.rewriter != rewriter {
 			d.stale = i
 		}
 	}
@@ -171,7 +183,8 @@ func (d *dispatch) runTogether(hooks []*entry) (n int) {
 			continue
 		}
 		r := &run{entry: hooks[n], err: forkErr}
-		if runs = append(runs, r); forkErr == nil {
+		runs = append(runs, r)
+		if forkErr == nil {
 			ctx, start := d.contextFor(r.entry), time.Now()
 			r.c, _ = base.fork()
 			r.done = hostcode.Go(ctx, func() error {
@@ -243,9 +256,17 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 	n := len(d.out.Results)
 	d.out.Results = slices.Grow(d.out.Results, 1)[:n+1]
 	res := &d.out.Results[n]
-	res.HookID, res.Name, res.Kind, res.Event = e.ID, e.Name, e.Kind, d.event
+	res.HookID = e.ID
+	res.Name = e.Name
+	res.Kind = e.Kind
+	res.Event = d.event
 	res.SessionID, res.CallID = d.scope.SessionID, c.tool.id
-	res.Status, res.Verdict, res.Recheck, res.Shadow, res.StartedAt, res.Duration = StatusOK, VerdictPass, c.recheck, e.Shadow, start, took
+	res.Status = StatusOK
+	res.Verdict = VerdictPass
+	res.Recheck = c.recheck
+	res.Shadow = e.Shadow
+	res.StartedAt = start
+	res.Duration = took
 	tally := &e.tallies[d.stripe]
 	tally.Runs.Add(1)
 	tally.Time.Add(int64(took))
@@ -270,7 +291,10 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 		c.answer, c.tool.result = nil, d.result
 		d.clock.Skip()
 	}
-	c.Kind, c.Event, c.Scope, c.tool.args = e.Kind, d.event, d.scope, d.args
+	c.Kind = e.Kind
+	c.Event = d.event
+	c.Scope = d.scope
+	c.tool.args = d.args
 }
 
 // A remark is what a hook had to say beside its verdict.
@@ -282,13 +306,16 @@ type remark struct {
 // setsUnderHigher reports whether the hook has changed the payload of an action
 // that a higher layer has judged.
 func (d *dispatch) setsUnderHigher(e *entry, a *answer) bool {
-	return a.newPayload && !d.c.tool.present && d.kind.Class != kind.Observer && e.version.rank > d.snap.topRank[d.kind.Index]
+	return a.newPayload && !d.c.tool.present && d.kind.Class != kind.Observer &&
+		e.version.rank > d.snap.topRank[d.kind.Index]
 }
 
 // recheck puts the event as it ended to the hooks that may have seen it otherwise.
 // Their new answers replace the old ones.
 func (d *dispatch) recheck(hooks []*entry) {
-	d.remarks = slices.DeleteFunc(d.remarks, func(r remark) bool { return d.asksAgain(r.by) && slices.Contains(hooks, r.by) })
+	d.remarks = slices.DeleteFunc(d.remarks, func(r remark) bool {
+		return d.asksAgain(r.by) && slices.Contains(hooks, r.by)
+	})
 	d.c.recheck, d.c.notes = true, nil
 	for _, r := range d.remarks {
 		d.c.notes = append(d.c.notes, r.notes...)
@@ -299,7 +326,8 @@ func (d *dispatch) recheck(hooks []*entry) {
 // asksAgain reports whether a recheck is for the hook. That of a payload is only
 // for the layers above the one that set it.
 func (d *dispatch) asksAgain(e *entry) bool {
-	return e != d.rewriter && e.decides && e.exec != nil && (d.c.tool.present || e.version.rank < d.rewriter.version.rank)
+	return e != d.rewriter && e.decides && e.exec != nil &&
+		(d.c.tool.present || e.version.rank < d.rewriter.version.rank)
 }
 
 // gather moves into the outcome what the hooks left standing.
@@ -328,7 +356,8 @@ func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error
 	}
 	switch {
 	case k.NeedsTool && !c.tool.present:
-		return dispatch{}, fmt.Errorf("%s needs a tool call: use DispatchTool, NewToolContext or NewResultContext", k.Name)
+		return dispatch{}, fmt.Errorf("%s needs a tool call: use DispatchTool, NewToolContext or NewResultContext",
+			k.Name)
 	case !k.TakesTool && c.tool.present:
 		return dispatch{}, fmt.Errorf("%s takes no tool call", k.Name)
 	}
@@ -340,9 +369,11 @@ func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error
 // runEvent runs a Context that came from the caller, who may be a runner that
 // is still in the middle of answering through it.
 func (d *dispatch) runEvent(hooks []*entry) error {
-	c, outer, before := d.c, d.c.turn, d.c.tool
+	c := d.c
+	outer, before := c.turn, c.tool
 	defer func() {
-		if c.turn = outer; outer.kind != nil && before.present {
+		c.turn = outer
+		if outer.kind != nil && before.present {
 			d.handBack(&before)
 		}
 	}()
@@ -359,7 +390,8 @@ func (d *dispatch) runEvent(hooks []*entry) error {
 // handBack makes what the hooks did to a runner's tool call that runner's own
 // doing, so that its dispatch judges the change and neither drops nor trusts it.
 func (d *dispatch) handBack(before *toolUse) {
-	if d.c.tool = *before; d.rewriter != nil {
+	d.c.tool = *before
+	if d.rewriter != nil {
 		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
 	}
 	if d.replacements > 0 {

@@ -272,7 +272,8 @@ func TestRecheck(t *testing.T) {
 	t.Run("replaces the old answer", func(t *testing.T) {
 		r := testreg.InMemory(t)
 		testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) {
-			if c.Tell("saw " + c.Arg("command")); !c.Recheck() {
+			c.Tell("saw " + c.Arg("command"))
+			if !c.Recheck() {
 				c.Ask("sure?")
 			}
 		}))

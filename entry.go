@@ -51,7 +51,8 @@ func isUnmet(err error) bool { return errors.As(err, new(unmet)) }
 func (r *Registry) compile(decl declaration) *entry {
 	e, stored := &entry{declaration: decl}, decl.stored()
 	e.kind, _ = kind.Parse(e.Kind) // checked by whoever declared it
-	if e.warnings = slices.Clip(e.warnings); e.version.runner != nil {
+	e.warnings = slices.Clip(e.warnings)
+	if e.version.runner != nil {
 		e.warnings = nil // the file's are about what it has to run
 	}
 	e.problem = cmp.Or(e.problem, stored.Validate(e.kind), e.compileMatch(), e.compileRule())
@@ -64,14 +65,14 @@ func (r *Registry) compile(decl declaration) *entry {
 
 	// A job that is handed back cannot wait in the background.
 	async := e.Async && (e.Job == nil || r.jobRunner != nil)
-	e.setStakes(!async && !e.Shadow, r.abortOnFailure)
+	e.setConsequences(!async && !e.Shadow, r.abortOnFailure)
 	if e.problem == nil {
 		e.exec, e.problem = r.executorFor(e)
 	}
 	if e.problem != nil {
 		// An imported async hook is not meant to decide, broken or not.
 		e.exec, async = broken{e.problem}, e.Async && e.protocol.Imported()
-		e.setStakes(!async && !e.Shadow, r.abortOnFailure)
+		e.setConsequences(!async && !e.Shadow, r.abortOnFailure)
 	} else if e.protocol.Imported() && e.version.runner == nil {
 		e.handler = e.layer + stored.Handler()
 	}
@@ -98,11 +99,13 @@ func (r *Registry) vet(decl *declaration) error {
 	return hostcode.Call(func() error { return r.admission(h) })
 }
 
-// setStakes works out what follows from the hook's answer, or from its lack.
-func (e *entry) setStakes(decides, abortOnFailure bool) {
+// setConsequences works out what follows from the hook's answer, or from its lack.
+func (e *entry) setConsequences(decides, abortOnFailure bool) {
 	observer := e.kind.Class == kind.Observer
 	guardsResult := e.Required && e.kind.HasResult
-	e.decides, e.gates, e.outlives = decides, e.kind.Class == kind.Gate, observer && e.Job == nil
+	e.decides = decides
+	e.gates = e.kind.Class == kind.Gate
+	e.outlives = observer && e.Job == nil
 	switch e.OnFailure {
 	case FailureContinue:
 		e.failureBlocks = false
@@ -111,7 +114,8 @@ func (e *entry) setStakes(decides, abortOnFailure bool) {
 	default: // a misspelt policy gets the safer meaning
 		e.failureBlocks = decides && !e.kind.Stops
 	}
-	e.denyBlocks = decides && (!observer || e.failureBlocks || guardsResult || e.kind == kind.PostTool && e.protocol.HidesResult)
+	e.denyBlocks = decides &&
+		(!observer || e.failureBlocks || guardsResult || e.kind == kind.PostTool && e.protocol.HidesResult)
 }
 
 func (e *entry) compileMatch() (err error) {
@@ -149,7 +153,14 @@ func (e *entry) readsCall() bool { return e.rule != nil || e.where != nil }
 
 func (e *entry) info() Info {
 	source := sourceOf(e.ID)
-	info := Info{Hook: e.clone(), Source: source, Layer: e.layer, Removable: source != SourceBuiltin && e.layer == "", Executable: e.exec != nil, Problem: e.problem}
+	info := Info{
+		Hook:       e.clone(),
+		Source:     source,
+		Layer:      e.layer,
+		Removable:  source != SourceBuiltin && e.layer == "",
+		Executable: e.exec != nil,
+		Problem:    e.problem,
+	}
 	info.Runs, info.Blocks, info.Failures, info.Time = meter.Sum(e.tallies)
 	return info
 }

@@ -194,7 +194,8 @@ func TestCloseFromAnAsyncHook(t *testing.T) {
 			}
 			r = hookstest.NewRegistry(t, hooks.WithJobRunner(func(context.Context, hooks.NextJob) error { return closing() }))
 			var run hooks.Runner
-			if h.Kind, h.Async = hooks.KindPostRun, true; h.Job == nil {
+			h.Kind, h.Async = hooks.KindPostRun, true
+			if h.Job == nil {
 				run = func(context.Context, *hooks.Context) error { return closing() }
 			}
 			testreg.AddRunner(t, r, h, run)

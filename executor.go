@@ -34,7 +34,7 @@ func (r *Registry) executorFor(e *entry) (_ executor, err error) {
 	case e.Job != nil:
 		return &jobHook{r: r, e: e, vars: vars.Expander{HookID: e.ID, Warn: r.warn}}, nil
 	case e.Command != "" || e.URL != "" || e.Prompt != "":
-		return r.newOutsider(e)
+		return r.newExternalHook(e)
 	default:
 		return nil, nil
 	}
@@ -62,7 +62,7 @@ func (e *entry) bare() executor {
 
 // retire ends the processes that the hook keeps between calls.
 func (e *entry) retire() {
-	if x, ok := e.bare().(*outsider); ok {
+	if x, ok := e.bare().(*externalHook); ok {
 		x.Retire()
 	}
 }
@@ -147,11 +147,15 @@ func (q *queued) execute(ctx context.Context, c *Context) error {
 		ctx, stop := hostcode.Until(ctx, q.r.life)
 		defer stop()
 		e := *q.e
-		if e.exec = q.exec; q.r.life.Err() != nil {
+		e.exec = q.exec
+		if q.r.life.Err() != nil {
 			e.exec = broken{ErrClosed} // what still waits at a shutdown never starts
 		}
 		d := dispatch{ctx: ctx, r: q.r, snap: f.snap, kind: e.kind, c: f, stripe: q.r.log.Stripe()}
-		d.event, d.scope, d.args, e.outlives = f.Event, f.Scope, f.tool.args, false
+		d.event = f.Event
+		d.scope = f.Scope
+		d.args = f.tool.args
+		e.outlives = false
 		d.clock.Start()
 		d.runOne(&e)
 		d.report()

@@ -88,18 +88,29 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 	}
 	for _, e := range gates {
 		if e.policy == nil {
-			return Explanation{}, fmt.Errorf("%s: %w", e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
+			return Explanation{}, fmt.Errorf("%s: %w",
+				e.ID, cmp.Or(e.problem, errors.New("the host has bound a runner of its own to it")))
 		}
 		v := e.judge(d.ctx, c, d.snap)
 		if v.Err != nil {
 			return Explanation{}, fmt.Errorf("%s: %w", e.ID, v.Err)
 		}
 		if verdictOf(v.Decision) > x.Verdict {
-			x.Verdict, x.HookID, x.Layer = verdictOf(v.Decision), e.ID, e.layer
-			x.Rule, x.Reason, x.Advice = mask(v.Rule), mask(v.Reason), mask(v.Advice)
+			x.Verdict = verdictOf(v.Decision)
+			x.HookID = e.ID
+			x.Layer = e.layer
+			x.Rule = mask(v.Rule)
+			x.Reason = mask(v.Reason)
+			x.Advice = mask(v.Advice)
 		}
 		for _, s := range v.Shadows {
-			x.Shadows = append(x.Shadows, AuditStep{HookID: e.ID, Verdict: verdictOf(s.Decision), Rule: mask(s.Rule), Detail: mask(s.Reason), Shadow: true})
+			x.Shadows = append(x.Shadows, AuditStep{
+				HookID:  e.ID,
+				Verdict: verdictOf(s.Decision),
+				Rule:    mask(s.Rule),
+				Detail:  mask(s.Reason),
+				Shadow:  true,
+			})
 		}
 	}
 	return x, nil

@@ -18,7 +18,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(testsh.Wrap(m)) }
 func oneHook(t *testing.T, h hooks.Hook, opts ...hooks.Option) *hooks.Registry {
 	t.Helper()
 	r := hookstest.NewRegistry(t, opts...)
-	if h.Name = "policy"; h.Kind == "" {
+	h.Name = "policy"
+	if h.Kind == "" {
 		h.Kind = hooks.KindPreTool
 	}
 	_, err := r.Register(h)

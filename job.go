@@ -44,7 +44,8 @@ func (x *jobHook) execute(ctx context.Context, c *Context) error {
 	}
 	switch {
 	case chain.Depth >= r.chainLimit:
-		c.say().skipped = fmt.Sprintf("the chain %s has reached its limit of %d jobs after the first", chain.ID, r.chainLimit)
+		c.say().skipped = fmt.Sprintf("the chain %s has reached its limit of %d jobs after the first",
+			chain.ID, r.chainLimit)
 		r.warn(c.answer.skipped, nil)
 		return nil
 	case c.job != nil:

@@ -72,7 +72,8 @@ func TestJobsThatDoNotStart(t *testing.T) {
 				t.Error("the job started")
 				return nil
 			}))
-			if tc.hook.Kind = hooks.KindPostRun; tc.hook.Job == nil {
+			tc.hook.Kind = hooks.KindPostRun
+			if tc.hook.Job == nil {
 				tc.hook.Job = &hooks.Job{Path: "hooks.json"}
 			}
 			id := register(t, r, tc.hook)

@@ -89,7 +89,9 @@ func (r *Registry) Grants(ctx context.Context) ([]KeptAsk, error) {
 }
 
 func oldestFirst(all []KeptAsk) []KeptAsk {
-	slices.SortFunc(all, func(a, b KeptAsk) int { return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Key, b.Key)) })
+	slices.SortFunc(all, func(a, b KeptAsk) int {
+		return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Key, b.Key))
+	})
 	return all
 }
 
@@ -163,9 +165,18 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 	view := &d.snap.views[d.standing()]
 	mask, now := view.masker(q.subject), d.r.now().UTC()
 	k := KeptAsk{
-		Version: approval.Version, Key: q.Key, AlwaysKey: q.alwaysKey, Time: now, Expires: now.Add(d.askLife()),
-		Kind: q.Kind, Event: mask.String(d.event), Tool: mask.String(q.Call.Name), Source: mask.String(q.Call.Source),
-		Args: json.RawMessage(mask.JSON(cmp.Or(q.subject, "null"))), Caller: d.scope.stored(view.concealer), Asks: q.Asks,
+		Version:   approval.Version,
+		Key:       q.Key,
+		AlwaysKey: q.alwaysKey,
+		Time:      now,
+		Expires:   now.Add(d.askLife()),
+		Kind:      q.Kind,
+		Event:     mask.String(d.event),
+		Tool:      mask.String(q.Call.Name),
+		Source:    mask.String(q.Call.Source),
+		Args:      json.RawMessage(mask.JSON(cmp.Or(q.subject, "null"))),
+		Caller:    d.scope.stored(view.recordRedactor),
+		Asks:      q.Asks,
 	}
 	if d.c.tool.present {
 		k.Effects = effectsOf(rule.Effects(d.c.ruleCall(d.ctx, view.tools)), mask.String)

@@ -18,13 +18,13 @@ const lockedLayer = "host"
 
 // A view is how the hooks of one rank see a call. No lower layer has a say in it.
 type view struct {
-	tools     dialect.Tools
-	redactor  *redact.Redactor // for secrets
-	concealer *redact.Redactor // for what is stored or shown, where card numbers and national ids go too
+	tools          dialect.Tools
+	redactor       *redact.Redactor // for secrets
+	recordRedactor *redact.Redactor // for what is stored or shown, where card numbers and national ids go too
 }
 
 func newView(tools dialect.Tools, redactor *redact.Redactor) view {
-	return view{tools: tools, redactor: redactor, concealer: sensitive.Masking(redactor)}
+	return view{tools: tools, redactor: redactor, recordRedactor: sensitive.Masking(redactor)}
 }
 
 // views returns the view of each rank. An error in the redactor's patterns is

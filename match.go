@@ -84,8 +84,12 @@ func (d *dispatch) ruleFits(e *entry) bool {
 	if e.rule == nil || d.argsErr != nil {
 		return true
 	}
+	if !d.c.tool.present {
+		return false
+	}
+	appliesIn := func(v *view) bool { return e.rule.Applies(d.c.ruleCall(d.ctx, v.tools)) }
 	// An alias in hooks.json must not explain a call away from a required hook.
-	return d.c.tool.present && (e.rule.Applies(d.c.ruleCall(d.ctx, e.view(d.snap).tools)) || e.Required && e.rule.Applies(d.c.ruleCall(d.ctx, d.snap.views[0].tools)))
+	return appliesIn(e.view(d.snap)) || e.Required && appliesIn(&d.snap.views[0])
 }
 
 // whereFits applies the hook's "where". What is undecidable cannot be ruled out.

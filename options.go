@@ -62,7 +62,8 @@ func (s *settings) configure(opts []Option) error {
 		}
 	}
 	if confirm := s.confirmer; confirm != nil {
-		s.require(s.approver == nil, "WithApprover and WithApprovals each give an approver: keep one, or pass nil to WithApprovals")
+		s.require(s.approver == nil,
+			"WithApprover and WithApprovals each give an approver: keep one, or pass nil to WithApprovals")
 		s.approver = func(ctx context.Context, q Approval) (Answer, error) {
 			approved, err := confirm(ctx, q)
 			return Answer{Approved: approved}, err
@@ -111,8 +112,10 @@ func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 // it so, every gate blocks until it is fixed.
 func WithLayer(name string, policy Store) Option {
 	return func(s *settings) {
-		s.require(name != "" && name != lockedLayer && policy != nil, `WithLayer: a layer needs a store, and a name other than "host"`)
-		s.require(!slices.ContainsFunc(s.layers, func(l layer.Source) bool { return l.Name == name }), "WithLayer: two layers are named "+name)
+		s.require(name != "" && name != lockedLayer && policy != nil,
+			`WithLayer: a layer needs a store, and a name other than "host"`)
+		taken := slices.ContainsFunc(s.layers, func(l layer.Source) bool { return l.Name == name })
+		s.require(!taken, "WithLayer: two layers are named "+name)
 		s.layers = append(s.layers, layer.Source{Name: name, Store: policy})
 	}
 }

@@ -49,15 +49,20 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 		return nil, errors.New(`"default" must be allow, ask, deny or pass`)
 	}
 	config := rule.Config{
-		Deny: slices.Concat(host.Deny, file.Deny), Ask: slices.Concat(host.Ask, file.Ask), Allow: slices.Concat(host.Allow, file.Allow),
-		Packs: slices.Concat(host.Packs, file.Packs), Off: slices.Concat(host.Off, file.Off), Default: rule.Decision(fallback - VerdictPass),
+		Deny:    slices.Concat(host.Deny, file.Deny),
+		Ask:     slices.Concat(host.Ask, file.Ask),
+		Allow:   slices.Concat(host.Allow, file.Allow),
+		Packs:   slices.Concat(host.Packs, file.Packs),
+		Off:     slices.Concat(host.Off, file.Off),
+		Default: rule.Decision(fallback - VerdictPass),
 	}
 	for _, r := range slices.Concat(host.Rules, file.Rules) {
 		config.Rules = append(config.Rules, r.spec())
 	}
 	config.Own = r.filesGuardedBy(e)
 	policy, err := rule.NewPolicy(config)
-	if e.warnings = append(e.warnings, policy.Warnings()...); err != nil {
+	e.warnings = append(e.warnings, policy.Warnings()...)
+	if err != nil {
 		return nil, err
 	}
 	return r.gate(e, policy), nil
@@ -74,7 +79,8 @@ func (r *Registry) admitRules(e *entry, file *PermissionConfig) error {
 		name := cmp.Or(one.ID, one.If, one.Where)
 		err := hostcode.Call(func() error { return r.ruleAdmission(rulesOf([]rule.Spec{one.spec()})[0]) })
 		if errors.Is(err, SkipHook) {
-			e.warnings = append(e.warnings, fmt.Errorf("the rule %s has no effect, as the host does not admit it: remove it", name))
+			e.warnings = append(e.warnings,
+				fmt.Errorf("the rule %s has no effect, as the host does not admit it: remove it", name))
 			return true
 		}
 		if err != nil && refusal == nil {
@@ -83,7 +89,9 @@ func (r *Registry) admitRules(e *entry, file *PermissionConfig) error {
 		return false
 	}
 	admitted := func(action Verdict, list []string) []string {
-		return slices.DeleteFunc(slices.Clone(list), func(text string) bool { return skips(Rule{Action: action, If: text}) })
+		return slices.DeleteFunc(slices.Clone(list), func(text string) bool {
+			return skips(Rule{Action: action, If: text})
+		})
 	}
 	file.Deny = admitted(VerdictDeny, file.Deny)
 	file.Ask = admitted(VerdictAsk, file.Ask)
@@ -119,7 +127,9 @@ func (r *Registry) gate(e *entry, policy *rule.Policy) Runner {
 		}
 		if v.Decision != rule.Pass || v.Shadows != nil {
 			c.decide(verdictOf(v.Decision), v.Reason)
-			c.answer.rule, c.answer.grounds, c.answer.shadows = v.Rule, v.Grounds, v.Shadows
+			c.answer.rule = v.Rule
+			c.answer.grounds = v.Grounds
+			c.answer.shadows = v.Shadows
 		}
 		return nil
 	}
@@ -136,7 +146,9 @@ func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) rule.Verdict
 	if e.policy.Counts() {
 		c.counter.Forget(e.ID)
 		counted := limit.Call{
-			Gate: e.ID, Session: c.SessionID, Digest: digest.Of(c.tool.name, c.tool.source, digest.Canonical(c.tool.args)),
+			Gate:    e.ID,
+			Session: c.SessionID,
+			Digest:  digest.Of(c.tool.name, c.tool.source, digest.Canonical(c.tool.args)),
 		}
 		call.Count = func(l *limit.Limit, matches bool) (bool, error) {
 			counted.Matches = matches

@@ -43,7 +43,9 @@ func (r *Registry) Policy() (p Policy) {
 func (r *Registry) Register(h Hook) (Hook, error) {
 	wanted := h
 	err := r.change(func(f *hookfile.File) (err error) {
-		if h, err = r.admit(wanted, &hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool { return f.Hook(id) != nil }}); err != nil {
+		if h, err = r.admit(wanted, &hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool {
+			return f.Hook(id) != nil
+		}}); err != nil {
 			return err
 		}
 		return f.Put(h.stored())
@@ -64,7 +66,9 @@ func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
 		for _, h := range f.Hooks {
 			going[h.ID] = old(hookOf(&h.Entry))
 		}
-		ids := hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool { return f.Hook(id) != nil && !going[id] }}
+		ids := hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool {
+			return f.Hook(id) != nil && !going[id]
+		}}
 		for _, h := range hooks {
 			ordered := h.Order != 0
 			h, err := r.admit(h, &ids)
@@ -189,7 +193,9 @@ func (r *Registry) change(edit func(f *hookfile.File) error) error {
 				return nil, err
 			}
 			// The runner of a hook that another process has removed must not pass to a new one.
-			maps.DeleteFunc(r.bound, func(id string, _ binding) bool { return r.stack.Own().Hook(id) != nil && before.Hook(id) == nil })
+			maps.DeleteFunc(r.bound, func(id string, _ binding) bool {
+				return r.stack.Own().Hook(id) != nil && before.Hook(id) == nil
+			})
 			if data, err = before.Edit(func() error { return edit(before) }); err != nil {
 				return nil, err
 			}

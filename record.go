@@ -71,21 +71,37 @@ func (c RecordConfig) builtinID() string {
 
 func (c RecordConfig) runner(r *Registry, e *entry, file RecordConfig) (Runner, error) {
 	id, records := e.builtin, r.records[e.builtin]
-	limits := record.Limits{MaxBytes: cmp.Or(file.MaxBytes, c.MaxBytes), Keep: cmp.Or(file.Keep, c.Keep), RotateBytes: cmp.Or(file.RotateBytes, c.RotateBytes)}
+	limits := record.Limits{
+		MaxBytes:    cmp.Or(file.MaxBytes, c.MaxBytes),
+		Keep:        cmp.Or(file.Keep, c.Keep),
+		RotateBytes: cmp.Or(file.RotateBytes, c.RotateBytes),
+	}
 	if err := records.Check(limits); err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, c *Context) error {
-		redactor := e.view(c.snap).concealer
+		redactor := e.view(c.snap).recordRedactor
 		payload, cut, err := record.Payload(c.Payload, redactor, limits)
 		if err != nil {
 			return err
 		}
-		key := map[string]string{BuiltinMemorySnapshot: c.SessionID, BuiltinWorkflowReplay: c.text("workflow_id"), BuiltinIndexStatus: c.Event}[id]
+		key := map[string]string{
+			BuiltinMemorySnapshot: c.SessionID,
+			BuiltinWorkflowReplay: c.text("workflow_id"),
+			BuiltinIndexStatus:    c.Event,
+		}[id]
 		label := func(s string) string { return text.Ends(redactor.String(s), maxDetail) }
 		return record.Add(ctx, records, Record{
-			Version: 1, Time: time.Now().UTC(), Key: label(key), Event: label(c.Event), Payload: payload, Cut: cut,
-			SessionID: label(c.SessionID), AgentID: label(c.AgentID), UserEmail: label(c.UserEmail), WorkspaceID: label(c.WorkspaceID),
+			Version:     1,
+			Time:        time.Now().UTC(),
+			Key:         label(key),
+			Event:       label(c.Event),
+			Payload:     payload,
+			Cut:         cut,
+			SessionID:   label(c.SessionID),
+			AgentID:     label(c.AgentID),
+			UserEmail:   label(c.UserEmail),
+			WorkspaceID: label(c.WorkspaceID),
 		}, limits)
 	}, nil
 }

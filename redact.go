@@ -86,7 +86,8 @@ func RedactResults() (Hook, Runner) {
 			masked, changed, err = redactor.Bounded(ctx, c.Result())
 		}
 		if errors.Is(err, rawjson.ErrTooLarge) { // the model is not told the cause of an error
-			c.Block("what the tool returned is larger than 16 MiB, which is too much to check for secrets: ask for a part of it")
+			c.Block("what the tool returned is larger than 16 MiB, which is too much to check for secrets: " +
+				"ask for a part of it")
 		}
 		if err != nil || !changed {
 			return err
@@ -108,10 +109,10 @@ func (v *view) masker(args ...string) *redact.Redactor {
 	for i, document := range args {
 		// No hook is shown a document past the limit, so nothing is derived from it.
 		if len(document) <= rawjson.MaxSize && !slices.Contains(args[:i], document) {
-			secrets = append(secrets, v.concealer.Secrets(document)...)
+			secrets = append(secrets, v.recordRedactor.Secrets(document)...)
 		}
 	}
-	return v.concealer.With(secrets...)
+	return v.recordRedactor.With(secrets...)
 }
 
 // lazyMask is [view.masker] for a caller that seldom has any text to mask.

@@ -58,7 +58,7 @@ type Registry struct {
 	closing  sync.WaitGroup // the Close that an async hook has asked for
 
 	log        runlog.Log[Result]
-	outside    external.Host
+	external   external.Host
 	background background.Queue
 	stops      stops.Counter
 	records    map[string]*record.File // by the id of their built-in
@@ -125,7 +125,14 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	}
 	r.records, r.trail.Dir = recordFiles(r.logDir), r.logDir
 	r.life, r.end = context.WithCancelCause(context.Background())
-	r.outside = external.Host{Life: r.life, Timeout: r.timeout, Client: r.client, Evaluate: r.evaluator, Redact: r.Redact, Warn: r.warn}
+	r.external = external.Host{
+		Life:     r.life,
+		Timeout:  r.timeout,
+		Client:   r.client,
+		Evaluate: r.evaluator,
+		Redact:   r.Redact,
+		Warn:     r.warn,
+	}
 	r.openLog()
 	r.snap.Store(&snapshot{})
 	r.watchStores() // before the first reading, so that no change falls between the two
@@ -193,7 +200,7 @@ func (r *Registry) release(ctx context.Context) error {
 	for _, e := range r.load().entries {
 		e.retire()
 	}
-	r.outside.Close()
+	r.external.Close()
 	r.background.Abandon()
 	r.reloader.Wait()
 	if err := r.log.Close(ctx); err != nil {

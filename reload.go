@@ -67,7 +67,12 @@ func (r *Registry) publish(f *hookfile.File, unread error) error {
 
 	// The gates block before any layer changes, and until all have.
 	if err != nil {
-		r.setHealth(&BlockedError{HookID: "layers", Reason: store.Conceal(err).Error(), why: ErrNoVerdict, cause: err}, stale)
+		r.setHealth(&BlockedError{
+			HookID: "layers",
+			Reason: store.Conceal(err).Error(),
+			why:    ErrNoVerdict,
+			cause:  err,
+		}, stale)
 	}
 	changed := !stack.Equal(r.stack)
 	r.stack = stack

@@ -50,7 +50,8 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 		if now.Verdict < was && e.isCut() {
 			continue
 		}
-		if f.selects(&e) && e.saw(f.HookID) && now.Verdict != was && (judged || e.Verdict == VerdictPass || e.Verdict == VerdictAllow) {
+		if f.selects(&e) && e.saw(f.HookID) && now.Verdict != was &&
+			(judged || e.Verdict == VerdictPass || e.Verdict == VerdictAllow) {
 			changed = append(changed, Replay{e, was, now})
 		}
 	}
@@ -75,7 +76,8 @@ func (e *AuditEntry) isCut() bool {
 func (e *AuditEntry) gatesVerdict() (strongest Verdict, judged bool) {
 	last := map[string]Verdict{"": VerdictPass}
 	for _, s := range e.Hooks {
-		if id, _, _ := strings.Cut(s.HookID, "@"); !s.Shadow && s.Verdict != VerdictNone && (id == BuiltinPermissions || id == approvalGuard.id) {
+		id, _, _ := strings.Cut(s.HookID, "@")
+		if !s.Shadow && s.Verdict != VerdictNone && (id == BuiltinPermissions || id == approvalGuard.id) {
 			last[s.HookID] = s.Verdict
 		}
 	}

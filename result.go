@@ -92,9 +92,19 @@ func (res *Result) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &in)
 	known, _ := ParseKind(string(in.Kind))
 	*res = Result{
-		HookID: in.HookID, Name: in.Name, Kind: cmp.Or(known, in.Kind), Event: in.Event, SessionID: in.SessionID, CallID: in.CallID,
-		Status: in.Status, Recheck: in.Recheck, Shadow: in.Shadow, Detail: in.Detail, Output: in.Output, Process: in.Process,
-		Duration: cmp.Or(in.Duration, time.Duration(in.Milliseconds*float64(time.Millisecond))),
+		HookID:    in.HookID,
+		Name:      in.Name,
+		Kind:      cmp.Or(known, in.Kind),
+		Event:     in.Event,
+		SessionID: in.SessionID,
+		CallID:    in.CallID,
+		Status:    in.Status,
+		Recheck:   in.Recheck,
+		Shadow:    in.Shadow,
+		Detail:    in.Detail,
+		Output:    in.Output,
+		Process:   in.Process,
+		Duration:  cmp.Or(in.Duration, time.Duration(in.Milliseconds*float64(time.Millisecond))),
 	}
 	res.StartedAt, _ = text.ParseTime(in.StartedAt)
 	switch {

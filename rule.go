@@ -60,8 +60,16 @@ func clonePtr[T any](p *T) *T {
 
 func (r Rule) spec() rule.Spec {
 	return rule.Spec{
-		ID: r.ID, Action: rule.Decision(r.Action - VerdictPass), If: r.If, Or: slices.Clone(r.Or), Except: slices.Clone(r.Except),
-		Where: r.Where, Lenient: r.Lenient, Limit: (*limit.Spec)(clonePtr(r.Limit)), Shadow: r.Shadow, Reason: r.Reason,
+		ID:      r.ID,
+		Action:  rule.Decision(r.Action - VerdictPass),
+		If:      r.If,
+		Or:      slices.Clone(r.Or),
+		Except:  slices.Clone(r.Except),
+		Where:   r.Where,
+		Lenient: r.Lenient,
+		Limit:   (*limit.Spec)(clonePtr(r.Limit)),
+		Shadow:  r.Shadow,
+		Reason:  r.Reason,
 	}
 }
 

@@ -22,6 +22,14 @@ type RunFilter struct {
 	SessionID, CallID string
 }
 
+func (f *RunFilter) selects(res *Result) bool {
+	return (f.Kind == "" || res.Kind == f.Kind) &&
+		(f.HookID == "" || res.HookID == f.HookID) &&
+		(f.Status == "" || res.Status == f.Status) &&
+		(f.SessionID == "" || res.SessionID == f.SessionID) &&
+		(f.CallID == "" || res.CallID == f.CallID)
+}
+
 // Runs returns records of the run log, newest first. They include those that
 // other processes have saved.
 //
@@ -32,10 +40,8 @@ func (r *Registry) Runs(f RunFilter) []Result {
 	if known, err := ParseKind(string(f.Kind)); err == nil {
 		f.Kind = known
 	}
-	runs := slices.DeleteFunc(r.log.All(), func(res Result) bool {
-		return f.Kind != "" && res.Kind != f.Kind || f.HookID != "" && res.HookID != f.HookID || f.Status != "" && res.Status != f.Status ||
-			f.SessionID != "" && res.SessionID != r.label(f.SessionID) || f.CallID != "" && res.CallID != r.label(f.CallID)
-	})
+	f.SessionID, f.CallID = r.label(f.SessionID), r.label(f.CallID)
+	runs := slices.DeleteFunc(r.log.All(), func(res Result) bool { return !f.selects(&res) })
 	if f.Limit > 0 && len(runs) > f.Limit {
 		runs = runs[:f.Limit]
 	}
@@ -50,7 +56,9 @@ func (r *Registry) openLog() {
 		Size: r.logSize, Warn: r.warn,
 		Started: func(res Result) time.Time { return res.StartedAt },
 		Redact: func(res *Result) {
-			res.Event, res.SessionID, res.CallID = r.Redact(res.Event), r.label(res.SessionID), r.label(res.CallID)
+			res.Event = r.Redact(res.Event)
+			res.SessionID = r.label(res.SessionID)
+			res.CallID = r.label(res.CallID)
 		},
 	}
 	if r.logDir != "" {

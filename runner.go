@@ -42,7 +42,8 @@ func (r *Registry) declare(h *Hook, run Runner) (_ *entry, err error) {
 		return nil, err
 	}
 	decl := declaration{Hook: h.clone(), version: version{text: rand.Text()}}
-	if r.hosted[h.ID] = new(decl); run != nil {
+	r.hosted[h.ID] = new(decl)
+	if run != nil {
 		r.bound[h.ID], decl.version.runner = binding{&run, decl.stored()}, &run
 	}
 	decl.placeIn(r.stack.Own(), next.base.ownRank())

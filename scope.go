@@ -68,5 +68,8 @@ type Caller struct {
 
 func (s Scope) stored(redactor *redact.Redactor) Caller {
 	label := func(s string) string { return text.Ends(redactor.String(s), maxOutput) }
-	return Caller{label(s.SessionID), label(s.AgentID), label(s.UserEmail), label(s.WorkspaceID), label(s.workDir()), label(s.Project)}
+	return Caller{
+		label(s.SessionID), label(s.AgentID), label(s.UserEmail), label(s.WorkspaceID),
+		label(s.workDir()), label(s.Project),
+	}
 }

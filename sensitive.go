@@ -54,7 +54,8 @@ func (host SensitiveDataConfig) runner(_ *Registry, e *entry, file SensitiveData
 	}
 	return func(ctx context.Context, c *Context) error {
 		found, masked, err := policy.Apply(ctx, e.view(c.snap).redactor, c.tool.args)
-		if sayFindings(c, found, "the arguments", "hold"); found[sensitive.Redact] == "" {
+		sayFindings(c, found, "the arguments", "hold")
+		if found[sensitive.Redact] == "" {
 			return err
 		}
 		c.Tell("Sensitive data in the arguments was masked before the tool ran: " + found[sensitive.Redact])
@@ -73,7 +74,8 @@ func (e *entry) payloadGuard(policy sensitive.Policy) Runner {
 		if err != nil {
 			return fmt.Errorf("%s cannot be judged: %w", what, err)
 		}
-		if sayFindings(c, found, what, "holds"); found[sensitive.Redact] == "" {
+		sayFindings(c, found, what, "holds")
+		if found[sensitive.Redact] == "" {
 			return nil
 		}
 		payload := map[string]any{}

@@ -94,7 +94,13 @@ func (r *Registry) current(ctx context.Context) (*snapshot, error) {
 // An entry that has not changed is kept. The caller holds r.mu.
 func (r *Registry) rebuild() {
 	old := r.load()
-	s := &snapshot{byID: make(map[string]*entry, len(old.byID)+1), views: r.views(), broken: old.broken, stale: old.stale, approvals: r.keeping()}
+	s := &snapshot{
+		byID:      make(map[string]*entry, len(old.byID)+1),
+		views:     r.views(),
+		broken:    old.broken,
+		stale:     old.stale,
+		approvals: r.keeping(),
+	}
 	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
 		s.audit, s.auditor = r.stack[i].Audit, &s.views[i+1]
 		if !r.stack[i].Chosen && r.path != "" && r.logDir != filepath.Dir(r.path) {
@@ -102,7 +108,7 @@ func (r *Registry) rebuild() {
 		}
 	}
 	s.seesAll = s.broken != nil || s.audit != nil || r.recorders != nil
-	s.redactor = s.ownView().concealer
+	s.redactor = s.ownView().recordRedactor
 	for _, decl := range r.declarations(s) {
 		for s.byID[decl.ID] != nil { // a lower layer has spelled the id of a higher one's hook
 			decl.ID += "-2"
@@ -111,7 +117,8 @@ func (r *Registry) rebuild() {
 		before := old.byID[decl.ID]
 		e := before
 		if e == nil || e.version != decl.version {
-			if e = r.compile(decl); before != nil {
+			e = r.compile(decl)
+			if before != nil {
 				e.tallies = before.tallies
 			} else {
 				e.tallies = make([]meter.Tally, r.log.Stripes())
@@ -133,7 +140,8 @@ func (r *Registry) rebuild() {
 // index puts the entries in order, and works out all that follows from them.
 func (s *snapshot) index() {
 	slices.SortFunc(s.entries, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.version.rank, b.version.rank), cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.version.rank, b.version.rank),
+			cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
 	})
 	s.twins = map[*entry][]*entry{}
 	clear(s.lineups[:])

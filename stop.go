@@ -24,7 +24,8 @@ func (d *dispatch) limitStops() {
 		}
 	}
 	if !d.out.Halt {
-		warning := fmt.Sprintf("hooks held the stop %d times in a row, so it goes through although %s objects", stops.Limit, block.HookID)
+		warning := fmt.Sprintf("hooks held the stop %d times in a row, so it goes through although %s objects",
+			stops.Limit, block.HookID)
 		d.out.Notes = append(d.out.Notes, warning)
 		d.r.warn(warning, nil)
 	}

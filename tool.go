@@ -17,10 +17,6 @@ import (
 	"github.com/hooks/hooks/internal/rawjson"
 )
 
-// This file is the course of one event, from top to bottom: select the hooks,
-// run each, read its verdict, apply it, recheck after a rewrite, ask, run the
-// tool, and the same again after it.
-
 // DispatchTool runs the pre_tool hooks, then run with the final arguments,
 // then the post_tool hooks. A nil registry just calls run.
 //
@@ -178,10 +174,13 @@ func (g *toolRun[T]) before(call *ToolCall, out *Outcome) error {
 		g.clock.Start()
 		d := g.newDispatch(new(Context), kind.PreTool, call, out.Results)
 		err := d.run(pre)
-		if *out = d.out; err != nil {
+		*out = d.out
+		if err != nil {
 			return err
 		}
-		g.args, g.clock, call.PreApproved = d.args, d.clock, out.Approved
+		g.args = d.args
+		g.clock = d.clock
+		call.PreApproved = out.Approved
 	}
 	if string(call.Args) != g.args {
 		call.Args = json.RawMessage(g.args)
@@ -210,7 +209,10 @@ func (g *toolRun[T]) after(call *ToolCall, res *ToolResult[T], toolErr error) er
 	t.approved = call.PreApproved
 	err := d.run(g.post)
 
-	out.Blocked, out.Reason, out.Halt, out.Job = d.out.Blocked, d.out.Reason, d.out.Halt, d.out.Job
+	out.Blocked = d.out.Blocked
+	out.Reason = d.out.Reason
+	out.Halt = d.out.Halt
+	out.Job = d.out.Job
 	out.Results = append(out.Results, d.out.Results...)
 	out.Feedback, out.Notes = append(out.Feedback, d.out.Feedback...), append(out.Notes, d.out.Notes...)
 	if err != nil {

@@ -18,7 +18,10 @@ func (r *Registry) RunHook(ctx context.Context, id string, c *Context) (Result, 
 	tried := *e
 	d.trial, tried.exec = true, e.direct()
 	if why := d.whyNot(e); why != "" {
-		tried.exec, tried.always, tried.parallel, d.argsErr = skip(why), true, false, nil
+		tried.exec = skip(why)
+		tried.always = true
+		tried.parallel = false
+		d.argsErr = nil
 	}
 	err = d.runEvent([]*entry{&tried})
 	return d.out.Results[0], err

@@ -48,7 +48,8 @@ func (v *Verdict) UnmarshalText(b []byte) error {
 	return fmt.Errorf("%q is not one of pass, allow, ask, deny and none", b)
 }
 
-var errRewroteAgain = errors.New("it would change the arguments again, or the payload, after a later hook had rewritten them: let one hook do both")
+var errRewroteAgain = errors.New("it would change the arguments again, or the payload, " +
+	"after a later hook had rewritten them: let one hook do both")
 
 // readVerdict fills in the record of an answer, and reports whether that is a
 // verdict. If it is none, all that the hook said is void.
@@ -71,7 +72,9 @@ func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, er
 	}
 	switch err = cmp.Or(a.misuse, err); {
 	case a.skipped != "":
-		res.Status, res.Verdict, res.Detail = StatusSkipped, VerdictNone, text.Head(redact(a.skipped), maxDetail)
+		res.Status = StatusSkipped
+		res.Verdict = VerdictNone
+		res.Detail = text.Head(redact(a.skipped), maxDetail)
 		return false
 	case err != nil && (a.verdict != VerdictDeny || a.fatal && !e.denyBlocks):
 		d.fail(e, res, err, a.fatal)
@@ -93,7 +96,9 @@ func (d *dispatch) fail(e *entry, res *Result, err error, fatal bool) {
 	mask := d.snap.ownView().masker(d.args).String
 	// fmt survives an Error method that panics, as that of a nil pointer may.
 	cause := mask(fmt.Sprint(err))
-	res.Status, res.Verdict, res.Detail = StatusError, VerdictNone, strings.Clone(text.Ends(cause, maxDetail))
+	res.Status = StatusError
+	res.Verdict = VerdictNone
+	res.Detail = strings.Clone(text.Ends(cause, maxDetail))
 	d.failed = true
 	if e.failureBlocks || fatal && e.decides {
 		reason := "the hook gave no verdict, and blocks until its owner fixes or disables it: " + cause
@@ -116,7 +121,10 @@ func (d *dispatch) apply(e *entry, a *answer, res *Result, seen string) {
 	rewrote := d.c.tool.args != seen
 	if rewrote && a.verdict != VerdictDeny {
 		// What was said of the old arguments no longer holds.
-		d.args, d.rewriter, d.asks, d.out.Approved = d.c.tool.args, e, nil, false
+		d.args = d.c.tool.args
+		d.rewriter = e
+		d.asks = nil
+		d.out.Approved = false
 	} else if d.setsUnderHigher(e, a) {
 		d.rewriter = e
 	}
@@ -159,5 +167,7 @@ func (d *dispatch) deny(e *entry, a *answer, res *Result) {
 
 // stop ends the chain. Of hooks that ran together, the first to block is named.
 func (d *dispatch) stop(res *Result, block *BlockedError) {
-	res.Status, d.block, d.ended = StatusBlocked, cmp.Or(d.block, block), true
+	res.Status = StatusBlocked
+	d.block = cmp.Or(d.block, block)
+	d.ended = true
 }

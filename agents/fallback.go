@@ -20,7 +20,8 @@ const (
 )
 
 func (p *profile) fallback(binary string) fallback {
-	advice := "the hooks program is missing, so no tool can run: restore it, then run hooks install --agent " + string(p.agent)
+	advice := "the hooks program is missing, so no tool can run: restore it, then run hooks install --agent " +
+		string(p.agent)
 	if p.hereDocument {
 		// Only a single command gets all of it. The others cannot have this form: Gemini CLI expands $0.
 		return fallback{before: wrapperStart + `"$0" >/dev/null || echo "` + advice + `" >&2` + wrapperEnd}

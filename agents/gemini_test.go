@@ -48,7 +48,8 @@ func TestGeminiMayNotLookForAFileOutsideTheProject(t *testing.T) {
 	project := t.TempDir()
 	write(t, filepath.Join(project, "src", "here.txt"), "a")
 	rs := agents.Responder{Registry: hookstest.NewRegistry(t)}
-	for path, want := range map[string]string{"here.txt": "", filepath.Join(project, "gone.txt"): "", "gone.txt": "deny"} {
+	decisions := map[string]string{"here.txt": "", filepath.Join(project, "gone.txt"): "", "gone.txt": "deny"}
+	for path, want := range decisions {
 		call := object{"cwd": project, "tool_name": "replace", "tool_input": object{"file_path": path, "old_string": "a"}}
 		assert.Equal(t, want, ask(t, rs, agents.Gemini, "BeforeTool", call).Decision, path)
 	}

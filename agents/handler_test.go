@@ -183,9 +183,11 @@ func TestHandlersThatEndInTheirFallbackAreKnownAndRepaired(t *testing.T) {
 
 		events := object{}
 		for _, event := range []string{beforeTool(agent), afterTool(agent), afterTool(agent) + "Failure"} {
-			line := "HOOKS_RECORD=dir " + shell.Join([]string{os.Args[0], "respond", "--agent", string(agent), "--file", r.Path(), event})
+			words := []string{os.Args[0], "respond", "--agent", string(agent), "--file", r.Path(), event}
+			line := "HOOKS_RECORD=dir " + shell.Join(words)
 			if event == beforeTool(agent) {
-				line += " && exit 0; command -v " + shell.Quote(os.Args[0]) + " >/dev/null || echo 'it is missing' >&2; exit 2"
+				line += " && exit 0; command -v " + shell.Quote(os.Args[0])
+				line += " >/dev/null || echo 'it is missing' >&2; exit 2"
 			}
 			handler := object{"type": "command", "command": line, "timeout": 30}
 			if agent == agents.Claude {

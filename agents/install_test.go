@@ -71,7 +71,8 @@ func TestInstallWritesEachAgentsHandlers(t *testing.T) {
 		group := doc.Root.Get("hooks").Items[0].Items[0]
 		assert.Equal(t, `"*"`, group.Get("matcher").JSON())
 		assert.Equal(t, [...]string{"30", "30000", "30", "30000"}[i], group.Get("hooks").Items[0].Get("timeout").JSON())
-		assert.Contains(t, group.JSON(), strings.Trim(toJSON("'"+binary+"' respond --agent "+string(agent)+" --file '"), `"`))
+		start := toJSON("'" + binary + "' respond --agent " + string(agent) + " --file '")
+		assert.Contains(t, group.JSON(), strings.Trim(start, `"`))
 
 		done, err := agents.Import(hookstest.NewRegistry(t), agents.ImportOptions{File: edit.File})
 		require.NoError(t, err)

@@ -48,7 +48,8 @@ func (im *importer) compile(l *layer, text string, action hooks.Verdict) (hooks.
 
 // stopsOrdinaryCalls tries a policy on calls that no rule would single out.
 func (im *importer) stopsOrdinaryCalls(policy *rule.Policy) bool {
-	calls := []rule.Call{{Tool: "Bash", Args: `{"command":"ordinary"}`}, {Tool: "PowerShell", Args: `{"command":"ordinary"}`}}
+	const command = `{"command":"ordinary"}`
+	calls := []rule.Call{{Tool: "Bash", Args: command}, {Tool: "PowerShell", Args: command}}
 	for _, path := range []string{"ordinary.file", "ordinary/ordinary.file", "~/ordinary.file"} {
 		args := `{"file_path":"` + path + `"}`
 		calls = append(calls, rule.Call{Tool: "Read", Args: args}, rule.Call{Tool: "Write", Args: args})

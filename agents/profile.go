@@ -68,7 +68,9 @@ func (p *profile) guardsOnly(e *dialect.Event) bool { return e == p.batch || e =
 
 var (
 	claudeBatch     = dialect.Event{Name: "PostToolBatch"}
-	claudeSkillGate = dialect.Event{Name: "PreSkillShellCommand", Kind: string(hooks.KindPreTool), Subject: dialect.ToolName}
+	claudeSkillGate = dialect.Event{
+		Name: "PreSkillShellCommand", Kind: string(hooks.KindPreTool), Subject: dialect.ToolName,
+	}
 )
 
 func profiles() []profile {

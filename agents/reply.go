@@ -176,7 +176,7 @@ func skillReply(a answer) Reply {
 	case a.blocked():
 		return cannotAsk("Claude Code", a)
 	case a.Args != nil:
-		return refuse("a hook rewrote the command, and Claude Code cannot take that for a skill: run it with the Bash tool")
+		return refuse("a hook rewrote the command, and Claude Code cannot take that for a skill: use the Bash tool")
 	}
 	return Reply{}
 }

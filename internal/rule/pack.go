@@ -139,33 +139,69 @@ func (p *Policy) addPacks(names []string) error {
 	return errors.Join(errs...)
 }
 
+// packRulesNamed returns the built-in rules that id stands for, whether or not they are on.
+func packRulesNamed(id string) []*clause {
+	name, _, _ := strings.Cut(id, "/")
+	for i := range packs {
+		if packs[i].name == name {
+			return slices.DeleteFunc(slices.Clone(packs[i].load().clauses), func(c *clause) bool { return !standsFor(id, c.ID) })
+		}
+	}
+	return nil
+}
+
+// standsFor reports whether an entry of off stands for the rule with that id.
+func standsFor(entry, id string) bool {
+	return id != "" && (id == entry || strings.HasPrefix(id, entry+"/"))
+}
+
 // switchOff drops the rules that off names. The config's own have the ids own.
+// The name of a pack, or of a pack's rule, never stands for one of those: they
+// may be there to take its place.
 func (p *Policy) switchOff(off, own []string) error {
 	var errs []error
 	for i, id := range off {
-		dropped := false
-		for action := range p.clauses {
-			p.clauses[action] = slices.DeleteFunc(p.clauses[action], func(c *clause) bool {
-				named := c.ID != "" && (c.ID == id || strings.HasPrefix(c.ID, id+"/"))
-				dropped = dropped || named
-				return named
-			})
-		}
-		if dropped {
-			continue
-		}
-		known := slices.Clone(own)
-		for _, pack := range Packs() {
-			known = append(known, pack.Name)
-			for _, spec := range pack.Rules {
-				known = append(known, spec.ID)
+		builtIn := packRulesNamed(id)
+		dropped := p.drop(func(c *clause) bool {
+			if len(builtIn) > 0 {
+				return slices.Contains(builtIn, c)
+			}
+			return standsFor(id, c.ID)
+		})
+		for _, spared := range own {
+			if len(builtIn) > 0 && standsFor(id, spared) {
+				p.warnings = append(p.warnings, fmt.Errorf(
+					"off[%d] %q is for built-in rules, so your own rule %q stays on: give it another id", i, id, spared))
 			}
 		}
-		if id != "" && slices.Contains(known, id) {
+		switch {
+		case dropped:
+		case len(builtIn) > 0 || id != "" && slices.Contains(own, id):
 			p.warnings = append(p.warnings, fmt.Errorf("off[%d] %q switches nothing off, as no such rule is on: remove it", i, id))
-		} else {
-			errs = append(errs, fmt.Errorf(`off[%d] %q is no rule's id%s: "hooks packs" lists them`, i, id, text.Suggest(id, known)))
+		default:
+			suggestion := text.Suggest(id, slices.Concat(own, builtInIDs()))
+			errs = append(errs, fmt.Errorf(`off[%d] %q is no rule's id%s: "hooks packs" lists them`, i, id, suggestion))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// drop removes rules, and reports whether there were any.
+func (p *Policy) drop(unwanted func(*clause) bool) (dropped bool) {
+	for action, clauses := range p.clauses {
+		p.clauses[action] = slices.DeleteFunc(clauses, unwanted)
+		dropped = dropped || len(p.clauses[action]) < len(clauses)
+	}
+	return dropped
+}
+
+// builtInIDs returns the names of the packs, and the ids of their rules.
+func builtInIDs() (ids []string) {
+	for _, pack := range Packs() {
+		ids = append(ids, pack.Name)
+		for _, spec := range pack.Rules {
+			ids = append(ids, spec.ID)
+		}
+	}
+	return ids
 }

@@ -90,10 +90,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/jsonfile"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/redact"
@@ -371,19 +371,64 @@ func (i *Info) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// UnmarshalJSON reads a hook as hooks.json and [Info] spell it, or as
-// encoding/json writes a Hook.
-func (h *Hook) UnmarshalJSON(data []byte) error {
-	type fields Hook
-	for key, value := range rawjson.Members(string(data)) {
-		if key == "enabled" || key == "timeout" && value[0] == '"' || strings.Contains(key, "_") {
-			var i Info
-			err := i.UnmarshalJSON(data)
-			*h = i.Hook
-			return err
-		}
+// A hookJSON is a [Hook] in JSON.
+type hookJSON struct {
+	hookfile.Entry
+	Required bool `json:"required,omitzero"`
+}
+
+// MarshalJSON writes the hook as hooks.json spells it, with "required" if that
+// is set. Nothing is masked: to show a hook, use [Info].
+//
+// A struct that embeds a Hook takes over this method and [Hook.UnmarshalJSON],
+// which know nothing of its other fields. Give the Hook a field name instead.
+func (h Hook) MarshalJSON() ([]byte, error) {
+	out := hookJSON{h.stored(), h.Required}
+	if h.Order == 0 {
+		out.Order = nil
 	}
-	return json.Unmarshal(data, (*fields)(h))
+	if !h.Disabled {
+		out.Enabled = nil
+	}
+	raw, err := rawjson.Marshal(out)
+	return []byte(raw), err
+}
+
+// UnmarshalJSON reads a hook as hooks.json spells it, and is as strict: an unknown
+// field or a timeout with no unit is an error. It also reads the hook of an [Info],
+// and a Hook that was stored with all its fields under their names in Go.
+func (h *Hook) UnmarshalJSON(data []byte) error {
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal(data, &keys); err != nil || keys == nil {
+		return err
+	}
+	switch {
+	case keys["CreatedAt"] != nil && keys["OnFailure"] != nil:
+		type fields Hook
+		return json.Unmarshal(data, (*fields)(h))
+	case keys["counters"] != nil && keys["source"] != nil:
+		var i Info
+		err := i.UnmarshalJSON(data)
+		*h = i.Hook
+		return err
+	}
+	doc, err := jsonfile.Parse(data)
+	if err != nil {
+		return err
+	}
+	var in hookJSON
+	if err := doc.Root.Decode(&in); err != nil {
+		return err
+	}
+	if in.Order != nil && *in.Order == 0 {
+		return errors.New(`in a Hook an "order" of 0 stands for 100: leave it out, or take 1 or -1`)
+	}
+	*h = hookOf(&in.Entry)
+	h.Required = in.Required
+	if in.Order == nil {
+		h.Order = 0
+	}
+	return nil
 }
 
 // clone returns a copy that shares nothing with h.

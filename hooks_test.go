@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -151,4 +152,65 @@ func TestInfoAsJSON(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotRegexp(t, "opensesame|"+testreg.Token(), string(data))
 	assert.Equal(t, "opensesame", secret.Headers["X-Api-Key"], "the hook itself is unchanged")
+}
+
+func TestAHookInJSONMeansWhatItDoesInTheFile(t *testing.T) {
+	t.Parallel()
+	for fields, problem := range map[string]string{
+		`"timeout":"5s"`:                      "",
+		`"Timeout":"5s","enabled":false`:      "",
+		`"order":1e1,"x-team":"ops"`:          "",
+		`"pass_env":["A"],"args":[]`:          "",
+		`"timeout":5`:                         `"30s"`,
+		`"Timeout":5`:                         `"30s"`,
+		`"timeout":"-5s"`:                     `"30s"`,
+		`"timeuot":"5s"`:                      `did you mean "timeout"`,
+		`"disabled":true`:                     "unknown field",
+		`"OnFailure":"continue"`:              "unknown field",
+		`"job":{"path":"a","workspase":"b"}`:  "unknown field",
+		`"on_failure":"block","args":[null]`:  "must not be null",
+		`"on_failure":"block","parallel":"1"`: "true or false",
+	} {
+		entry := `{"id":"user:a","name":"a","kind":"stop","command":"x",` + fields + `}`
+		inFile := testreg.Info(t, testreg.OpenIn(t, t.TempDir(), `{"custom":[`+entry+`]}`), "user:a")
+		var h hooks.Hook
+		err := json.Unmarshal([]byte(entry), &h)
+		if problem != "" {
+			assert.ErrorContains(t, inFile.Problem, problem)
+			assert.ErrorContains(t, err, problem, fields)
+			continue
+		}
+		assert.NoError(t, err, fields)
+		h.Order = cmp.Or(h.Order, 100)
+		assert.Equal(t, inFile.Hook, h, fields)
+	}
+	assert.ErrorContains(t, json.Unmarshal([]byte(`{"kind":"stop","order":0}`), new(hooks.Hook)), "stands for 100")
+}
+
+func TestAHookIsWrittenAsInTheFile(t *testing.T) {
+	t.Parallel()
+	for want, h := range map[string]hooks.Hook{
+		`{"name":"a","kind":"stop"}`: {Name: "a", Kind: hooks.KindStop},
+		`{"kind":"stop","order":7,"enabled":false,"timeout":"5s","env":{"API_TOKEN":"opensesame"},"required":true}`: {
+			Kind: hooks.KindStop, Order: 7, Disabled: true, Timeout: 5 * time.Second, Required: true,
+			Env: map[string]string{"API_TOKEN": "opensesame"},
+		},
+	} {
+		data, err := json.Marshal(h)
+		require.NoError(t, err)
+		assert.JSONEq(t, want, string(data))
+		var back hooks.Hook
+		require.NoError(t, json.Unmarshal(data, &back))
+		assert.Equal(t, h, back)
+	}
+}
+
+func TestAHookThatAHostStoredWithTheFieldNamesOfGoOpensWhole(t *testing.T) {
+	t.Parallel()
+	var h hooks.Hook
+	require.NoError(t, json.Unmarshal([]byte(testreg.ReadFile(t, "testdata/03a6112/hook.json")), &h))
+	assert.Equal(t, hooks.Hook{
+		Name: "a", Kind: hooks.KindPreTool, Disabled: true, Timeout: 5 * time.Second, OnFailure: hooks.FailureContinue,
+		Command: "x", PassEnv: []string{"A"},
+	}, h)
 }

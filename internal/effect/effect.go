@@ -137,6 +137,7 @@ type reader struct {
 	dir    string
 	launch shell.Launch
 
+	projects  map[string]string // by directory
 	downloads map[string]string // by clean path: the host that the file came from
 	host      string            // the first that the call surely contacts
 	blind     *Effect           // the first place that runs code which is not known
@@ -164,7 +165,7 @@ func (r *reader) add(e Effect) {
 
 // admit reports whether the path of e is within the limits.
 func (r *reader) admit(e *Effect) bool {
-	known := shell.Known(e.Target)
+	known := len(e.Target) <= MaxPathLen && shell.Known(e.Target)
 	if len(e.Target) > MaxPathLen || !known && len(e.Target) > maxGlobLen || strings.Count(e.Target, "/") > maxDepth {
 		if !e.Guessed { // else it is no path at all
 			r.doubt("a path in it is too long")

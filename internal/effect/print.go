@@ -48,7 +48,7 @@ func (r *reader) Print(step *shell.Step) shell.Stream {
 	case "dir":
 		text = step.Dir
 	case "root":
-		text = filepath.ToSlash(Project(step.Dir))
+		text = r.projectOf(step.Dir)
 	case "temp":
 		text = tempName(c, first)
 	case "name":
@@ -151,6 +151,21 @@ func unescapeC(s string) string {
 			s = after
 		}
 	}
+}
+
+// projectOf is [Project] within the limits on paths, as each element of dir costs a system call.
+func (r *reader) projectOf(dir string) string {
+	if project, ok := r.projects[dir]; ok {
+		return project
+	}
+	if !r.admit(&Effect{Target: dir}) {
+		return shell.Unknown
+	}
+	if r.projects == nil {
+		r.projects = map[string]string{}
+	}
+	r.projects[dir] = filepath.ToSlash(Project(dir))
+	return r.projects[dir]
 }
 
 // Project returns the nearest directory at or above dir that holds .git, or

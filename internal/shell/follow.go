@@ -56,7 +56,7 @@ type Step struct {
 func (s *Step) Input() Stream { return s.input() }
 
 // Written returns what the script has redirected to the file at path so far.
-func (s *Step) Written(path string) (text string, ok bool) { return s.listing.written(path) }
+func (s *Step) Written(path string) (text string, ok bool) { return s.listing.read(path) }
 
 // A Launch is what a command runs in its turn.
 type Launch struct {
@@ -73,9 +73,9 @@ func (l *Listing) Locate(dir, word string) string {
 	word = filepath.ToSlash(word)
 	switch first, _, _ := strings.Cut(word, "/"); {
 	case first == "~":
-		return l.home() + word[1:]
+		return l.extend(l.home(), word[1:])
 	case first == "~+":
-		return dir + word[2:]
+		return l.extend(dir, word[2:])
 	case first == "~root":
 		return "/root" + word[len(first):]
 	case strings.HasPrefix(first, "~") && isName(first[1:]):
@@ -85,7 +85,16 @@ func (l *Listing) Locate(dir, word string) string {
 	case strings.IndexAny(word, "/"+Variables) == 0 || filepath.IsAbs(word):
 		return word
 	}
-	return strings.TrimSuffix(dir, "/") + "/" + word
+	return l.extend(strings.TrimSuffix(dir, "/"), "/"+word)
+}
+
+// extend returns start and more as one text. A short script can have a long
+// start copied any number of times, so each copy counts as work.
+func (l *Listing) extend(start, more string) string {
+	if !l.spend(len(start)/copyDiscount, scope{}) {
+		return holeOne + more
+	}
+	return start + more
 }
 
 func (l *Listing) home() string {
@@ -143,7 +152,7 @@ func (l *Listing) followAssign(a *syntax.Assign, source string, s scope) {
 	case a.Index != nil:
 		l.assign(a.Name.Value, holeOne)
 	case a.Append:
-		l.set(a.Name.Value, l.choose(a.Name.Value)+expander(l.expand).value(a.Value), source, s)
+		l.set(a.Name.Value, l.extend(l.choose(a.Name.Value), expander(l.expand).value(a.Value)), source, s)
 	default:
 		l.set(a.Name.Value, expander(l.expand).value(a.Value), source, s)
 	}
@@ -315,7 +324,7 @@ func (l *Listing) start(run launch, step *Step, s scope) {
 // runFile follows a file that is given to a shell, or started as a program.
 func (l *Listing) runFile(path string, program bool, s scope) {
 	l.Follower.Execute(path)
-	text, written := l.written(path)
+	text, written := l.read(path)
 	first, _, _ := strings.Cut(text, "\n")
 	switch {
 	case written && (!program || !strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")):
@@ -368,6 +377,9 @@ func (l *Listing) builtin(program string, step *Step) {
 }
 
 func (l *Listing) changeDir(from, to string) {
+	if !l.spend(len(to)/copyDiscount, scope{}) { // that of cd - or popd is not in the script
+		to = holeOne
+	}
 	delete(l.state.vars, "PWD")
 	l.assign("OLDPWD", from)
 	l.assign(workDir, Clean(l.Locate(from, to)))

@@ -10,6 +10,9 @@ import (
 const (
 	maxLevels = 16          // wrappers and scripts inside one another
 	maxWork   = 4 * maxText // bytes parsed and listed, over all levels
+
+	// copyDiscount is how many bytes can be copied or scanned for the work of parsing one.
+	copyDiscount = 4
 )
 
 // A Role says how a command came to be listed.

@@ -80,7 +80,7 @@ func (l *Listing) redirectedInput(stmt *syntax.Stmt) (in Stream, ok bool) {
 }
 
 func (l *Listing) contents(path string) Stream {
-	if text, ok := l.written(path); ok {
+	if text, ok := l.read(path); ok {
 		return Stream{Text: text}
 	}
 	return Stream{File: path}
@@ -151,6 +151,15 @@ func (l *Listing) written(path string) (text string, ok bool) {
 		return "", false
 	}
 	text, ok = l.state.files[Clean(path)]
+	return text, ok
+}
+
+// read is [Listing.written] for a caller that goes through the text.
+func (l *Listing) read(path string) (text string, ok bool) {
+	text, ok = l.written(path)
+	if ok && !l.spend(len(text)/copyDiscount, scope{}) {
+		return holeOne, true
+	}
 	return text, ok
 }
 

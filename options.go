@@ -24,6 +24,7 @@ type settings struct {
 	reloadEvery    time.Duration
 	timeout        time.Duration // 0 unless the host set one
 	logSize        int
+	logBacklog     bool
 	abortOnFailure bool
 	chainLimit     int
 	cooldown       time.Duration
@@ -171,6 +172,11 @@ func WithRunLogSize(n int) Option {
 		s.logSize = n
 	}
 }
+
+// WithRunLogBacklog is for a process that lives for one event. Once the run log's
+// file is large, [Registry.Close] then appends the new records to a file beside it,
+// instead of writing the whole log again. [Registry.Runs] reads both.
+func WithRunLogBacklog() Option { return func(s *settings) { s.logBacklog = true } }
 
 // WithLogger logs failures and problems as warnings, blocks as information, and
 // other runs for debugging. By default nothing is printed.

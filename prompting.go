@@ -2,8 +2,6 @@ package hooks
 
 import (
 	"context"
-
-	"github.com/hooks/hooks/internal/approval"
 )
 
 // Prompting says whether a caller has a prompt of its own, as a coding agent does:
@@ -30,9 +28,6 @@ func ContextWithPrompting(parent context.Context, prompting func() Prompting) co
 func promptingOf(ctx context.Context) Prompting {
 	if prompting, ok := ctx.Value(promptingKey{}).(func() Prompting); ok {
 		return prompting()
-	}
-	if approval.Prompts(ctx) {
-		return PromptsAlways
 	}
 	return PromptsNever
 }

@@ -203,7 +203,7 @@ func (r *Registry) release(ctx context.Context) error {
 	r.external.Close()
 	r.background.Abandon()
 	r.reloader.Wait()
-	if err := r.log.Close(ctx); err != nil {
+	if err := r.log.Close(); err != nil {
 		return fmt.Errorf("cannot save the run log: %w", err)
 	}
 	return nil

@@ -53,7 +53,7 @@ func (r *Registry) label(id string) string { return text.Head(r.Redact(id), maxE
 
 func (r *Registry) openLog() {
 	config := runlog.Config[Result]{
-		Size: r.logSize, Warn: r.warn,
+		Size: r.logSize, Backlog: r.logBacklog, Warn: r.warn,
 		Started: func(res Result) time.Time { return res.StartedAt },
 		Redact: func(res *Result) {
 			res.Event = r.Redact(res.Event)

@@ -8,11 +8,35 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/dialect"
 )
 
-// claudePrompts tells Claude Code on a terminal from one that runs with -p or in its SDK.
-func claudePrompts(env []string) bool {
-	return !strings.HasPrefix(getenv(env, "CLAUDE_CODE_ENTRYPOINT"), "sdk")
+// claudePrompting tells Claude Code on a terminal from one that runs with -p or in
+// its SDK, where it is up to the program whether anybody is asked.
+func claudePrompting(env []string, _ *dialect.Event) hooks.Prompting {
+	if strings.HasPrefix(getenv(env, "CLAUDE_CODE_ENTRYPOINT"), "sdk") {
+		return hooks.PromptsMaybe
+	}
+	return hooks.PromptsAlways
+}
+
+func copilotPrompting([]string, *dialect.Event) hooks.Prompting { return hooks.PromptsMaybe }
+
+// cursorPrompting knows that Cursor takes an ask only before a command or an MCP tool.
+func cursorPrompting(_ []string, e *dialect.Event) hooks.Prompting {
+	if strings.HasSuffix(e.Name, "Execution") {
+		return hooks.PromptsMaybe
+	}
+	return hooks.PromptsNever
+}
+
+func geminiPrompting(env []string, _ *dialect.Event) hooks.Prompting {
+	if geminiAttended(env) {
+		return hooks.PromptsAlways
+	}
+	return hooks.PromptsNever
 }
 
 // geminiAttended reports whether Gemini CLI can put a question to a person.

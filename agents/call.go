@@ -153,7 +153,8 @@ type answer struct {
 	Result   json.RawMessage `json:"result,omitempty"` // if it was replaced
 	Feedback []string        `json:"feedback,omitempty"`
 
-	kept bool // its ask waits in the store, so the next answer may be another
+	kept       bool // its ask waits in the store, so the next answer may be another
+	handedOver bool // the agent may put its ask to a person
 }
 
 func (a answer) blocked() bool {
@@ -207,6 +208,7 @@ func summarize(args, result json.RawMessage, event *hooks.Context, out hooks.Out
 		a.Reason = strings.TrimPrefix(a.Reason, "blocked by ") // it is not, yet
 		blocked, _ := errors.AsType[*hooks.BlockedError](err)
 		a.kept = blocked != nil && blocked.Key != ""
+		a.handedOver = blocked != nil && blocked.HandedOver
 	case a.Verdict == hooks.VerdictAsk: // an approver has said no already
 		a.Verdict = hooks.VerdictDeny
 		return a

@@ -21,7 +21,7 @@ type policy struct {
 
 // open opens the hooks for a call, under those that the machine's administrator has set.
 func (rs Responder) open(ctx context.Context, p *profile, c *call) (policy, error) {
-	opts, aliases := []hooks.Option{hooks.WithRequiredFile(), managed.Layer()}, map[string]dialect.Alias{}
+	opts, aliases := []hooks.Option{hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), managed.Layer()}, map[string]dialect.Alias{}
 	for name, like := range p.aliases {
 		opts, aliases[name] = append(opts, hooks.WithToolAlias(name, like, nil)), dialect.Alias{Like: like}
 	}

@@ -51,7 +51,7 @@ type profile struct {
 	aliases         map[string]string // its tools that hooks for another are to see too, and that other
 	searches        bool              // a tool looks for a missing file in directories that hooks are not told of
 	attended        func(env []string) bool
-	prompts         func(env []string) bool // it surely puts an ask before a tool to a person
+	prompting       func(env []string, e *dialect.Event) hooks.Prompting // what it does with an ask before a tool; nil if it cannot prompt
 
 	// Its reading of a reply.
 	context []hooks.Kind // where feedback reaches the model
@@ -90,7 +90,7 @@ func profiles() []profile {
 		variables: []string{"CLAUDE"}, projectVariable: "CLAUDE_PROJECT_DIR", hosts: true, hereDocument: true,
 		batch: &claudeBatch, skillGate: &claudeSkillGate,
 		aliases: map[string]string{"Monitor": "shell"},
-		context: contexts, reply: claudeReply, prompts: claudePrompts,
+		context: contexts, reply: claudeReply, prompting: claudePrompting,
 	}, {
 		agent: Letta, title: "Letta Code",
 		dir: ".letta", file: "settings.json", local: "settings.local.json", localFirst: true,
@@ -118,7 +118,7 @@ func profiles() []profile {
 		pluginRoots: []string{"extensionPath"},
 		pasted:      []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR", "GEMINI_SESSION_ID", "extensionPath"},
 		switches:    geminiSwitches, untrusted: geminiUntrusted,
-		variables: []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, projectVariable: "GEMINI_PROJECT_DIR", attended: geminiAttended, prompts: geminiAttended,
+		variables: []string{"GEMINI_", "CLAUDE_PROJECT_DIR"}, projectVariable: "GEMINI_PROJECT_DIR", attended: geminiAttended, prompting: geminiPrompting,
 		searches: true, context: contexts[:3], reply: geminiReply,
 	}, {
 		agent: Copilot, title: "Copilot",
@@ -132,7 +132,7 @@ func profiles() []profile {
 			"view": "read", "create": "write",
 			"run_in_terminal": "shell", "send_to_terminal": "shell", "replace_string_in_file": "edit", "insert_edit_into_file": "edit",
 		},
-		context: contexts, halts: nowhere, reply: copilotReply, deny: copilotDeny,
+		context: contexts, halts: nowhere, prompting: copilotPrompting, reply: copilotReply, deny: copilotDeny,
 	}, {
 		agent: Cursor, title: "Cursor",
 		dir: ".cursor", file: "hooks.json",
@@ -140,6 +140,6 @@ func profiles() []profile {
 		failClosed: [2]string{"failClosed", "true"}, runsBesideUserFile: true, hereDocument: true,
 		switches:  noSwitches,
 		variables: []string{"CURSOR_PROJECT_DIR", "CURSOR_VERSION"}, projectVariable: "CURSOR_PROJECT_DIR",
-		context: []hooks.Kind{hooks.KindPostTool, hooks.KindSessionStart}, halts: nowhere, reply: cursorReply,
+		context: []hooks.Kind{hooks.KindPostTool, hooks.KindSessionStart}, halts: nowhere, prompting: cursorPrompting, reply: cursorReply,
 	}}
 }

@@ -12,12 +12,10 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/approval"
 	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/journal"
 	"github.com/hooks/hooks/internal/managed"
 	"github.com/hooks/hooks/internal/redact"
-	"github.com/hooks/hooks/internal/runlog"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -201,11 +199,11 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		if r, err = rs.open(ctx, p, c); err != nil {
 			return err
 		}
-		defer func() { err = cmp.Or(err, r.Shutdown(runlog.Hurry(ctx))) }()
+		defer func() { err = cmp.Or(err, r.Shutdown(ctx)) }()
 	}
 	x.update(func(p *progress) { p.registry, p.call = r.Registry, c })
-	if p.prompts != nil && c.kind == hooks.KindPreTool && e != p.skillGate {
-		ctx = approval.CallerPrompts(ctx, func() bool { return p.prompts(req.Env) })
+	if p.prompting != nil && c.kind == hooks.KindPreTool && e != p.skillGate {
+		ctx = hooks.ContextWithPrompting(ctx, func() hooks.Prompting { return p.prompting(req.Env, e) })
 	}
 
 	decided := false
@@ -237,6 +235,8 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		err = state.noteHidden(c)
 	case a.Verdict == hooks.VerdictAsk && p.attended != nil && !p.attended(req.Env):
 		refusal = askAsDeny(p.title, a)
+	case a.kept && !a.handedOver && c.kind == hooks.KindPreTool && p.prompting != nil:
+		refusal = a.Reason // on a yes in the agent's own prompt, it would run uncounted
 	case a.Verdict == hooks.VerdictAsk:
 		refusal = p.searchesElsewhere(c, a)
 	case !a.blocked():

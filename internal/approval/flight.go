@@ -59,17 +59,3 @@ func (fs *Flights[T]) leave(key string, f *flight[T]) {
 	delete(fs.open, key)
 	close(f.done)
 }
-
-type promptsKey struct{}
-
-// CallerPrompts marks the context of a caller that may put an unanswered ask to a
-// person by itself. If prompts says that it will, the ask is not kept.
-func CallerPrompts(ctx context.Context, prompts func() bool) context.Context {
-	return context.WithValue(ctx, promptsKey{}, prompts)
-}
-
-// Prompts asks the function given to [CallerPrompts], if there is one.
-func Prompts(ctx context.Context) bool {
-	prompts, ok := ctx.Value(promptsKey{}).(func() bool)
-	return ok && prompts()
-}

@@ -1,7 +1,6 @@
 package runlog
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -24,11 +23,6 @@ const (
 	// costs the same however large the file is.
 	backlogShare = 8
 )
-
-type hurryKey struct{}
-
-// Hurry marks the context of a [Log.Close] that somebody is waiting for.
-func Hurry(ctx context.Context) context.Context { return context.WithValue(ctx, hurryKey{}, true) }
 
 // backlogHasRoom reports whether to append to the backlog instead of saving the file.
 func backlogHasRoom(path string) bool {

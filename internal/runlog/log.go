@@ -4,7 +4,6 @@ package runlog
 
 import (
 	"cmp"
-	"context"
 	"runtime"
 	"slices"
 	"sync"
@@ -23,6 +22,8 @@ const (
 type Config[T any] struct {
 	Path string // empty for a log in memory
 	Size int    // 0 for 100, or the length that another process gave the file
+
+	Backlog bool // Close may append to the backlog instead of saving the file
 
 	Started func(T) time.Time
 	Redact  func(*T) // called when the log is read or saved, so that Add need not pay for it
@@ -138,11 +139,11 @@ func (l *Log[T]) All() []T {
 }
 
 // Close saves the log for the last time. Later records stay in memory.
-func (l *Log[T]) Close(ctx context.Context) error {
+func (l *Log[T]) Close() error {
 	if t := l.timer.Load(); t != nil {
 		t.Stop()
 	}
-	return l.save(true, ctx.Value(hurryKey{}) != nil)
+	return l.save(true, l.config.Backlog)
 }
 
 func (l *Log[T]) save(last, hurried bool) error {

@@ -1,7 +1,6 @@
 package runlog_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -22,9 +21,13 @@ type run struct {
 }
 
 func open(t *testing.T, path string) *runlog.Log[run] {
+	return openWith(t, path, false)
+}
+
+func openWith(t *testing.T, path string, backlog bool) *runlog.Log[run] {
 	var l runlog.Log[run]
 	l.Init(runlog.Config[run]{
-		Path: path, Size: 3,
+		Path: path, Backlog: backlog, Size: 3,
 		Started: func(r run) time.Time { return r.Started },
 		Redact:  func(r *run) { r.Name = strings.ToUpper(r.Name) },
 		Warn:    func(message string, err error) { t.Error(message, err) },
@@ -40,7 +43,7 @@ func TestLogsThatShareAFileKeepTheNewestOfBoth(t *testing.T) {
 		l := logs[i%2]
 		l.Add(i%l.Stripes(), []run{{time.Date(2020, 1, 1, 0, 0, second, 0, time.UTC), fmt.Sprint("at ", second)}})
 	}
-	require.NoError(t, errors.Join(logs[0].Close(t.Context()), logs[1].Close(t.Context())))
+	require.NoError(t, errors.Join(logs[0].Close(), logs[1].Close()))
 
 	assert.Equal(t, []string{"AT 5", "AT 4", "old"}, names(t, path))
 	data, err := os.ReadFile(path)
@@ -59,17 +62,17 @@ func TestAHurriedSaveLeavesALargeFileAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "runs.json")
 	large := `[{"started_at":"2020-01-01T00:00:02Z","Name":"old","padding":"` + strings.Repeat("x", 80_000) + `"}]`
 	require.NoError(t, os.WriteFile(path, []byte(large), 0o600))
-	save := func(ctx context.Context, second int, name string) {
-		l := open(t, path)
+	save := func(backlog bool, second int, name string) {
+		l := openWith(t, path, backlog)
 		l.Add(0, []run{{time.Date(2020, 1, 1, 0, 0, second, 0, time.UTC), name}})
-		require.NoError(t, l.Close(ctx))
+		require.NoError(t, l.Close())
 	}
 	read := func(path string) string {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
 		return string(data)
 	}
-	hurried := runlog.Hurry(t.Context())
+	const hurried = true
 
 	save(hurried, 3, "a")
 	require.NoError(t, os.WriteFile(path+".new", []byte(read(path+".new")+"\n"+`{"started_at":"2020-01-01T00:00:09Z","Na`), 0o600))
@@ -78,7 +81,7 @@ func TestAHurriedSaveLeavesALargeFileAlone(t *testing.T) {
 	assert.Equal(t, []string{"A", "old", "B"}, names(t, path), "the torn line costs no other")
 
 	backlog := read(path + ".new")
-	save(t.Context(), 4, "c")
+	save(!hurried, 4, "c")
 	assert.NoFileExists(t, path+".new")
 	assert.Equal(t, []string{"C", "A", "old"}, names(t, path))
 

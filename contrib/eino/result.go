@@ -1,13 +1,13 @@
 package einohooks
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cloudwego/eino/schema"
 
@@ -34,11 +34,19 @@ func showText(result string) any {
 }
 
 // isText allows for a few letters of an older encoding, such as Latin-1. What a
-// word or a token decodes to has many more.
+// word or a token decodes to has many more bytes outside ASCII.
 func isText(data []byte) bool {
+	if utf8.Valid(data) {
+		return len(data) > 0
+	}
 	decoded, _ := text.Decode(data)
-	invalid := len(decoded) - len(bytes.ToValidUTF8(decoded, nil))
-	return len(data) > 0 && invalid*8 <= len(decoded) && !text.IsBinary(data)
+	foreign := 0
+	for _, c := range decoded {
+		if c >= utf8.RuneSelf {
+			foreign++
+		}
+	}
+	return foreign*8 <= len(decoded) && !text.IsBinary(data)
 }
 
 var partsFormat = adapter.Format[*schema.ToolResult]{

@@ -9,7 +9,7 @@ import (
 )
 
 func BenchmarkDocument(b *testing.B) {
-	const row = `{"id":12345,"title":"Keep the order of keys","labels":["bug","ui"],"user":{"login":"kim"},"data":"none"}`
+	const row = `{"id":12345,"title":"Keep the order","labels":["bug","ui"],"user":{"login":"kim"},"data":"none"}`
 	raw := "[" + strings.Repeat(row+",", 1000) + row + "]"
 	var decoded any
 	require.NoError(b, json.Unmarshal([]byte(raw), &decoded))

@@ -20,9 +20,6 @@ func (m *masker) bytes(b []byte, p place) (masked []byte, changed bool) {
 	return text.Edit(b, func(s string) string { return m.plain(s, p) })
 }
 
-// namesBase64 reports whether a field of this name may hold a file in base64.
-func namesBase64(name string) bool { return name == "data" || name == "blob" || saysBase64(name) }
-
 func saysBase64(name string) bool {
 	return strings.Contains(name, "ase64") || strings.HasPrefix(name, "b64")
 }
@@ -30,10 +27,7 @@ func saysBase64(name string) bool {
 // file masks s if it is a file in base64, as its place or a data: URL says.
 func (m *masker) file(s string, p place) (masked string, ok bool) {
 	header := dataHeader(s)
-	if header == "" && !m.blobs[s] && !namesBase64(p.name) {
-		return s, false
-	}
-	declared := header != "" || m.blobs[s] || p.isMedia || saysBase64(p.name)
+	declared := header != "" || m.blobs[s] || saysBase64(p.name) || p.isMedia && (p.name == "data" || p.name == "blob")
 	if !declared && p.name != "blob" {
 		return s, false
 	}
@@ -81,7 +75,7 @@ func inBase64(c byte) bool { return isBase64URL(c) || c == '+' || c == '/' }
 // outsideBase64 drops the spans that chance has written into the base64 of
 // binary data, such as "+LTAI…+".
 func outsideBase64(s string, spans []span) []span {
-	if len(spans) > maxSpans { // the scan was cut short
+	if len(spans) == 0 || len(spans) > maxSpans { // the scan of so many was cut short
 		return spans
 	}
 	sortSpans(spans)

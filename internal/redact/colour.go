@@ -73,7 +73,9 @@ func (m *masker) coloured(s string, p place) string {
 	spans := m.find(plain, p)
 	// A code may be all that parts a token from the word before it.
 	for _, found := range m.scan(s, p) {
-		i, follows := slices.BinarySearchFunc(codes, found.start, func(c code, start int) int { return cmp.Compare(c.end, start) })
+		i, follows := slices.BinarySearchFunc(codes, found.start, func(c code, start int) int {
+			return cmp.Compare(c.end, start)
+		})
 		if follows && (i+1 == len(codes) || found.end <= codes[i+1].start) {
 			spans = append(spans, span{codes[i].at, codes[i].at + found.end - found.start, found.kind})
 		}

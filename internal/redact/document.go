@@ -39,6 +39,12 @@ func (d *document) placeOf(leaf rawjson.Leaf) place {
 	}
 	p := d.member.after(d.previous, leaf.Text)
 	d.previous = leaf.Text
+	if leaf.Object >= 0 && needsRecord(p.key, leaf.Text) {
+		if d.records == nil {
+			d.records = recordsIn(d.raw)
+		}
+		p.record = d.records[leaf.Object]
+	}
 	return p
 }
 
@@ -52,12 +58,6 @@ func (d *document) memberOf(leaf rawjson.Leaf) place {
 	}
 	if isValueField(leaf.Under) {
 		p = p.labelled(d.label)
-	}
-	if needsRecord(p.key) {
-		if d.records == nil {
-			d.records = recordsIn(d.raw)
-		}
-		p.record = d.records[leaf.Object]
 	}
 	return p
 }

@@ -68,6 +68,9 @@ func (m *masker) number(s string, p place, secret bool) string {
 
 // string masks a decoded string.
 func (m *masker) string(s string, p place) string {
+	if isShortName(s) && !p.secret && !p.isMedia && len(m.patterns) == 0 && m.literals == nil && m.blobs == nil {
+		return m.cover(s, m.appendFound(nil, s, p))
+	}
 	if masked, ok := m.file(s, p); ok {
 		m.watch.Stop(len(s))
 		return masked
@@ -75,13 +78,18 @@ func (m *masker) string(s string, p place) string {
 	return m.plain(s, p)
 }
 
+// isShortName reports whether s can hold no built-in format, as most keys cannot.
+func isShortName(s string) bool { return len(s) < shortestToken && all(s, isIdent) }
+
 // plain masks a string that encodes nothing.
 func (m *masker) plain(s string, p place) string {
 	if m.watch.Stop(min(len(s), 4096) + 1) { // the scan counts the rest
 		return s
 	}
 	if m.addedOnly || !p.holds(s) {
-		s = m.cover(s, m.secretsInArguments(p.program, s))
+		if p.program != "" && namesArguments(p.name) {
+			s = m.cover(s, m.secretsInArguments(p.program, s))
+		}
 		return settle(s, func(s string) string { return m.content(s, p) })
 	}
 	kind := Credential

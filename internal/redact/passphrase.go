@@ -9,7 +9,8 @@ import "strings"
 const (
 	// programs often follow a variable that is set for them.
 	programs = "sudo doas env exec eval time nohup timeout xargs command source sh bash zsh fish pwsh " +
-		"make just task go cargo npm npx pnpm yarn bun deno node python pip uv uvx poetry pytest ruby bundle rake rails " +
+		"make just task go cargo npm npx pnpm yarn bun deno node python pip uv uvx poetry pytest " +
+		"ruby bundle rake rails " +
 		"php composer perl java mvn gradle dotnet mix git gh glab docker podman kubectl helm terraform tofu pulumi " +
 		"ansible aws az gcloud gsutil fly flyctl heroku vercel vault psql dropdb createdb mysql mysqldump mysqladmin " +
 		"mariadb mongosh sqlcmd flyway liquibase alembic prisma migrate goose django flask restic borg rclone rsync " +
@@ -58,7 +59,10 @@ func (sc *scanner) isVariableOption(i int) bool {
 		return false
 	}
 	option, _ := fieldBefore(sc.s, i-1)
-	return option == "--env" || option == "--build-arg" || option == "-e" && hasWord(sc.s[max(i-longestLogin, 0):i], "docker podman")
+	if option == "-e" {
+		return hasWord(sc.s[max(i-longestLogin, 0):i], "docker podman")
+	}
+	return option == "--env" || option == "--build-arg"
 }
 
 // readsAsCommand reports whether s, which follows a variable, may be a program

@@ -32,9 +32,14 @@ func (r *record) read(name, value string) {
 	}
 }
 
-// needsRecord reports whether the other members bear on one of this name.
-func needsRecord(k key) bool {
-	return k.name == "data" || k.name == "blob" || k.strength == vague && k.isPlainToken() || namesArguments(k.name)
+// needsRecord reports whether the other members bear on the value of k, which is
+// s if it is a string.
+func needsRecord(k key, s string) bool {
+	if k.name == "data" || k.name == "blob" {
+		const shortestFile = 12
+		return len(s) >= shortestFile && all(s[:shortestFile], inBase64)
+	}
+	return k.strength == vague && k.isPlainToken() || namesArguments(k.name)
 }
 
 func recordOf(members map[string]any) (r record) {

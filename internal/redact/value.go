@@ -98,7 +98,8 @@ func (m *masker) object(members map[string]any, p place, depth int) (any, bool, 
 		if isValueField(key) {
 			inner = inner.labelled(labelIn(members))
 		}
-		if needsRecord(inner.key) {
+		s, _ := v.(string)
+		if needsRecord(inner.key, s) {
 			if siblings == nil {
 				siblings = new(recordOf(members))
 			}

@@ -10,12 +10,14 @@ import (
 
 // namesProgram reports whether a field of this name holds a command or its start.
 func namesProgram(name string) bool {
-	return endsIn(name, "command commands cmd cmdline program executable exe bin binary entrypoint exec run script shell")
+	const names = "command commands cmd cmdline program executable exe bin binary entrypoint exec run script shell"
+	return endsIn(name, names)
 }
 
 // namesArguments reports whether a field of this name holds the rest of a command.
 func namesArguments(name string) bool {
-	return endsIn(name, "args argv arguments params parameters flags options")
+	last := at(name, len(name)-1) | lowerBit // dismisses most names
+	return (last == 's' || last == 'v') && endsIn(name, "args argv arguments params parameters flags options")
 }
 
 func isOption(word string) bool {
@@ -109,7 +111,7 @@ func leadingOption(word string) string {
 
 // secretsInArguments returns the secrets that s holds as the rest of a command line.
 func (m *masker) secretsInArguments(program, s string) (secrets []span) {
-	if program == "" || !strings.Contains(s, "-") || len(s) > longestWord {
+	if !strings.Contains(s, "-") || len(s) > longestWord {
 		return nil
 	}
 	shift := len(program) + len(" ")

@@ -2,6 +2,7 @@ package adapter_test
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"testing"
@@ -81,5 +82,23 @@ func TestSessionOfTheContextComesFirst(t *testing.T) {
 		_, _, err := adapter.Text().Dispatch(ctx, reg, hooks.ToolCall{Name: "t", Scope: hooks.Scope{SessionID: "the SDK's"}}, returning("", nil))
 		require.NoError(t, err)
 		assert.Equal(t, hooks.Scope{SessionID: tt.want, AgentID: "agent"}, spy.Seen()[i].Scope)
+	}
+}
+
+func TestBinaryFieldsAreMaskedHoweverTheyAreEncoded(t *testing.T) {
+	t.Parallel()
+	format := adapter.Format[string]{
+		Show:     func(file string) any { return map[string]string{"file": file} },
+		Binary:   []string{"file"},
+		WithJSON: func(_ string, data []byte) (string, error) { return string(data), nil },
+	}
+	reg := adaptertest.Redacting(t)
+	for file, want := range map[string]string{
+		base64.RawStdEncoding.EncodeToString([]byte(adaptertest.Secret)): "W1JFREFDVEVEXQ==",
+		adaptertest.Secret: "[REDACTED]",
+	} {
+		got, _, err := format.Dispatch(t.Context(), reg, hooks.ToolCall{Name: "t"}, returning(file, nil))
+		require.NoError(t, err)
+		assert.Equal(t, `{"file":"`+want+`"}`, got)
 	}
 }

@@ -2,10 +2,12 @@ package adapter
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"strings"
 
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/redact"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -47,7 +49,9 @@ func decodeAt(doc any, path string) {
 		if deeper {
 			decodeAt(doc[key], rest)
 		} else if encoded, ok := doc[key].(string); ok {
-			if data, _, err := text.DecodeBase64(encoded); err == nil {
+			// A token that was never encoded can pass for the other forms of base64.
+			data, encoding, err := text.DecodeBase64(encoded)
+			if err == nil && (encoding == base64.StdEncoding || redact.New().String(encoded) == encoded) {
 				doc[key] = data
 			}
 		}

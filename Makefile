@@ -11,7 +11,7 @@ test:
 	$(call each,go test ./...)
 
 test-windows:
-	@bash internal/testenv/wine/test.sh -timeout 30m $(PACKAGES)
+	@bash internal/test/testenv/wine/test.sh -timeout 30m $(PACKAGES)
 
 lint:
 	$(call each,$(LINT) ./...)
@@ -20,10 +20,10 @@ tidy:
 	$(call each,go mod tidy)
 
 bench:
-	@bash internal/bench/run.sh
+	@bash internal/test/bench/run.sh
 
 soak:
-	go test -tags soak -count=1 -v ./internal/soak
+	go test -tags soak -count=1 -v ./internal/test/soak
 
 fuzz:
 	@set -e; for pkg in $$(go list ./...); do \

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/config/hookfile"
 )
 
 // An Adjustment is a change to one hook. A field that is nil stays as it is.

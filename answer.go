@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/approval"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/text"
 )
 

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hooks/hooks/internal/approval"
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/rule"
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/state/approval"
+	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -129,7 +129,7 @@ func (d *dispatch) requestPermission(q Approval) bool {
 // cannotApprove returns why the hook's approval of the arguments that it has
 // seen is only no objection, or "".
 func (d *dispatch) cannotApprove(e *entry, seen string) string {
-	asSeen := func(tools dialect.Tools) rule.Call {
+	asSeen := func(tools dialect.Tools) policy.Call {
 		shown := *d.c // the hook may have changed its Context
 		shown.tool.args, shown.Scope = seen, d.scope
 		return shown.ruleCall(d.ctx, tools)

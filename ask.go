@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hooks/hooks/internal/digest"
+	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -23,7 +23,7 @@ type Ask struct {
 type ask struct {
 	by     *entry
 	result int // its place in the outcome
-	rule.Ground
+	policy.Ground
 }
 
 // addAsks notes what a hook has asked about. The text is masked as the hook's own
@@ -31,7 +31,7 @@ type ask struct {
 func (d *dispatch) addAsks(e *entry, a *answer) {
 	grounds := a.grounds
 	if grounds == nil {
-		grounds = []rule.Ground{{Reason: a.asked, Identity: e.identity(a.asked)}}
+		grounds = []policy.Ground{{Reason: a.asked, Identity: e.identity(a.asked)}}
 	}
 	mask := d.snap.views[e.standing()].lazyMask(d.args)
 	for _, g := range grounds {
@@ -95,7 +95,7 @@ func (d *dispatch) question() question {
 			reasons = append(reasons, a.Reason)
 		}
 	}
-	q.Reason = text.Head(cmp.Or(rule.JoinReasons(reasons), "it gave no reason"), maxReason)
+	q.Reason = text.Head(cmp.Or(policy.JoinReasons(reasons), "it gave no reason"), maxReason)
 	slices.Sort(ids)
 	slices.Sort(rules)
 

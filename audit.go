@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hooks/hooks/internal/trail"
+	"github.com/hooks/hooks/internal/state/audittrail"
 )
 
 // An AuditEntry is one tool call in the audit trail, which "audit" in hooks.json
@@ -90,7 +90,7 @@ func (e *AuditEntry) saw(id string) bool {
 func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
 	f.SessionID, f.CallID = r.Redact(f.SessionID), r.Redact(f.CallID)
 	return func(yield func(AuditEntry, error) bool) {
-		query := trail.Query{Version: auditVersion, SessionID: f.SessionID, CallID: f.CallID, HookID: f.HookID}
+		query := audittrail.Query{Version: auditVersion, SessionID: f.SessionID, CallID: f.CallID, HookID: f.HookID}
 		for call, err := range r.trail.Calls(query) {
 			if err != nil {
 				yield(AuditEntry{}, err)
@@ -104,7 +104,7 @@ func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
 }
 
 // read decodes a call, if f selects it.
-func (f *AuditFilter) read(call *trail.Call) (AuditEntry, bool) {
+func (f *AuditFilter) read(call *audittrail.Call) (AuditEntry, bool) {
 	e := AuditEntry{
 		Version: call.Version,
 		Time:    call.Time,

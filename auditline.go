@@ -8,7 +8,7 @@ import (
 
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -184,7 +184,7 @@ func (d *dispatch) noteRules(n int, a *answer) {
 	for _, would := range a.shadows {
 		res := d.out.Results[n]
 		res.Status = StatusOK
-		res.Verdict = verdictOf(would.Decision)
+		res.Verdict = would.Verdict
 		res.Shadow = true
 		res.Duration = 0
 		res.Detail = text.Head(d.snap.ownView().masker(d.args).String(would.Reason), maxDetail)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/policy"
 )
 
 // The ids of the built-in hooks. Every registry lists them, and each is inactive
@@ -114,7 +114,7 @@ func (b *builtin) declare() declaration {
 // builtinRunner returns nil for a built-in that is not active.
 func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 	if e.builtin == approvalGuard.id {
-		return r.gate(e, rule.StateGuard()), nil
+		return r.gate(e, policy.StateGuard()), nil
 	}
 	if !r.allBuiltins && r.configs[e.configID()] == nil && e.config == nil {
 		return nil, nil

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hooks/hooks/internal/external"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/external"
 )
 
 // A Chain is a series of jobs that hooks have asked for, one after another.

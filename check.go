@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hooks/hooks/internal/approval"
-	"github.com/hooks/hooks/internal/limit"
-	"github.com/hooks/hooks/internal/proc"
+	"github.com/hooks/hooks/internal/runner/proc"
+	"github.com/hooks/hooks/internal/state/approval"
+	"github.com/hooks/hooks/internal/state/limit"
 )
 
 // A Problem is something that [Registry.Check] found.

@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/external"
 	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/runner/external"
 	"github.com/hooks/hooks/internal/text"
-	"github.com/hooks/hooks/internal/verdict"
 )
 
 // An externalHook is the executor of a hook that speaks in text: a command, an HTTP
@@ -124,9 +123,9 @@ func (x *externalHook) request(ctx context.Context, c *Context) (req *external.R
 // hook has set cannot pass for them. Like the arguments, they are not masked.
 func (x *externalHook) withEffects(ctx context.Context, c *Context) map[string]any {
 	call := c.ruleCall(ctx, x.e.view(c.snap).tools)
-	reading := rule.Effects(call)
+	reading := policy.Effects(call)
 	payload := map[string]any{
-		"canonical_tool": rule.Canonical(call),
+		"canonical_tool": policy.Canonical(call),
 		"effects":        effectsOf(reading, strings.Clone),
 		"effects_doubt":  cmp.Or(reading.Doubt, reading.Unsure),
 	}
@@ -143,8 +142,8 @@ func adopt(c *Context, reply *external.Reply) error {
 	switch {
 	case reply.Halt:
 		c.Halt(reply.Reason)
-	case reply.Decision != verdict.Pass:
-		c.decide(VerdictPass+Verdict(reply.Decision), reply.Reason)
+	case reply.Verdict != VerdictPass:
+		c.decide(reply.Verdict, reply.Reason)
 	}
 	for _, feedback := range reply.Feedback {
 		c.Tell(feedback)

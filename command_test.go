@@ -22,7 +22,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 func policyServer(t *testing.T, handler http.HandlerFunc) *httptest.Server {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/limit"
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/state/limit"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // Judging a call only reads the store. This file has what is written once the

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hooks/hooks/internal/deep"
-	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/limit"
+	"github.com/hooks/hooks/internal/loop/deep"
+	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/rule"
-	"github.com/hooks/hooks/internal/vars"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/runner/vars"
+	"github.com/hooks/hooks/internal/state/limit"
 )
 
 // A Context is an event: what a hook sees and may change. The caller of
@@ -56,7 +56,7 @@ type toolUse struct {
 type turn struct {
 	snap     *snapshot // nil outside a dispatch
 	kind     *kind.Kind
-	memo     *rule.Memo     // what rules have read of the call; nil until one needs it
+	memo     *policy.Memo   // what rules have read of the call; nil until one needs it
 	counter  *limit.Counter // nil until a limit needs it
 	notes    []string       // of earlier hooks
 	job      *NextJob       // that an earlier hook has handed back
@@ -77,8 +77,8 @@ type answer struct {
 
 	asked   string // the reason of an ask, before it is masked
 	rule    string // that decided, in a gate
-	grounds []rule.Ground
-	shadows []rule.Verdict
+	grounds []policy.Ground
+	shadows []policy.Judgement
 
 	misuse error // of a verb, which voids the verdict
 	fatal  bool  // the misuse blocks even if the hook is warn-only
@@ -295,19 +295,19 @@ func (c *Context) succeeded() bool {
 }
 
 // ruleCall returns the tool call as rules see it.
-func (c *Context) ruleCall(ctx context.Context, tools dialect.Tools) rule.Call {
+func (c *Context) ruleCall(ctx context.Context, tools dialect.Tools) policy.Call {
 	tool := tools.Lookup(c.tool.name)
 	if c.memo == nil {
-		c.memo = &rule.Memo{}
+		c.memo = &policy.Memo{}
 	}
-	return rule.Call{
+	return policy.Call{
 		Tool:    c.tool.name,
 		Source:  c.tool.source,
 		Aliases: tool.Aliases,
 		Args:    c.tool.args,
 		Dir:     c.workDir(),
 		Project: c.Project,
-		Scope: rule.Scope{
+		Scope: policy.Scope{
 			SessionID:   c.SessionID,
 			AgentID:     c.AgentID,
 			UserEmail:   c.UserEmail,

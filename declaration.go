@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hooks/hooks/internal/hookfile"
-	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/layer"
+	"github.com/hooks/hooks/internal/config/hookfile"
+	"github.com/hooks/hooks/internal/config/jsonfile"
+	"github.com/hooks/hooks/internal/config/layer"
 )
 
 // A declaration is a hook as a file or a program states it.

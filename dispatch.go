@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/approval"
-	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/meter"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/loop/meter"
+	"github.com/hooks/hooks/internal/state/approval"
 )
 
 // This file is the course of one event: run each hook, recheck after a rewrite, and

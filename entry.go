@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/meter"
-	"github.com/hooks/hooks/internal/rule"
-	"github.com/hooks/hooks/internal/shell"
-	"github.com/hooks/hooks/internal/vars"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/loop/meter"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/runner/vars"
 )
 
 // An entry is a hook made ready to run: whatever does not depend on the event
@@ -21,9 +21,9 @@ type entry struct {
 	declaration
 	kind     *kind.Kind
 	protocol *dialect.Protocol // holds its "match" and its dialect
-	rule     *rule.Rule        // its "if", or nil
-	where    *rule.Condition   // or nil
-	policy   *rule.Policy      // of the permission gate, or nil
+	rule     *policy.Rule      // its "if", or nil
+	where    *policy.Condition // or nil
+	policy   *policy.Policy    // of the permission gate, or nil
 	exec     executor          // nil if there is nothing to run
 	tallies  []meter.Tally     // one for each stripe of the run log, kept across versions
 
@@ -128,7 +128,7 @@ func (e *entry) compileMatch() (err error) {
 
 func (e *entry) compileRule() (err error) {
 	if e.Where != "" && e.kind.TakesTool {
-		if e.where, err = rule.ParseCondition(e.Where); err != nil {
+		if e.where, err = policy.ParseCondition(e.Where); err != nil {
 			return fmt.Errorf(`"where": %w`, err)
 		}
 	}
@@ -139,7 +139,7 @@ func (e *entry) compileRule() (err error) {
 	if e.protocol.Imported() {
 		root = vars.Resolve(e.dir, e.Dir)
 	}
-	if e.rule, err = rule.Parse(e.If, root); err != nil {
+	if e.rule, err = policy.Parse(e.If, root); err != nil {
 		return fmt.Errorf(`"if": %w`, err)
 	}
 	if warning := e.rule.Warning(); warning != nil {
@@ -150,17 +150,3 @@ func (e *entry) compileRule() (err error) {
 
 // readsCall reports whether the hook has an "if" or a "where".
 func (e *entry) readsCall() bool { return e.rule != nil || e.where != nil }
-
-func (e *entry) info() Info {
-	source := sourceOf(e.ID)
-	info := Info{
-		Hook:       e.clone(),
-		Source:     source,
-		Layer:      e.layer,
-		Removable:  source != SourceBuiltin && e.layer == "",
-		Executable: e.exec != nil,
-		Problem:    e.problem,
-	}
-	info.Runs, info.Blocks, info.Failures, info.Time = meter.Sum(e.tallies)
-	return info
-}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 // withAsync returns a registry whose hook "host:later" is async.

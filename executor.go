@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hooks/hooks/internal/background"
-	"github.com/hooks/hooks/internal/external"
-	"github.com/hooks/hooks/internal/hostcode"
-	"github.com/hooks/hooks/internal/vars"
+	"github.com/hooks/hooks/internal/loop/background"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/runner/external"
+	"github.com/hooks/hooks/internal/runner/vars"
 )
 
 // An executor is one way of running a hook. All of them answer as a [Runner]

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hooks/hooks/internal/effect"
-	"github.com/hooks/hooks/internal/limit"
-	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/state/limit"
 )
 
 // An Explanation is what a call would do, and what the permission gate makes
@@ -80,7 +80,7 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 	}
 	c.counter = counter
 	mask := d.snap.ownView().masker(c.tool.args).String
-	reading := rule.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
+	reading := policy.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
 	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	gates := d.snap.gates()
 	if len(gates) == 0 {
@@ -95,8 +95,8 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 		if v.Err != nil {
 			return Explanation{}, fmt.Errorf("%s: %w", e.ID, v.Err)
 		}
-		if verdictOf(v.Decision) > x.Verdict {
-			x.Verdict = verdictOf(v.Decision)
+		if v.Verdict > x.Verdict {
+			x.Verdict = v.Verdict
 			x.HookID = e.ID
 			x.Layer = e.layer
 			x.Rule = mask(v.Rule)
@@ -106,7 +106,7 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 		for _, s := range v.Shadows {
 			x.Shadows = append(x.Shadows, AuditStep{
 				HookID:  e.ID,
-				Verdict: verdictOf(s.Decision),
+				Verdict: s.Verdict,
 				Rule:    mask(s.Rule),
 				Detail:  mask(s.Reason),
 				Shadow:  true,

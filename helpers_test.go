@@ -9,7 +9,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testenv/testsh"
+	"github.com/hooks/hooks/internal/test/testenv/testsh"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(testsh.Wrap(m)) }

@@ -65,7 +65,43 @@
 //
 // A pre_tool hook may rewrite the tool's arguments. The gates that have already
 // spoken are then asked again, so each has judged what the tool gets. Asks are
-// settled last, once, on those final arguments: see [WithApprover].
+// settled last, once, on those final arguments.
+//
+// # Rules and packs
+//
+// Most policies need no hook of their own. The built-in permission gate judges each
+// call by rules: about a tool, as "shell(git push *)" is, or about what the call does,
+// as "@write(deploy/**)" is, whichever tool or command does it. A [Rule] can also have
+// a condition on the arguments and a [Limit]. [Packs] are ready sets of rules against
+// the usual dangers.
+//
+//	reg, err := hooks.Open("hooks.json", hooks.WithBuiltins(hooks.PermissionConfig{
+//		Packs: []string{"default"},
+//		Deny:  []string{"@write(deploy/**)"},
+//		Rules: []hooks.Rule{{Action: hooks.VerdictAsk, If: "refund", Where: "args.amount > 100"}},
+//	}))
+//
+// The same can be written in hooks.json. [Registry.ExplainCall] shows what a call
+// would do, and which rule decides.
+//
+// # Approvals
+//
+// An ask goes to the function given to [WithApprover]. With [WithApprovals], or
+// "approvals" in hooks.json, one that nobody can answer at once is kept: the call
+// is blocked, [Registry.Approvals] lists it, and after [Registry.Answer] the same
+// call goes through, in any process. An answer covers only that call and the rules
+// that asked.
+//
+// Judging a call writes nothing. Only when it may run is it counted against its
+// limits, and is an answer for once used up.
+//
+// # The audit trail
+//
+// With "audit" in hooks.json, each tool call is written to a trail before it runs,
+// with its verdict, the rule that decided and who approved. A call that cannot be
+// written is blocked. Read the trail with [Registry.Audit], and check its chain of
+// hashes with [Registry.VerifyAudit]. The run log, [Registry.Runs], is another thing:
+// it is always on, and has the latest runs of hooks. Secrets are masked in both.
 //
 // # Layers
 //
@@ -85,89 +121,12 @@
 package hooks
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/hookfile"
-	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/config/hookfile"
 )
-
-// A Kind is a moment in an agent's life at which hooks run.
-type Kind string
-
-// Gates: a deny blocks the action, and so does a hook that delivers no verdict.
-const (
-	KindPreRun      Kind = "pre_run"
-	KindPreTool     Kind = "pre_tool"
-	KindPreModel    Kind = "pre_model"
-	KindPreWorkflow Kind = "pre_workflow"
-	KindPreUpload   Kind = "pre_upload"
-	KindPreIndex    Kind = "pre_index"
-)
-
-// Vetoes: a deny blocks the action, and a failure is only recorded. To block
-// a stop means "keep working".
-const (
-	KindUserPrompt        Kind = "user_prompt"
-	KindPermissionRequest Kind = "permission_request"
-	KindCompact           Kind = "compact"
-	KindStop              Kind = "stop"
-	KindSubagentStop      Kind = "subagent_stop"
-)
-
-// Observers: a deny becomes feedback, and a failure is only recorded.
-const (
-	KindPostRun      Kind = "post_run"
-	KindPostTool     Kind = "post_tool"
-	KindPostModel    Kind = "post_model"
-	KindPostWorkflow Kind = "post_workflow"
-	KindPostUpload   Kind = "post_upload"
-	KindPostIndex    Kind = "post_index"
-	KindAgent        Kind = "agent"
-	KindSessionStart Kind = "session_start"
-	KindSessionEnd   Kind = "session_end"
-	KindNotification Kind = "notification"
-)
-
-// A Class says what the hooks of a [Kind] can do to its action.
-type Class string
-
-// The classes.
-const (
-	ClassGate     Class = "gate"     // a deny blocks, and so does a missing verdict
-	ClassVeto     Class = "veto"     // only a deny blocks
-	ClassObserver Class = "observer" // nothing blocks; a deny becomes feedback
-)
-
-// Kinds lists every kind.
-func Kinds() []Kind { return kind.Names[Kind]() }
-
-// ParseKind returns the kind that s names. Here and wherever else a kind is
-// given, case, outer spaces and - for _ are forgiven, "workflow" is
-// [KindPostWorkflow] and "pipeline" is [KindPostIndex].
-func ParseKind(s string) (Kind, error) {
-	k, err := kind.Parse(s)
-	if err != nil {
-		return "", err
-	}
-	return Kind(k.Name), nil
-}
-
-// Class returns the class of k, or "" if k is no kind.
-func (k Kind) Class() Class {
-	known, err := kind.Parse(k)
-	if err != nil {
-		return ""
-	}
-	return Class(known.Class)
-}
 
 // A Hook describes something to run, and when. Only Name and Kind are needed:
 // the zero value of every other field is its safe default. A hook runs at most
@@ -184,11 +143,12 @@ type Hook struct {
 	Kind        Kind
 	CreatedAt   time.Time
 
-	Order    int // hooks run by order, then by id; 0 stands for the default, 100
+	Order    int // hooks run by order, then by id; 0 is no order, and gets the default, 100
 	Disabled bool
 
 	// Required is for [Registry.Handle]: hooks.json can neither disable nor move
-	// the hook, and no hook from that file can answer its asks.
+	// the hook, and no hook from that file can answer its asks. After a tool or
+	// a model, its deny or its failure withholds the result.
 	Required bool
 
 	// Match selects by tool name on the tool kinds, else by event, in any case:
@@ -289,16 +249,6 @@ type Origin struct {
 	Disabled bool   `json:"disabled,omitempty"`
 }
 
-// A Runner is a hook written in Go. It returns nil when it has said what it
-// has to say through c; saying nothing is no objection. An error or a panic
-// is no verdict, unless it had already blocked. Its rewrite or its result is
-// then dropped, but its edits of the payload have been made.
-//
-// It runs on the caller's goroutine, so it must be safe for concurrent use,
-// and it may call any method of the registry. Given a [Hook.Timeout], it runs
-// on a private copy of c instead, and is abandoned at the deadline.
-type Runner func(ctx context.Context, c *Context) error
-
 // A Source says who declared a hook. It is the first part of the hook's id.
 type Source string
 
@@ -311,126 +261,6 @@ const (
 
 func sourceOf(id string) Source { return Source(hookfile.SourceOf(id)) }
 
-// Info is a hook with its state, as [Registry.List] returns it. It is a copy:
-// to change it changes nothing in the registry.
-type Info struct {
-	Hook
-	Source     Source
-	Layer      string // the higher layer that it comes from, or ""; see [WithLayer]
-	Removable  bool
-	Executable bool  // it has something to run; if not, it is advisory or an inactive built-in
-	Problem    error // why it can give no verdict, with the fix
-	Counters
-}
-
-// Counters sum up the runs of a hook in this process.
-type Counters struct {
-	Runs     int64         `json:"runs"`
-	Blocks   int64         `json:"blocks"`
-	Failures int64         `json:"failures"` // runs with no verdict
-	Time     time.Duration `json:"time_ns"`
-}
-
-// An infoJSON is an [Info] in JSON.
-type infoJSON struct {
-	hookfile.Entry
-	Required   bool     `json:"required,omitzero"`
-	Source     Source   `json:"source"`
-	Layer      string   `json:"layer,omitzero"`
-	Removable  bool     `json:"removable"`
-	Executable bool     `json:"executable"`
-	Problem    string   `json:"problem,omitzero"`
-	Counters   Counters `json:"counters"`
-}
-
-// MarshalJSON writes the hook as hooks.json spells it, followed by its state.
-// Credentials in its headers, variables, command and URL are masked.
-func (i Info) MarshalJSON() ([]byte, error) {
-	h := i.clone()
-	out := infoJSON{h.stored(), i.Required, i.Source, i.Layer, i.Removable, i.Executable, "", i.Counters}
-	out.Conceal(redact.New())
-	if i.Problem != nil {
-		out.Problem = i.Problem.Error()
-	}
-	raw, err := rawjson.Marshal(out)
-	return []byte(raw), err
-}
-
-// UnmarshalJSON reads what [Info.MarshalJSON] wrote.
-func (i *Info) UnmarshalJSON(data []byte) error {
-	var in infoJSON
-	if err := json.Unmarshal(data, &in); err != nil || string(data) == "null" {
-		return err
-	}
-	h := hookOf(&in.Entry)
-	h.Required = in.Required
-	*i = Info{Hook: h, Source: in.Source, Layer: in.Layer, Removable: in.Removable, Executable: in.Executable, Counters: in.Counters}
-	if in.Problem != "" {
-		i.Problem = errors.New(in.Problem)
-	}
-	return nil
-}
-
-// A hookJSON is a [Hook] in JSON.
-type hookJSON struct {
-	hookfile.Entry
-	Required bool `json:"required,omitzero"`
-}
-
-// MarshalJSON writes the hook as hooks.json spells it, with "required" if that
-// is set. Nothing is masked: to show a hook, use [Info].
-//
-// A struct that embeds a Hook takes over this method and [Hook.UnmarshalJSON],
-// which know nothing of its other fields. Give the Hook a field name instead.
-func (h Hook) MarshalJSON() ([]byte, error) {
-	out := hookJSON{h.stored(), h.Required}
-	if h.Order == 0 {
-		out.Order = nil
-	}
-	if !h.Disabled {
-		out.Enabled = nil
-	}
-	raw, err := rawjson.Marshal(out)
-	return []byte(raw), err
-}
-
-// UnmarshalJSON reads a hook as hooks.json spells it, and is as strict: an unknown
-// field or a timeout with no unit is an error. It also reads the hook of an [Info],
-// and a Hook that was stored with all its fields under their names in Go.
-func (h *Hook) UnmarshalJSON(data []byte) error {
-	var keys map[string]json.RawMessage
-	if err := json.Unmarshal(data, &keys); err != nil || keys == nil {
-		return err
-	}
-	switch {
-	case keys["CreatedAt"] != nil && keys["OnFailure"] != nil:
-		type fields Hook
-		return json.Unmarshal(data, (*fields)(h))
-	case keys["counters"] != nil && keys["source"] != nil:
-		var i Info
-		err := i.UnmarshalJSON(data)
-		*h = i.Hook
-		return err
-	}
-	doc, err := jsonfile.Parse(data)
-	if err != nil {
-		return err
-	}
-	var in hookJSON
-	if err := doc.Root.Decode(&in); err != nil {
-		return err
-	}
-	if in.Order != nil && *in.Order == 0 {
-		return errors.New(`in a Hook an "order" of 0 stands for 100: leave it out, or take 1 or -1`)
-	}
-	*h = hookOf(&in.Entry)
-	h.Required = in.Required
-	if in.Order == nil {
-		h.Order = 0
-	}
-	return nil
-}
-
 // clone returns a copy that shares nothing with h.
 func (h Hook) clone() Hook {
 	h.Args, h.PassEnv = slices.Clone(h.Args), slices.Clone(h.PassEnv)
@@ -442,33 +272,4 @@ func (h Hook) clone() Hook {
 		h.Origin = new(*h.Origin)
 	}
 	return h
-}
-
-// hookOf returns the hook that an entry of hooks.json describes.
-func hookOf(e *hookfile.Entry) Hook {
-	order, enabled := e.Place()
-	return Hook{
-		ID: e.ID, Name: e.Name, Description: e.Description, Kind: Kind(e.Kind), CreatedAt: e.Created(), Order: order, Disabled: !enabled,
-		Match: e.Match, If: e.If, Where: e.Where, On: When(e.On),
-		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async, Parallel: e.Parallel, Shadow: e.Shadow,
-		Type: Type(e.Type), Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir, Env: e.Env, PassEnv: e.PassEnv,
-		Mode: Mode(e.Mode), Workers: e.Workers, Detach: e.Detach, URL: e.URL, Headers: e.Headers, AllowHTTP: e.AllowHTTP,
-		Prompt: e.Prompt, Model: e.Model, Effects: e.Effects, Job: (*Job)(e.Job), Dialect: e.Dialect, Origin: (*Origin)(e.Origin),
-	}
-}
-
-// stored is the inverse of hookOf.
-func (h *Hook) stored() hookfile.Entry {
-	e := hookfile.Entry{
-		ID: h.ID, Name: h.Name, Description: h.Description, Kind: string(h.Kind), Order: new(h.Order), Enabled: new(!h.Disabled),
-		Match: h.Match, If: h.If, Where: h.Where, On: string(h.On),
-		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async, Parallel: h.Parallel, Shadow: h.Shadow,
-		Type: string(h.Type), Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv,
-		Mode: string(h.Mode), Workers: h.Workers, Detach: h.Detach, URL: h.URL, Headers: h.Headers, AllowHTTP: h.AllowHTTP,
-		Prompt: h.Prompt, Model: h.Model, Effects: h.Effects, Job: (*hookfile.Job)(h.Job), Dialect: h.Dialect, Origin: (*hookfile.Origin)(h.Origin),
-	}
-	if !h.CreatedAt.IsZero() {
-		e.CreatedAt = h.CreatedAt.Format(time.RFC3339Nano)
-	}
-	return e
 }

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/hooks/hooks/internal/hostcode"
-	"github.com/hooks/hooks/internal/shell"
-	"github.com/hooks/hooks/internal/vars"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/runner/vars"
 )
 
 // A Job is work for the host to do next. The library gives its file no

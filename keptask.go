@@ -10,8 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hooks/hooks/internal/approval"
-	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/state/approval"
 )
 
 // A KeptAsk is an [Approval] in the [Store]: one that waits for an answer, or one
@@ -163,7 +164,11 @@ func (d *dispatch) keep(q *question) (key string, err error) {
 // toKeep returns the record of q, as the highest layer that asks would have it.
 func (d *dispatch) toKeep(q *question) KeptAsk {
 	view := &d.snap.views[d.standing()]
-	mask, now := view.masker(q.subject), d.r.now().UTC()
+	reading := &effect.Reading{}
+	if d.c.tool.present {
+		reading = policy.Effects(d.c.ruleCall(d.ctx, view.tools))
+	}
+	mask, now := view.approverMasker(q.subject, reading.Effects), d.r.now().UTC()
 	k := KeptAsk{
 		Version:   approval.Version,
 		Key:       q.Key,
@@ -179,7 +184,7 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		Asks:      q.Asks,
 	}
 	if d.c.tool.present {
-		k.Effects = effectsOf(rule.Effects(d.c.ruleCall(d.ctx, view.tools)), mask.String)
+		k.Effects = effectsOf(reading, mask.String)
 	}
 	return k
 }

@@ -3,10 +3,10 @@ package hooks
 import (
 	"slices"
 
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/hookfile"
-	"github.com/hooks/hooks/internal/redact"
-	"github.com/hooks/hooks/internal/sensitive"
+	"github.com/hooks/hooks/internal/config/hookfile"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/secret/sensitive"
 )
 
 // A rank is the place of a layer: 0 for what the host has locked, then 1 for the

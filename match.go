@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/match"
+	"github.com/hooks/hooks/internal/policy/pattern"
 )
 
 // A route is all that a tool call needs of the index, for one look into it.
@@ -16,7 +16,7 @@ type route struct {
 
 // route returns the hooks that may be for a tool.
 func (s *snapshot) route(name string) *route {
-	if r, ok := match.Lookup(s.routes, name); ok {
+	if r, ok := pattern.Lookup(s.routes, name); ok {
 		return r
 	}
 	return &s.unnamed

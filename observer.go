@@ -5,7 +5,7 @@ import (
 	"errors"
 	"log/slog"
 
-	"github.com/hooks/hooks/internal/hostcode"
+	"github.com/hooks/hooks/internal/loop/hostcode"
 )
 
 // Dispatched is an event with what came of it, as [WithRecorder] sees it.

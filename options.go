@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/layer"
+	"github.com/hooks/hooks/internal/config/layer"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 // An Option configures a [Registry]. A nil Option does nothing, and one with a

@@ -11,8 +11,8 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/safefile"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/state/safefile"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 func TestAbortOnFailure(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hooks/hooks/internal/digest"
-	"github.com/hooks/hooks/internal/hostcode"
-	"github.com/hooks/hooks/internal/limit"
-	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/state/digest"
+	"github.com/hooks/hooks/internal/state/limit"
 )
 
 // A PermissionConfig configures [BuiltinPermissions]. Deny beats ask, and ask
@@ -48,19 +48,19 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 	if fallback > VerdictDeny {
 		return nil, errors.New(`"default" must be allow, ask, deny or pass`)
 	}
-	config := rule.Config{
+	config := policy.Config{
 		Deny:    slices.Concat(host.Deny, file.Deny),
 		Ask:     slices.Concat(host.Ask, file.Ask),
 		Allow:   slices.Concat(host.Allow, file.Allow),
 		Packs:   slices.Concat(host.Packs, file.Packs),
 		Off:     slices.Concat(host.Off, file.Off),
-		Default: rule.Decision(fallback - VerdictPass),
+		Default: fallback,
 	}
 	for _, r := range slices.Concat(host.Rules, file.Rules) {
 		config.Rules = append(config.Rules, r.spec())
 	}
 	config.Own = r.filesGuardedBy(e)
-	policy, err := rule.NewPolicy(config)
+	policy, err := policy.NewPolicy(config)
 	e.warnings = append(e.warnings, policy.Warnings()...)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (r *Registry) admitRules(e *entry, file *PermissionConfig) error {
 	var refusal error
 	skips := func(one Rule) bool {
 		name := cmp.Or(one.ID, one.If, one.Where)
-		err := hostcode.Call(func() error { return r.ruleAdmission(rulesOf([]rule.Spec{one.spec()})[0]) })
+		err := hostcode.Call(func() error { return r.ruleAdmission(rulesOf([]policy.Spec{one.spec()})[0]) })
 		if errors.Is(err, SkipHook) {
 			e.warnings = append(e.warnings,
 				fmt.Errorf("the rule %s has no effect, as the host does not admit it: remove it", name))
@@ -115,7 +115,7 @@ func (r *Registry) filesGuardedBy(e *entry) (files []string) {
 }
 
 // gate returns the runner that judges by a policy.
-func (r *Registry) gate(e *entry, policy *rule.Policy) Runner {
+func (r *Registry) gate(e *entry, policy *policy.Policy) Runner {
 	e.policy = policy
 	return func(ctx context.Context, c *Context) error {
 		if policy.Counts() && c.counter == nil {
@@ -125,8 +125,8 @@ func (r *Registry) gate(e *entry, policy *rule.Policy) Runner {
 		if v.Err != nil {
 			return v.Err
 		}
-		if v.Decision != rule.Pass || v.Shadows != nil {
-			c.decide(verdictOf(v.Decision), v.Reason)
+		if v.Verdict != VerdictPass || v.Shadows != nil {
+			c.decide(v.Verdict, v.Reason)
 			c.answer.rule = v.Rule
 			c.answer.grounds = v.Grounds
 			c.answer.shadows = v.Shadows
@@ -140,7 +140,7 @@ func (r *Registry) newCounter() *limit.Counter {
 }
 
 // judge returns the verdict of the gate e, which has a policy. It writes nothing.
-func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) rule.Verdict {
+func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) policy.Judgement {
 	call := c.ruleCall(ctx, e.view(s).tools)
 	call.Mask = e.view(s).lazyMask(c.tool.args)
 	if e.policy.Counts() {

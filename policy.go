@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/config/hookfile"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/safefile"
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/state/safefile"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // A Policy sums up hooks.json and the layers above it, as a registry has them now.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/record"
+	"github.com/hooks/hooks/internal/state/eventrecord"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -53,12 +53,12 @@ type RecordConfig struct {
 
 // recordFiles returns the files of the four recording built-ins, in
 // dir or, if that is empty, in memory.
-func recordFiles(dir string) map[string]*record.File {
-	return map[string]*record.File{
-		BuiltinAudit:          record.NewFile(dir, "hooks_audit.jsonl", record.Rotate),
-		BuiltinMemorySnapshot: record.NewFile(dir, "hooks_snapshots.jsonl", record.Latest),
-		BuiltinWorkflowReplay: record.NewFile(dir, "hooks_replays.jsonl", record.Newest),
-		BuiltinIndexStatus:    record.NewFile(dir, "hooks_index.jsonl", record.Latest),
+func recordFiles(dir string) map[string]*eventrecord.File {
+	return map[string]*eventrecord.File{
+		BuiltinAudit:          eventrecord.NewFile(dir, "hooks_audit.jsonl", eventrecord.Rotate),
+		BuiltinMemorySnapshot: eventrecord.NewFile(dir, "hooks_snapshots.jsonl", eventrecord.Latest),
+		BuiltinWorkflowReplay: eventrecord.NewFile(dir, "hooks_replays.jsonl", eventrecord.Newest),
+		BuiltinIndexStatus:    eventrecord.NewFile(dir, "hooks_index.jsonl", eventrecord.Latest),
 	}
 }
 
@@ -71,7 +71,7 @@ func (c RecordConfig) builtinID() string {
 
 func (c RecordConfig) runner(r *Registry, e *entry, file RecordConfig) (Runner, error) {
 	id, records := e.builtin, r.records[e.builtin]
-	limits := record.Limits{
+	limits := eventrecord.Limits{
 		MaxBytes:    cmp.Or(file.MaxBytes, c.MaxBytes),
 		Keep:        cmp.Or(file.Keep, c.Keep),
 		RotateBytes: cmp.Or(file.RotateBytes, c.RotateBytes),
@@ -81,7 +81,7 @@ func (c RecordConfig) runner(r *Registry, e *entry, file RecordConfig) (Runner, 
 	}
 	return func(ctx context.Context, c *Context) error {
 		redactor := e.view(c.snap).recordRedactor
-		payload, cut, err := record.Payload(c.Payload, redactor, limits)
+		payload, cut, err := eventrecord.Payload(c.Payload, redactor, limits)
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (c RecordConfig) runner(r *Registry, e *entry, file RecordConfig) (Runner, 
 			BuiltinIndexStatus:    c.Event,
 		}[id]
 		label := func(s string) string { return text.Ends(redactor.String(s), maxDetail) }
-		return record.Add(ctx, records, Record{
+		return eventrecord.Add(ctx, records, Record{
 			Version:     1,
 			Time:        time.Now().UTC(),
 			Key:         label(key),
@@ -115,5 +115,5 @@ func (r *Registry) Records(id string) ([]Record, error) {
 	if r.records == nil { // it failed to open
 		return nil, nil
 	}
-	return record.Read[Record](r.records[id])
+	return eventrecord.Read[Record](r.records[id])
 }

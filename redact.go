@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/secret/redact"
 )
 
 // A RedactConfig configures [BuiltinRedact], which blocks an event whose payload
@@ -105,13 +107,34 @@ func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) 
 // arguments. It also knows their secrets by value, since a reason, an effect or an
 // error can repeat one without the name or the flag that gave it away.
 func (v *view) masker(args ...string) *redact.Redactor {
-	var secrets []string
+	return v.recordRedactor.With(v.secretsIn(args...)...)
+}
+
+func (v *view) secretsIn(args ...string) (secrets []string) {
 	for i, document := range args {
 		// No hook is shown a document past the limit, so nothing is derived from it.
 		if len(document) <= rawjson.MaxSize && !slices.Contains(args[:i], document) {
 			secrets = append(secrets, v.recordRedactor.Secrets(document)...)
 		}
 	}
+	return secrets
+}
+
+// approverMasker is [view.masker] for a call with these effects. A value that the call
+// also runs as a command is no secret, but a way to hide that command from the approver.
+func (v *view) approverMasker(args string, effects []effect.Effect) *redact.Redactor {
+	firstWord := func(s string) string {
+		word, _, _ := strings.Cut(strings.TrimSpace(s), " ")
+		return word
+	}
+	programs := map[string]bool{}
+	for _, e := range effects {
+		if e.Kind == effect.Run {
+			programs[firstWord(e.Shown())] = true
+			programs[firstWord(e.Command())] = true
+		}
+	}
+	secrets := slices.DeleteFunc(v.secretsIn(args), func(secret string) bool { return programs[firstWord(secret)] })
 	return v.recordRedactor.With(secrets...)
 }
 

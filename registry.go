@@ -11,17 +11,17 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hooks/hooks/internal/approval"
-	"github.com/hooks/hooks/internal/background"
-	"github.com/hooks/hooks/internal/external"
-	"github.com/hooks/hooks/internal/hookfile"
+	"github.com/hooks/hooks/internal/config/hookfile"
+	"github.com/hooks/hooks/internal/config/layer"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/layer"
-	"github.com/hooks/hooks/internal/record"
-	"github.com/hooks/hooks/internal/runlog"
-	"github.com/hooks/hooks/internal/stops"
-	"github.com/hooks/hooks/internal/store"
-	"github.com/hooks/hooks/internal/trail"
+	"github.com/hooks/hooks/internal/loop/background"
+	"github.com/hooks/hooks/internal/loop/stops"
+	"github.com/hooks/hooks/internal/runner/external"
+	"github.com/hooks/hooks/internal/state/approval"
+	"github.com/hooks/hooks/internal/state/audittrail"
+	"github.com/hooks/hooks/internal/state/eventrecord"
+	"github.com/hooks/hooks/internal/state/runlog"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // A Registry holds hooks and their order, and runs them. Get one from [Open]
@@ -61,8 +61,8 @@ type Registry struct {
 	external   external.Host
 	background background.Queue
 	stops      stops.Counter
-	records    map[string]*record.File // by the id of their built-in
-	trail      trail.Trail
+	records    map[string]*eventrecord.File // by the id of their built-in
+	trail      audittrail.Trail
 	flights    approval.Flights[*Answer]
 	batcher    store.Batcher
 	inherited  inheritance

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hooks/hooks/internal/hookfile"
-	"github.com/hooks/hooks/internal/layer"
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/config/hookfile"
+	"github.com/hooks/hooks/internal/config/layer"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // Reload reads hooks.json again, and every layer above it, each on its own. If the

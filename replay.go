@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hooks/hooks/internal/limit"
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/state/limit"
+	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/text"
 )
 

@@ -3,8 +3,8 @@ package hooks
 import (
 	"slices"
 
-	"github.com/hooks/hooks/internal/limit"
-	"github.com/hooks/hooks/internal/rule"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/state/limit"
 )
 
 // A Rule is a rule of the permission gate with its exceptions, its condition
@@ -58,10 +58,10 @@ func clonePtr[T any](p *T) *T {
 	return new(*p)
 }
 
-func (r Rule) spec() rule.Spec {
-	return rule.Spec{
+func (r Rule) spec() policy.Spec {
+	return policy.Spec{
 		ID:      r.ID,
-		Action:  rule.Decision(r.Action - VerdictPass),
+		Action:  r.Action,
 		If:      r.If,
 		Or:      slices.Clone(r.Or),
 		Except:  slices.Clone(r.Except),
@@ -73,17 +73,15 @@ func (r Rule) spec() rule.Spec {
 	}
 }
 
-func rulesOf(specs []rule.Spec) (rules []Rule) {
+func rulesOf(specs []policy.Spec) (rules []Rule) {
 	for _, s := range specs {
 		rules = append(rules, Rule{
-			ID: s.ID, Action: verdictOf(s.Action), If: s.If, Or: slices.Clone(s.Or), Except: slices.Clone(s.Except),
+			ID: s.ID, Action: s.Action, If: s.If, Or: slices.Clone(s.Or), Except: slices.Clone(s.Except),
 			Where: s.Where, Lenient: s.Lenient, Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason,
 		})
 	}
 	return rules
 }
-
-func verdictOf(d rule.Decision) Verdict { return VerdictPass + Verdict(d) }
 
 // A Pack is a built-in set of rules against one kind of danger.
 type Pack struct {
@@ -96,7 +94,7 @@ type Pack struct {
 // get better from release to release, and their ids stay.
 func Packs() []Pack {
 	var packs []Pack
-	for _, p := range rule.Packs() {
+	for _, p := range policy.Packs() {
 		packs = append(packs, Pack{p.Name, p.About, rulesOf(p.Rules)})
 	}
 	return packs

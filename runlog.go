@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/runlog"
+	"github.com/hooks/hooks/internal/state/runlog"
 	"github.com/hooks/hooks/internal/text"
 )
 

@@ -1,12 +1,23 @@
 package hooks
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 
-	"github.com/hooks/hooks/internal/hookfile"
-	"github.com/hooks/hooks/internal/meter"
+	"github.com/hooks/hooks/internal/config/hookfile"
+	"github.com/hooks/hooks/internal/loop/meter"
 )
+
+// A Runner is a hook written in Go. It returns nil when it has said what it
+// has to say through c; saying nothing is no objection. An error or a panic
+// is no verdict, unless it had already blocked. Its rewrite or its result is
+// then dropped, but its edits of the payload have been made.
+//
+// It runs on the caller's goroutine, so it must be safe for concurrent use,
+// and it may call any method of the registry. Given a [Hook.Timeout], it runs
+// on a private copy of c instead, and is abandoned at the deadline.
+type Runner func(ctx context.Context, c *Context) error
 
 // Handle declares a hook in code, as a program does at each start. Nothing is
 // saved, but hooks.json may disable or move it unless it is Required. The

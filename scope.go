@@ -4,7 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/text"
 )
 

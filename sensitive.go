@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/hooks/hooks/internal/sensitive"
+	"github.com/hooks/hooks/internal/secret/sensitive"
 )
 
 // A DataAction is what [BuiltinSensitiveData] does about what it finds.

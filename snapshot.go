@@ -10,13 +10,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hooks/hooks/internal/config/layer"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/layer"
-	"github.com/hooks/hooks/internal/match"
-	"github.com/hooks/hooks/internal/meter"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/loop/meter"
+	"github.com/hooks/hooks/internal/policy/pattern"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/state/audittrail"
 	"github.com/hooks/hooks/internal/text"
-	"github.com/hooks/hooks/internal/trail"
 )
 
 // A snapshot is the registry at one moment. It never changes, so a dispatch
@@ -24,19 +24,19 @@ import (
 type snapshot struct {
 	entries  []*entry // by kind, then in run order
 	byID     map[string]*entry
-	lineups  [len(kind.All)]match.Index[*entry] // the enabled hooks of each kind
-	routes   map[string]*route                  // by folded name, for the tools that hooks name whole
-	unnamed  route                              // for every other tool
-	twins    map[*entry][]*entry                // the earlier copies of an imported handler
-	topRank  [len(kind.All)]rank                // the highest that has a hook of each kind
-	views    []view                             // by rank
-	redactor *redact.Redactor                   // with the patterns of every layer
-	files    []string                           // of the layers
-	warnings []string                           // about settings of a layer that have no effect
+	lineups  [len(kind.All)]pattern.Index[*entry] // the enabled hooks of each kind
+	routes   map[string]*route                    // by folded name, for the tools that hooks name whole
+	unnamed  route                                // for every other tool
+	twins    map[*entry][]*entry                  // the earlier copies of an imported handler
+	topRank  [len(kind.All)]rank                  // the highest that has a hook of each kind
+	views    []view                               // by rank
+	redactor *redact.Redactor                     // with the patterns of every layer
+	files    []string                             // of the layers
+	warnings []string                             // about settings of a layer that have no effect
 
 	approvals keeping
-	audit     *trail.Limits // nil if there is no audit trail
-	auditor   *view         // of the layer that asks for it, so that no lower one can blank it
+	audit     *audittrail.Limits // nil if there is no audit trail
+	auditor   *view              // of the layer that asks for it, so that no lower one can blank it
 
 	seesAll bool          // an event is dispatched although no hook is for it
 	broken  *BlockedError // a layer cannot be read, so every gate blocks
@@ -104,7 +104,7 @@ func (r *Registry) rebuild() {
 	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
 		s.audit, s.auditor = r.stack[i].Audit, &s.views[i+1]
 		if !r.stack[i].Chosen && r.path != "" && r.logDir != filepath.Dir(r.path) {
-			s.audit = &trail.Limits{} // the trail is another policy's, and not this one's to cut short
+			s.audit = &audittrail.Limits{} // the trail is another policy's, and not this one's to cut short
 		}
 	}
 	s.seesAll = s.broken != nil || s.audit != nil || r.recorders != nil
@@ -163,7 +163,7 @@ func (s *snapshot) index() {
 	}
 	pre, post := &s.lineups[kind.PreTool.Index], &s.lineups[kind.PostTool.Index]
 	s.routes, s.unnamed = map[string]*route{}, route{pre: pre.Others, post: post.Others}
-	for _, l := range []*match.Index[*entry]{pre, post} {
+	for _, l := range []*pattern.Index[*entry]{pre, post} {
 		for name := range l.Named {
 			s.routes[name] = &route{toolEvent(name), pre.Candidates(name), post.Candidates(name)}
 		}

@@ -3,7 +3,7 @@ package hooks
 import (
 	"fmt"
 
-	"github.com/hooks/hooks/internal/stops"
+	"github.com/hooks/hooks/internal/loop/stops"
 )
 
 // limitStops lets a stop through that a hook halted, or that hooks have held

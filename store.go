@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // A Store is where a registry keeps what processes share: its policy, under the

@@ -14,8 +14,8 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testenv"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/test/testenv"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 // refusedFiles have their error on line 2.

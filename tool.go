@@ -10,11 +10,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/meter"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/loop/meter"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 // DispatchTool runs the pre_tool hooks, then run with the final arguments,

@@ -6,47 +6,25 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hooks/hooks/internal/hostcode"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/loop/hostcode"
+	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/verdict"
 )
 
-// A Verdict is what a hook decided. A greater one beats a lesser.
-type Verdict uint8
+// A Verdict is what a hook decided. A greater one beats a lesser. As text, and in
+// JSON, it is "none", "pass", "allow", "ask" or "deny".
+type Verdict = verdict.Verdict
 
 // The verdicts.
 const (
-	VerdictNone  Verdict = iota // none was delivered
-	VerdictPass                 // no objection
-	VerdictAllow                // approved
-	VerdictAsk
-	VerdictDeny
+	VerdictNone  = verdict.None  // none was delivered
+	VerdictPass  = verdict.Pass  // no objection
+	VerdictAllow = verdict.Allow // approved
+	VerdictAsk   = verdict.Ask
+	VerdictDeny  = verdict.Deny
 )
-
-var verdictNames = [...]string{"none", "pass", "allow", "ask", "deny"}
-
-// String returns "none", "pass", "allow", "ask" or "deny".
-func (v Verdict) String() string {
-	if int(v) >= len(verdictNames) {
-		return fmt.Sprintf("Verdict(%d)", uint8(v))
-	}
-	return verdictNames[v]
-}
-
-// MarshalText writes v as [Verdict.String] does.
-func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
-
-// UnmarshalText reads what [Verdict.MarshalText] wrote.
-func (v *Verdict) UnmarshalText(b []byte) error {
-	for i, name := range verdictNames {
-		if name == string(b) {
-			*v = Verdict(i)
-			return nil
-		}
-	}
-	return fmt.Errorf("%q is not one of pass, allow, ask, deny and none", b)
-}
 
 var errRewroteAgain = errors.New("it would change the arguments again, or the payload, " +
 	"after a later hook had rewritten them: let one hook do both")

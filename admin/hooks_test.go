@@ -13,7 +13,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 type hookList struct {

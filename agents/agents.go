@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/text"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 // claudePrompting tells Claude Code on a terminal from one that runs with -p or in

@@ -16,7 +16,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/config/jsonfile"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/text"
 )

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/digest"
-	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/config/jsonfile"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/text"
 )
 

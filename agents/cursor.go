@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 const cursorMCPPrefix = "MCP:"

@@ -14,7 +14,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 // importedFlat returns a registry with a project's file of Cursor or Copilot.

@@ -7,38 +7,39 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/managed"
-	"github.com/hooks/hooks/internal/rule"
-	"github.com/hooks/hooks/internal/trust"
+	"github.com/hooks/hooks/internal/cli/managed"
+	"github.com/hooks/hooks/internal/cli/trust"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/verdict"
 )
 
-// A policy is the registry that answers one call.
-type policy struct {
+// A guard is the registry that answers one call.
+type guard struct {
 	*hooks.Registry
 	project *trust.Project // nil unless one was discovered
 }
 
 // open opens the hooks for a call, under those that the machine's administrator has set.
-func (rs Responder) open(ctx context.Context, p *profile, c *call) (policy, error) {
+func (rs Responder) open(ctx context.Context, p *profile, c *call) (guard, error) {
 	opts, aliases := []hooks.Option{hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), managed.Layer()}, map[string]dialect.Alias{}
 	for name, like := range p.aliases {
 		opts, aliases[name] = append(opts, hooks.WithToolAlias(name, like, nil)), dialect.Alias{Like: like}
 	}
 	if !rs.Discover {
 		r, err := hooks.Open(rs.Path, opts...)
-		return policy{Registry: r}, err
+		return guard{Registry: r}, err
 	}
 	tools, err := dialect.NewTools(aliases)
 	if err != nil {
-		return policy{}, err
+		return guard{}, err
 	}
 	// The directory in which the agent was started comes first, so that it cannot leave the rules by a cd.
 	r, project, err := trust.OpenBelow(ctx, rs.Path, trust.Discover(rs.Path, c.tool.Project, c.tool.Dir), opts...)
 	if err == nil {
 		_, err = r.Handle(trustGuard(tools))
 	}
-	return policy{r, project}, err
+	return guard{r, project}, err
 }
 
 // trustGuard returns the hook that keeps an agent from trusting a project.
@@ -48,10 +49,10 @@ func trustGuard(tools dialect.Tools) (hooks.Hook, hooks.Runner) {
 		call := c.Tool()
 		tool := tools.Lookup(call.Name)
 		dir, err := filepath.Abs(call.Dir)
-		v := rule.StateGuard().Judge(rule.Call{
+		v := policy.StateGuard().Judge(policy.Call{
 			Tool: call.Name, Aliases: tool.Aliases, Args: string(call.Args), Dir: dir, CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys,
 		})
-		if v.Decision == rule.Deny { // what is only in doubt is for the user's own rules
+		if v.Verdict == verdict.Deny { // what is only in doubt is for the user's own rules
 			c.Block(v.Reason)
 		}
 		return err
@@ -60,7 +61,7 @@ func trustGuard(tools dialect.Tools) (hooks.Hook, hooks.Runner) {
 
 // restsOnDistrust reports whether only the allow rules of a project that is not
 // trusted with them have approved.
-func (p policy) restsOnDistrust(ctx context.Context, out hooks.Outcome) bool {
+func (p guard) restsOnDistrust(ctx context.Context, out hooks.Outcome) bool {
 	if p.project == nil || !out.Approved {
 		return false
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks/agents"
-	"github.com/hooks/hooks/internal/managed"
+	"github.com/hooks/hooks/internal/cli/managed"
 )
 
 func gateWith(config object) string {

@@ -15,10 +15,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/digest"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/state/digest"
+	"github.com/hooks/hooks/internal/state/safefile"
 )
 
 // An agent with two handlers for one event asks twice about one call, and the

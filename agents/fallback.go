@@ -3,7 +3,7 @@ package agents
 import (
 	"strings"
 
-	"github.com/hooks/hooks/internal/shell"
+	"github.com/hooks/hooks/internal/policy/shell"
 )
 
 // A fallback is the shell text around a handler's program and arguments that

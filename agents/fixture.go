@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/config/jsonfile"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/state/safefile"
 )
 
 const fixtureVersion = 1

@@ -5,8 +5,8 @@ import (
 	"unicode"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 // caller returns the agent that sent a payload to one of p's handlers. Cursor,

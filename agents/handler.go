@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/cli/respondline"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/respondline"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 func (in *installation) deadline(e *dialect.Event, cmd responder) time.Duration {

@@ -14,9 +14,9 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/shell"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/config/jsonfile"
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 // gateCommand returns the command of the first handler before a tool.

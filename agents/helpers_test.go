@@ -15,7 +15,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testenv/testsh"
+	"github.com/hooks/hooks/internal/test/testenv/testsh"
 )
 
 var allAgents = []agents.Agent{agents.Claude, agents.Letta, agents.Codex, agents.Gemini}

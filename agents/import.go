@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/digest"
+	"github.com/hooks/hooks/internal/state/digest"
 )
 
 // ImportOptions say what to import, and how.

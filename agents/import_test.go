@@ -16,7 +16,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 func importSample(t *testing.T, agent agents.Agent, opts ...hooks.Option) (*hooks.Registry, agents.Imported) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/effect"
+	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/state/safefile"
 )
 
 // dropsHooks returns why a call must not run if the agent would no longer ask

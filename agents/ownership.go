@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/cli/respondline"
+	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/respondline"
-	"github.com/hooks/hooks/internal/safefile"
-	"github.com/hooks/hooks/internal/shell"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/state/safefile"
 )
 
 // A responder is a handler's command, if that runs respond.

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/digest"
-	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/config/jsonfile"
+	"github.com/hooks/hooks/internal/state/digest"
 )
 
 // rules turns the layers' permissions into rules, or says that it left them.

@@ -2,7 +2,7 @@ package agents
 
 import (
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 // A profile is what there is to know of an agent beyond how it runs a hook.

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/redact"
-	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/state/safefile"
 )
 
 // A Recorder saves calls as fixtures, each as Dir/<agent>/<event>-<n>.json,

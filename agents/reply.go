@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/text"
 )
 

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/journal"
-	"github.com/hooks/hooks/internal/managed"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/cli/managed"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/state/linefile"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -194,7 +194,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		c.tool.Project = p.findProject(req.Dir, "respond")
 	}
 
-	r := policy{Registry: rs.Registry}
+	r := guard{Registry: rs.Registry}
 	if r.Registry == nil {
 		if r, err = rs.open(ctx, p, c); err != nil {
 			return err
@@ -331,7 +331,7 @@ func (rs Responder) logError(req Request, e *dialect.Event, cause string) {
 		return
 	}
 	// The deadline may have passed already, and the reply is still to be given.
-	log := journal.Journal{Path: filepath.Join(filepath.Dir(rs.Path), errorLog), Patience: 100 * time.Millisecond}
+	log := linefile.File{Path: filepath.Join(filepath.Dir(rs.Path), errorLog), Patience: 100 * time.Millisecond}
 	line := fmt.Sprintf("%s %.20s %s: %s", time.Now().Format(time.RFC3339), req.Agent, e.Name, cause)
 	_ = log.Append(context.Background(), text.Printable(line), maxErrorLog) // there is nowhere else to report it
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 var lsArgs = object{"command": "ls", "description": "list"}

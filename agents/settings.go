@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/digest"
-	"github.com/hooks/hooks/internal/jsonfile"
-	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/config/jsonfile"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/state/digest"
+	"github.com/hooks/hooks/internal/state/safefile"
 	"github.com/hooks/hooks/internal/text"
 )
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/digest"
+	"github.com/hooks/hooks/internal/loop/stops"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/stops"
-	"github.com/hooks/hooks/internal/store"
+	"github.com/hooks/hooks/internal/state/digest"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 var withID = object{"tool_use_id": "c1"}

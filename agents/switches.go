@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hooks/hooks/internal/jsonfile"
+	"github.com/hooks/hooks/internal/config/jsonfile"
 	"github.com/hooks/hooks/internal/rawjson"
 )
 

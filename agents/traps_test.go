@@ -14,8 +14,8 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/dialect"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 // These tests hold our answer wherever one handler means different things to

@@ -11,7 +11,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 func TestAGuardThatWouldSeeNothingHasNoVerdict(t *testing.T) {

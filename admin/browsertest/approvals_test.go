@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 const refunds = `{"approvals": {}, "audit": {}, "overrides": {"builtin:tool-permission-gate": {"config": {"rules": [

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 // patience is how long anything may take on a machine that is busy.

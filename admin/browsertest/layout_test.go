@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/testreg"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of every screen in this `directory`")

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/state/audittrail"
 	"github.com/hooks/hooks/internal/text"
-	"github.com/hooks/hooks/internal/trail"
 )
 
 type auditCmd struct {
@@ -68,7 +68,7 @@ func (c auditCmd) Run(a *app) (err error) {
 		switch {
 		case calls != nil:
 			a.printCalls(calls, c.Call != "")
-		case r.Policy().Audit || exists(filepath.Join(filepath.Dir(r.Path()), trail.Name)):
+		case r.Policy().Audit || exists(filepath.Join(filepath.Dir(r.Path()), audittrail.Name)):
 			a.line("no calls match")
 		default:
 			a.line(`no calls (they are recorded with "audit": {} in the hooks file)`)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
-	"github.com/hooks/hooks/internal/managed"
-	"github.com/hooks/hooks/internal/rule"
-	"github.com/hooks/hooks/internal/trust"
+	"github.com/hooks/hooks/internal/cli/managed"
+	"github.com/hooks/hooks/internal/cli/trust"
+	"github.com/hooks/hooks/internal/policy"
 )
 
 type checkCmd struct{ viewFlags }
@@ -57,7 +57,7 @@ func (c checkCmd) Run(a *app) error {
 func bareEffects(r *hooks.Registry) (notes []hooks.Problem) {
 	for _, h := range r.List() {
 		for _, one := range append(r.Rules(h.ID), hooks.Rule{If: h.If}) {
-			if tool, _, _ := strings.Cut(one.If, "("); rule.IsOnlyEffect(tool) {
+			if tool, _, _ := strings.Cut(one.If, "("); policy.IsOnlyEffect(tool) {
 				message := fmt.Sprintf("the rule %q is about a tool called %s: for the effect, write %q", one.If, tool, "@"+one.If)
 				notes = append(notes, hooks.Problem{HookID: h.ID, Message: message, NeedsHost: true})
 			}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/state/safefile"
 )
 
 //go:embed starter.json

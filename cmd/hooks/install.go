@@ -11,7 +11,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
-	"github.com/hooks/hooks/internal/safefile"
+	"github.com/hooks/hooks/internal/state/safefile"
 	"github.com/hooks/hooks/internal/text"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/shell"
 	"github.com/hooks/hooks/internal/text"
 )
 

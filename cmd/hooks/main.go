@@ -16,7 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/hooks/hooks/internal/respondline"
+	"github.com/hooks/hooks/internal/cli/respondline"
 	"github.com/hooks/hooks/internal/text"
 )
 

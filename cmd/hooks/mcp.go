@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/mcpproxy"
+	"github.com/hooks/hooks/internal/cli/mcpproxy"
 )
 
 type mcpCmd struct {

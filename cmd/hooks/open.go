@@ -12,11 +12,11 @@ import (
 	"slices"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/managed"
-	"github.com/hooks/hooks/internal/safefile"
-	"github.com/hooks/hooks/internal/store"
-	"github.com/hooks/hooks/internal/trail"
-	"github.com/hooks/hooks/internal/trust"
+	"github.com/hooks/hooks/internal/cli/managed"
+	"github.com/hooks/hooks/internal/cli/trust"
+	"github.com/hooks/hooks/internal/state/audittrail"
+	"github.com/hooks/hooks/internal/state/safefile"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // An app is what every command runs with.
@@ -83,7 +83,7 @@ func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {
 // projects are discovered that is the user's, so it stands in for one that has none.
 func (a *app) openState() (*hooks.Registry, error) {
 	here := func(name string) bool { return exists(filepath.Join(filepath.Dir(a.path), name)) }
-	if !slices.ContainsFunc([]string{store.StateDir + "/asks", store.StateDir + "/answers", trail.Name}, here) && exists(userFile()) {
+	if !slices.ContainsFunc([]string{store.StateDir + "/asks", store.StateDir + "/answers", audittrail.Name}, here) && exists(userFile()) {
 		a.takeUserFile()
 	}
 	return a.open()

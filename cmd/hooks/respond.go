@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/agents"
-	"github.com/hooks/hooks/internal/respondline"
+	"github.com/hooks/hooks/internal/cli/respondline"
 )
 
 // respondCmd describes the command for --help. Package respondline reads it.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hooks/hooks/internal/cli/trust"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/trust"
 )
 
 type trustCmd struct {

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/admin"
-	"github.com/hooks/hooks/internal/store"
-	"github.com/hooks/hooks/internal/trail"
+	"github.com/hooks/hooks/internal/state/audittrail"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 type uiCmd struct {
@@ -77,7 +77,7 @@ func (a *app) chooseForUI() {
 	case a.named || !exists(user):
 	case !exists(a.path):
 		a.path = user
-	case exists(filepath.Join(dir, store.StateDir, "asks")) || exists(filepath.Join(dir, trail.Name)):
+	case exists(filepath.Join(dir, store.StateDir, "asks")) || exists(filepath.Join(dir, audittrail.Name)):
 		complain(fmt.Errorf("note: agents installed with --discover keep their asks and calls elsewhere: see them with hooks -f %s ui", user))
 	}
 }

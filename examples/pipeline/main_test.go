@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 func TestPipeline(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
-	"github.com/hooks/hooks/internal/testenv"
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 func checkGuard(t *testing.T, r *hooks.Registry) {

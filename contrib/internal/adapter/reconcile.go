@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/text"
 )
 

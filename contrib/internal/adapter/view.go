@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/redact"
+	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/text"
 )
 

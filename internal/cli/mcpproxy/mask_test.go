@@ -1,0 +1,62 @@
+package mcpproxy_test
+
+import (
+	"encoding/base64"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/test/testreg"
+)
+
+func TestABlobIsMaskedInItsOwnEncoding(t *testing.T) {
+	t.Parallel()
+	r := start(t, masks)
+	wide := func(s string) string { return strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
+	for name, encode := range map[string]func(string) string{
+		"Latin-1":  func(s string) string { return base64.StdEncoding.EncodeToString([]byte("caf\xe9 " + s)) },
+		"UTF-16LE": func(s string) string { return base64.StdEncoding.EncodeToString([]byte("\xff\xfe" + wide(s))) },
+		"UTF-16BE": func(s string) string { return base64.StdEncoding.EncodeToString([]byte("\x00" + wide(s) + "\n")) },
+		"unpadded": func(s string) string { return base64.RawStdEncoding.EncodeToString([]byte(s)) },
+		"for URLs": func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte("??? " + s + "\n\n")) },
+	} {
+		resource := func(text string) string {
+			return `{"content":[{"type":"resource","resource":{"uri":"file:///a","blob":"` + encode(text) + `"}}]}`
+		}
+		assert.JSONEq(t, answer(1, resource(redact.Mask)), r.roundTrip(resource(testreg.Token())), name)
+	}
+}
+
+func TestMaskingOneHalfKeepsTheOther(t *testing.T) {
+	t.Parallel()
+	withLink := func(text, structured string) string {
+		const link = `{"type":"resource_link","uri":"file:///a","name":"a"}`
+		return strings.Replace(both(text, structured), "}]", "},"+link+"]", 1)
+	}
+	r := start(t, masks)
+	for _, result := range []string{
+		withLink("the login is ready", `{"password":"SECRET","n":1}`),
+		withLink("log in with SECRET", `{"password":"SECRET"}`),
+		withLink("PASSWORD=SECRET", `{"rows":1,"ok":true}`),
+		withLink("PASSWORD=SECRET", `{"rows":["SECRET"],"ok":true}`),
+	} {
+		want := strings.ReplaceAll(result, "SECRET", redact.Mask)
+		for _, secret := range []string{"swordfish", "text"} {
+			assert.JSONEq(t, answer(1, want), r.roundTrip(strings.ReplaceAll(result, "SECRET", secret)))
+		}
+	}
+
+	assert.JSONEq(t, answer(1, both("image: postgres\nDB_PASSWORD: "+redact.Mask, `{"n":1}`)),
+		r.roundTrip(both("image: postgres\nDB_PASSWORD: postgres", `{"n":1}`)))
+
+	r = start(t, `{}`)
+	r.handle(hooks.KindPostTool, replaceFirst("Ann Lee", "***"))
+	assert.JSONEq(t, answer(1, withLink("for ***", `{"to":"[REDACTED]","n":1}`)),
+		r.roundTrip(withLink("for Ann Lee", `{"to":"Ann Lee","n":1}`)))
+
+	r.handle(hooks.KindPostTool, replaceFirst("Bo", "***"))
+	assert.NotContains(t, r.roundTrip(both("for Bo", `{"to":"Bo","n":1}`)), "Bo")
+}

@@ -1,0 +1,195 @@
+package mcpproxy
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/secret/redact"
+)
+
+const (
+	keyContent    = "content"
+	keyStructured = "structuredContent"
+)
+
+// errFailed tells the hooks of a result with isError.
+var errFailed = errors.New("the tool reported an error")
+
+// An ending is the server's answer to a call, on its way through the post_tool
+// hooks. They see the whole result, as MCP spells it.
+type ending struct {
+	answer   message
+	shown    string // the result, before the hooks
+	agreeing string // the result, when its two copies were last known to agree
+}
+
+// read returns an answer as the tool's value and error.
+func (e *ending) read(answer message) (json.RawMessage, error) {
+	result := strings.ToValidUTF8(answer.result, "\uFFFD")
+	if answer.failure == "" {
+		// The client must not read in it what the hooks could not.
+		if err := rawjson.Check(cmp.Or(result, "null")); err != nil {
+			answer, result = failed(answer.id, fmt.Errorf("refused the tool's result: %w", err)), ""
+		}
+	}
+	e.answer, e.shown, e.agreeing = answer, result, result
+	switch {
+	case answer.failure != "":
+		return nil, errors.New(describe(answer.failure))
+	case result == "":
+		return nil, nil
+	case rawjson.Field(result, "isError") == "true":
+		return json.RawMessage(result), errFailed
+	}
+	return json.RawMessage(result), nil
+}
+
+// describe returns all that a JSON-RPC error says.
+func describe(failure string) string {
+	var parts []string
+	for key, value := range rawjson.Members(failure) {
+		if key != "code" {
+			parts = append(parts, rawjson.Text(value))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ": "), failure)
+}
+
+// response returns what the client is told of a dispatch. If the hooks changed
+// nothing and said nothing, that is the server's own line.
+func (e *ending) response(id string, res hooks.ToolResult[json.RawMessage], err error) string {
+	result, feedback := orAbsent(string(res.Value)), res.Outcome.Reply("", nil)
+	switch {
+	case res.Outcome.Blocked:
+		return response(id, "result", errorResult(res.Outcome.Reply("", err)))
+	case result == e.shown && feedback == "":
+		return e.answer.text
+	case result == "" && e.answer.failure != "":
+		message := rawjson.Text(rawjson.Field(e.answer.failure, "message"))
+		return response(id, "error", with(e.answer.failure, "message", rawjson.Quote(res.Outcome.Reply(message, nil))))
+	}
+	if result != e.shown {
+		if result = reconcile(e.agreeing, e.complete(result)); e.inDoubt(result, res.Outcome) {
+			return response(id, "result", errorResult(fmt.Sprintf("%v: after several hooks, its %s and %s no longer agree: have each hook edit both",
+				hooks.ErrWithheld, keyContent, keyStructured)))
+		}
+	}
+	if feedback != "" {
+		result = with(result, keyContent, list(append(blocks(result), textBlock(feedback))))
+	}
+	return response(id, "result", result)
+}
+
+// complete makes a result of whatever a hook gave in place of one.
+func (e *ending) complete(replacement string) string {
+	isResult := false
+	for key := range rawjson.Members(replacement) {
+		isResult = isResult || key == "resultType" || key == "task" || key == keyStructured
+	}
+	if isResult || strings.HasPrefix(rawjson.Field(replacement, keyContent), "[") {
+		if e.answer.failure != "" {
+			replacement = with(replacement, "isError", "true")
+		}
+		return with(replacement, "resultType", cmp.Or(rawjson.Field(replacement, "resultType"), rawjson.Field(e.shown, "resultType")))
+	}
+	if e.answer.failure != "" || rawjson.Field(e.shown, "isError") == "true" {
+		return errorResult(rawjson.Text(replacement))
+	}
+	return textResult(rawjson.Text(replacement))
+}
+
+// reconcile finishes an edit of a result. Most hold their data twice, and what
+// a hook took out of one copy must not survive in the other.
+func reconcile(before, after string) string {
+	structured := rawjson.Field(after, keyStructured)
+	if structured == "" {
+		return after
+	}
+	if isCopy := mirrorOf(before)(before) != ""; !isCopy {
+		if spread, onlyMasks := redact.Spread(before, after); onlyMasks {
+			return spread
+		}
+	}
+	switch sameContent, sameStructured := kept(before, after, keyContent), kept(before, after, keyStructured); {
+	case sameStructured && !sameContent:
+		return with(after, keyStructured, mirrorOf(before)(after))
+	case sameContent && !sameStructured:
+		media := slices.DeleteFunc(blocks(after), func(block string) bool {
+			kind := rawjson.Text(rawjson.Field(block, "type"))
+			return kind != "image" && kind != "audio" || strings.Contains(rawjson.Field(before, keyStructured), rawjson.Field(block, "data"))
+		})
+		return with(after, keyContent, list(append([]string{textBlock(structured)}, media...)))
+	}
+	return after
+}
+
+// inDoubt reports whether one hook may have edited both copies, and another
+// only one of them.
+func (e *ending) inDoubt(result string, out hooks.Outcome) bool {
+	editors := 0
+	for _, res := range out.Results {
+		if res.Kind == hooks.KindPostTool && res.HookID != maskingID {
+			editors++
+		}
+	}
+	mirror := mirrorOf(e.agreeing)
+	structured := rawjson.Field(result, keyStructured)
+	return editors > 1 && structured != "" && mirror(e.agreeing) != "" &&
+		!rawjson.Equal(mirror(result), structured) && !rawjson.Equal(onlyText(result), structured)
+}
+
+func kept(before, after, key string) bool {
+	return rawjson.Equal(rawjson.Field(before, key), rawjson.Field(after, key))
+}
+
+// mirrorOf returns how the structured copy of a result follows from its content,
+// as a function of an edited result. That returns "" if it does not follow, and
+// the copy is then dropped: the last resort, since a client may insist on one.
+func mirrorOf(original string) func(result string) string {
+	structured := rawjson.Field(original, keyStructured)
+	mirrors := []func(string) string{func(result string) string {
+		if text := onlyText(result); rawjson.IsObject(text) && rawjson.Check(text) == nil {
+			return text
+		}
+		return ""
+	}}
+	for key := range rawjson.Members(structured) {
+		mirrors = append(mirrors,
+			func(result string) string { return with("{}", key, rawjson.Field(result, keyContent)) },
+			func(result string) string { return with("{}", key, rawjson.Quote(onlyText(result))) })
+		break
+	}
+	for _, mirror := range mirrors {
+		if structured != "" && rawjson.Equal(mirror(original), structured) {
+			return mirror
+		}
+	}
+	return func(string) string { return "" }
+}
+
+func blocks(result string) []string {
+	return slices.Collect(rawjson.Elements(rawjson.Field(result, keyContent)))
+}
+
+// onlyText returns the text of a result that has one block.
+func onlyText(result string) string {
+	if content := blocks(result); len(content) == 1 {
+		return rawjson.Text(rawjson.Field(content[0], "text"))
+	}
+	return ""
+}
+
+func textBlock(text string) string { return `{"type":"text","text":` + rawjson.Quote(text) + "}" }
+
+// textResult has the resultType that newer clients need, and older ones ignore.
+func textResult(text string) string {
+	return `{"resultType":"complete","content":[` + textBlock(text) + "]}"
+}
+
+func errorResult(text string) string { return with(textResult(text), "isError", "true") }

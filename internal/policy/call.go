@@ -1,0 +1,157 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// A Call is a tool call as rules see it.
+type Call struct {
+	Tool    string
+	Source  string   // who provides the tool, such as an MCP server
+	Aliases []string // other names of the tool, folded
+	Args    string   // JSON that passed rawjson.Check
+	Dir     string   // the absolute directory that the call runs in
+	Project string   // if empty, the nearest directory with .git, or else Dir
+	Scope   Scope
+
+	// The keys that hold commands and paths, besides the usual ones. All are
+	// read in any case.
+	CommandKeys, PathKeys []string
+
+	// Context ends a condition that is still being worked out. It may be nil.
+	Context context.Context
+	// Mask masks what a reason repeats of the call. If it is nil, the built-in formats are masked.
+	Mask func(string) string
+	// Count must be set for a policy that [Policy.Counts].
+	Count Counter
+
+	// Memo, if set, keeps what is read of the call for the next rule.
+	Memo *Memo
+}
+
+// A Scope says whose call it is. Only conditions see it.
+type Scope struct{ SessionID, AgentID, UserEmail, WorkspaceID string }
+
+func (c *Call) equal(d *Call) bool {
+	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project && c.Scope == d.Scope &&
+		slices.Equal(c.Aliases, d.Aliases) && slices.Equal(c.CommandKeys, d.CommandKeys) && slices.Equal(c.PathKeys, d.PathKeys)
+}
+
+// A Memo lets any number of rules share one reading of a call. A call that
+// differs in anything is read anew. The zero value is ready, and it is safe
+// for concurrent use. It remembers the disk too, so keep it for one dispatch.
+type Memo struct {
+	mu sync.Mutex
+	// A host and its file may see one call through different aliases.
+	recent [2]*subject
+}
+
+// subject returns c made ready for rules. Call done when finished with it.
+func (c *Call) subject() (s *subject, done func()) {
+	m := c.Memo
+	if m == nil {
+		return &subject{Call: *c}, func() {}
+	}
+	m.mu.Lock()
+	for _, s := range m.recent {
+		if s != nil && s.equal(c) {
+			s.Context, s.Mask = c.Context, c.Mask
+			return s, m.mu.Unlock
+		}
+	}
+	m.recent = [2]*subject{{Call: *c}, m.recent[0]}
+	return m.recent[0], m.mu.Unlock
+}
+
+// Effects returns what the call would do. It must not be changed.
+func Effects(c Call) *effect.Reading {
+	s, done := c.subject()
+	defer done()
+	return s.effects().Reading
+}
+
+// Canonical returns the usual name of the tool whose job the call's tool does,
+// or else its own.
+func Canonical(c Call) string {
+	s, done := c.subject()
+	defer done()
+	return cmp.Or(s.input().Like, c.Tool)
+}
+
+// A subject is a call with all that has been read of it so far. Each part is
+// read when a rule first needs it.
+type subject struct {
+	Call
+	in      *effect.Input
+	text    *written
+	deeds   *deeds
+	env     *env
+	project string
+	links   links
+}
+
+func (s *subject) input() *effect.Input {
+	if s.in == nil {
+		s.in = effect.Call{Tool: s.Tool, Aliases: s.Aliases, Args: s.Args, Dir: s.Dir, CommandKeys: s.CommandKeys, PathKeys: s.PathKeys}.Input()
+	}
+	return s.in
+}
+
+func (s *subject) projectDir() string {
+	switch {
+	case s.project != "":
+	case s.Project == "":
+		s.project = effect.Project(s.input().Dir)
+	default:
+		s.project = filepath.Clean(join(s.input().Dir, s.Project))
+	}
+	return s.project
+}
+
+// written holds the commands and paths of a call as they are written, which is
+// what the pattern of a tool is tried on.
+type written struct {
+	*effect.Input
+	shell    shell.Listing
+	commands []command
+	paths    []target
+	doubt    string // why they may not be all
+}
+
+func (s *subject) written() *written {
+	if s.text != nil {
+		return s.text
+	}
+	w := &written{Input: s.input()}
+	w.AddCommands(&w.shell)
+	if w.doubt = w.Doubt; w.doubt == "" {
+		w.doubt = w.shell.Doubt
+	}
+	w.commands = make([]command, len(w.shell.Commands))
+	for i, cmd := range w.shell.Commands {
+		w.commands[i] = newCommand(cmd)
+	}
+	if len(w.Paths) > 0 {
+		w.addTargets(s.projectDir())
+	}
+	s.text = w
+	return w
+}
+
+// urls returns the URLs that the tool is known to open.
+func (w *written) urls() []string {
+	if !w.Known {
+		return nil
+	}
+	return w.URLs
+}
+
+// empty reports whether a pattern has nothing to be tried on.
+func (w *written) empty() bool { return !w.HasCommand && len(w.paths) == 0 && w.urls() == nil }

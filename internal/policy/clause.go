@@ -1,0 +1,319 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/state/limit"
+	"github.com/hooks/hooks/internal/verdict"
+)
+
+// A Spec is a rule with all that can be said about it, as it is written in a
+// gate's config or in a pack.
+type Spec struct {
+	ID     string
+	Action verdict.Verdict
+	If     string
+	Or     []string // more rules, of which any will do in place of If
+	Except []string
+	Where  string
+	Reason string
+	// Lenient passes over what merely could match: a glob that names no such
+	// file on disk, or a variable that nothing points to.
+	Lenient bool
+
+	Limit  *limit.Spec // it holds only for the calls past this
+	Shadow bool        // it decides nothing, and is reported in [Judgement.Shadows]
+}
+
+// A clause is a [Spec] that is ready to be tried.
+type clause struct {
+	Spec
+	rules, excepts []*Rule
+	where          *Condition
+	limit          *limit.Limit
+	own            bool // it is no pack's
+}
+
+// newClause compiles spec. Its errors and warnings start with the field that
+// they are about, if the spec has more than a rule.
+func newClause(spec Spec) (c *clause, warnings []error, err error) {
+	c = &clause{Spec: spec, own: true}
+	var errs []error
+	add := func(rules []*Rule, field, text string, list verdict.Verdict) []*Rule {
+		r, err := Parse(text, "")
+		if err == nil && spec.Action == verdict.Allow && list == verdict.Allow {
+			err = r.approvable()
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s %q: %w", field, text, err))
+			return rules
+		}
+		if r.warning != nil {
+			warnings = append(warnings, fmt.Errorf("%s: %w", field, r.warning))
+		}
+		return append(rules, r.readings(list)...)
+	}
+	if spec.If != "" || spec.Where == "" {
+		c.rules = add(nil, ".if", spec.If, spec.Action)
+	} else {
+		c.rules = add(nil, ".if", "*", spec.Action)
+	}
+	for i, text := range spec.Or {
+		c.rules = add(c.rules, fmt.Sprintf(".or[%d]", i), text, spec.Action)
+	}
+	// A guess at what an exception meant may tighten a rule, and never loosen it.
+	list := verdict.Allow
+	if spec.Action == verdict.Allow {
+		list = verdict.Deny
+	}
+	for i, text := range spec.Except {
+		c.excepts = add(c.excepts, fmt.Sprintf(".except[%d]", i), text, list)
+	}
+	if spec.Where != "" {
+		if c.where, err = ParseCondition(spec.Where); err != nil {
+			errs = append(errs, fmt.Errorf(".where %q: %w", spec.Where, err))
+		}
+	}
+	if spec.Limit != nil {
+		if c.limit, err = limit.New(*spec.Limit, c.identity()); err != nil {
+			errs = append(errs, fmt.Errorf(".limit: %w", err))
+		} else if spec.Action == verdict.Allow {
+			errs = append(errs, errors.New(".limit is for a rule that denies or asks, as the rule holds past it"))
+		} else {
+			c.limit.Shadow = spec.Shadow
+		}
+	}
+	if spec.Action <= verdict.Pass || spec.Action > verdict.Deny {
+		errs = append(errs, errors.New(".action must be deny, ask or allow"))
+	}
+	return c, warnings, cmp.Or(append(errs, nil)...)
+}
+
+// identity returns what a count belongs to. With an id, a rule keeps its count
+// when it is edited.
+func (c *clause) identity() string {
+	if c.ID != "" {
+		return c.ID
+	}
+	return fmt.Sprintf("%q", []any{c.Action, c.If, c.Or, c.Except, c.Where, fmt.Sprint(c.Limit.Calls, c.Shadow)})
+}
+
+// A finding is how close a clause comes to catching a call.
+type finding struct {
+	answer answer
+	clause *clause
+	rule   *Rule
+	cause  string // the command or path that matched
+	why    string // why it is only a doubt
+	vague  bool   // the doubt is about the call, and any rule would have it
+	err    error  // why its limit cannot be read
+}
+
+func (f *finding) beats(g *finding) bool {
+	return f.answer > g.answer || f.answer == g.answer && f.answer != no && g.vague && !f.vague
+}
+
+// holds is catches for a clause that may have a limit.
+func (c *clause) holds(s *subject, count Counter) finding {
+	f := c.catches(s)
+	if c.limit == nil || f.answer == no && !c.limit.Same {
+		return f
+	}
+	switch past, err := count(c.limit, f.answer != no); {
+	case f.answer == no:
+	case err != nil:
+		f.answer, f.vague, f.why, f.err = maybe, false, "its calls cannot be counted", err
+	case past:
+		f.cause = "past its limit of " + c.limit.String()
+	default:
+		f.answer = no
+	}
+	return f
+}
+
+// catches reports whether the clause, as a deny or an ask, holds for s.
+func (c *clause) catches(s *subject) (best finding) {
+	for _, r := range c.rules {
+		var f finding
+		if r.effect != nil {
+			f = c.catchEffect(r, s)
+		} else {
+			f = c.catchWritten(r, s)
+		}
+		if f.beats(&best) {
+			if best, best.rule = f, r; f.answer == yes {
+				break
+			}
+		}
+	}
+	if best.clause = c; best.answer == no || c.where == nil {
+		return best
+	}
+	switch holds, err := c.where.holds(s); {
+	case err != nil:
+		best.answer, best.vague, best.why = maybe, false, fmt.Sprintf("its condition %s is undecidable, as %v", c.Where, err)
+	case !holds:
+		best.answer = no
+	}
+	return best
+}
+
+func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
+	all := s.effects()
+	var caught *deed
+	for i := 0; i < len(all.all) && f.answer != yes; i++ {
+		if d := &all.all[i]; r.effect.kinds&d.kind != 0 {
+			if found := c.catchDeed(r.effect, s, d); found > f.answer {
+				f.answer, caught = found, d
+			}
+		}
+	}
+	doubt := all.Doubt
+	if doubt == "" && !c.Lenient {
+		doubt = all.Unsure
+	}
+	switch {
+	case f.answer == yes:
+		f.cause = describe(caught.Effect)
+	case f.answer != no:
+		f.answer, f.cause, f.why = maybe, describe(caught.Effect), "part of the command is only known at run time"
+	case doubt != "":
+		return finding{answer: maybe, vague: true, why: unreadable + doubt}
+	}
+	return f
+}
+
+const unreadable = "the call cannot be read in full, as "
+
+func (c *clause) catchDeed(p *effectPattern, s *subject, d *deed) answer {
+	found := p.match(s, d, toCatch)
+	if found == no || c.excepted(s, d) {
+		return no
+	}
+	if found != weak || !c.Lenient {
+		return found
+	}
+	files := s.onDisk(d)
+	for i := range files {
+		if p.match(s, &files[i], toCatch) == yes && !c.excepted(s, &files[i]) {
+			return yes
+		}
+	}
+	return no
+}
+
+// excepted reports whether an exception surely covers d. One for a tool is
+// tried on the command that causes d, or else on the whole call.
+func (c *clause) excepted(s *subject, d *deed) bool {
+	return slices.ContainsFunc(c.excepts, func(r *Rule) bool {
+		switch {
+		case r.effect != nil:
+			return r.effect.excepts(s, d)
+		case !r.selects(s):
+			return false
+		case r.pattern != "" && d.By != nil:
+			cmd := newCommand(shell.Command{Words: d.By.Line})
+			return r.command.allows(&cmd)
+		}
+		return r.pattern == "" || d.Source == "" && s.approvedBy([]*Rule{r}).all
+	})
+}
+
+// describe returns an effect for a reason: what happens, and by which command.
+func describe(e *effect.Effect) string {
+	switch {
+	case e.Kind == effect.Run || e.Kind == effect.Query || e.Kind == effect.Set || e.Kind == effect.Print:
+		return quote(e.Source)
+	case e.Source == "":
+		return string(e.Kind) + " " + e.Shown()
+	}
+	return string(e.Kind) + " " + e.Shown() + " in " + quote(e.Source)
+}
+
+func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
+	direct := r.selects(s)
+	switch {
+	case !direct && !r.isKin(s):
+		return f
+	case r.catchesAll() && c.excepts == nil:
+		return finding{answer: yes}
+	}
+	w := s.written()
+	note := func(found answer, cause func() string, excepted func(*Rule) bool, by *command) {
+		if found > f.answer && !slices.ContainsFunc(c.excepts, func(e *Rule) bool { return e.effect == nil && e.selects(s) && (e.pattern == "" || excepted(e)) }) &&
+			!c.effectsExcepted(s, by) {
+			f.answer, f.cause = found, cause()
+		}
+	}
+	source := ""
+	for i := 0; i < len(w.commands) && f.answer != yes; i++ {
+		cmd := &w.commands[i]
+		source = cmp.Or(cmd.Source, source)
+		note(max(when(r.catchesAll()), r.command.catches(cmd, w.commands)), func() string { return quote(cmp.Or(source, shell.Show(cmd.line))) },
+			func(e *Rule) bool { return e.command.allows(cmd) }, cmd)
+	}
+	for i := range w.paths {
+		t := &w.paths[i]
+		note(max(when(r.catchesAll()), r.path.catches(t)), func() string { return t.place[0].exact }, func(e *Rule) bool { return e.path.allows(t) }, nil)
+	}
+	for _, url := range r.urlsOf(w) {
+		note(r.matchURL(url, toCatch), func() string { return url }, func(e *Rule) bool { return e.matchURL(url, toExcept) == yes }, nil)
+	}
+	if r.catchesAll() && (w.doubt != "" || w.empty()) {
+		note(yes, func() string { return "" }, func(*Rule) bool { return false }, nil)
+	}
+	switch {
+	case f.answer == yes:
+	case w.doubt != "":
+		f = finding{answer: maybe, vague: true, why: unreadable + w.doubt}
+	case f.answer == maybe && w.HasCommand:
+		f.why = "part of the command is only known at run time"
+	case f.answer == maybe:
+		f.why = "its pattern is not a valid glob for a path"
+	case direct && w.empty() && r.urlsOf(w) == nil && !r.catchesAll():
+		f = finding{answer: maybe, why: "the call holds neither a command nor a path to try it on"}
+	}
+	return f
+}
+
+// effectsExcepted reports whether exceptions about effects cover all that the
+// program of by does in the call, or with no command, all that the tool does.
+func (c *clause) effectsExcepted(s *subject, by *command) bool {
+	if !slices.ContainsFunc(c.excepts, func(r *Rule) bool { return r.effect != nil }) || s.effects().Doubt != "" {
+		return false
+	}
+	deeds, covered := s.effects().all, false
+	for i := range deeds {
+		d := &deeds[i]
+		if by != nil && (d.By == nil || d.By.Program != by.program) {
+			continue
+		}
+		// That a program runs is covered if what it does is.
+		does := d.Kind == effect.Run && i+1 < len(deeds) && deeds[i+1].By == d.By
+		if covered = does || c.excepted(s, d); !covered {
+			return false
+		}
+	}
+	return covered
+}
+
+// approves returns the rules of the clause, as an allow, if its condition
+// holds and no exception might.
+func (c *clause) approves(s *subject) []*Rule {
+	if c.excepts != nil && (&clause{rules: c.excepts}).catches(s).answer != no {
+		return nil
+	}
+	if c.where != nil {
+		if holds, _ := c.where.holds(s); !holds {
+			return nil
+		}
+	}
+	return c.rules
+}
+
+func quote(command string) string { return "`" + shell.Show(command) + "`" }

@@ -1,0 +1,237 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// wordBreak joins words where a space inside a word must not pass for the gap
+// between two. Arguments are UTF-8, so none holds this byte.
+const wordBreak = "\xff"
+
+// A command is a simple command in the forms that patterns are tried on.
+type command struct {
+	shell.Command
+	program string // as shell.Program names it
+	line    string // the program and the arguments, joined by spaces
+	pathed  string // the same with the program's path, if it has one
+	exact   string // the words as written, joined by wordBreak
+	open    bool   // whether line has holes
+	head    string // what line starts with, whatever fills its holes
+	tail    string // and what it ends with
+}
+
+func newCommand(c shell.Command) command {
+	cmd := command{Command: c, program: shell.Program(c.Words[0]), exact: strings.Join(c.Words, wordBreak)}
+	args := strings.ReplaceAll(cmd.exact[len(c.Words[0]):], wordBreak, " ")
+	cmd.line = cmd.program + args
+	if strings.Contains(c.Words[0], "/") {
+		cmd.pathed = path.Clean(c.Words[0]) + args
+	}
+	if first := strings.IndexAny(cmd.line, shell.Holes); first >= 0 {
+		// A hole may come to nothing, and take a space with it.
+		cmd.open = true
+		cmd.head = strings.TrimSuffix(cmd.line[:first], " ")
+		cmd.tail = cmd.line[strings.LastIndexAny(cmd.line, shell.Holes)+1:]
+	}
+	return cmd
+}
+
+// A commandPattern is a pattern read as one simple command.
+type commandPattern struct {
+	text    string
+	words   []string
+	program string // the only program that can match, if there is one
+	wide    []glob // for command.line and command.pathed
+	narrow  []glob // for command.exact
+	typed   []glob // for the source, if the pattern has syntax that words lose
+
+	// A pattern with a pipe or a redirection is read as that too.
+	last    *commandPattern // the command at its end
+	feeder  *commandPattern // what must be piped to that
+	outputs []glob          // where that must write
+	joined  string          // the operator, if it stands as a word of its own
+}
+
+func parseCommandPattern(text string) (p commandPattern, err error) {
+	p.text = text
+	for _, field := range strings.Fields(unquoted(text)) {
+		if field == "&&" || field == "||" || field == ";" {
+			return p, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: write a rule for each, or quote it", field)
+		}
+		if shell.IsOperator(field) {
+			p.joined = field
+		}
+	}
+	p.add(text)
+	if prefix, ok := strings.CutSuffix(text, ":*"); ok && prefix != "" {
+		p.add(prefix + " *")
+	}
+	return p, p.addJoined(text)
+}
+
+// addJoined reads text as a pipe or a redirection, if it may be one.
+func (p *commandPattern) addJoined(text string) error {
+	at := strings.LastIndexAny(unquoted(text), "|>")
+	if at < 0 {
+		return nil
+	}
+	before, after := strings.TrimSpace(strings.TrimRight(text[:at], "|>")), strings.TrimSpace(text[at+1:])
+	if after == "" || before == "" && text[at] == '|' {
+		if p.joined != "" {
+			return fmt.Errorf("the pattern has nothing on one side of %s: write * for any command or file", p.joined)
+		}
+		return nil
+	}
+	head, err := parseCommandPattern(cmp.Or(before, "*"))
+	if err != nil {
+		return err
+	}
+	if text[at] == '>' {
+		p.last, p.outputs = &head, appendGlobs(nil, []string{strings.TrimPrefix(after, "./")}, "")
+		return nil
+	}
+	tail, err := parseCommandPattern(after)
+	p.last, p.feeder = &tail, &head
+	return err
+}
+
+// add adds one spelling of the pattern.
+func (p *commandPattern) add(text string) {
+	words, err := shell.SplitLenient(text)
+	if err != nil || len(words) == 0 { // a path such as it's.txt
+		words = strings.Fields(text)
+	}
+	p.words = words
+	p.narrow = appendGlobs(p.narrow, words, wordBreak)
+	if strings.ContainsAny(text, "$`") || strings.Contains(words[0], "=") {
+		p.typed = appendGlobs(p.typed, strings.Fields(text), " ")
+	}
+
+	words = slices.Clone(words)
+	switch program := shell.Program(words[0]); {
+	case !strings.Contains(words[0], "*"):
+		words[0] = program
+		if len(p.wide) == 0 && !strings.Contains(program, " ") {
+			p.program = program
+		}
+	case strings.Contains(words[0], "/"):
+		words[0] = path.Clean(words[0])
+	default:
+		// The star may reach into the arguments, where case counts.
+		p.wide = appendGlobs(p.wide, words, " ")
+		words[0] = program
+	}
+	p.wide = appendGlobs(p.wide, words, " ")
+}
+
+// catches reports whether c, one of all, matches.
+func (p *commandPattern) catches(c *command, all []command) answer {
+	found := p.catchesAlone(c)
+	if p.last == nil || found == yes {
+		return found
+	}
+	last, joined := p.last.catches(c, all), no
+	for i := c.Fed.From; p.feeder != nil && last != no && i < c.Fed.To && joined != yes; i++ {
+		joined = max(joined, p.feeder.catches(&all[i], all))
+	}
+	for _, file := range c.Outputs {
+		file = path.Clean(file)
+		if joined = max(joined, when(matchAny(p.outputs, file))); p.outputs != nil && !shell.Known(file) && overlap(strings.Join(p.outputs[0], shell.Glob), file) {
+			joined = max(joined, maybe)
+		}
+	}
+	if p.joined != "" {
+		found = no // no hole of one command stands for an operator
+	}
+	return max(found, min(last, joined))
+}
+
+// catchesAlone reports whether c matches, however its program is spelled.
+func (p *commandPattern) catchesAlone(c *command) answer {
+	if matchAny(p.typed, c.Source) {
+		return yes
+	}
+	if p.program != "" && p.program != c.program {
+		return no
+	}
+	if matchAny(p.wide, c.line) || c.pathed != "" && matchAny(p.wide, c.pathed) {
+		return yes
+	}
+	if c.open && slices.ContainsFunc(p.wide, func(g glob) bool { return g.mayMatch(c.head, c.tail) }) {
+		return maybe
+	}
+	return no
+}
+
+// allows reports whether c matches as it is written.
+func (p *commandPattern) allows(c *command) bool {
+	if p.text == "*" || c.Source == p.text {
+		return true
+	}
+	// The star of ./scripts/* must not lead out of the directory.
+	if strings.Contains(c.Words[0], "..") && c.Words[0] != p.words[0] {
+		return false
+	}
+	return matchAny(p.narrow, c.exact) && p.keepsToPaths(c.Words[1:])
+}
+
+// keepsToPaths reports whether each star in a path of the pattern stands for
+// no more than paths below it: neither .. nor a further operand.
+func (p *commandPattern) keepsToPaths(args []string) bool {
+	if len(p.words) == 0 {
+		return true
+	}
+	for i, word := range p.words[1:] {
+		if !strings.Contains(word, "/") || !strings.Contains(word, "*") || strings.Contains(word, " ") {
+			continue
+		}
+		g, after := glob(strings.Split(word, "*")), p.words[i+2:]
+		first := slices.IndexFunc(args, g.match)
+		if first < 0 {
+			return false
+		}
+		end := max(first+1, len(args)-len(after))
+		if slices.ContainsFunc(after, func(word string) bool { return strings.Contains(word, "*") }) {
+			end = first + 1
+		}
+		for _, arg := range args[first:end] {
+			if !g.match(arg) || strings.ContainsAny(arg, shell.Variables) || climbs(arg) > climbs(word) {
+				return false
+			}
+		}
+		args = args[end:]
+	}
+	return true
+}
+
+// climbs counts the elements of a path that are .., or a glob for it.
+func climbs(word string) (n int) {
+	for part := range strings.SplitSeq(word, "/") {
+		if strings.HasPrefix(part, ".") && overlap(part, "..") {
+			n++
+		}
+	}
+	return n
+}
+
+// names reports whether the pattern spells out c's program after its own, as
+// sudo apt * does that of apt update.
+func (p *commandPattern) names(c *command) bool {
+	return slices.ContainsFunc(p.words[1:], func(word string) bool {
+		return slices.Contains(strings.Fields(word), c.Words[0])
+	})
+}
+
+// unquoted returns text up to its first quote.
+func unquoted(text string) string {
+	if i := strings.IndexAny(text, `'"`); i >= 0 {
+		return text[:i]
+	}
+	return text
+}

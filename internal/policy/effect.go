@@ -1,0 +1,240 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/text"
+)
+
+var effectKinds = [...]effect.Kind{effect.Read, effect.Write, effect.Delete, effect.Fetch, effect.Exec, effect.Run, effect.Query, effect.Set, effect.Print}
+
+// A kindSet holds kinds of effect, as bits in the order of effectKinds.
+type kindSet uint16
+
+func kindBit(kind effect.Kind) kindSet {
+	if i := slices.Index(effectKinds[:], kind); i >= 0 {
+		return 1 << i
+	}
+	return 0
+}
+
+// An effectPattern is a rule such as @read(.env).
+type effectPattern struct {
+	kind    effect.Kind // the first that it names
+	kinds   kindSet     // all that it is about
+	pattern string      // empty for every such effect
+	byText  string
+
+	// A process may judge just one call, so a pack's patterns are compiled only
+	// when an effect might match them.
+	lazy     bool
+	programs string // text that holds the name of any program that might
+	once     sync.Once
+
+	// One of the first three is set, or none.
+	files []fileGlob
+	texts []string // for hosts, statements and assignments
+	run   *runPattern
+	by    *runPattern // the command that must cause the effect
+}
+
+// parse reads @kind(pattern) as far as its brackets. Kinds may be joined by |.
+func (p *effectPattern) parse(rule string) error {
+	rule, by, hasBy := strings.Cut(rule, " by @run(")
+	names, pattern, hasPattern := strings.Cut(rule, "(")
+	for name := range strings.SplitSeq(names, "|") {
+		kind := effect.Kind(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "@")))
+		switch p.kind = cmp.Or(p.kind, kind); {
+		case kindBit(kind) == 0:
+			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @delete, @fetch, @exec, @run, @query, @set and @print", kind, text.Suggest(string(kind), effectKinds[:]))
+		case kind != p.kind && (!kind.OnPath() || !p.kind.OnPath()):
+			return errors.New("only @read, @write and @delete can share a pattern: write a rule for each")
+		case kind == effect.Write:
+			p.kinds |= kindBit(effect.Delete)
+		}
+		p.kinds |= kindBit(kind)
+	}
+	pattern, closed := strings.CutSuffix(pattern, ")")
+	by, byClosed := strings.CutSuffix(by, ")")
+	switch p.pattern, p.byText = strings.TrimSpace(pattern), strings.TrimSpace(by); {
+	case hasPattern != closed || hasBy != byClosed:
+		return errors.New("the rule does not end in ): write @effect(pattern)")
+	case hasPattern && p.pattern == "" || hasBy && p.byText == "":
+		return errors.New("the pattern is empty: for every such effect, leave out the brackets")
+	}
+	return nil
+}
+
+// compile reads the patterns in the brackets, the first time it is called.
+func (p *effectPattern) compile(followLinks bool) (err error) {
+	p.once.Do(func() {
+		switch {
+		case p.pattern == "":
+		case p.kind.OnPath():
+			p.files, err = parseFileGlobs(p.pattern, followLinks)
+		case p.kind == effect.Run:
+			p.run, err = parseRunPattern(p.pattern)
+		case p.kind == effect.Fetch || p.kind == effect.Exec:
+			p.texts, err = parseHosts(p.pattern)
+		default:
+			p.texts, err = alternatives(strings.ToLower(strings.Join(strings.Fields(p.pattern), " ")))
+		}
+		if err == nil && p.byText != "" {
+			p.by, err = parseRunPattern(p.byText)
+		}
+	})
+	return err
+}
+
+// ready compiles a pack's pattern if d might match it, and reports whether so.
+func (p *effectPattern) ready(d *deed) bool {
+	if !p.lazy {
+		return true
+	}
+	if p.programs != "" && (d.By == nil || !strings.Contains(p.programs, d.By.Base)) {
+		return false
+	}
+	if err := p.compile(false); err != nil {
+		panic(fmt.Sprintf("the built-in pattern %s: %v", p.pattern, err))
+	}
+	return true
+}
+
+// postpone leaves a pack's pattern to be compiled when it is first needed.
+func (p *effectPattern) postpone() {
+	p.lazy, p.programs = true, p.byText
+	if p.kind == effect.Run {
+		p.programs = p.pattern
+	}
+	// In a pack, braces hold whole names.
+	p.programs, _, _ = strings.Cut(strings.TrimSpace(p.programs[strings.LastIndexByte(p.programs, '|')+1:]), " ")
+	if strings.Contains(p.programs, "*") {
+		p.programs = ""
+	}
+}
+
+func alternatives(pattern string) ([]string, error) {
+	all, ok := shell.Braces(pattern)
+	if !ok || len(all) == 0 {
+		return nil, errors.New("the braces of the pattern stand for too many alternatives, or for none: split the rule")
+	}
+	return all, nil
+}
+
+func parseHosts(pattern string) ([]string, error) {
+	hosts, err := alternatives(strings.ToLower(strings.TrimPrefix(pattern, "domain:")))
+	for i, host := range hosts {
+		if strings.ContainsAny(host, "/@ ,|") || strings.Count(host, ":") == 1 {
+			return nil, fmt.Errorf("%q is no host: write one name with no scheme, port or path, as in *.example.com, or several as {a.com,b.com}", host)
+		}
+		hosts[i] = strings.Trim(strings.TrimSuffix(host, "."), "[]")
+	}
+	return hosts, err
+}
+
+// matchHost reports how a host, which may have holes, matches a pattern. A
+// leading *. is any subdomain, and any other star but a lone one stops at a dot.
+func matchHost(pattern, host string) answer {
+	rest, anyDepth := strings.CutPrefix(pattern, "*.")
+	switch {
+	case pattern == "*":
+		return yes
+	case !shell.Known(host):
+		if strings.Trim(host, shell.Holes) != "" && overlap(shell.Pattern(pattern), host) {
+			return maybe
+		}
+		return no
+	case anyDepth:
+		labels := strings.Split(host, ".")
+		return when(len(labels) > strings.Count(pattern, ".") && matchText(rest, strings.Join(labels[len(labels)-strings.Count(pattern, "."):], ".")))
+	}
+	return when(strings.Count(pattern, ".") == strings.Count(host, ".") && matchText(pattern, host))
+}
+
+// deeds holds the effects of a call, made ready for patterns.
+type deeds struct {
+	*effect.Reading
+	all     []deed
+	anchors [anchorCount][][2][]string // see [subject.anchor]
+	entries int                        // of directories, read so far
+}
+
+// A deed is one effect. One on a path is a deed for each place that the path
+// may lead to, so that an exception for a link does not cover its target.
+type deed struct {
+	*effect.Effect
+	kind  kindSet
+	place [2][]string // the path's elements, as they are and folded
+	// listed holds the deeds for the files on disk that a glob names.
+	listed []deed
+	looked bool
+}
+
+func (s *subject) effects() *deeds {
+	if s.deeds != nil {
+		return s.deeds
+	}
+	d := &deeds{Reading: effect.Of(s.input())}
+	d.all = make([]deed, 0, len(d.Effects))
+	for i := range d.Effects {
+		if e := &d.Effects[i]; e.Kind.OnPath() {
+			d.all = s.appendPlaces(d.all, e, e.Target)
+		} else {
+			d.all = append(d.all, deed{Effect: e, kind: kindBit(e.Kind)})
+		}
+	}
+	s.deeds = d
+	return d
+}
+
+// match reports how d matches the pattern, read in the given way.
+func (p *effectPattern) match(s *subject, d *deed, how reading) answer {
+	if p.kinds&d.kind == 0 || !p.ready(d) {
+		return no
+	}
+	found := yes
+	switch {
+	case p.run != nil:
+		found = p.run.match(d.By, s.deeds.Commands)
+	case p.files != nil:
+		found = no
+		for i := 0; i < len(p.files) && found != yes; i++ {
+			found = max(found, p.files[i].match(s, d, how))
+		}
+	case p.texts != nil:
+		found = no
+		target := strings.ToLower(d.Target)
+		for _, pattern := range p.texts {
+			if d.Kind == effect.Fetch || d.Kind == effect.Exec {
+				found = max(found, matchHost(pattern, target))
+			} else {
+				found = max(found, when(matchText(pattern, target)))
+			}
+		}
+	}
+	if found != no && p.by != nil {
+		return min(found, p.by.match(d.By, s.deeds.Commands))
+	}
+	return found
+}
+
+// excepts reports whether the pattern, as an exception, surely covers d. One
+// that is about a command covers all that the command does.
+func (p *effectPattern) excepts(s *subject, d *deed) bool {
+	if p.kind == effect.Run && p.pattern != "" {
+		return p.ready(d) && p.run.match(d.By, s.deeds.Commands) == yes
+	}
+	return p.match(s, d, toExcept) == yes
+}
+
+// approvable reports whether an allow rule may have the pattern.
+func (p *effectPattern) approvable() bool {
+	return p.byText == "" && (p.kind.OnPath() || p.kind == effect.Fetch)
+}

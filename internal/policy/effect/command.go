@@ -1,0 +1,211 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// A Command is a program's arguments, sorted into words and options.
+type Command struct {
+	Line    []string // all its words, as given
+	Program string   // as [shell.Program] names it
+	Base    string   // the same without a version: python for python3.12
+	Words   []string // subcommands and operands, in order
+	Options []Option
+	Fed     shell.Span // the commands of the reading that are piped to it
+	Given   []*Command // those whose output is substituted in its words
+
+	root, program *program // nil if the table has no row; program may be a subcommand
+	operands      []string // the end of Words, up to where a script's own arguments start
+	arguments     []string // what a script or an unknown program is given
+	inner         []string // the command that it runs
+	consumed      bool     // its output goes to a program that does not show it
+	host          string   // where the data that it handles came from
+}
+
+// An Option is an option as it was given. The end of options is one, named --.
+type Option struct {
+	Names string // all that it is known by, without dashes, apart by spaces
+	Value string
+	known *option
+}
+
+// Is reports whether the option is known by name.
+func (o *Option) Is(name string) bool {
+	return strings.Contains(o.Names, name) && listed(name, o.Names)
+}
+
+// HasSubcommands reports whether the table knows subcommands of the program.
+func (c *Command) HasSubcommands() bool { return c.root != nil && c.root.subcommands != nil }
+
+// IsSubcommand reports whether the table knows word as one of them.
+func (c *Command) IsSubcommand(word string) bool {
+	return c.root != nil && c.root.subcommand(word) != nil
+}
+
+func parseCommand(argv []string) *Command {
+	c := &Command{Line: argv, Program: shell.Program(argv[0])}
+	c.Base, c.root = baseName(c.Program), lookup(c.Program)
+	args := argv[1:]
+	switch c.program = c.root; {
+	case c.root == nil:
+		c.parseUnknown(args)
+	case c.root.has("find"):
+		c.parseFind(args)
+	case c.root.has("bundled") && len(args) > 0 && !strings.HasPrefix(args[0], "-"):
+		// The letters of tar czf take their values in turn.
+		letters, args := args[0], args[1:]
+		for _, letter := range letters {
+			args = args[c.addOptions("-"+string(letter), args):]
+		}
+		c.parse(args)
+	default:
+		c.parse(args)
+	}
+	return c
+}
+
+func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+func (c *Command) parse(args []string) {
+	ended := false
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" && !ended {
+			ended, c.Options = true, append(c.Options, Option{Names: "--"})
+			continue
+		}
+		if isOption(arg) && !ended {
+			before := len(c.Options)
+			i += c.addOptions(arg, args[i+1:])
+			if last := len(c.Options) - 1; last >= before && c.Options[last].role() == roleCommand {
+				c.inner = slices.Concat([]string{c.Options[last].Value}, args[i+1:])
+				return
+			}
+			continue
+		}
+		if key, value, ok := strings.Cut(arg, "="); ok {
+			if o := c.program.option(key); o != nil && o.spelled[0] != '-' {
+				c.Options = append(c.Options, Option{o.names, value, o})
+				c.Words = append(c.Words, arg)
+				continue
+			}
+		}
+		if sub := c.program.subcommand(arg); sub != nil && c.operands == nil {
+			c.program, c.Words, ended = sub, append(c.Words, arg), false
+			continue
+		}
+		if slots := c.slots(c.program); len(c.operands) < len(slots) && slots[len(c.operands)].role == roleCommand {
+			c.inner = args[i:]
+			return
+		}
+		c.Words, c.operands = append(c.Words, arg), append(c.operands, arg)
+		if slots := c.slots(c.program); len(c.operands) < len(slots) && slots[len(c.operands)].role == roleArguments {
+			c.parseUnknown(args[i+1:])
+			return
+		}
+	}
+}
+
+func (o *Option) role() role {
+	if o.known == nil {
+		return ""
+	}
+	return o.known.value.role
+}
+
+// addOptions adds the options in arg, and returns how many of the following
+// words they take.
+func (c *Command) addOptions(arg string, following []string) int {
+	p := c.program
+	typed, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	if arg[1] != '-' && len(typed) > 1 && (p.has("words") || p.option(typed) != nil && strings.Contains(","+p.option(typed).spelled, ",-"+typed)) {
+		arg = "-" + arg
+	}
+	var buf [4]shell.Option
+	given, used := p.syntax.Append(buf[:0], arg, following)
+	for _, g := range given {
+		o := Option{Names: g.Name, Value: g.Value, known: p.option(g.Name)}
+		if o.known != nil {
+			o.Names = o.known.names
+		} else if name, negated := strings.CutPrefix(g.Name, "no-"); negated && len(c.Options) <= maxOptions {
+			c.Options = slices.DeleteFunc(c.Options, func(earlier Option) bool { return earlier.Is(name) })
+		}
+		// What looks like an abbreviation may be an option that the table lacks.
+		if (arg[1] == '-' || len(given) > 1 && g == given[0] && len(typed) > 3) && !o.Is(typed) {
+			o.Names += " " + typed
+		}
+		c.Options = append(c.Options, o)
+	}
+	return used
+}
+
+// parseUnknown sorts arguments of which nothing is known: -abc is three
+// letters or one name, and no option takes the next word.
+func (c *Command) parseUnknown(args []string) {
+	c.arguments = args
+	for i, arg := range args {
+		if arg == "--" {
+			c.Options, c.Words = append(c.Options, Option{Names: "--"}), append(c.Words, args[i+1:]...)
+			return
+		}
+		if !isOption(arg) {
+			c.Words = append(c.Words, arg)
+			continue
+		}
+		name, value, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if arg[1] != '-' && len(name) > 1 {
+			name += " " + strings.Join(strings.Split(name, ""), " ")
+		}
+		c.Options = append(c.Options, Option{Names: name, Value: value})
+	}
+}
+
+func (c *Command) given(name string) bool {
+	return slices.ContainsFunc(c.Options, func(o Option) bool { return o.Is(name) })
+}
+
+func (c *Command) hasTrait(trait string) bool {
+	return slices.ContainsFunc(c.Options, func(o Option) bool { return o.known != nil && o.known.trait == trait })
+}
+
+// slots returns the places of p's operands, less those that an option fills.
+func (c *Command) slots(p *program) []slot {
+	slots := p.operands
+	if len(slots) > 1 && c.hasTrait("first") {
+		slots = slots[1:]
+	}
+	if len(slots) > 1 && c.hasTrait("last") {
+		slots = slots[:len(slots)-1]
+	}
+	return slots
+}
+
+// mode returns the row that holds with the options given.
+func (c *Command) mode() *program {
+	for _, mode := range c.program.modes {
+		for name := range strings.SplitSeq(mode.names, " ") {
+			if c.given(name) {
+				return mode
+			}
+		}
+	}
+	return c.program
+}
+
+// slotOf returns the place of operand i of n. Those after a slot for many are
+// counted from the end.
+func slotOf(slots []slot, i, n int) slot {
+	many := slices.IndexFunc(slots, func(s slot) bool { return s.many })
+	switch after := len(slots) - 1 - many; {
+	case many < 0 && i >= len(slots):
+		return slot{}
+	case many < 0 || i <= many:
+		return slots[i]
+	case n-i <= after:
+		return slots[len(slots)-(n-i)]
+	}
+	return slots[many]
+}

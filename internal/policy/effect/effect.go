@@ -1,0 +1,290 @@
+// Package effect reads a tool call into what it would do: the files it reads,
+// writes and deletes, the hosts it contacts, and the programs it runs.
+//
+// What a tool or a program does is data: tool.go and programs.txt hold the
+// tables. Nothing is run, and the disk is consulted only where the meaning of
+// an operand depends on it.
+package effect
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// Past these limits a call is in doubt.
+const (
+	maxEffects   = 10000
+	maxOptions   = 1000      // of one command
+	maxPaths     = 1000      // each costs system calls
+	maxPathBytes = 128 << 10 // in all paths together
+	maxGlobs     = 256       // paths with holes, which cost the most to match
+	maxGlobLen   = 512
+	maxDepth     = 128 // elements in one path
+	// MaxPathLen is the length of the longest path that is read.
+	MaxPathLen = 4096
+)
+
+// A Kind is a kind of effect, named as in a rule.
+type Kind string
+
+// The kinds, each with what its target is.
+const (
+	Read   Kind = "read"   // a path
+	Write  Kind = "write"  // a path
+	Delete Kind = "delete" // a path
+	Fetch  Kind = "fetch"  // a host
+	Exec   Kind = "exec"   // the host from which code is downloaded and run
+	Run    Kind = "run"    // a command line
+	Query  Kind = "query"  // a statement for a database, in lower case
+	Set    Kind = "set"    // NAME=value
+	Print  Kind = "print"  // the name of a variable whose value is shown
+)
+
+// OnPath reports whether the target of such an effect is a path.
+func (k Kind) OnPath() bool { return k == Read || k == Write || k == Delete }
+
+// An Effect is one thing that a call would do.
+type Effect struct {
+	Kind Kind
+	// Target may have [shell.Holes]. A path is as [shell.Listing.Locate] gives it.
+	Target string
+
+	Tree    bool // it reaches all that is below the path
+	Moved   bool // a write that takes the path away
+	Through bool // a delete of the contents, which goes through a link
+	Guessed bool // no table says so: it can stop a call, and never approves one
+
+	By     *Command // nil for the tool itself, or a redirection
+	Source string   // the shell text that causes it, if any
+}
+
+// Removes reports whether the path would be gone afterwards.
+func (e *Effect) Removes() bool { return e.Kind == Delete && !e.Through || e.Moved }
+
+// Shown returns the target for people. The path of a tree ends in a slash.
+func (e *Effect) Shown() string {
+	target := e.Target
+	if e.Kind.OnPath() {
+		if target = shell.Clean(target); e.Tree && target != "/" {
+			target += "/"
+		}
+	}
+	return shell.Show(target)
+}
+
+// Command returns the shell text that causes the effect, for people.
+func (e *Effect) Command() string { return shell.Show(e.Source) }
+
+// A Reading is all that a call would do, as far as its text tells.
+type Reading struct {
+	Effects  []Effect
+	Commands []*Command
+	// Code holds what it gives interpreters, of which only the plain cases are read.
+	Code []string
+	// Doubt says why Effects may not be all, and Unsure is a lesser doubt, as
+	// in a [shell.Listing].
+	Doubt, Unsure string
+}
+
+// Of reads the effects of a call from its input.
+func Of(in *Input) *Reading {
+	r := &reader{Reading: Reading{Doubt: in.Doubt}}
+	r.listing = shell.Listing{Follower: r, Home: Home()}
+	r.listing.Dir = shell.Clean(r.listing.Locate(filepath.ToSlash(in.Dir), in.WorkDir))
+	for _, p := range in.Paths {
+		name := p.Name
+		if p.Glob {
+			name = shell.Pattern(name)
+		}
+		r.add(Effect{Kind: p.Kind, Target: r.listing.Locate(r.listing.Dir, name), Tree: p.Tree, Moved: p.Moved, Guessed: p.Guessed})
+	}
+	r.dir = r.listing.Dir
+	for _, url := range in.URLs {
+		r.url(url, !in.Known)
+	}
+	for _, code := range in.Code {
+		r.code(code, roleCode)
+	}
+	for _, script := range r.launch.Scripts {
+		r.listing.AddScript(script)
+	}
+	in.AddCommands(&r.listing)
+	r.finish()
+	return &r.Reading
+}
+
+// Home returns the home directory with forward slashes, or "".
+func Home() string {
+	home, _ := os.UserHomeDir() // without one, ~ is a directory that is not known
+	return filepath.ToSlash(home)
+}
+
+// A reader collects effects. It is the [shell.Follower] of its own listing.
+type reader struct {
+	Reading
+	listing                 shell.Listing
+	paths, pathBytes, globs int
+
+	// The command that is being read.
+	step   *shell.Step
+	by     *Command
+	source string
+	dir    string
+	launch shell.Launch
+
+	projects  map[string]string // by directory
+	downloads map[string]string // by clean path: the host that the file came from
+	host      string            // the first that the call surely contacts
+	blind     *Effect           // the first place that runs code which is not known
+}
+
+func (r *reader) doubt(why string) {
+	if r.Doubt == "" {
+		r.Doubt = why
+	}
+}
+
+func (r *reader) add(e Effect) {
+	if e.Kind.OnPath() && !r.admit(&e) {
+		return
+	}
+	if len(r.Effects) == maxEffects {
+		r.doubt("it does too many things")
+		return
+	}
+	if e.Source == "" {
+		e.By, e.Source = r.by, r.source
+	}
+	r.Effects = append(r.Effects, e)
+}
+
+// admit reports whether the path of e is within the limits.
+func (r *reader) admit(e *Effect) bool {
+	known := len(e.Target) <= MaxPathLen && shell.Known(e.Target)
+	if len(e.Target) > MaxPathLen || !known && len(e.Target) > maxGlobLen || strings.Count(e.Target, "/") > maxDepth {
+		if !e.Guessed { // else it is no path at all
+			r.doubt("a path in it is too long")
+		}
+		return false
+	}
+	if r.paths, r.pathBytes = r.paths+1, r.pathBytes+len(e.Target); !known && len(e.Target) > 1 {
+		r.globs++
+	}
+	if r.full() {
+		r.doubt("it names too many paths")
+	}
+	return !r.full()
+}
+
+func (r *reader) full() bool {
+	return r.paths > maxPaths || r.pathBytes > maxPathBytes || r.globs > maxGlobs
+}
+
+// file adds e for the file that word names, unless that is no real file.
+func (r *reader) file(word string, e Effect) {
+	if word == "" || word == "-" || r.full() {
+		return
+	}
+	e.Target = r.listing.Locate(r.dir, word)
+	path := shell.Clean(e.Target)
+	switch device, isDevice := strings.CutPrefix(path, "/dev/"); {
+	case !isDevice || e.Removes():
+	case strings.HasPrefix(device, "tcp/") || strings.HasPrefix(device, "udp/"):
+		host, _, _ := strings.Cut(device[len("tcp/"):], "/")
+		r.fetch(host, false)
+		return
+	case listed(device, "null zero random urandom tty stdin stdout stderr") || strings.HasPrefix(device, "fd/"):
+		return
+	}
+	if host := r.downloads[path]; host != "" && r.by != nil && (e.Kind == Read || e.Moved) {
+		r.by.host = host
+	}
+	r.add(e)
+}
+
+func (r *reader) fetch(host string, guessed bool) {
+	r.add(Effect{Kind: Fetch, Target: host, Guessed: guessed})
+	if guessed {
+		return
+	}
+	if r.host == "" {
+		r.host = host
+	}
+	if r.by != nil {
+		r.by.host = host
+	}
+}
+
+// Open implements [shell.Follower].
+func (r *reader) Open(path string, how shell.Access, source string) {
+	kind := [...]Kind{shell.Reads: Read, shell.Writes: Write, shell.Empties: Delete}[how]
+	by, outer := r.by, r.source
+	r.by, r.source = nil, source
+	r.file(path, Effect{Kind: kind, Through: how == shell.Empties})
+	r.by, r.source = by, outer
+}
+
+// Reveal implements [shell.Follower].
+func (r *reader) Reveal(name string) { r.add(Effect{Kind: Print, Target: name}) }
+
+// Set implements [shell.Follower].
+func (r *reader) Set(name, value, source string) bool {
+	r.add(Effect{Kind: Set, Target: name + "=" + value, Source: source})
+	return listed(name, "EDITOR VISUAL PAGER BROWSER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_SSH_COMMAND GIT_EXTERNAL_DIFF RSYNC_RSH")
+}
+
+// Execute implements [shell.Follower].
+func (r *reader) Execute(path string) {
+	if path == "" {
+		r.blind = cmp.Or(r.blind, &Effect{Kind: Exec, By: r.by, Source: r.source})
+	} else if host := r.origin(shell.Clean(path)); host != "" {
+		r.add(Effect{Kind: Exec, Target: host})
+	}
+}
+
+// origin returns the host that the file at path comes from in this call, or "".
+// One that is not there yet may come out of an archive.
+func (r *reader) origin(path string) string {
+	for file, host := range r.downloads {
+		if dir, unpacked := strings.CutSuffix(file, Some); file == path || unpacked && strings.HasPrefix(path, dir) && !r.exists(path) {
+			return host
+		}
+	}
+	return ""
+}
+
+// downloaded notes that the file at path holds what came from host.
+func (r *reader) downloaded(path, host string) {
+	if r.downloads == nil {
+		r.downloads = map[string]string{}
+	}
+	r.downloads[shell.Clean(path)] = host
+}
+
+// finish draws the conclusions that need the whole call. Where it both
+// downloads and runs code that it does not show, the one is taken to be the
+// other, by whatever road it gets there.
+func (r *reader) finish() {
+	if r.blind != nil && r.host != "" {
+		r.blind.Target = r.host
+		r.add(*r.blind)
+	}
+	r.Effects = slices.DeleteFunc(r.Effects, func(e Effect) bool { return e.Kind == Print && e.By != nil && e.By.consumed })
+	r.doubt(r.listing.Doubt)
+	r.Unsure = r.listing.Unsure
+}
+
+// listed reports whether word is in a list that is separated by spaces.
+func listed(word, list string) bool {
+	for item := range strings.SplitSeq(list, " ") {
+		if item == word {
+			return word != ""
+		}
+	}
+	return false
+}

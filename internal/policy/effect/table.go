@@ -1,0 +1,222 @@
+package effect
+
+import (
+	"cmp"
+	_ "embed" // for the table
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// table is explained at its top. It is indexed on first use, and a program's
+// rows are read when it is first seen, since a process may judge one call.
+//
+//go:embed programs.txt
+var table string
+
+var index struct {
+	once     sync.Once
+	programs map[string]*entry
+}
+
+// An entry holds the rows of one program.
+type entry struct {
+	rows    []string
+	once    sync.Once
+	program *program
+}
+
+// lookup returns what the table knows of a program, or nil.
+func lookup(name string) *program {
+	index.once.Do(indexTable)
+	e := index.programs[name]
+	if e == nil {
+		if e = index.programs[baseName(name)]; e == nil {
+			return nil
+		}
+	}
+	e.once.Do(func() { e.program = parseRows(e.rows) })
+	return e.program
+}
+
+// baseName returns python for python3.12, and mkfs for mkfs.ext4.
+func baseName(name string) string {
+	base, _, _ := strings.Cut(name, ".")
+	if base != "mkfs" {
+		base = strings.TrimRight(name, "0123456789.")
+	}
+	return cmp.Or(base, name)
+}
+
+func indexTable() {
+	index.programs = make(map[string]*entry, 896)
+	var e *entry
+	for row := range strings.SplitSeq(table, "\n") {
+		switch {
+		case row == "" || row[0] == '#' || row[0] == ' ':
+		case row[0] == '&':
+			e.rows = append(e.rows, row)
+		default:
+			e = &entry{rows: []string{row}}
+			names, _, _ := strings.Cut(row, ": ")
+			for name := range strings.SplitSeq(names, "|") {
+				index.programs[name] = e
+			}
+		}
+	}
+}
+
+// A program says what the words of a command mean. So does each of its
+// subcommands, and each of its modes: a mode holds where an option is given.
+type program struct {
+	names    string // apart by spaces
+	options  []option
+	operands []slot
+	traits   string // apart by spaces
+	input    role
+	prints   string
+
+	syntax      shell.Syntax
+	subcommands []*program
+	modes       []*program
+}
+
+// An option of a program. One with no dashes is written name=value, as in dd.
+type option struct {
+	names    string // without dashes, apart by spaces
+	spelled  string // as in the table
+	value    slot
+	hasValue bool
+	optional bool // the value counts only if it is attached
+	trait    string
+}
+
+// A slot is the place of an operand or of an option's value.
+type slot struct {
+	role role
+	tree bool
+	many bool
+}
+
+func parseSlot(text string) (s slot) {
+	text, s.many = strings.CutSuffix(text, "...")
+	text, s.tree = strings.CutSuffix(text, "/")
+	s.role = role(text)
+	return s
+}
+
+func parseRows(rows []string) *program {
+	_, spec, _ := strings.Cut(rows[0], ": ")
+	root := parseSpec(spec, nil)
+	for _, row := range rows[1:] {
+		head, spec, _ := strings.Cut(row, ": ")
+		words, parent := strings.Fields(strings.ReplaceAll(head[1:], "|", ",")), root
+		for _, word := range words[:len(words)-1] {
+			name, _, _ := strings.Cut(word, ",")
+			parent = parent.subcommand(name)
+		}
+		p, last := parseSpec(spec, parent), words[len(words)-1]
+		if p.names = optionNames(last); last[0] == '-' {
+			parent.modes = append(parent.modes, p)
+		} else {
+			parent.subcommands = append(parent.subcommands, p)
+		}
+	}
+	return root
+}
+
+// optionNames turns -f,--force into "f force".
+func optionNames(spelled string) string {
+	names := strings.Split(spelled, ",")
+	for i, name := range names {
+		names[i] = strings.TrimLeft(name, "-")
+	}
+	return strings.Join(names, " ")
+}
+
+func parseSpec(spec string, parent *program) *program {
+	p := &program{}
+	for token := range strings.FieldsSeq(spec) {
+		switch {
+		case token[0] == '+':
+			p.traits += " " + token[1:]
+		case token[0] == '<':
+			p.input = role(token[1:])
+		case token[0] == '>':
+			p.prints = token[1:]
+		case token[0] == '-' || strings.Contains(token, "="):
+			var o option
+			var value string
+			token, o.trait, _ = strings.Cut(token, ":")
+			o.spelled, value, o.hasValue = strings.Cut(token, "=")
+			value, o.optional = strings.CutPrefix(value, "?")
+			o.names, o.value = optionNames(o.spelled), parseSlot(value)
+			p.options = append(p.options, o)
+		default:
+			p.operands = append(p.operands, parseSlot(token))
+		}
+	}
+	if parent == nil {
+		p.syntax = syntaxOf(p.options)
+		return p
+	}
+	p.traits += parent.traits
+	if p.options == nil {
+		p.options, p.syntax = parent.options, parent.syntax
+		return p
+	}
+	// A subcommand's own options hide its program's of the same name.
+	own := len(p.options)
+	for _, o := range parent.options {
+		name, _, _ := strings.Cut(o.names, " ")
+		if !slices.ContainsFunc(p.options[:own], func(mine option) bool { return listed(name, mine.names) }) {
+			p.options = append(p.options, o)
+		}
+	}
+	p.syntax = syntaxOf(p.options)
+	return p
+}
+
+func syntaxOf(options []option) shell.Syntax {
+	var short strings.Builder
+	var long []string
+	for _, o := range options {
+		for name := range strings.SplitSeq(o.names, " ") {
+			switch {
+			case o.spelled[0] != '-':
+			case len(name) > 1 && o.hasValue && !o.optional:
+				long = append(long, name+"=")
+			case len(name) > 1:
+				long = append(long, name)
+			case o.optional:
+				short.WriteString(name + "::")
+			case o.hasValue:
+				short.WriteString(name + ":")
+			}
+		}
+	}
+	slices.SortStableFunc(long, func(a, b string) int { return len(strings.TrimSuffix(a, "=")) - len(strings.TrimSuffix(b, "=")) })
+	return shell.Syntax{Short: short.String(), Long: strings.Join(long, " ")}
+}
+
+func (p *program) has(trait string) bool { return listed(trait, p.traits) }
+
+func (p *program) subcommand(name string) *program {
+	for _, sub := range p.subcommands {
+		if listed(name, sub.names) {
+			return sub
+		}
+	}
+	return nil
+}
+
+func (p *program) option(name string) *option {
+	for i := range p.options {
+		if o := &p.options[i]; strings.Contains(o.names, name) && listed(name, o.names) {
+			return o
+		}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package policy
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// anchor returns the elements of an anchor's directory, as it is spelled and
+// with links followed.
+func (s *subject) anchor(a anchor) [][2][]string {
+	if s.deeds.anchors[a] != nil {
+		return s.deeds.anchors[a]
+	}
+	dir := "/"
+	switch a {
+	case atHome:
+		if dir = effect.Home(); dir == "" {
+			dir = shell.Unknown // as ~ is in the call's own paths
+		}
+	case atTemp:
+		dir = filepath.ToSlash(os.TempDir())
+	case atProject:
+		dir = filepath.ToSlash(s.projectDir())
+	}
+	if a != atRoot {
+		dir = s.onDrive(dir, false)
+	}
+	dir = path.Clean(dir)
+	for _, spelled := range slices.Compact([]string{dir, s.links.follow(dir)}) {
+		s.deeds.anchors[a] = append(s.deeds.anchors[a], bothCases(elements(spelled)))
+	}
+	return s.deeds.anchors[a]
+}
+
+// maxHoles bounds the elements of a path that are matched as holes, each of
+// which multiplies the ways to match it.
+const maxHoles = 4
+
+// appendPlaces appends a deed for each place that the path of e may lead to.
+func (s *subject) appendPlaces(deeds []deed, e *effect.Effect, target string) []deed {
+	target = s.onDrive(target, e.Source != "")
+	clean := shell.Clean(target)
+	places := []string{clean, s.links.follow(clean)}
+	// To remove a link does nothing to what it points at.
+	if dir, name := path.Split(clean); e.Removes() && !strings.HasSuffix(target, "/") && name != "" && dir != "" {
+		places[1] = path.Join(s.links.follow(path.Clean(dir)), name)
+	}
+	if strings.Contains(target, "/..") && shell.Known(target) {
+		resolved, _ := resolve(filepath.FromSlash(target))
+		places = append(places, filepath.ToSlash(resolved))
+	}
+	for _, place := range slices.Compact(places) {
+		parts := elements(place)
+		var holes []int
+		for i, part := range parts {
+			if isWide(part) {
+				holes = append(holes, i)
+			}
+		}
+		if len(holes) > maxHoles {
+			parts = slices.Replace(parts, holes[0], holes[len(holes)-1]+1, shell.Unknown)
+		}
+		deeds = append(deeds, deed{Effect: e, kind: kindBit(e.Kind), place: bothCases(parts)})
+	}
+	return deeds
+}
+
+// isWide reports whether an element of a path may stand for several.
+func isWide(part string) bool {
+	return part == effect.Deep || strings.ContainsAny(part, shell.Variables)
+}
+
+// maxEntries bounds the files that the globs of one call are tried on.
+const maxEntries = 50_000
+
+// onDisk returns a deed for each file that the globs in d's path name now.
+func (s *subject) onDisk(d *deed) []deed {
+	if d.looked || !d.Kind.OnPath() {
+		return d.listed
+	}
+	d.looked = true
+	target := strings.ReplaceAll(shell.Clean(s.onDrive(d.Target, d.Source != "")), effect.Deep+"/", "")
+	if shell.Known(target) || !shell.Known(strings.SplitAfter(target, "/")[0]) || isRemote(target) {
+		return nil
+	}
+	found := []string{""}
+	for part := range strings.SplitAfterSeq(target, "/") {
+		name := strings.TrimSuffix(part, "/")
+		if isWide(name) || name == effect.Some {
+			return nil
+		}
+		var next []string
+		for _, dir := range found {
+			for _, match := range s.expand(dir, name) {
+				next = append(next, dir+match+part[len(name):])
+			}
+		}
+		found = next
+	}
+	for _, file := range found {
+		d.listed = append(d.listed, deed{Effect: d.Effect, kind: d.kind, place: bothCases(elements(file))})
+	}
+	return d.listed
+}
+
+// expand returns the names in dir that a shell would find for one element of a path.
+func (s *subject) expand(dir, glob string) (names []string) {
+	if shell.Known(glob) {
+		return []string{glob}
+	}
+	if s.deeds.entries > maxEntries {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // a shell that cannot list it finds no file either
+	if s.deeds.entries += len(entries) + 1; s.deeds.entries > maxEntries {
+		s.deeds.Doubt = cmp.Or(s.deeds.Doubt, "its globs range over too many files")
+		return nil
+	}
+	for _, entry := range entries {
+		if n := entry.Name(); !hides(glob, n) && overlap(glob, n) {
+			names = append(names, n)
+		}
+	}
+	return names
+}
+
+// hides reports whether a shell's glob passes over a name for its leading dot.
+func hides(glob, name string) bool {
+	return strings.HasPrefix(name, ".") && (strings.HasPrefix(glob, shell.Glob) || strings.HasPrefix(glob, shell.GlobOne))
+}

@@ -1,0 +1,269 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/pattern"
+	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// This file finds rules that parse, and match nothing that their author had in
+// mind. To refuse one would block every call under a file that used to load.
+// So it gains the rules that were plainly meant and, where that takes a guess,
+// a warning.
+
+// respell sets r.meant and r.warning.
+func (r *Rule) respell(root string) {
+	var spellings []string
+	var why string
+	note := func(cause string) { why = cmp.Or(why, cause) }
+	rules := []string{text.Plain(optionDashes(r.text))}
+	if !strings.Contains(r.text, " by @run(") {
+		rules = splitRules(rules[0])
+	}
+	if len(rules) > 1 {
+		note("holds several rules")
+	}
+	for _, one := range rules {
+		tool, inner, err := cut(one)
+		if err != nil {
+			continue
+		}
+		isEffect := strings.HasPrefix(tool, "@")
+		if isEffect && strings.Contains(one, " by @run(") {
+			continue
+		}
+		if fixed := pattern.Respell(tool, isKnownTool); fixed != tool && !isEffect {
+			tool = fixed
+			note("names no tool")
+		}
+		if inner == "" {
+			spellings = append(spellings, tool)
+			continue
+		}
+		patterns, cause := respellCommand(inner)
+		if takesPaths(tool) {
+			patterns, cause = respellPath(inner, isEffect)
+		} else if list := splitList(inner); isEffect && len(list) > 1 {
+			patterns, cause = list, "holds several patterns"
+		} else if strings.ContainsFunc(r.text, text.IsLongDash) && optionDashes(r.text) != r.text {
+			note("has a long dash before an option")
+		}
+		note(cause)
+		for _, inner := range patterns {
+			spellings = append(spellings, tool+"("+respellEffect(tool, inner)+")")
+		}
+	}
+
+	var quoted []string
+	for _, spelling := range spellings {
+		if meant, err := parse(spelling, root); err == nil {
+			quoted = append(quoted, strconv.Quote(spelling))
+			if meant.pattern != r.pattern || meant.toolText != r.toolText {
+				r.meant = append(r.meant, meant)
+			}
+		}
+	}
+	switch {
+	case why != "" && r.meant != nil:
+		r.warning = fmt.Errorf("the rule %q %s: write %s", r.text, why, strings.Join(quoted, ", "))
+	case why != "":
+		r.warning = fmt.Errorf("the rule %q %s", r.text, why)
+	}
+}
+
+// optionDashes turns a long dash before an option into the one or two hyphens
+// that an editor may have made it from. A word gets two, a few letters one.
+func optionDashes(s string) string {
+	var b strings.Builder
+	before := ' '
+	for i, r := range s {
+		letters := 0
+		if text.IsLongDash(r) && unicode.IsSpace(before) {
+			rest := s[i+utf8.RuneLen(r):]
+			letters = len(rest) - len(strings.TrimLeftFunc(rest, unicode.IsLetter))
+		}
+		switch {
+		case letters == 0:
+			b.WriteRune(r)
+		case letters > 3 || letters == 3 && r == '—':
+			b.WriteString("--")
+		default:
+			b.WriteByte('-')
+		}
+		before = r
+	}
+	return b.String()
+}
+
+// splitRules cuts "a(x), b(y)" after each bracket that closes a rule and is
+// followed by another.
+func splitRules(s string) []string {
+	_, pattern, err := cut(s)
+	if err != nil || pattern == "" {
+		return []string{s}
+	}
+	start, depth := strings.LastIndex(s, pattern), 0
+	var quote rune
+	for i, r := range pattern {
+		switch {
+		case quote != 0:
+			if r == quote {
+				quote = 0
+			}
+		case r == '\'' || r == '"':
+			quote = r
+		case r == '(':
+			depth++
+		case r == ')' && depth > 0:
+			depth--
+		case r == ')':
+			end := start + i + 1
+			rest := strings.TrimLeft(s[end:], ",;|& \t\r\n\"'")
+			rest = strings.TrimPrefix(strings.TrimPrefix(rest, "or "), "and ")
+			if _, next, err := cut(rest); err == nil && next != "" {
+				return append([]string{s[:end]}, splitRules(rest)...)
+			}
+		}
+	}
+	return []string{s}
+}
+
+// respellCommand finds a list of commands, as in "sudo *, rm *".
+func respellCommand(pattern string) (patterns []string, why string) {
+	if strings.ContainsAny(pattern, `'"`) {
+		return []string{pattern}, ""
+	}
+	patterns = strings.Split(strings.NewReplacer("*, ", "*\x00", "*; ", "*\x00").Replace(pattern), "\x00")
+	if len(patterns) > 1 {
+		why = "holds several commands"
+	}
+	return patterns, why
+}
+
+// respellEffect returns a pattern as its effect needs it, where a habit from
+// elsewhere leaves no doubt of what was meant.
+func respellEffect(tool, pattern string) string {
+	switch strings.ToLower(tool) {
+	case "@run":
+		return strings.TrimSuffix(pattern, ":*")
+	case "@print":
+		if name, ok := strings.CutPrefix(pattern, "$"); ok {
+			return strings.TrimSuffix(strings.TrimPrefix(name, "{"), "}")
+		}
+	case "@set":
+		if !strings.Contains(pattern, "=") {
+			return strings.TrimPrefix(pattern, "$") + "=*"
+		}
+	case "@query":
+		if !strings.Contains(pattern, "*") {
+			return strings.TrimSuffix(pattern, ";") + "{, *}"
+		}
+	}
+	return pattern
+}
+
+// IsOnlyEffect reports whether name is that of an effect, and of no tool that is known.
+func IsOnlyEffect(name string) bool { return kindBit(effect.Kind(name)) != 0 && !isKnownTool(name) }
+
+// splitList cuts the pattern of an effect at each comma that a space follows.
+func splitList(pattern string) []string {
+	if strings.ContainsAny(pattern, `'"{(`) {
+		return nil
+	}
+	return strings.Split(pattern, ", ")
+}
+
+// respellPath finds lists, quotes, backslashes and variables.
+func respellPath(pattern string, isEffect bool) (patterns []string, why string) {
+	if patterns = splitPaths(pattern); len(patterns) > 1 {
+		why = "holds several paths"
+	}
+	for i, p := range patterns {
+		if len(p) > 2 && p[0] == p[len(p)-1] && strings.ContainsRune("'\"`", rune(p[0])) {
+			p = p[1 : len(p)-1]
+		}
+		if hasWindowsSeparator(p) {
+			p, why = strings.ReplaceAll(p, `\`, "/"), "has backslashes, which only escape"
+		}
+		switch first, _, _ := strings.Cut(p, "/"); {
+		case slices.Contains([]string{"$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE"}, first):
+			p = "~" + p[len(first):]
+		case hasVariable(p) && (first != "$TMPDIR" || !isEffect):
+			why = `has a variable, which is not expanded: write the path out, with ~ for the home directory and \$ for a dollar sign`
+		}
+		patterns[i] = p
+	}
+	return patterns, why
+}
+
+// splitPaths cuts at each |, comma or semicolon outside a glob's own brackets,
+// and at spaces between words that all start as only a path does.
+func splitPaths(pattern string) []string {
+	depth, escaped := 0, false
+	cuts := []byte(pattern)
+	for i, c := range cuts {
+		switch {
+		case escaped:
+			escaped = false
+		case c == '\\':
+			escaped = true
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		case depth == 0 && (c == '|' || c == ',' || c == ';'):
+			cuts[i] = 0
+		}
+	}
+	var paths []string
+	for part := range strings.SplitSeq(string(cuts), "\x00") {
+		words := strings.Fields(part)
+		if slices.ContainsFunc(words, func(word string) bool { return !strings.ContainsAny(word[:1], ".*/~") }) {
+			words = []string{strings.TrimSpace(part)}
+		}
+		paths = append(paths, words...)
+	}
+	return paths
+}
+
+// hasWindowsSeparator reports whether a backslash stands before what needs no escape.
+func hasWindowsSeparator(pattern string) bool {
+	_, rest, _ := strings.Cut(pattern, `\`)
+	r, _ := utf8.DecodeRuneInString(rest)
+	return !strings.Contains(pattern, "/") && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || strings.HasPrefix(rest, "**"))
+}
+
+// hasVariable reports whether a path has a part such as $NAME, ${name} or %NAME%.
+func hasVariable(pattern string) bool {
+	for part := range strings.SplitSeq(pattern, "/") {
+		name := strings.TrimLeft(part, "$%")
+		if strings.Contains(part, "${") || name != part && name != strings.ToLower(name) && name == strings.ToUpper(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func isKnownTool(name string) bool { return dialect.FamilyOf(name) != "" }
+
+// takesPaths reports whether the tools that a rule names include one for files,
+// and no shell.
+func takesPaths(tool string) bool {
+	if kind, ok := strings.CutPrefix(tool, "@"); ok {
+		kind, _, _ = strings.Cut(kind, "|")
+		return effect.Kind(strings.ToLower(strings.TrimSpace(kind))).OnPath()
+	}
+	m, _ := pattern.Compile(tool)
+	names, _ := m.Names()
+	isShell := func(name string) bool { return dialect.FamilyOf(name) == dialect.Shell }
+	return slices.ContainsFunc(names, isKnownTool) && !slices.ContainsFunc(names, isShell)
+}

@@ -1,0 +1,193 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/kind"
+	"github.com/hooks/hooks/internal/policy/pattern"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/reply"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// ToolPrefix starts the name of a tool's event.
+const ToolPrefix = "tool."
+
+// A Protocol is a dialect as one hook speaks it: on one event, with one
+// matcher. It answers every question in which dialects differ, so that its
+// callers need know none of them.
+type Protocol struct {
+	*Dialect
+	kind  *kind.Kind
+	event *Event // nil unless the dialect is foreign
+
+	native  pattern.Matcher
+	foreign Matcher // takes the place of native in a foreign dialect
+}
+
+// NewProtocol returns the protocol of a hook with this "dialect", kind, "on" and
+// "match". The warning is for a match that had to be guessed at. With an error
+// the protocol can still be asked, and rules out only what it safely can.
+func NewProtocol(name string, k *kind.Kind, on, match string) (p *Protocol, warning, err error) {
+	p = &Protocol{Dialect: Lookup(name), kind: k}
+	switch {
+	case p.Dialect == nil:
+		p.Dialect = &native
+		return p, nil, fmt.Errorf("unknown dialect %q%s: use one of %s", name, text.Suggest(name, Names()), strings.Join(Names(), ", "))
+	case !p.Foreign():
+		warning, err = p.compile(match)
+	default:
+		if p.event = p.EventFor(k.Name, on); p.event == nil {
+			return p, nil, fmt.Errorf(`%s has no event for %s: change "kind" or leave "dialect" out`, name, k.Name)
+		}
+		p.foreign, err = p.Matcher(text.Plain(match), p.event)
+	}
+	if err != nil {
+		err = fmt.Errorf(`"match": %w`, err)
+	}
+	return p, warning, err
+}
+
+func (p *Protocol) compile(match string) (warning, err error) {
+	if err := checkToolNames(match); err != nil && p.kind.NeedsTool {
+		return nil, err
+	}
+	if p.native, err = pattern.Compile(match); err != nil {
+		return nil, err
+	}
+	meant := strings.TrimSpace(text.Plain(match))
+	both := match + "|" + meant // an event may have any name
+	if p.kind.TakesTool {
+		meant = strings.TrimSpace(pattern.Respell(match, func(name string) bool { return FamilyOf(name) != "" }))
+		both = meant
+	}
+	if meant == strings.TrimSpace(match) {
+		return nil, nil
+	}
+	if m, err := pattern.Compile(both); err == nil {
+		p.native = m
+	}
+	return fmt.Errorf(`"match": %+q is read as %q: write that`, match, meant), nil
+}
+
+// checkToolNames refuses a match that was meant for a tool and selects none.
+func checkToolNames(match string) error {
+	for name := range strings.SplitSeq(match, "|") {
+		name = strings.TrimSpace(name)
+		if strings.HasPrefix(strings.ToLower(name), ToolPrefix) && !strings.HasPrefix(name[len(ToolPrefix):], "*") {
+			return fmt.Errorf("%q is an event, and here the tool's name is matched: leave %q out", name, ToolPrefix)
+		}
+		if strings.ContainsAny(name, " ;") && !strings.ContainsAny(name, "[,") {
+			return fmt.Errorf(`%q is no tool's name: join names with |, and put a rule under "if"`, name)
+		}
+	}
+	return nil
+}
+
+// Imported reports whether the hook stands for an event of another agent. Such
+// a hook spells the paths of its rule as that agent does, and runs once however
+// often it is repeated.
+func (p *Protocol) Imported() bool { return p.event != nil }
+
+// Names returns the folded names that the hook is for, or nil if it may be for
+// any. With exact, it is for each of them, or for all.
+func (p *Protocol) Names(tools Tools) (names []string, exact bool) {
+	whole, only := p.native.Names()
+	if !only || !p.kind.TakesTool {
+		tools = nil
+	}
+	for _, name := range whole {
+		if only {
+			names = append(names, tools.Covered(name)...)
+		}
+	}
+	return names, p.foreign == nil && (only || p.native.All())
+}
+
+// SelectsTool reports whether the hook is for the tool of that name.
+func (p *Protocol) SelectsTool(name string, tool Tool) bool {
+	if p.foreign != nil {
+		return p.Selects(p.foreign, name, tool)
+	}
+	return p.native.Match(name, tool.Aliases)
+}
+
+// SelectsCall is [Protocol.SelectsTool] for a call, whose command some agents
+// try the match on. One that cannot be shown is not ruled out.
+func (p *Protocol) SelectsCall(name string, tool Tool, args string) bool {
+	if selected := p.SelectsTool(name, tool); !selected || p.foreign == nil || !p.matching.commands {
+		return selected
+	}
+	v, err := p.view(&Call{Matcher: p.foreign, Tool: &ToolUse{Name: name, Known: tool, Args: args}})
+	return err != nil || p.foreign(rawjson.Text(rawjson.Field(v.args, "command")))
+}
+
+// Subject returns what the hook's match sees of an event with no tool. The
+// function reads a key of its payload.
+func (p *Protocol) Subject(event string, payload func(key string) string) string {
+	if p.event == nil || p.event.Subject == ToolName {
+		return event
+	}
+	return cmp.Or(payload(p.event.Subject), p.event.DefaultSubject())
+}
+
+// SelectsSubject reports whether the hook is for an event with that [Protocol.Subject].
+func (p *Protocol) SelectsSubject(subject string) bool {
+	if p.foreign != nil {
+		return p.foreign(subject)
+	}
+	return p.native.Match(subject, nil)
+}
+
+// DefaultTimeout returns how long the agent waits for a command or a prompt, or
+// 0 if it has no say.
+func (p *Protocol) DefaultTimeout(prompt bool) time.Duration {
+	switch {
+	case p.event == nil:
+		return 0
+	case prompt && p.PromptTimeout > 0:
+		return p.PromptTimeout
+	}
+	return cmp.Or(p.event.Timeout, p.Timeout)
+}
+
+// ReplyRules returns how the hook's reply is read.
+func (p *Protocol) ReplyRules(overHTTP bool) reply.Rules {
+	rules := p.Rules
+	if p.kind.Class != kind.Gate {
+		rules.DenyFrom = 0
+	}
+	switch {
+	case p.event != nil:
+		if rules.Context = p.event.Context; overHTTP {
+			rules.Shape = reply.ObjectOrEmpty
+		}
+	case overHTTP && p.kind.Class == kind.Gate:
+		rules.Shape = reply.Decisive // a wrong address that answers 200 is no policy
+	}
+	return rules
+}
+
+// Input returns the hook's stdin for a call, which it completes.
+func (p *Protocol) Input(c *Call) ([]byte, error) {
+	c.Matcher = p.foreign
+	return p.Encode(c, p.eventOf(c))
+}
+
+// Environ returns the variables that the agent would set for a call.
+func (p *Protocol) Environ(c *Call) []string { return p.Env(c, p.eventOf(c)) }
+
+// eventOf returns the hook's event or, where the agent has one for each end of
+// a tool, that for this end.
+func (p *Protocol) eventOf(c *Call) *Event {
+	switch t := c.Tool; {
+	case p.event == nil || p.event.On == "" || t == nil || !t.Done:
+		return p.event
+	case t.Failed:
+		return p.EventFor(c.Kind, "failure")
+	}
+	return p.EventFor(c.Kind, "success")
+}

@@ -1,0 +1,109 @@
+package audittrail
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// A Call is the line of a tool call, read just far enough to tell whether it is
+// wanted. To decode every line would take ten times as long. Its strings share
+// memory with many other lines.
+type Call struct {
+	Version       int
+	Time          time.Time
+	SessionID, ID string
+	Tool, Verdict string
+
+	Line string
+	End  string // the line of its end, or ""
+}
+
+// A Query narrows [Trail.Calls] down.
+type Query struct {
+	Version int // the newest that the reader knows; a newer line is an error
+
+	// SessionID and CallID only save time: a call that has them elsewhere, such
+	// as in its arguments, is yielded too.
+	SessionID, CallID string
+
+	HookID string // that decided, or ran before the tool
+}
+
+// Calls yields the calls, newest first, and passes over torn lines. An error ends it.
+func (t *Trail) Calls(q Query) iter.Seq2[Call, error] {
+	return func(yield func(Call, error) bool) {
+		type id struct{ session, call string }
+		ends, hook := map[id]string{}, rawjson.Quote(q.HookID)
+		for line, err := range t.Lines(q.SessionID, q.CallID) {
+			c := skim(line)
+			if c.Version > q.Version {
+				err = fmt.Errorf("the audit trail has version %d, and this program reads version %d: upgrade it", c.Version, q.Version)
+			}
+			switch key := (id{c.SessionID, c.ID}); {
+			case err != nil:
+				yield(Call{}, err)
+				return
+			case !endsInPrev(line) && rawjson.Valid(line) != nil:
+			case c.End != "":
+				ends[key] = c.End
+			case c.Verdict != "":
+				c.End = ends[key]
+				if delete(ends, key); (q.HookID == "" || names(line, hook)) && !yield(c, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// skim reads a line up to its verdict, or to the "end" that makes it no call.
+func skim(line string) (c Call) {
+	for key, value := range rawjson.Members(line) {
+		switch key {
+		case "version":
+			c.Version, _ = strconv.Atoi(value) // else it stays 0
+		case "time":
+			c.Time, _ = time.Parse(time.RFC3339, rawjson.Text(value)) // likewise
+		case "session_id":
+			c.SessionID = rawjson.Text(value)
+		case "call_id":
+			c.ID = rawjson.Text(value)
+		case "tool":
+			c.Tool = rawjson.Text(value)
+		case "verdict":
+			c.Verdict, c.Line = rawjson.Text(value), line
+			return c
+		case "end":
+			c.End = line
+			return c
+		}
+	}
+	return c
+}
+
+// endsInPrev reports whether the writer got to the end of the line.
+func endsInPrev(line string) bool {
+	line, closed := strings.CutSuffix(strings.TrimSuffix(line, "\n"), `"}`)
+	return closed && strings.HasSuffix(line[:max(0, len(line)-2*sha256.Size)], `,"prev":"`)
+}
+
+// names reports whether the line of a call names the hook, whose id is quoted,
+// elsewhere than in the arguments.
+func names(line, hook string) bool {
+	needle := `"hook_id":` + hook
+	if !strings.Contains(line, needle) {
+		return false
+	}
+	for key, value := range rawjson.Members(line) {
+		if key == "hook_id" && value == hook || key == "hooks" && strings.Contains(value, needle) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,188 @@
+package audittrail
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/state/safefile"
+)
+
+// A part is an open file of the trail, as long as it was at one moment.
+type part struct {
+	*os.File
+	size int64
+}
+
+// open returns the files, oldest first, so that no rotation disturbs the reader.
+func (t *Trail) open() (parts []part, err error) {
+	if numbers, _ := t.rotated(); numbers == nil { // reading makes no lock file where there is no trail
+		if _, err := os.Stat(t.path(0)); t.Dir == "" || errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+	}
+	// An auditor may have no right to the lock, and then goes without.
+	if unlock, err := safefile.Lock(context.Background(), t.path(0), lockPatience); err == nil {
+		defer unlock()
+	}
+	numbers, err := t.rotated()
+	for _, n := range append(numbers, 0) {
+		f, bad := os.Open(t.path(n))
+		if bad == nil {
+			p := part{File: f}
+			p.size, bad = f.Seek(0, io.SeekEnd)
+			parts = append(parts, p)
+		}
+		if !errors.Is(bad, fs.ErrNotExist) {
+			err = errors.Join(err, bad)
+		}
+	}
+	return parts, err
+}
+
+func closeAll(parts []part) {
+	for _, p := range parts {
+		_ = p.Close() // it was only read
+	}
+}
+
+func (p part) read() ([]byte, error) {
+	data := make([]byte, p.size)
+	_, err := p.ReadAt(data, 0)
+	return data, err
+}
+
+// backward yields the lines of data from the last, each with its offset.
+func backward(data []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for end := len(data); end > 0; {
+			start := bytes.LastIndexByte(data[:end-1], '\n') + 1
+			if !yield(start, data[start:end]) {
+				return
+			}
+			end = start
+		}
+	}
+}
+
+// block is how much of a file is read at a time, so that the newest lines of a
+// long trail come at once.
+const block = 256 << 10
+
+// linesBackward yields the lines of p from the last, and reports whether it got
+// to the first.
+func (p part) linesBackward(yield func(string, error) bool) bool {
+	var buf []byte
+	for end, size := p.size, int64(block); end > 0; {
+		start := max(0, end-size)
+		buf = slices.Grow(buf[:0], int(end-start))[:end-start]
+		if _, err := p.ReadAt(buf, start); err != nil {
+			yield("", err)
+			return false
+		}
+		first := 0 // where the first line starts that is all in the block
+		if start > 0 {
+			if first = bytes.IndexByte(buf[:len(buf)-1], '\n') + 1; first == 0 {
+				size *= 2
+				continue
+			}
+		}
+		for _, line := range slices.Backward(slices.Collect(strings.Lines(string(buf[first:])))) {
+			if !yield(line, nil) {
+				return false
+			}
+		}
+		end = start + int64(first)
+	}
+	return true
+}
+
+// Lines yields the lines, torn ones too, newest first. An error ends it. It leaves
+// out those that lack one of the JSON strings in with, which is quicker than to
+// decode them. An empty one is in every line.
+func (t *Trail) Lines(with ...string) iter.Seq2[string, error] {
+	var needles []string
+	for _, s := range with {
+		if s != "" {
+			needles = append(needles, rawjson.Quote(s))
+		}
+	}
+	return func(yield func(string, error) bool) {
+		parts, err := t.open()
+		defer closeAll(parts)
+		if err != nil {
+			yield("", err)
+			return
+		}
+		sieve := func(line string, err error) bool {
+			lacks := err == nil && slices.ContainsFunc(needles, func(needle string) bool { return !strings.Contains(line, needle) })
+			return lacks || yield(line, err)
+		}
+		for _, p := range slices.Backward(parts) {
+			if !p.linesBackward(sieve) {
+				return
+			}
+		}
+	}
+}
+
+// A Report is what [Trail.Verify] found in a chain that holds.
+type Report struct {
+	Lines int      // whole ones
+	Head  string   // the "prev" that the next line will have
+	Notes []string // torn lines, and a start that is missing
+}
+
+// Verify fails at the first line that does not follow from the one before it.
+func (t *Trail) Verify() (r Report, err error) {
+	parts, err := t.open()
+	defer closeAll(parts)
+	if err != nil {
+		return r, err
+	}
+	var since []byte // from the last whole line on
+	for _, p := range parts {
+		data, err := p.read()
+		if err != nil {
+			return r, err
+		}
+		n := 0
+		for line := range bytes.Lines(data) {
+			n++
+			switch prev, whole := prevOf(line); {
+			case !whole && !isTorn(line):
+				return r, fmt.Errorf("%s: line %d does not follow the format: it was changed, if only by a program that converts line ends or encodings", p.Name(), n)
+			case !whole:
+				r.Notes = append(r.Notes, fmt.Sprintf("%s: line %d is torn, as a killed writer would leave it", p.Name(), n))
+				since = append(since, line...)
+				continue
+			case prev == digest(since):
+			case r.Lines == 0 && since == nil && p.Name() != t.path(1):
+				r.Notes = append(r.Notes, p.Name()+": the lines before its first are gone, as rotation would leave it")
+			default:
+				return r, fmt.Errorf("%s: line %d does not follow from the line before it: a line was changed, added or removed there", p.Name(), n)
+			}
+			r.Lines++
+			since = append(since[:0], line...)
+		}
+	}
+	r.Head = digest(since)
+	return r, nil
+}
+
+// isTorn reports whether a line is the start of an object, as a kill leaves it,
+// with the zeros that a power cut may add.
+func isTorn(line []byte) bool {
+	line = bytes.TrimRight(line, "\x00\n")
+	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage))
+	return len(line) == 0 || line[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
+}

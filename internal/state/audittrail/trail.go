@@ -1,0 +1,181 @@
+// Package audittrail keeps JSON lines that are chained by hash, across processes
+// and across the rotation of their file.
+//
+// The "prev" of a line is the SHA-256 of the whole line before it. Where killed
+// writers have left torn lines between the two, it covers those too.
+package audittrail
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/state/safefile"
+)
+
+// Name is that of the newest file. The others have a number before ".jsonl", and
+// the greater is the newer.
+const Name = stem + "jsonl"
+
+const (
+	stem         = "hooks_calls."
+	lockPatience = 10 * time.Second
+)
+
+// Limits bound a trail. A zero is the default.
+type Limits struct {
+	RotateBytes int `json:"rotate_bytes"` // 16 MiB
+	Keep        int `json:"keep"`         // rotated files; 8
+}
+
+// Check fails on limits that a trail cannot have.
+func (l Limits) Check() error {
+	if l.RotateBytes < 0 || l.RotateBytes > 256<<20 || l.Keep < 0 || l.Keep > 10_000 {
+		return errors.New(`"rotate_bytes" must be from 1 to 268435456, and "keep" from 1 to 10000`)
+	}
+	return nil
+}
+
+// A Trail is the one in a directory. It is safe for concurrent use.
+type Trail struct {
+	Dir string
+}
+
+func (t *Trail) path(n int) string {
+	if n == 0 {
+		return filepath.Join(t.Dir, Name)
+	}
+	return filepath.Join(t.Dir, stem+strconv.Itoa(n)+".jsonl")
+}
+
+// rotated returns the numbers of the rotated files, oldest first.
+func (t *Trail) rotated() (numbers []int, err error) {
+	entries, err := os.ReadDir(t.Dir)
+	for _, entry := range entries {
+		n, _ := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(entry.Name(), stem), ".jsonl"))
+		if n > 0 && entry.Name() == filepath.Base(t.path(n)) {
+			numbers = append(numbers, n)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, err
+}
+
+// Append adds a line: the JSON object, which is on one line and not empty, with
+// a "prev" at its end. Once it has returned, only a power cut can lose the line.
+func (t *Trail) Append(ctx context.Context, object string, l Limits) error {
+	unlock, err := safefile.Lock(ctx, t.path(0), lockPatience)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	f, err := os.OpenFile(t.path(0), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	size, err := t.extend(f, object)
+	if err = errors.Join(err, f.Close()); err == nil && size >= int64(cmp.Or(l.RotateBytes, 16<<20)) {
+		t.rotate(cmp.Or(l.Keep, 8))
+	}
+	return err
+}
+
+// extend writes the line to the newest file, and returns that file's size.
+func (t *Trail) extend(f *os.File, object string) (size int64, err error) {
+	end, size, whole, err := tail(f)
+	if err != nil {
+		return 0, err
+	}
+	var line []byte
+	if len(end) > 0 && end[len(end)-1] != '\n' {
+		line, end = []byte("\n"), append(end, '\n')
+	}
+	if !whole {
+		before, err := t.rotatedTail()
+		if err != nil {
+			return 0, err
+		}
+		end = append(before, end...)
+	}
+	line = fmt.Appendf(line, "%s,\"prev\":%q}\n", strings.TrimSuffix(object, "}"), digest(end))
+	_, err = f.Write(line)
+	return size + int64(len(line)), err
+}
+
+func (t *Trail) rotatedTail() ([]byte, error) {
+	numbers, err := t.rotated()
+	if len(numbers) == 0 {
+		return nil, err
+	}
+	f, err := os.Open(t.path(numbers[len(numbers)-1]))
+	if err != nil {
+		return nil, err
+	}
+	end, _, _, err := tail(f)
+	return end, errors.Join(err, f.Close())
+}
+
+// tail returns the end of a file from its last whole line, or all of it if it has none.
+func tail(f *os.File) (end []byte, size int64, whole bool, err error) {
+	if size, err = f.Seek(0, io.SeekEnd); err != nil {
+		return nil, 0, false, err
+	}
+	for n := min(4096, size); ; n = min(4*n, size) {
+		end = make([]byte, n)
+		if _, err := f.ReadAt(end, size-n); err != nil {
+			return nil, 0, false, err
+		}
+		for start, line := range backward(end) {
+			if _, ok := prevOf(line); ok && (start > 0 || n == size) {
+				return end[start:], size, true, nil
+			}
+		}
+		if n == size {
+			return end, size, false, nil
+		}
+	}
+}
+
+// rotate is tried again after the next line if it fails: no line is lost by that.
+func (t *Trail) rotate(keep int) {
+	numbers, err := t.rotated()
+	next := slices.Max(append([]int{0}, numbers...)) + 1
+	if err != nil || os.Rename(t.path(0), t.path(next)) != nil {
+		return
+	}
+	for _, n := range numbers[:max(0, len(numbers)+1-keep)] {
+		if err := os.Remove(t.path(n)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return // a gap would look like tampering
+		}
+	}
+}
+
+// prevOf returns the "prev" of a line, and whether the line is whole.
+func prevOf(line []byte) (prev string, whole bool) {
+	const key, end = `,"prev":"`, `"}`
+	line = bytes.TrimSuffix(line, []byte("\n"))
+	at := len(line) - len(end) - 2*sha256.Size
+	if at < 0 || !bytes.HasSuffix(line[:at], []byte(key)) || !json.Valid(line) {
+		return "", false
+	}
+	return string(line[at : len(line)-len(end)]), true
+}
+
+func digest(b []byte) string {
+	sum := sha256.Sum256(b)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,161 @@
+package limit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hooks/hooks/internal/state/store"
+)
+
+// patience bounds each wait for a store.
+const patience = 10 * time.Second
+
+// A Counter puts one call to limits. Judging the call only reads. It is counted
+// by [Counter.Commit], once it is certain to go ahead.
+type Counter struct {
+	Store   store.Store
+	Batcher *store.Batcher
+	Now     func() time.Time
+
+	shards  map[string]*shard // as they were first read
+	filled  []*Limit          // by other calls, since then
+	pending []step
+	counted []step
+}
+
+// A step is what the call does to one count.
+type step struct {
+	limit *Limit
+	call  Call
+	past  bool      // as it was judged
+	time  time.Time // at which it was counted
+}
+
+// Past reports whether the call is past the limit.
+func (c *Counter) Past(ctx context.Context, l *Limit, call Call) (bool, error) {
+	id, key := l.locate(call)
+	s, err := c.read(ctx, key)
+	if err != nil {
+		return false, err
+	}
+	if !call.Matches && s.Counts[id] == nil {
+		return false, nil // there is no row to end
+	}
+	past := call.Matches && (slices.Contains(c.filled, l) || l.isFull(l.current(s, id, call, c.Now())))
+	c.pending = append(c.pending, step{limit: l, call: call, past: past})
+	return past, nil
+}
+
+func (c *Counter) read(ctx context.Context, key string) (*shard, error) {
+	if s := c.shards[key]; s != nil {
+		return s, nil
+	}
+	s, err := readShard(ctx, c.Store, key)
+	if err != nil {
+		return nil, err
+	}
+	if c.shards == nil {
+		c.shards = map[string]*shard{}
+	}
+	c.shards[key] = s
+	return s, nil
+}
+
+// Forget drops what a gate has put to its limits, as it is about to judge again.
+func (c *Counter) Forget(gate string) {
+	c.pending = slices.DeleteFunc(c.pending, func(s step) bool { return s.call.Gate == gate })
+}
+
+// Pending reports whether a limit that decides is to count the call.
+func (c *Counter) Pending() bool {
+	return c != nil && slices.ContainsFunc(c.pending, func(s step) bool { return s.call.Matches && !s.limit.Shadow })
+}
+
+// ErrFilled means that other calls have reached a limit since this one was judged.
+// Judged again, it is past that limit.
+var ErrFilled = errors.New("the limit has been reached meanwhile")
+
+// Commit counts the call against all its limits or, with an error, against none.
+// It then names the gate whose limit it was.
+func (c *Counter) Commit(ctx context.Context) (gate string, err error) {
+	// What cannot stop the call comes last, so that it need not be undone.
+	for _, binding := range []bool{true, false} {
+		for _, s := range c.pending {
+			if binding != (s.call.Matches && !s.limit.Shadow) {
+				continue
+			}
+			err := c.count(ctx, s)
+			if errors.Is(err, ErrFilled) {
+				c.filled = append(c.filled, s.limit)
+			}
+			if err != nil && binding {
+				c.Undo(ctx)
+				return s.call.Gate, err
+			}
+		}
+	}
+	return "", nil
+}
+
+func (c *Counter) count(ctx context.Context, s step) error {
+	s.time = c.Now()
+	added := false
+	err := c.update(ctx, s, func(counts *shard, id string) error {
+		if !s.call.Matches {
+			delete(counts.Counts, id)
+			return nil
+		}
+		current := s.limit.current(counts, id, s.call, s.time)
+		added = !s.limit.isFull(current)
+		if !added && !s.past {
+			return ErrFilled
+		}
+		counts.Counts[id] = s.limit.with(current, s.time)
+		return nil
+	})
+	if err == nil && added {
+		c.counted = append(c.counted, s)
+	}
+	return err
+}
+
+// Undo takes back a commit, for a call that is stopped after all. If that fails the
+// call stays counted, which errs on the side of the limit.
+func (c *Counter) Undo(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	for _, s := range c.counted {
+		_ = c.update(ctx, s, func(counts *shard, id string) error {
+			if held := counts.Counts[id]; held != nil && (!s.limit.Same || held.Last == s.call.Digest) {
+				held.remove(s.time)
+			}
+			return nil
+		})
+	}
+	c.counted = nil
+}
+
+// update edits the shard that holds the count of a step.
+func (c *Counter) update(ctx context.Context, s step, edit func(counts *shard, id string) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	id, key := s.limit.locate(s.call)
+	return c.Batcher.Update(ctx, c.Store, key, func(old []byte) ([]byte, error) {
+		counts, err := parseShard(key, old)
+		if err != nil {
+			return nil, err
+		}
+		counts.dropExpired(s.time)
+		if err := edit(counts, id); err != nil {
+			return nil, err
+		}
+		data, err := counts.encode()
+		if len(data) > maxShard && len(data) > len(old) {
+			return nil, fmt.Errorf("%s is full, as too many sessions have counts", key)
+		}
+		return data, err
+	})
+}

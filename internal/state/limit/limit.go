@@ -1,0 +1,118 @@
+// Package limit counts the calls that match a rule, in a store that processes share.
+package limit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/state/digest"
+	"github.com/hooks/hooks/internal/text"
+)
+
+const (
+	// maxInWindow bounds a limit by duration, which remembers the time of each call.
+	maxInWindow = 10_000
+	// sessionIdle is how long the count of a session outlasts its last call.
+	sessionIdle = 7 * 24 * time.Hour
+	// minSkew is how far the clocks of two replicas may differ, however short a window is.
+	minSkew = time.Minute
+)
+
+// A Spec is a limit as it is written.
+type Spec struct {
+	Calls int
+	Per   string
+	Same  bool
+}
+
+// A Limit says how many calls pass before a rule holds.
+type Limit struct {
+	Calls  int
+	Window time.Duration // 0 for a session
+	Same   bool          // only identical calls in a row count
+	Shadow bool          // it stops no call, even if its count cannot be saved
+
+	rule string
+}
+
+// New checks the limit of a rule, whose name tells it from the others of its policy.
+func New(spec Spec, rule string) (l *Limit, err error) {
+	l = &Limit{Calls: spec.Calls, Same: spec.Same, rule: rule}
+	if per := strings.TrimSpace(spec.Per); !strings.EqualFold(per, "session") && (per != "" || !l.Same) {
+		if l.Window, err = text.ParseDuration(per); err != nil {
+			return nil, fmt.Errorf(`"per" must be "session" or a duration: %w`, err)
+		}
+	}
+	switch {
+	case l.Calls < 1:
+		return nil, errors.New(`"calls" must be 1 or more: to let no call through, leave the limit out`)
+	case l.Calls > maxInWindow && l.Window > 0:
+		return nil, fmt.Errorf(`"calls" can be at most %d for a duration: take a shorter one`, maxInWindow)
+	}
+	return l, nil
+}
+
+// String says what the limit lets through.
+func (l *Limit) String() string {
+	calls := fmt.Sprintf("%d calls", l.Calls)
+	switch {
+	case l.Calls == 1:
+		calls = "1 call"
+	case l.Same:
+		calls = fmt.Sprintf("%d identical calls in a row", l.Calls)
+	}
+	if l.Window > 0 {
+		return calls + " in " + text.FormatDuration(l.Window)
+	}
+	return calls + " in a session"
+}
+
+// A Call is one that is put to a limit.
+type Call struct {
+	Gate    string // tells the policy from the others that use the store
+	Session string
+	Digest  string // the same for identical calls
+	Matches bool   // if not, all it does is end a row of identical ones
+}
+
+func (l *Limit) locate(call Call) (id, key string) {
+	if l.Window > 0 && !l.Same {
+		call.Session = "" // a rate is one for all sessions
+	}
+	id = digest.Of(call.Gate, l.rule, call.Session, fmt.Sprint(l.Window, l.Same))
+	return id, shardDir + id[:2]
+}
+
+// current returns a copy of the count that a matching call meets at that time.
+func (l *Limit) current(s *shard, id string, call Call, now time.Time) count {
+	var c count
+	if held := s.Counts[id]; held != nil && now.Before(held.Expires) && (!l.Same || held.Last == call.Digest) {
+		c = *held
+	}
+	if l.Same {
+		c.Last = call.Digest
+	}
+	// A time far ahead comes from a clock that was wrong, and would hold its place until then.
+	since, until := now.Add(-l.Window).UnixMilli(), now.Add(max(l.Window, minSkew)).UnixMilli()
+	c.Times = slices.DeleteFunc(slices.Clone(c.Times), func(t int64) bool { return t <= since || t > until })
+	return c
+}
+
+func (l *Limit) isFull(c count) bool { return c.Calls+len(c.Times) >= l.Calls }
+
+// with returns c after one more call. A call past the limit is not added.
+func (l *Limit) with(c count, now time.Time) *count {
+	if l.Window == 0 {
+		c.Calls = min(c.Calls+1, max(c.Calls, l.Calls))
+		c.Expires = now.Add(sessionIdle + time.Hour).Truncate(time.Hour).UTC()
+		return &c
+	}
+	if !l.isFull(c) {
+		c.Times = append(c.Times, now.UnixMilli())
+	}
+	c.Expires = time.UnixMilli(slices.Max(c.Times)).Add(l.Window).UTC()
+	return &c
+}

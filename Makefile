@@ -14,6 +14,7 @@ test-windows:
 	@bash internal/test/testenv/wine/test.sh -timeout 30m $(PACKAGES)
 
 lint:
+	go run ./internal/test/plain .
 	$(call each,$(LINT) ./...)
 
 tidy:

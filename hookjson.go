@@ -74,24 +74,34 @@ func (h *Hook) UnmarshalJSON(data []byte) error {
 func hookOf(e *hookfile.Entry) Hook {
 	order, enabled := e.Place()
 	return Hook{
-		ID: e.ID, Name: e.Name, Description: e.Description, Kind: Kind(e.Kind), CreatedAt: e.Created(), Order: order, Disabled: !enabled,
+		ID: e.ID, Name: e.Name, Description: e.Description, Kind: Kind(e.Kind),
+		CreatedAt: e.Created(), Order: order, Disabled: !enabled,
 		Match: e.Match, If: e.If, Where: e.Where, On: When(e.On),
-		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async, Parallel: e.Parallel, Shadow: e.Shadow,
-		Type: Type(e.Type), Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir, Env: e.Env, PassEnv: e.PassEnv,
-		Mode: Mode(e.Mode), Workers: e.Workers, Detach: e.Detach, URL: e.URL, Headers: e.Headers, AllowHTTP: e.AllowHTTP,
-		Prompt: e.Prompt, Model: e.Model, Effects: e.Effects, Job: (*Job)(e.Job), Dialect: e.Dialect, Origin: (*Origin)(e.Origin),
+		Timeout: time.Duration(e.Timeout), OnFailure: FailurePolicy(e.OnFailure), Async: e.Async,
+		Parallel: e.Parallel, Shadow: e.Shadow,
+		Type: Type(e.Type), Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir,
+		Env: e.Env, PassEnv: e.PassEnv,
+		Mode: Mode(e.Mode), Workers: e.Workers, Detach: e.Detach, URL: e.URL, Headers: e.Headers,
+		AllowHTTP: e.AllowHTTP,
+		Prompt:    e.Prompt, Model: e.Model, Effects: e.Effects, Job: (*Job)(e.Job),
+		Dialect: e.Dialect, Origin: (*Origin)(e.Origin),
 	}
 }
 
 // stored is the inverse of hookOf.
 func (h *Hook) stored() hookfile.Entry {
 	e := hookfile.Entry{
-		ID: h.ID, Name: h.Name, Description: h.Description, Kind: string(h.Kind), Order: new(h.Order), Enabled: new(!h.Disabled),
+		ID: h.ID, Name: h.Name, Description: h.Description, Kind: string(h.Kind),
+		Order: new(h.Order), Enabled: new(!h.Disabled),
 		Match: h.Match, If: h.If, Where: h.Where, On: string(h.On),
-		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async, Parallel: h.Parallel, Shadow: h.Shadow,
-		Type: string(h.Type), Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv,
-		Mode: string(h.Mode), Workers: h.Workers, Detach: h.Detach, URL: h.URL, Headers: h.Headers, AllowHTTP: h.AllowHTTP,
-		Prompt: h.Prompt, Model: h.Model, Effects: h.Effects, Job: (*hookfile.Job)(h.Job), Dialect: h.Dialect, Origin: (*hookfile.Origin)(h.Origin),
+		Timeout: hookfile.Timeout(h.Timeout), OnFailure: string(h.OnFailure), Async: h.Async,
+		Parallel: h.Parallel, Shadow: h.Shadow,
+		Type: string(h.Type), Command: h.Command, Args: h.Args, Shell: h.Shell, Dir: h.Dir,
+		Env: h.Env, PassEnv: h.PassEnv,
+		Mode: string(h.Mode), Workers: h.Workers, Detach: h.Detach, URL: h.URL, Headers: h.Headers,
+		AllowHTTP: h.AllowHTTP,
+		Prompt:    h.Prompt, Model: h.Model, Effects: h.Effects, Job: (*hookfile.Job)(h.Job),
+		Dialect: h.Dialect, Origin: (*hookfile.Origin)(h.Origin),
 	}
 	if !h.CreatedAt.IsZero() {
 		e.CreatedAt = h.CreatedAt.Format(time.RFC3339Nano)

@@ -64,7 +64,14 @@ func (i *Info) UnmarshalJSON(data []byte) error {
 	}
 	h := hookOf(&in.Entry)
 	h.Required = in.Required
-	*i = Info{Hook: h, Source: in.Source, Layer: in.Layer, Removable: in.Removable, Executable: in.Executable, Counters: in.Counters}
+	*i = Info{
+		Hook:       h,
+		Source:     in.Source,
+		Layer:      in.Layer,
+		Removable:  in.Removable,
+		Executable: in.Executable,
+		Counters:   in.Counters,
+	}
 	if in.Problem != "" {
 		i.Problem = errors.New(in.Problem)
 	}

@@ -53,7 +53,8 @@ func New(r *hooks.Registry, identify func(*http.Request) (User, error)) (http.Ha
 	case r == nil:
 		return nil, errors.New("admin: the registry is nil")
 	case identify == nil:
-		return nil, errors.New("admin: the function that identifies the user is nil, and the page is never served without one")
+		return nil, errors.New("admin: the function that identifies the user is nil, " +
+			"and the page is never served without one")
 	}
 	return &handler{registry: r, identify: identify}, nil
 }
@@ -67,7 +68,8 @@ type handler struct {
 // contentPolicy lets the page load its own files and nothing else. With trusted
 // types and no policy for them, the browser refuses to parse a string as markup.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; " +
+	"trusted-types 'none'"
 
 // ServeHTTP does not know its prefix, so it routes by the end of the path. No route
 // has an id in its path, and the page has only relative links.

@@ -34,17 +34,26 @@ func routes() []route {
 	const get, post = http.MethodGet, http.MethodPost
 	return []route{
 		{get, "api/state", false, "the user, what is switched on, and how many asks wait", replying((*handler).state)},
-		{get, "api/hooks", false, "the hooks in run order, their problems, the revision and these routes", replying((*handler).listHooks)},
+		{
+			get, "api/hooks", false,
+			"the hooks in run order, their problems, the revision and these routes", replying((*handler).listHooks),
+		},
 		{get, "api/rules", false, "the packs, and the other rules of each gate", replying((*handler).listRules)},
 		{post, "api/switch", true, "switch a hook on or off", replying((*handler).switchHook)},
 		{post, "api/move", true, "move a hook among those of its kind", replying((*handler).moveHook)},
-		{get, "api/approvals", false, "the asks that wait, and the answers that hold", replying((*handler).listApprovals)},
+		{
+			get, "api/approvals", false, "the asks that wait, and the answers that hold",
+			replying((*handler).listApprovals),
+		},
 		{post, "api/answer", true, "approve or reject an ask", replying((*handler).answer)},
 		{post, "api/revoke", true, "take an answer back", replying((*handler).revoke)},
 		{get, "api/calls", false, "a page of the audit trail, newest first", replying((*handler).listCalls)},
 		{get, "api/chart", false, "the verdicts of the audit trail over time", replying((*handler).chart)},
 		{get, "api/runs", false, "the run log, newest first", replying((*handler).listRuns)},
-		{post, "api/explain", false, "the effects of a call and the rule that decides; it runs nothing", replying((*handler).explain)},
+		{
+			post, "api/explain", false,
+			"the effects of a call and the rule that decides; it runs nothing", replying((*handler).explain),
+		},
 	}
 }
 

@@ -50,7 +50,12 @@ func askOf(k hooks.KeptAsk) ask { return ask{KeptAsk: k, Fields: fieldsOf(k.Args
 func (h *handler) withDoubt(k hooks.KeptAsk) ask {
 	a := askOf(k)
 	if k.Tool != "" {
-		x, err := h.registry.ExplainCall(hooks.ToolCall{Name: k.Tool, Source: k.Source, Args: k.Args, Scope: hooks.Scope(k.Caller)})
+		x, err := h.registry.ExplainCall(hooks.ToolCall{
+			Name:   k.Tool,
+			Source: k.Source,
+			Args:   k.Args,
+			Scope:  hooks.Scope(k.Caller),
+		})
 		a.Doubt = cmp.Or(h.describe(err), x.Doubt)
 	}
 	return a
@@ -84,7 +89,12 @@ func (h *handler) answer(r *request) (ask, error) {
 	case utf8.RuneCountInString(body.Reason) > maxReason:
 		return ask{}, badRequest("the reason is longer than %d characters", maxReason)
 	}
-	k, err := h.registry.Answer(r.Context(), body.Key, hooks.Answer{Approved: *body.Approved, By: r.user.Name, Reason: body.Reason, For: body.For})
+	k, err := h.registry.Answer(r.Context(), body.Key, hooks.Answer{
+		Approved: *body.Approved,
+		By:       r.user.Name,
+		Reason:   body.Reason,
+		For:      body.For,
+	})
 	if errors.Is(err, hooks.ErrNoAsk) {
 		err = fmt.Errorf("the ask no longer waits: it has been answered, or has expired (%w)", err)
 	}
@@ -105,8 +115,12 @@ func (h *handler) revoke(r *request) (ask, error) {
 		return ask{}, badRequest(`give the "time" of the answer, as api/approvals lists it`)
 	}
 	grants, unread := h.registry.Grants(r.Context())
-	if !slices.ContainsFunc(grants, func(k hooks.KeptAsk) bool { return k.Key == body.Key && k.Time.Equal(body.Time) }) {
-		return ask{}, cmp.Or(unread, fmt.Errorf("the answer no longer holds: it has been used, revoked or replaced, or has expired (%w)", hooks.ErrNoAsk))
+	if !slices.ContainsFunc(grants, func(k hooks.KeptAsk) bool {
+		return k.Key == body.Key && k.Time.Equal(body.Time)
+	}) {
+		return ask{}, cmp.Or(unread,
+			fmt.Errorf("the answer no longer holds: it has been used, revoked or replaced, or has expired (%w)",
+				hooks.ErrNoAsk))
 	}
 	k, err := h.registry.Revoke(r.Context(), body.Key)
 	return askOf(k), err

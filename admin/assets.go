@@ -16,7 +16,12 @@ func serveAsset(w http.ResponseWriter, r *http.Request, name string) {
 		return
 	}
 	// Package mime would ask the system, which on Windows may call a script plain text.
-	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+	types := map[string]string{
+		".html": "text/html",
+		".css":  "text/css",
+		".js":   "text/javascript",
+		".svg":  "image/svg+xml",
+	}
 	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 	_, _ = w.Write(data) // the client has left
 }

@@ -94,7 +94,8 @@ func (h *handler) endOfPage(ctx context.Context, f hooks.AuditFilter, after curs
 		if e.Time.After(newest) {
 			newest = e.Time
 		}
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			break
 		}
 	}

@@ -82,7 +82,9 @@ func (h *handler) chart(r *request) (chart, error) {
 		sessions.add(e.SessionID)
 		tools.add(e.Tool)
 	}
-	c.Sessions, c.Tools, c.Buckets = sessions.sorted(), tools.sorted(), []bucket{}
+	c.Sessions = sessions.sorted()
+	c.Tools = tools.sorted()
+	c.Buckets = []bucket{}
 	if points != nil {
 		from, to := span(points, f)
 		c.Step = stepFor(to - from)

@@ -37,7 +37,8 @@ func (h *handler) explain(r *request) (explanation, error) {
 	}
 	x, err := h.registry.ExplainCall(call)
 	if err != nil {
-		return explanation{}, refuse(http.StatusUnprocessableEntity, "the call would be blocked for want of a verdict: %v", err)
+		return explanation{}, refuse(http.StatusUnprocessableEntity,
+			"the call would be blocked for want of a verdict: %v", err)
 	}
 	others := []string{}
 	for _, info := range h.registry.List(hooks.KindPreTool) {
@@ -52,7 +53,12 @@ func (h *handler) explain(r *request) (explanation, error) {
 }
 
 func (e explainRequest) call() (call hooks.ToolCall, err error) {
-	call = hooks.ToolCall{Name: e.Tool, Source: e.Source, Args: e.Args, Scope: hooks.Scope{Dir: e.Dir, SessionID: e.Session}}
+	call = hooks.ToolCall{
+		Name:   e.Tool,
+		Source: e.Source,
+		Args:   e.Args,
+		Scope:  hooks.Scope{Dir: e.Dir, SessionID: e.Session},
+	}
 	if (e.Command == "") == (e.Tool == "") || e.Command != "" && e.Args != nil {
 		return call, badRequest(`give either a "command", or a "tool" with its "args"`)
 	}

@@ -25,7 +25,12 @@ func filterOf(r *request, others ...string) (f hooks.AuditFilter, query url.Valu
 			return f, nil, badRequest("there is no parameter %.80q: use %s", name, strings.Join(known, ", "))
 		}
 	}
-	f = hooks.AuditFilter{SessionID: query.Get("session"), CallID: query.Get("call"), Tool: query.Get("tool"), HookID: query.Get("hook")}
+	f = hooks.AuditFilter{
+		SessionID: query.Get("session"),
+		CallID:    query.Get("call"),
+		Tool:      query.Get("tool"),
+		HookID:    query.Get("hook"),
+	}
 	for name := range strings.FieldsFuncSeq(strings.Join(query["verdict"], ","), func(r rune) bool { return r == ',' }) {
 		var v hooks.Verdict
 		if err := v.UnmarshalText([]byte(name)); err != nil {
@@ -50,7 +55,8 @@ func moment(query url.Values, name string) (time.Time, error) {
 	}
 	t, err := time.Parse(time.RFC3339, s)
 	if err != nil && s != "" {
-		return t, badRequest("%s: %.80q is neither a time such as 2026-01-31T09:00:00Z, nor a duration such as 2h or 7d", name, s)
+		return t, badRequest("%s: %.80q is neither a time such as 2026-01-31T09:00:00Z, "+
+			"nor a duration such as 2h or 7d", name, s)
 	}
 	return t, nil
 }

@@ -50,11 +50,18 @@ func (h *handler) listHooks(*request) (hookList, error) {
 		return hookList{}, err
 	}
 	// The revision is read first: if it is the older, a change is only refused.
-	list := hookList{Revision: h.registry.Policy().Revision, Hooks: []hook{}, Problems: []string{}, Error: unread, Routes: routes()}
+	list := hookList{
+		Revision: h.registry.Policy().Revision,
+		Hooks:    []hook{},
+		Problems: []string{},
+		Error:    unread,
+		Routes:   routes(),
+	}
 	mask, recent := h.registry.Redact, tally(h.registry.Runs(hooks.RunFilter{}))
 	problems := map[string][]hooks.Problem{}
 	for _, p := range h.registry.Check() {
-		if p.Message = mask(p.Message); p.HookID == "" {
+		p.Message = mask(p.Message)
+		if p.HookID == "" {
 			list.Problems = append(list.Problems, p.Message)
 		}
 		problems[p.HookID] = append(problems[p.HookID], p)
@@ -65,8 +72,10 @@ func (h *handler) listHooks(*request) (hookList, error) {
 			own = append(own, hooks.Problem{HookID: info.ID, Message: mask(info.Problem.Error())})
 		}
 		list.Hooks = append(list.Hooks, hook{
-			ID: info.ID, Name: mask(info.Name), Description: mask(info.Description), Kind: info.Kind, Class: info.Kind.Class(),
-			Source: info.Source, Layer: info.Layer, Order: info.Order, Enabled: !info.Disabled, State: stateOf(&info, own), Locked: whyLocked(&info),
+			ID: info.ID, Name: mask(info.Name), Description: mask(info.Description),
+			Kind: info.Kind, Class: info.Kind.Class(),
+			Source: info.Source, Layer: info.Layer, Order: info.Order, Enabled: !info.Disabled,
+			State: stateOf(&info, own), Locked: whyLocked(&info),
 			Match: mask(info.Match), If: mask(info.If), Where: mask(info.Where), Action: mask(actionOf(&info.Hook)),
 			Problems: own, Counters: info.Counters, Recent: recent[info.ID],
 		})
@@ -155,7 +164,8 @@ func (h *handler) changeable(t target) (hooks.Info, error) {
 	case err != nil:
 		return hooks.Info{}, err
 	case unread != "":
-		return hooks.Info{}, refuse(http.StatusConflict, "nothing can be changed until the policy can be read: %s", unread)
+		return hooks.Info{}, refuse(http.StatusConflict, "nothing can be changed until the policy can be read: %s",
+			unread)
 	case t.Revision != h.registry.Policy().Revision:
 		return hooks.Info{}, fmt.Errorf("%w, so nothing was changed: look at the hooks again", hooks.ErrStale)
 	}

@@ -48,7 +48,8 @@ func (h *handler) moveHook(r *request) (hookList, error) {
 func place(line []hooks.Info, i int) ([]hooks.Adjustment, error) {
 	for _, later := range line[i:] {
 		if later.Layer != "" {
-			return nil, refuse(http.StatusForbidden, "%s cannot run before %s, which is in a higher layer", line[i].ID, later.ID)
+			return nil, refuse(http.StatusForbidden, "%s cannot run before %s, which is in a higher layer",
+				line[i].ID, later.ID)
 		}
 	}
 	top := 0 // orders count only within a layer
@@ -78,7 +79,9 @@ func place(line []hooks.Info, i int) ([]hooks.Adjustment, error) {
 // returns nil if there are too few.
 func spread(line []hooks.Info, from, to int) (changes []hooks.Adjustment) {
 	const usualStep = 10
-	gaps, last, step := to-from+1, 0, usualStep
+	gaps := to - from + 1
+	last := 0
+	step := usualStep
 	if from > 0 {
 		last = line[from-1].Order
 	}

@@ -21,7 +21,8 @@ func (h *handler) listRuns(r *request) (runList, error) {
 		return runList{}, err
 	}
 	runs := slices.DeleteFunc(h.registry.Runs(hooks.RunFilter{HookID: f.HookID, SessionID: f.SessionID, CallID: f.CallID}), func(res hooks.Result) bool {
-		return f.Tool != "" && !strings.EqualFold(res.Event, "tool."+f.Tool) || f.Verdicts != nil && !slices.Contains(f.Verdicts, res.Verdict) ||
+		return f.Tool != "" && !strings.EqualFold(res.Event, "tool."+f.Tool) ||
+			f.Verdicts != nil && !slices.Contains(f.Verdicts, res.Verdict) ||
 			res.StartedAt.Before(f.Since) || !f.Until.IsZero() && !res.StartedAt.Before(f.Until)
 	})
 	runs = runs[:min(len(runs), limit)]

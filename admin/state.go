@@ -24,7 +24,9 @@ func (h *handler) state(r *request) (state, error) {
 	}
 	policy := h.registry.Policy()
 	waiting, _ := h.registry.Approvals(r.Context()) // api/approvals reports those that cannot be read
-	return state{r.user.Name, r.user.CanChange, h.registry.Path(), policy.Approvals, policy.Audit, len(waiting), unread}, nil
+	return state{
+		r.user.Name, r.user.CanChange, h.registry.Path(), policy.Approvals, policy.Audit, len(waiting), unread,
+	}, nil
 }
 
 // reload takes in what other processes have changed. A policy that cannot be read

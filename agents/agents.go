@@ -40,7 +40,8 @@ func (a Agent) profile() (*profile, error) {
 	name := Agent(strings.ToLower(strings.TrimSpace(string(a))))
 	var names []Agent
 	for i := range all {
-		if names = append(names, all[i].agent); all[i].agent == name {
+		names = append(names, all[i].agent)
+		if all[i].agent == name {
 			return &all[i], nil
 		}
 	}

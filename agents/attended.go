@@ -75,7 +75,8 @@ func geminiAttended(env []string) bool {
 // isPromptFlag knows --prompt, and -p alone or among other letters, as in -yp.
 func isPromptFlag(arg string) bool {
 	flag, _, _ := strings.Cut(arg, "=")
-	return flag == "--prompt" || strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "p")
+	return flag == "--prompt" ||
+		strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "p")
 }
 
 func getenv(env []string, name string) string {

@@ -30,7 +30,8 @@ type call struct {
 
 // eventName returns the name that a payload gives its event, if it can be read.
 func eventName(stdin string) string {
-	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type"), rawjson.Field(stdin, "hookName")))
+	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type"),
+		rawjson.Field(stdin, "hookName")))
 }
 
 // readCall reads an agent's payload. The directory is for one that names none.
@@ -80,7 +81,8 @@ func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 		}
 	}
 	if c.kind == hooks.KindPostTool {
-		response := cmp.Or(fields["tool_response"], p.unquote(cmp.Or(fields["tool_output"], fields["result_json"])), fields["output"], "null")
+		response := cmp.Or(fields["tool_response"], p.unquote(cmp.Or(fields["tool_output"], fields["result_json"])),
+			fields["output"], "null")
 		c.readEnd(response, take("tool_result", "toolResult"), text("error", "error_message"), e.On == "failure")
 		take("tool_response", "tool_output", "result_json", "output", "duration_ms")
 	}
@@ -179,7 +181,10 @@ func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.O
 	default:
 		event = hooks.NewToolContext(c.kind, c.tool)
 	}
-	event.Event, event.Payload, event.Metadata, event.Vars = cmp.Or(c.event, event.Event), c.payload, c.metadata, c.vars
+	event.Event = cmp.Or(c.event, event.Event)
+	event.Payload = c.payload
+	event.Metadata = c.metadata
+	event.Vars = c.vars
 
 	prompt, _ := c.payload["prompt"].(string)
 	args, result := event.Tool().Args, encode(event.Result())
@@ -189,7 +194,8 @@ func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.O
 	}
 	a := summarize(args, result, event, out, err)
 	if now, _ := event.Payload["prompt"].(string); c.fromAgent && c.kind == hooks.KindUserPrompt && now != prompt && !a.blocked() {
-		a.Verdict, a.Reason = hooks.VerdictDeny, "a hook rewrote the prompt, and this agent cannot take that: send it again without what the hook objects to"
+		a.Verdict, a.Reason = hooks.VerdictDeny, "a hook rewrote the prompt, and this agent cannot take that: "+
+			"send it again without what the hook objects to"
 		if out.Notes != nil {
 			a.Reason += " (" + strings.Join(out.Notes, "; ") + ")"
 		}

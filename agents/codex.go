@@ -83,7 +83,8 @@ func codexSwitches(layers []*layer) (sw switches) {
 
 // codexState returns what the user's config says of a handler, or nil.
 func codexState(user *layer, h handler) *jsonfile.Node {
-	place := fmt.Sprintf(":%s:%d:%d", snakeCase(h.event.Name), slices.Index(h.groups.Items, h.group), slices.Index(h.siblings.Items, h.Node))
+	place := fmt.Sprintf(":%s:%d:%d",
+		snakeCase(h.event.Name), slices.Index(h.groups.Items, h.group), slices.Index(h.siblings.Items, h.Node))
 	state := user.doc.Root.Get("hooks").Get("state")
 	return cmp.Or(state.Get(h.in.path+place), state.Get(realPath(h.in.path)+place))
 }
@@ -104,9 +105,11 @@ func codexUntrusted(in *installation) string {
 	if !in.user {
 		projects := user.doc.Root.Get("projects")
 		repo := placesOf(in.Project).repo
-		project := cmp.Or(projects.Get(in.Project), projects.Get(realPath(in.Project)), projects.Get(repo), projects.Get(realPath(repo)))
+		project := cmp.Or(projects.Get(in.Project), projects.Get(realPath(in.Project)), projects.Get(repo),
+			projects.Get(realPath(repo)))
 		if level, _ := project.Get("trust_level").Text(); level != "trusted" {
-			return "Codex runs no hook of a project that is not trusted: start it in " + in.Project + ", trust the project, then trust each handler under /hooks"
+			return "Codex runs no hook of a project that is not trusted: start it in " + in.Project +
+				", trust the project, then trust each handler under /hooks"
 		}
 	}
 	var events []string
@@ -116,7 +119,8 @@ func codexUntrusted(in *installation) string {
 		}
 	}
 	if events != nil {
-		return "Codex skips a new or changed handler until it is trusted: start Codex, and under /hooks trust ours for " + strings.Join(events, ", ")
+		return "Codex skips a new or changed handler until it is trusted: " +
+			"start Codex, and under /hooks trust ours for " + strings.Join(events, ", ")
 	}
 	return ""
 }
@@ -127,7 +131,9 @@ func codexHash(h handler, timeout time.Duration) string {
 	if h.event.Timeout > 0 {
 		timeout = min(timeout, 3*time.Second)
 	}
-	command := map[string]any{"type": "command", "async": h.Get("async").JSON() == "true", "timeout": int64(timeout.Seconds())}
+	command := map[string]any{
+		"type": "command", "async": h.Get("async").JSON() == "true", "timeout": int64(timeout.Seconds()),
+	}
 	for _, key := range []string{"command", "statusMessage"} {
 		if s, ok := h.Get(key).Text(); ok {
 			command[key] = s

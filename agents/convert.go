@@ -69,7 +69,8 @@ func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
 			switch gate := h.Kind.Class() == hooks.ClassGate && !h.Disabled && !h.Async; {
 			case len(l.errs) > 0:
 			case err != nil && gate && !im.SkipUnsupported:
-				errs = append(errs, errors.New(l.at(src.Node, "%v; to go on without this gate, skip what is unsupported", err)))
+				errs = append(errs, errors.New(l.at(src.Node,
+					"%v; to go on without this gate, skip what is unsupported", err)))
 			case err != nil:
 				l.notice(src.Node, "skipped: %v", err)
 			case seen[h.ID]:
@@ -118,8 +119,13 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 		return s
 	}
 	h = hooks.Hook{
-		Kind: hooks.Kind(e.Kind), On: hooks.When(e.On), Dialect: p.dialect().NameFor(e), Dir: im.Project, Parallel: e.Parallel,
-		Match: read[string](l, src.group.Get("matcher")), If: read[string](l, get("if")),
+		Kind:        hooks.Kind(e.Kind),
+		On:          hooks.When(e.On),
+		Dialect:     p.dialect().NameFor(e),
+		Dir:         im.Project,
+		Parallel:    e.Parallel,
+		Match:       read[string](l, src.group.Get("matcher")),
+		If:          read[string](l, get("if")),
 		Description: cmp.Or(read[string](l, src.Get("description")), read[string](l, get("statusMessage"))),
 		Async:       read[bool](l, get("async")),
 		Timeout:     im.timeout(l, src),
@@ -138,12 +144,14 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 		h.Prompt, h.Model = required("prompt"), read[string](l, get("model"))
 	case kind == "http":
 		h.URL = required("url")
-		if im.endpoint(&h, l, src); !im.switches.allowsURL(h.URL) {
+		im.endpoint(&h, l, src)
+		if !im.switches.allowsURL(h.URL) {
 			off = "allowedHttpHookUrls"
 		}
 	default:
 		key := src.commandKey()
-		if h.Command = required(key); key == "powershell" || key == "windows" || read[string](l, get("shell")) == "powershell" {
+		h.Command = required(key)
+		if key == "powershell" || key == "windows" || read[string](l, get("shell")) == "powershell" {
 			err = errors.New("a PowerShell command cannot run here")
 		}
 		if h.Args = read[[]string](l, get("args")); key == "exec" && h.Args == nil {
@@ -181,7 +189,8 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	if h.If != "" && e.Subject != dialect.ToolName {
 		err = fmt.Errorf(`%s never runs a handler with "if" on this event`, p.title)
 	}
-	if h.Disabled = off != ""; err == nil {
+	h.Disabled = off != ""
+	if err == nil {
 		if h.Disabled {
 			l.notice(src.Node, "imported disabled, because of %s", off)
 		}
@@ -225,7 +234,8 @@ func (im *importer) endpoint(h *hooks.Hook, l *layer, src handler) {
 	}
 	for _, name := range read[[]string](l, src.Get("allowedEnvVars")) {
 		// Here it would be a glob, and there it names nothing.
-		if !strings.ContainsAny(name, `*?[\`) && (im.switches.variables == nil || slices.Contains(im.switches.variables, name)) {
+		if !strings.ContainsAny(name, `*?[\`) &&
+			(im.switches.variables == nil || slices.Contains(im.switches.variables, name)) {
 			h.PassEnv = append(h.PassEnv, name)
 		}
 	}
@@ -247,13 +257,16 @@ func (im *importer) passEnv(h *hooks.Hook, l *layer, src handler) {
 		switch _, set := h.Env[name]; {
 		case set:
 		case h.Command == "" && slices.Contains(h.PassEnv, name):
-			l.notice(src.Node, "its headers take %s from the host's environment, not from the settings: export it there", name)
+			l.notice(src.Node, "its headers take %s from the host's environment, not from the settings: "+
+				"export it there", name)
 		case h.Command == "":
 		case secret && !strings.Contains(strings.Join(append(h.Args, h.Command), " "), name):
-			l.notice(l.doc.Root.Get("hooks"), "the variable %s looks like a secret, and is not copied: export it, if a hook needs it", name)
+			l.notice(l.doc.Root.Get("hooks"),
+				"the variable %s looks like a secret, and is not copied: export it, if a hook needs it", name)
 		default:
 			if secret {
-				l.notice(src.Node, "the variable %s looks like a secret, and is copied for this hook: do not commit hooks.json", name)
+				l.notice(src.Node, "the variable %s looks like a secret, and is copied for this hook: "+
+					"do not commit hooks.json", name)
 			}
 			if h.Env == nil {
 				h.Env = map[string]string{}

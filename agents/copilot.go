@@ -19,5 +19,7 @@ func copilotSkipped(p *profile) []string {
 	if len(l.handlers) == 0 {
 		return nil
 	}
-	return []string{l.at(l.doc.Root.Get("hooks"), "skipped: move these to the settings.json beside it, and import again")}
+	return []string{
+		l.at(l.doc.Root.Get("hooks"), "skipped: move these to the settings.json beside it, and import again"),
+	}
 }

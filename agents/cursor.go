@@ -54,7 +54,8 @@ func cursorReply(e *dialect.Event, c *call, a answer) Reply {
 			a.Feedback = cannotHide("Cursor", a)
 		}
 	case kind == hooks.KindUserPrompt:
-		if o.Raw("continue", strconv.FormatBool(!a.blocked())); a.blocked() {
+		o.Raw("continue", strconv.FormatBool(!a.blocked()))
+		if a.blocked() {
 			o.String("user_message", askAsDeny("Cursor", a))
 		}
 	case kind == hooks.KindCompact && a.blocked():

@@ -50,7 +50,12 @@ func trustGuard(tools dialect.Tools) (hooks.Hook, hooks.Runner) {
 		tool := tools.Lookup(call.Name)
 		dir, err := filepath.Abs(call.Dir)
 		v := policy.StateGuard().Judge(policy.Call{
-			Tool: call.Name, Aliases: tool.Aliases, Args: string(call.Args), Dir: dir, CommandKeys: tool.CommandKeys, PathKeys: tool.PathKeys,
+			Tool:        call.Name,
+			Aliases:     tool.Aliases,
+			Args:        string(call.Args),
+			Dir:         dir,
+			CommandKeys: tool.CommandKeys,
+			PathKeys:    tool.PathKeys,
 		})
 		if v.Verdict == verdict.Deny { // what is only in doubt is for the user's own rules
 			c.Block(v.Reason)
@@ -77,7 +82,9 @@ func (p guard) restsOnDistrust(ctx context.Context, out hooks.Outcome) bool {
 // lastWords returns the results that no recheck has replaced.
 func lastWords(results []hooks.Result) (last []hooks.Result) {
 	for i, res := range results {
-		if !slices.ContainsFunc(results[i+1:], func(later hooks.Result) bool { return later.Recheck && later.HookID == res.HookID }) {
+		if !slices.ContainsFunc(results[i+1:], func(later hooks.Result) bool {
+			return later.Recheck && later.HookID == res.HookID
+		}) {
 			last = append(last, res)
 		}
 	}

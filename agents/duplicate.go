@@ -97,7 +97,8 @@ type decision struct {
 
 func newDecision(a answer, out hooks.Outcome) decision {
 	lacksVerdict := func(res hooks.Result) bool {
-		return res.Verdict == hooks.VerdictNone && (res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
+		return res.Verdict == hooks.VerdictNone &&
+			(res.Status == hooks.StatusError || res.Status == hooks.StatusBlocked)
 	}
 	mayKeepState := func(res hooks.Result) bool {
 		return res.Verdict == hooks.VerdictAsk || strings.HasPrefix(res.HookID, "builtin:")

@@ -224,7 +224,14 @@ func (f *fixture) call() (*call, answer, error) {
 	}
 	c := &call{kind: kind, event: f.Event, result: string(f.Result), vars: f.Vars, tool: hooks.ToolCall{
 		Name: f.Tool, Source: f.Source, Args: json.RawMessage(cmp.Or(f.ArgsText, string(f.Args))),
-		Scope: hooks.Scope{SessionID: f.SessionID, AgentID: f.AgentID, UserEmail: f.UserEmail, WorkspaceID: f.WorkspaceID, Dir: f.Cwd, Project: f.Project},
+		Scope: hooks.Scope{
+			SessionID:   f.SessionID,
+			AgentID:     f.AgentID,
+			UserEmail:   f.UserEmail,
+			WorkspaceID: f.WorkspaceID,
+			Dir:         f.Cwd,
+			Project:     f.Project,
+		},
 	}}
 	if f.Tool == "" && (kind == hooks.KindPreTool || kind == hooks.KindPostTool) {
 		return nil, answer{}, fmt.Errorf(`a %s fixture needs a "tool"`, kind)
@@ -232,7 +239,8 @@ func (f *fixture) call() (*call, answer, error) {
 	if f.Error != "" {
 		c.toolErr = errors.New(f.Error)
 	}
-	if rawjson.Unmarshal(cmp.Or(string(f.Payload), "{}"), &c.payload) != nil || rawjson.Unmarshal(cmp.Or(string(f.Metadata), "{}"), &c.metadata) != nil {
+	if rawjson.Unmarshal(cmp.Or(string(f.Payload), "{}"), &c.payload) != nil ||
+		rawjson.Unmarshal(cmp.Or(string(f.Metadata), "{}"), &c.metadata) != nil {
 		return nil, answer{}, errors.New(`"payload" and "metadata" must be objects`)
 	}
 	return c, answer{}, nil
@@ -244,14 +252,19 @@ func (f *fixture) compare(got answer) (changes []string) {
 		return []string{fmt.Sprintf(`verdict: %v, and the fixture has no "outcome" yet`, got.Verdict)}
 	}
 	if got.Verdict != want.Verdict {
-		return []string{strings.TrimSuffix(fmt.Sprintf("verdict: %v, expected %v: %s", got.Verdict, want.Verdict, got.Reason), ": ")}
+		return []string{
+			strings.TrimSuffix(fmt.Sprintf("verdict: %v, expected %v: %s", got.Verdict, want.Verdict, got.Reason),
+				": "),
+		}
 	}
 	if got.Halt != want.Halt {
 		changes = append(changes, fmt.Sprintf("halt: %t, expected %t", got.Halt, want.Halt))
 	}
 	differ := func(what string, got, want json.RawMessage) {
 		if !rawjson.Equal(cmp.Or(string(got), "null"), cmp.Or(string(want), "null")) {
-			changes = append(changes, fmt.Sprintf("%s: %s, expected %s", what, cmp.Or(string(got), "unchanged"), cmp.Or(string(want), "unchanged")))
+			changes = append(changes,
+				fmt.Sprintf("%s: %s, expected %s",
+					what, cmp.Or(string(got), "unchanged"), cmp.Or(string(want), "unchanged")))
 		}
 	}
 	differ("args", got.Args, want.Args)

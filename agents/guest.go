@@ -42,7 +42,8 @@ func copilotReply(e *dialect.Event, c *call, a answer) Reply {
 	var o output
 	mayBeVSCode, isVSCode := unicode.IsUpper(rune(e.Name[0])), c != nil && c.tool.ID != ""
 	both := func(key, vsCodeKey, raw string) {
-		if o.set(key, raw); mayBeVSCode {
+		o.set(key, raw)
+		if mayBeVSCode {
 			o.setSpecific(vsCodeKey, raw)
 		}
 	}
@@ -68,7 +69,8 @@ func copilotReply(e *dialect.Event, c *call, a answer) Reply {
 		}
 		if a.Verdict != hooks.VerdictPass {
 			both("permissionDecision", "permissionDecision", rawjson.Quote(a.Verdict.String()))
-			both("permissionDecisionReason", "permissionDecisionReason", rawjson.Quote(cmp.Or(a.Reason, "approved by a hook")))
+			both("permissionDecisionReason", "permissionDecisionReason",
+				rawjson.Quote(cmp.Or(a.Reason, "approved by a hook")))
 		}
 		if a.Args != nil {
 			both("modifiedArgs", "updatedInput", string(a.Args))

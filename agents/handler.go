@@ -25,7 +25,8 @@ func (in *installation) timeoutFor(deadline time.Duration) string {
 // timeout returns how long the agent waits for the handler.
 func (in *installation) timeout(h handler) time.Duration {
 	var amount float64
-	if d := in.p.dialect(); h.timeout().Decode(&amount) != nil || amount <= 0 {
+	d := in.p.dialect()
+	if h.timeout().Decode(&amount) != nil || amount <= 0 {
 		return cmp.Or(h.event.Timeout, d.Timeout)
 	}
 	return time.Duration(min(amount, 1e9) * float64(in.p.dialect().Unit))
@@ -38,7 +39,8 @@ func (in *installation) group(e *dialect.Event) string {
 	h.String("type", "command")
 	h.String("command", cmd.String())
 	h.Raw("timeout", in.timeoutFor(in.deadline(e, cmd)))
-	if key, value := in.p.failClosed[0], in.p.failClosed[1]; key != "" && cmd.fallback.isSet() {
+	key, value := in.p.failClosed[0], in.p.failClosed[1]
+	if key != "" && cmd.fallback.isSet() {
 		h.Raw(key, value) // which covers a timeout too
 	}
 	if in.p.flat {
@@ -56,7 +58,9 @@ func (in *installation) current(cmd responder, e *dialect.Event) responder {
 	if cmd.File == "" || in.Portable {
 		cmd.File, cmd.Portable = in.file, in.Portable
 	}
-	cmd.binary, cmd.FailOpen, cmd.fallback = in.Binary, cmd.FailOpen || in.FailOpen, fallback{}
+	cmd.binary = in.Binary
+	cmd.FailOpen = cmd.FailOpen || in.FailOpen
+	cmd.fallback = fallback{}
 	cmd.Discover = cmd.Discover || in.Discover
 	if hooks.Kind(e.Kind) == hooks.KindPreTool && !cmd.FailOpen {
 		cmd.fallback = in.p.fallback(cmd.binary)

@@ -152,7 +152,8 @@ func TestStatusNamesAnInvalidValue(t *testing.T) {
 	} {
 		r, opts := policy(t), agents.InstallOptions{Agent: agents.Claude, Project: t.TempDir()}
 		write(t, filepath.Join(opts.Project, ".claude", "settings.json"), content)
-		if notice := install(t, r, opts).Notice; want == "" {
+		notice := install(t, r, opts).Notice
+		if want == "" {
 			wantState(t, r, opts, agents.StateInstalled)
 		} else {
 			assert.Contains(t, notice, want)

@@ -103,7 +103,8 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 		done.Notices = append(done.Notices, l.notices...)
 	}
 	if gate, _ := r.Get(hooks.BuiltinPermissions); gate.Disabled && done.Rules != nil {
-		done.Notices = append(done.Notices, fmt.Sprintf(`the rules have no effect while their gate is disabled: run "hooks enable %s"`, gate.ID))
+		done.Notices = append(done.Notices,
+			fmt.Sprintf(`the rules have no effect while their gate is disabled: run "hooks enable %s"`, gate.ID))
 	}
 	done.compare(old, fresh)
 	if opts.DryRun {
@@ -153,7 +154,8 @@ func (im *importer) locate() (paths []string, err error) {
 	if filepath.Base(dir) == "hooks" && filepath.Base(im.File) == "hooks.json" {
 		im.pluginRoot = filepath.Dir(dir)
 		if config, err := os.UserConfigDir(); err == nil {
-			im.pluginData = filepath.Join(config, "hooks", "plugins", filepath.Base(im.pluginRoot)+"-"+digest.Of(im.pluginRoot)[:8])
+			im.pluginData = filepath.Join(config, "hooks", "plugins",
+				filepath.Base(im.pluginRoot)+"-"+digest.Of(im.pluginRoot)[:8])
 		}
 	}
 	if im.File != "" {
@@ -173,14 +175,16 @@ func (done *Imported) compare(old, fresh []hooks.Hook) {
 		}
 		before := old[at]
 		old = slices.Delete(old, at, at+1)
-		if h.CreatedAt = before.CreatedAt; before.Order != before.Origin.Order {
+		h.CreatedAt = before.CreatedAt
+		if before.Order != before.Origin.Order {
 			h.Order = before.Order
 		}
 		if before.Disabled != before.Origin.Disabled {
 			// The choice must still show as one at the next import.
 			h.Disabled, h.Origin.Disabled = before.Disabled, before.Origin.Disabled
 		}
-		if before.Origin = h.Origin; reflect.DeepEqual(before, *h) {
+		before.Origin = h.Origin
+		if reflect.DeepEqual(before, *h) {
 			done.Unchanged = append(done.Unchanged, *h)
 		} else {
 			done.Changed = append(done.Changed, *h)
@@ -202,10 +206,14 @@ func CheckOrigins(r *hooks.Registry) []hooks.Problem {
 		}
 		seen[h.Origin.File] = true
 		if l, err := p.load(h.Origin.File); err != nil {
-			problems = append(problems, hooks.Problem{Message: fmt.Sprintf("hooks were imported from a file that can no longer be read: restore it, or remove them: %v", err)})
+			problems = append(problems, hooks.Problem{
+				Message: fmt.Sprintf("hooks were imported from a file that can no longer be read: "+
+					"restore it, or remove them: %v", err),
+			})
 		} else if h.Origin.Digest == "" || !strings.HasPrefix(p.digest(l), h.Origin.Digest) {
 			problems = append(problems, hooks.Problem{Message: fmt.Sprintf(
-				`the hooks in %s have changed since they were imported: review them, then run "hooks import --from %s" on it`, l.path, p.agent)})
+				`the hooks in %s have changed since they were imported: `+
+					`review them, then run "hooks import --from %s" on it`, l.path, p.agent)})
 		}
 	}
 	return problems

@@ -80,7 +80,8 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 	if isTOML(in.Settings) {
 		return nil, fmt.Errorf("%s cannot be edited: name the %s beside it", in.Settings, p.file)
 	}
-	if in.program = "hooks"; in.Binary != "" {
+	in.program = "hooks"
+	if in.Binary != "" {
 		in.program = filepath.Base(in.Binary)
 	} else {
 		in.Binary, err = os.Executable()
@@ -118,7 +119,9 @@ func (in *installation) discovers() bool {
 func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 	has := func(kind hooks.Kind, also func(hooks.Info) bool) bool {
 		// A project may have hooks of any kind.
-		return in.discovers() || slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool { return h.Executable && !h.Disabled && also(h) })
+		return in.discovers() || slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool {
+			return h.Executable && !h.Disabled && also(h)
+		})
 	}
 	var needed []*dialect.Event
 	for _, name := range in.p.eventNames() {
@@ -151,7 +154,8 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 		return Edit{}, errors.New("the deadline must not be negative")
 	}
 	if in.Discover = in.discovers(); in.Discover && (in.Portable || !opts.User && opts.Settings == "") {
-		return Edit{}, errors.New("to discover projects is for the user's settings: add --scope user, and leave --portable out")
+		return Edit{}, errors.New("to discover projects is for the user's settings: " +
+			"add --scope user, and leave --portable out")
 	}
 	if err := cmp.Or(in.settlePaths(), in.checkPolicy(r)); err != nil {
 		return Edit{}, err
@@ -185,15 +189,19 @@ func (in *installation) settlePaths() error {
 		cmd, _ := h.respondLine()
 		return cmd.Portable
 	})
-	if in.file = in.policy; !in.Portable {
+	in.file = in.policy
+	if !in.Portable {
 		return nil
 	}
 	if name := filepath.Base(in.path); in.p.projectOf(in.path) == "" || name != in.p.file && name != in.p.local {
-		return fmt.Errorf("a portable handler belongs in a project's %s, not in %s", path.Join(in.p.dir, in.p.file), in.path)
+		return fmt.Errorf("a portable handler belongs in a project's %s, not in %s",
+			path.Join(in.p.dir, in.p.file), in.path)
 	}
-	rel, err := filepath.Rel(realPath(in.Project), filepath.Join(realPath(filepath.Dir(in.policy)), filepath.Base(in.policy)))
+	rel, err := filepath.Rel(realPath(in.Project),
+		filepath.Join(realPath(filepath.Dir(in.policy)), filepath.Base(in.policy)))
 	if err != nil || !filepath.IsLocal(rel) {
-		return fmt.Errorf("%s is outside the project %s, so a clone would lack it: move it there, or install from the project's root", in.policy, in.Project)
+		return fmt.Errorf("%s is outside the project %s, so a clone would lack it: "+
+			"move it there, or install from the project's root", in.policy, in.Project)
 	}
 	in.Binary, in.file = in.program, filepath.ToSlash(rel)
 	return nil
@@ -217,7 +225,8 @@ func (in *installation) addHandlers(needed []*dialect.Event) error {
 		} else {
 			n = parent.Append(raw)
 		}
-		if created[n] = true; len(parent.Items) == 1 && !created[parent] {
+		created[n] = true
+		if len(parent.Items) == 1 && !created[parent] {
 			n.Mark()
 		}
 		return n
@@ -261,7 +270,8 @@ func (in *installation) checkPolicy(r *hooks.Registry) error {
 		}
 	}
 	if errs != nil {
-		return fmt.Errorf("these hooks would lock %s out; fix or disable them first:\n%w", in.p.title, errors.Join(errs...))
+		return fmt.Errorf("these hooks would lock %s out; fix or disable them first:\n%w",
+			in.p.title, errors.Join(errs...))
 	}
 	return nil
 }
@@ -296,7 +306,8 @@ func (in *installation) remove(h handler) {
 			root.Items[i].Remove()
 		}
 		marked := n.Marked()
-		if n.Remove(); marked || !parent.Bare() {
+		n.Remove()
+		if marked || !parent.Bare() {
 			return
 		}
 	}

@@ -20,7 +20,8 @@ import (
 func (p *profile) dropsHooks(c *call, a answer, policy string) string {
 	key, moves := p.moves[c.tool.Name]
 	args := cmp.Or(string(a.Args), string(c.tool.Args))
-	if !moves || c.kind != hooks.KindPreTool || c.tool.Name == "EnterWorktree" && rawjson.Field(args, "switch_cwd") == "false" {
+	if !moves || c.kind != hooks.KindPreTool ||
+		c.tool.Name == "EnterWorktree" && rawjson.Field(args, "switch_cwd") == "false" {
 		return ""
 	}
 	policy, _ = filepath.Abs(policy)
@@ -46,13 +47,16 @@ func (p *profile) dropsHooks(c *call, a answer, policy string) string {
 	}
 	// If only the user's settings have gates, one of those is this program,
 	// whatever its command line.
-	onlyUsers := !slices.ContainsFunc(here, func(l *layer) bool { return !l.user && slices.ContainsFunc(l.handlers, isGate) })
+	onlyUsers := !slices.ContainsFunc(here, func(l *layer) bool {
+		return !l.user && slices.ContainsFunc(l.handlers, isGate)
+	})
 	stays := func(l *layer) bool {
 		return slices.ContainsFunc(l.answering(policy), func(h handler) bool { return isGate(h) && h.hearsAll() }) ||
 			l.user && onlyUsers && slices.ContainsFunc(l.handlers, isGate)
 	}
 	if off := p.switches(there).off; off != "" {
-		return fmt.Sprintf("denied, because %s would run no hook after this call, by %s: use cd in a command instead", p.title, off)
+		return fmt.Sprintf("denied, because %s would run no hook after this call, by %s: use cd in a command instead",
+			p.title, off)
 	} else if slices.ContainsFunc(there, stays) {
 		return ""
 	}

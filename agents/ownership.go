@@ -75,7 +75,8 @@ func (h handler) loops() bool {
 		return false
 	}
 	var script shell.Listing
-	if script.AddScript(command); len(script.Commands) != 1 {
+	script.AddScript(command)
+	if len(script.Commands) != 1 {
 		return false
 	}
 	words := script.Commands[0].Words

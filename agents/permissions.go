@@ -53,7 +53,8 @@ func (im *importer) ruleList(l *layer, list *jsonfile.Node, action hooks.Verdict
 		r.Reason = fmt.Sprintf("Imported from %s in %s.", text, list.Path())
 		switch {
 		case problem != nil && action != hooks.VerdictAllow && !im.SkipUnsupported:
-			err = errors.Join(err, errors.New(l.at(n, "%s: %v; to go on without this rule, skip what is unsupported", text, problem)))
+			err = errors.Join(err, errors.New(l.at(n, "%s: %v; to go on without this rule, skip what is unsupported",
+				text, problem)))
 		case problem != nil:
 			l.notice(n, "left out: %s: %v", text, problem)
 		case !slices.ContainsFunc(rules, func(other hooks.Rule) bool { return other.ID == r.ID }):
@@ -70,7 +71,9 @@ func rulePrefix(path string) string { return "claude-" + digest.Of(path)[:6] + "
 // after it leaves the gate alone, which may not be active.
 func (im *importer) saveRules(r *hooks.Registry, paths []string, rules []hooks.Rule) error {
 	fromSource := func(rule hooks.Rule) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(rule.ID, rulePrefix(path)) })
+		return slices.ContainsFunc(paths, func(path string) bool {
+			return strings.HasPrefix(rule.ID, rulePrefix(path))
+		})
 	}
 	if !im.Permissions || rules == nil && !slices.ContainsFunc(r.Rules(hooks.BuiltinPermissions), fromSource) {
 		return nil
@@ -91,7 +94,9 @@ func cutRule(text string) (tool, specifier string) {
 func (im *importer) rule(l *layer, text string, action hooks.Verdict) (hooks.Rule, error) {
 	tool, specifier := cutRule(text)
 	approves := action == hooks.VerdictAllow
-	reads, writes := slices.Contains([]string{"Read", "Grep", "Glob"}, tool), slices.Contains([]string{"Edit", "Write", "MultiEdit", "NotebookEdit"}, tool)
+	reads, writes := slices.Contains([]string{"Read", "Grep", "Glob"}, tool), slices.Contains([]string{
+		"Edit", "Write", "MultiEdit", "NotebookEdit",
+	}, tool)
 	switch where, byName := conditionOf(tool, specifier); {
 	case approves && strings.Contains(tool, "*") && !regexp.MustCompile(`^mcp__[^*]+__`).MatchString(tool):
 		return hooks.Rule{}, errors.New("so wide a rule approves nothing in Claude Code")
@@ -160,9 +165,13 @@ func conditionOf(tool, specifier string) (where string, byName bool) {
 	var isKey bool
 	switch tool {
 	case "Bash", "PowerShell": // where ls:* is a command
-		isKey = slices.Contains([]string{"description", "timeout", "run_in_background", "dangerouslyDisableSandbox"}, key)
+		isKey = slices.Contains([]string{
+			"description", "timeout", "run_in_background", "dangerouslyDisableSandbox",
+		}, key)
 	case "Agent", "Task": // where plugin:name is a name
-		isKey = slices.Contains([]string{"description", "model", "isolation", "subagent_type", "run_in_background"}, key)
+		isKey = slices.Contains([]string{
+			"description", "model", "isolation", "subagent_type", "run_in_background",
+		}, key)
 	case "Skill":
 		specifier = strings.TrimSuffix(strings.TrimSuffix(specifier, " *"), ":*")
 	case "Read", "Edit", "Write", "WebFetch":
@@ -170,7 +179,9 @@ func conditionOf(tool, specifier string) (where string, byName bool) {
 		isKey = key != "" && !strings.ContainsFunc(key, func(r rune) bool { return r > 127 || !isWordByte(byte(r)) })
 	}
 	if byName = !isKey || value == ""; byName {
-		key, value = map[string]string{"Agent": "subagent_type", "Task": "subagent_type", "Skill": "skill"}[tool], specifier
+		key, value = map[string]string{
+			"Agent": "subagent_type", "Task": "subagent_type", "Skill": "skill",
+		}[tool], specifier
 		if key == "" || value == "" || value == "*" {
 			return "", false
 		}
@@ -178,7 +189,8 @@ func conditionOf(tool, specifier string) (where string, byName bool) {
 
 	test := "== " + strconv.Quote(strings.TrimSpace(value))
 	if strings.Contains(value, "*") {
-		test = "matches " + strconv.Quote("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(value)), `\*`, ".*")+"$")
+		test = "matches " + strconv.Quote("(?s)^"+
+			strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(value)), `\*`, ".*")+"$")
 	}
 	if key == "subagent_type" && value == "general-purpose" { // which is the default
 		return fmt.Sprintf("!(%q in args) || args[%[1]q] %s", key, test), byName

@@ -86,7 +86,9 @@ func (p places) generalizer() func(string) string {
 				continue
 			}
 			escaped := strings.Trim(rawjson.Quote(path), `"`)
-			all = append(all, spelling{fileURL(path), "file://" + place.placeholder}, spelling{"file://" + path, "file://" + place.placeholder})
+			all = append(all, spelling{fileURL(path), "file://" + place.placeholder}, spelling{
+				"file://" + path, "file://" + place.placeholder,
+			})
 			for _, text := range []string{path, escaped, strings.ReplaceAll(escaped, "/", `\/`), filepath.ToSlash(path)} {
 				all = append(all, spelling{text, place.placeholder})
 			}

@@ -58,7 +58,8 @@ func claudeReads(event string, r agents.Reply) (e effect) {
 	if !ok || s != nil && s.HookEventName != event {
 		return e
 	}
-	if e.Halt = p.Continue != nil && !*p.Continue; p.Decision == "block" && event != "PostToolUse" {
+	e.Halt = p.Continue != nil && !*p.Continue
+	if p.Decision == "block" && event != "PostToolUse" {
 		e.Decision, e.Reason = "deny", p.Reason
 	}
 	switch {
@@ -147,7 +148,8 @@ func geminiReads(event string, r agents.Reply) (e effect) {
 	if !ok && text != "" && r.Exit > 1 {
 		p.Decision, p.Reason = "deny", text
 	}
-	if e.Halt = p.Continue != nil && !*p.Continue; p.Decision == "deny" && event == "AfterTool" {
+	e.Halt = p.Continue != nil && !*p.Continue
+	if p.Decision == "deny" && event == "AfterTool" {
 		e.Result = p.Reason
 	} else if p.Decision != "allow" {
 		e.Decision, e.Reason = p.Decision, p.Reason

@@ -39,8 +39,13 @@ func (rec *Recorder) Record(_ context.Context, d hooks.Dispatched) {
 	}
 	c, tool := d.Before, d.Before.Tool()
 	f := fixture{Kind: c.Kind, Event: c.Event, Cwd: c.Dir, Project: c.Project, Tool: tool.Name, Vars: c.Vars}
-	f.SessionID, f.AgentID, f.UserEmail, f.WorkspaceID, f.Source = c.SessionID, c.AgentID, c.UserEmail, c.WorkspaceID, tool.Source
-	if f.Args = tool.Args; tool.Name != "" && rawjson.Check(string(tool.Args)) != nil {
+	f.SessionID = c.SessionID
+	f.AgentID = c.AgentID
+	f.UserEmail = c.UserEmail
+	f.WorkspaceID = c.WorkspaceID
+	f.Source = tool.Source
+	f.Args = tool.Args
+	if tool.Name != "" && rawjson.Check(string(tool.Args)) != nil {
 		f.Args, f.ArgsText = nil, string(tool.Args)
 	}
 	if len(c.Payload) > 0 {
@@ -50,7 +55,8 @@ func (rec *Recorder) Record(_ context.Context, d hooks.Dispatched) {
 		f.Metadata = encode(c.Metadata)
 	}
 	if c.Kind == hooks.KindPostTool {
-		if f.Result = encode(c.Result()); c.ToolError() != nil {
+		f.Result = encode(c.Result())
+		if c.ToolError() != nil {
 			f.Error = c.ToolError().Error()
 		}
 	}
@@ -66,7 +72,8 @@ func (rec *Recorder) saveCall(p *profile, e *dialect.Event, req Request, got pro
 	if got.call != nil {
 		f.Cwd, f.Project = got.call.tool.Dir, got.call.tool.Project
 	}
-	if f.Stdin = json.RawMessage(got.stdin); rawjson.Check(got.stdin) != nil {
+	f.Stdin = json.RawMessage(got.stdin)
+	if rawjson.Check(got.stdin) != nil {
 		f.Stdin, f.StdinText = nil, &got.stdin
 	}
 	for _, pair := range req.Env {
@@ -90,7 +97,8 @@ func (rec *Recorder) save(subdir, event string, f fixture, mask func(string) str
 	}
 	f.Version, f.RecordedAt = fixtureVersion, time.Now().UTC().Format(time.RFC3339)
 	var data bytes.Buffer
-	if json.Indent(&data, []byte(portable(string(encode(f)), placesOf(f.Cwd), mask)), "", "  ") != nil || data.Len() >= safefile.MaxSize {
+	if json.Indent(&data, []byte(portable(string(encode(f)), placesOf(f.Cwd), mask)), "", "  ") != nil ||
+		data.Len() >= safefile.MaxSize {
 		return
 	}
 	data.WriteByte('\n')

@@ -23,7 +23,8 @@ func (p *profile) answer(e *dialect.Event, c *call, a answer) Reply {
 	kind := hooks.Kind(e.Kind)
 	a.Halt = a.Halt && (p.halts == nil || slices.Contains(p.halts, kind))
 	// Either may quote the call, and the agent shows both on a terminal.
-	if a.Reason = text.PrintableLines(a.Reason); a.Feedback != nil {
+	a.Reason = text.PrintableLines(a.Reason)
+	if a.Feedback != nil {
 		a.Feedback = []string{text.PrintableLines(lines(a.Feedback))}
 	}
 	if a.blocked() {
@@ -57,7 +58,9 @@ func cannotHide(title string, a answer) []string {
 	case a.blocked():
 		return []string{a.Reason + "\n" + title + " cannot hide it: do not use or repeat it."}
 	case a.Result != nil:
-		return append(a.Feedback, "A hook replaced this result, and "+title+" cannot hide it. Use only this:\n"+rawjson.Text(string(a.Result)))
+		return append(a.Feedback,
+			"A hook replaced this result, and "+title+" cannot hide it. Use only this:\n"+
+				rawjson.Text(string(a.Result)))
 	}
 	return a.Feedback
 }
@@ -70,7 +73,8 @@ func dropsKey(title string, c *call, a answer) string {
 	kept := maps.Collect(rawjson.Members(string(a.Args)))
 	for key := range rawjson.Members(string(c.tool.Args)) {
 		if kept[key] == "" {
-			return "a hook removed the argument " + rawjson.Quote(key) + ", and " + title + " cannot take that rewrite: call the tool again without it"
+			return "a hook removed the argument " + rawjson.Quote(key) + ", and " + title +
+				" cannot take that rewrite: call the tool again without it"
 		}
 	}
 	return ""
@@ -140,7 +144,8 @@ func claudeReply(e *dialect.Event, c *call, a answer) Reply {
 		a.Feedback = cannotHide("Claude Code", a) // but see [stateDir.holdBatch]
 	case kind == hooks.KindPostTool && a.hides():
 		fit := fitResult(c.tool.Name, c.result, cmp.Or(string(a.Result), rawjson.Quote(a.Reason)))
-		if o.setSpecific("updatedToolOutput", fit.result); strings.HasPrefix(c.tool.Name, "mcp__") {
+		o.setSpecific("updatedToolOutput", fit.result)
+		if strings.HasPrefix(c.tool.Name, "mcp__") {
 			o.setSpecific("updatedMCPToolOutput", fit.result)
 		}
 		if a.blocked() {
@@ -182,7 +187,8 @@ func skillReply(a answer) Reply {
 }
 
 func stoppedToHide(tool string) string {
-	return "stopped, because a hook hid a result of " + tool + " that Claude Code may send to the model all the same. " +
+	return "stopped, because a hook hid a result of " + tool +
+		" that Claude Code may send to the model all the same. " +
 		"It is still in this conversation: use /rewind or /clear before you go on"
 }
 

@@ -51,7 +51,8 @@ func (req Request) fromProject(path string) (string, error) {
 	if project := p.findProject(start, "--portable"); project != "" {
 		return filepath.Join(project, path), nil
 	}
-	return "", fmt.Errorf("no project at or above %s has a portable handler in %s/%s: start %s in the project", start, p.dir, p.file, p.title)
+	return "", fmt.Errorf("no project at or above %s has a portable handler in %s/%s: start %s in the project",
+		start, p.dir, p.file, p.title)
 }
 
 // A Responder answers an agent's hook calls so that the agent obeys.
@@ -127,7 +128,9 @@ func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		err := rs.work(ctx, req, &x, func(event string) { timer.Reset(rs.deadline(req.Agent, event) - time.Since(began)) })
+		err := rs.work(ctx, req, &x, func(event string) {
+			timer.Reset(rs.deadline(req.Agent, event) - time.Since(began))
+		})
 		x.update(func(p *progress) { p.err = err })
 	}()
 	select {
@@ -214,7 +217,8 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 		if a.Verdict == hooks.VerdictAllow && r.restsOnDistrust(ctx, out) {
 			a.Verdict = hooks.VerdictPass
 		}
-		if file, _ := filepath.Abs(rs.Path); a.kept && rs.Path != "" {
+		file, _ := filepath.Abs(rs.Path)
+		if a.kept && rs.Path != "" {
 			a.Reason += " (the file to give hooks -f is " + file + ")"
 		}
 		d := newDecision(a, out)
@@ -242,7 +246,11 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	case !a.blocked():
 		refusal = cmp.Or(p.dropsHooks(c, a, rs.Path), p.searchesElsewhere(c, a))
 	}
-	x.update(func(p *progress) { p.answer, p.answered, p.refusal = a, answered, refusal })
+	x.update(func(p *progress) {
+		p.answer = a
+		p.answered = answered
+		p.refusal = refusal
+	})
 	return err
 }
 
@@ -252,7 +260,8 @@ func (p *profile) identify(named, stdin string) (*profile, *dialect.Event, error
 	caller, said := p.caller(stdin), eventName(stdin)
 	meant, sent := p.event(named), caller.event(said)
 	if said == "" && meant != nil {
-		if sent = meant; caller != p {
+		sent = meant
+		if caller != p {
 			sent = caller.dialect().EventFor(meant.Kind, meant.On)
 		}
 	}
@@ -261,9 +270,11 @@ func (p *profile) identify(named, stdin string) (*profile, *dialect.Event, error
 	case name == "":
 		return nil, nil, errors.New("the payload cannot be read, or names no event")
 	case named != "" && said != "" && !agree && !strings.EqualFold(named, said):
-		return nil, nil, fmt.Errorf("the command is for %.40q, and the payload is of %.40q: correct the agent's settings", named, said)
+		return nil, nil, fmt.Errorf("the command is for %.40q, and the payload is of %.40q: "+
+			"correct the agent's settings", named, said)
 	case sent == nil:
-		return nil, nil, fmt.Errorf("no kind of hook stands for the event %.40q of %s%s", name, caller.title, text.Suggest(name, caller.eventNames()))
+		return nil, nil, fmt.Errorf("no kind of hook stands for the event %.40q of %s%s",
+			name, caller.title, text.Suggest(name, caller.eventNames()))
 	}
 	return caller, sent, nil
 }

@@ -24,7 +24,9 @@ func claudeShapeOf(tool string) (shape claudeShape, ok bool) {
 	case "Bash", "PowerShell":
 		return claudeShape{`{"stdout":%s,"stderr":"","interrupted":false}`, "stdout"}, true
 	case "Read":
-		return claudeShape{`{"type":"text","file":{"filePath":"","content":%s,"numLines":1,"startLine":1,"totalLines":1}}`, "content"}, true
+		return claudeShape{
+			`{"type":"text","file":{"filePath":"","content":%s,"numLines":1,"startLine":1,"totalLines":1}}`, "content",
+		}, true
 	case "Grep":
 		return claudeShape{`{"mode":"content","numFiles":0,"filenames":[],"content":%s}`, "content"}, true
 	case "Glob":
@@ -106,5 +108,7 @@ func blank(result string) (string, error) {
 func isKeyword(key, text string) bool {
 	key = strings.ToLower(key)
 	return len(text) <= 20 && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz_-/") == "" &&
-		slices.ContainsFunc([]string{"type", "mode", "status", "kind", "action"}, func(end string) bool { return strings.HasSuffix(key, end) })
+		slices.ContainsFunc([]string{"type", "mode", "status", "kind", "action"}, func(end string) bool {
+			return strings.HasSuffix(key, end)
+		})
 }

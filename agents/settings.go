@@ -125,7 +125,8 @@ func (p *profile) parse(path string, data []byte) (*layer, error) {
 }
 
 func (l *layer) noKind(groups *jsonfile.Node) {
-	l.notice(groups, "skipped: no kind of hook here stands for this event of %s%s", l.p.title, text.Suggest(groups.Key, l.p.eventNames()))
+	l.notice(groups, "skipped: no kind of hook here stands for this event of %s%s",
+		l.p.title, text.Suggest(groups.Key, l.p.eventNames()))
 }
 
 func (l *layer) readGroups(e *dialect.Event, groups *jsonfile.Node) {
@@ -176,7 +177,9 @@ func (l *layer) errorf(n *jsonfile.Node, format string, args ...any) {
 
 func (l *layer) addError(err error) {
 	const enough = 20
-	if len(l.errs) < enough && !slices.ContainsFunc(l.errs, func(other error) bool { return other.Error() == err.Error() }) {
+	if len(l.errs) < enough && !slices.ContainsFunc(l.errs, func(other error) bool {
+		return other.Error() == err.Error()
+	}) {
 		l.errs = append(l.errs, err)
 	}
 }
@@ -203,7 +206,8 @@ func (p *profile) digest(l *layer) string {
 	var parts []string
 	for _, h := range l.handlers {
 		if !h.loops() && !p.guardsOnly(h.event) {
-			parts = append(parts, h.event.Name, h.group.Get("matcher").JSON(), h.group.Get("sequential").JSON(), h.JSON())
+			parts = append(parts, h.event.Name, h.group.Get("matcher").JSON(), h.group.Get("sequential").JSON(),
+				h.JSON())
 		}
 	}
 	sw := p.switches([]*layer{l})

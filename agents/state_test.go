@@ -75,7 +75,8 @@ func TestOnlyTheSameCallIsADuplicate(t *testing.T) {
 	var runs atomic.Int32
 	var failing atomic.Bool
 	rs := responder(t, hooks.Hook{Kind: hooks.KindPreTool}, func(*hooks.Context) {
-		if runs.Add(1); failing.Load() {
+		runs.Add(1)
+		if failing.Load() {
 			panic("oops")
 		}
 	})

@@ -129,7 +129,8 @@ func (in *installation) leftToDo(r *hooks.Registry) string {
 		todo = append(todo, in.Binary+" is not on PATH: put it there")
 	}
 	for _, h := range r.List() {
-		if in.Portable && !h.Disabled && (filepath.IsAbs(h.Dir) || filepath.IsAbs(h.Command) && within(in.Project, h.Command)) {
+		if in.Portable && !h.Disabled &&
+			(filepath.IsAbs(h.Dir) || filepath.IsAbs(h.Command) && within(in.Project, h.Command)) {
 			todo = append(todo, h.ID+" has a path of this machine: make it relative, so that it works in a clone")
 		}
 	}

@@ -39,7 +39,8 @@ func (sw *switches) flag(l *layer, n *jsonfile.Node, offWhen bool) {
 	if n.IsNull() {
 		return
 	}
-	if sw.off = ""; read[bool](l, n) == offWhen {
+	sw.off = ""
+	if read[bool](l, n) == offWhen {
 		sw.off = n.Path() + " in " + l.path
 	}
 }

@@ -13,13 +13,15 @@ func geminiUntrusted(in *installation) string {
 	checks := in.p.loadOrEmpty(userFile).doc.Root.Get("security").Get("folderTrust").Get("enabled").JSON() != "false"
 	switch {
 	case os.Getenv(env) == "false" || os.Getenv("GEMINI_RESTRICTED_MODE") == "true":
-		return "Gemini CLI runs no hook while the environment says that nothing is trusted: unset " + env + " and GEMINI_RESTRICTED_MODE"
+		return "Gemini CLI runs no hook while the environment says that nothing is trusted: unset " + env +
+			" and GEMINI_RESTRICTED_MODE"
 	case os.Getenv(env) == "true" || !checks:
 		return ""
 	}
 
 	// The longest path that holds the project decides.
-	rules := in.p.loadOrEmpty(cmp.Or(os.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(filepath.Dir(userFile), "trustedFolders.json")))
+	rules := in.p.loadOrEmpty(cmp.Or(os.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"),
+		filepath.Join(filepath.Dir(userFile), "trustedFolders.json")))
 	longest, trusted := -1, false
 	if root := rules.doc.Root; root.IsObject() {
 		for _, rule := range root.Items {
@@ -36,15 +38,20 @@ func geminiUntrusted(in *installation) string {
 	if trusted {
 		return ""
 	}
-	return "Gemini CLI runs no hook in a directory that is not trusted: start it in " + in.Project + " and trust that, or set " + env + "=true"
+	return "Gemini CLI runs no hook in a directory that is not trusted: start it in " + in.Project +
+		" and trust that, or set " + env + "=true"
 }
 
 func copilotUntrusted(in *installation) string {
 	home, _ := in.p.home() // with none, nothing is trusted
 	config := in.p.loadOrEmpty(filepath.Join(home, "config.json"))
-	dirs := read[[]string](config, cmp.Or(config.doc.Root.Get("trustedFolders"), config.doc.Root.Get("trusted_folders")))
-	if in.user || os.Getenv("COPILOT_ALLOW_ALL") == "true" || slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, in.Project) }) {
+	dirs := read[[]string](config,
+		cmp.Or(config.doc.Root.Get("trustedFolders"), config.doc.Root.Get("trusted_folders")))
+	if in.user || os.Getenv("COPILOT_ALLOW_ALL") == "true" || slices.ContainsFunc(dirs, func(dir string) bool {
+		return within(dir, in.Project)
+	}) {
 		return ""
 	}
-	return "Copilot CLI runs no hook of a project that is not trusted: start it in " + in.Project + ", and trust that for future sessions"
+	return "Copilot CLI runs no hook of a project that is not trusted: start it in " + in.Project +
+		", and trust that for future sessions"
 }

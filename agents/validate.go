@@ -79,7 +79,11 @@ func validateClaude(l *layer) {
 			skipDangerousModePermissionPrompt promptSuggestionEnabled showThinkingSummaries voiceEnabled sandbox.enabled`},
 		{"a list", starts("["), `enabledMcpjsonServers disabledMcpjsonServers allowedHttpHookUrls httpHookAllowedEnvVars companyAnnouncements
 			availableModels claudeMdExcludes permissions.allow permissions.ask permissions.deny permissions.additionalDirectories sandbox.excludedCommands`},
-		{"an object", starts("{"), "env permissions statusLine fileSuggestion sandbox sandbox.network enabledPlugins spinnerVerbs worktree modelOverrides pluginConfigs"},
+		{
+			"an object", starts("{"),
+			"env permissions statusLine fileSuggestion sandbox sandbox.network enabledPlugins spinnerVerbs worktree " +
+				"modelOverrides pluginConfigs",
+		},
 		{"an object, true or false", starts("{tf"), "attribution"},
 		{"a number above 0", starts("123456789"), "cleanupPeriodDays"},
 		{"a number from 0 to 1", starts("01"), "feedbackSurveyRate"},
@@ -99,5 +103,7 @@ func validateClaude(l *layer) {
 			}
 		}
 	}
-	l.validateHandlers(func(kind hooks.Kind) bool { return kind == hooks.KindPreTool || kind == hooks.KindPermissionRequest })
+	l.validateHandlers(func(kind hooks.Kind) bool {
+		return kind == hooks.KindPreTool || kind == hooks.KindPermissionRequest
+	})
 }

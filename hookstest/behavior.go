@@ -84,7 +84,9 @@ func Register(t testing.TB, r *hooks.Registry, h hooks.Hook, b Behavior) string 
 	t.Helper()
 	self, err := os.Executable()
 	if err == nil {
-		h.Command, h.Args, h.Env = self, []string{}, maps.Clone(h.Env)
+		h.Command = self
+		h.Args = []string{}
+		h.Env = maps.Clone(h.Env)
 		if h.Env == nil {
 			h.Env = map[string]string{}
 		}
@@ -142,7 +144,9 @@ func (b Behavior) serve(in io.Reader, out io.Writer) (exit int) {
 		}{ID: event.ID, Decision: b.name, Reason: b.text}
 		switch b.name {
 		case "rewrite":
-			answer.Decision, answer.Reason, answer.Args = "pass", "", json.RawMessage(b.text)
+			answer.Decision = "pass"
+			answer.Reason = ""
+			answer.Args = json.RawMessage(b.text)
 		case "crash":
 			fmt.Fprintln(os.Stderr, "hookstest: crash")
 			return 1

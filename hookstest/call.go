@@ -41,7 +41,9 @@ func CallWith(t testing.TB, r *hooks.Registry, call hooks.ToolCall, value string
 		tr.Ran, tr.Args = true, string(final.Args)
 		return value, toolErr
 	})
-	tr.Outcome, tr.Value, tr.Err = res.Outcome, res.Value, err
+	tr.Outcome = res.Outcome
+	tr.Value = res.Value
+	tr.Err = err
 	if r == nil {
 		return tr
 	}
@@ -84,7 +86,9 @@ func (tr *Trace) WantVerdict(v hooks.Verdict) *Trace {
 // WantFeedback wants a piece of feedback that contains text.
 func (tr *Trace) WantFeedback(text string) *Trace {
 	tr.t.Helper()
-	return tr.want(slices.ContainsFunc(tr.Feedback, func(s string) bool { return strings.Contains(s, text) }), "feedback with %q", text)
+	return tr.want(slices.ContainsFunc(tr.Feedback, func(s string) bool {
+		return strings.Contains(s, text)
+	}), "feedback with %q", text)
 }
 
 // String lists the call, each hook's part in it, and its end.
@@ -128,7 +132,8 @@ func describe(results []hooks.Result) []string {
 func sameJSON(a, b string) bool {
 	decode := func(s string) (v any) {
 		dec := json.NewDecoder(strings.NewReader(s))
-		if dec.UseNumber(); dec.Decode(&v) != nil {
+		dec.UseNumber()
+		if dec.Decode(&v) != nil {
 			return s
 		}
 		return v

@@ -34,7 +34,8 @@ func RunFixtures(t *testing.T, r *hooks.Registry, dir string) {
 				t.Fatal(err)
 			case len(got.Changes) == 0:
 			case os.Getenv("HOOKS_UPDATE") != "1":
-				t.Errorf("%s:\n%s\n%s", path, strings.Join(got.Changes, "\n"), strings.Join(describe(got.Outcome.Results), "\n"))
+				t.Errorf("%s:\n%s\n%s", path, strings.Join(got.Changes, "\n"),
+					strings.Join(describe(got.Outcome.Results), "\n"))
 			default:
 				if err := got.Update(); err != nil {
 					t.Fatal(err)

@@ -79,11 +79,13 @@ func CheckRuntime(t testing.TB, run Runtime) {
 			case check.ranWith == "" && len(got.runs) > 0:
 				t.Errorf("under the gate %s the tool must not run, but it ran with %s", id, got.runs)
 			case check.ranWith != "" && (len(got.runs) != 1 || !sameJSON(got.runs[0], check.ranWith)):
-				t.Errorf("under the gate %s the tool must run once with %s, but it ran with %s (error: %v)", id, check.ranWith, got.runs, got.err)
+				t.Errorf("under the gate %s the tool must run once with %s, but it ran with %s (error: %v)",
+					id, check.ranWith, got.runs, got.err)
 			case got.err != nil:
 				t.Errorf("under the gate %s the model must get a tool result, but the runtime failed: %v", id, got.err)
 			case !strings.Contains(got.shown, check.shown):
-				t.Errorf("under the gate %s the model must be shown %q, but it was shown %q", id, check.shown, got.shown)
+				t.Errorf("under the gate %s the model must be shown %q, but it was shown %q",
+					id, check.shown, got.shown)
 			}
 		}
 	}
@@ -136,7 +138,8 @@ func checkSpellings(t testing.TB, run Runtime) {
 	} {
 		for _, got := range run.try(t.Context(), r, args, output, nil).runs {
 			if strings.Contains(got, "forbidden") {
-				t.Errorf("the tool ran with %s, past a gate that forbids that command: give hooks the raw arguments, and refuse a key in another case, as ToolCall.Decode does", got)
+				t.Errorf("the tool ran with %s, past a gate that forbids that command: "+
+					"give hooks the raw arguments, and refuse a key in another case, as ToolCall.Decode does", got)
 			}
 		}
 	}
@@ -144,7 +147,13 @@ func checkSpellings(t testing.TB, run Runtime) {
 
 func checkWhatHooksSee(t testing.TB, run Runtime) {
 	t.Helper()
-	scope := hooks.Scope{SessionID: "session", AgentID: "agent", UserEmail: "user@example.com", WorkspaceID: "workspace", Dir: t.TempDir()}
+	scope := hooks.Scope{
+		SessionID:   "session",
+		AgentID:     "agent",
+		UserEmail:   "user@example.com",
+		WorkspaceID: "workspace",
+		Dir:         t.TempDir(),
+	}
 	for _, toolErr := range []error{nil, errors.New("the probe failed")} {
 		r := NewRegistry(t)
 		Handle(t, r, hooks.Hook{}, Rewrite(rewritten))
@@ -153,7 +162,8 @@ func checkWhatHooksSee(t testing.TB, run Runtime) {
 
 		seen := spy.Seen()
 		if len(seen) != 1 {
-			t.Errorf("a post_tool hook must run once after a tool whose error is %v, but it ran %d times", toolErr, len(seen))
+			t.Errorf("a post_tool hook must run once after a tool whose error is %v, but it ran %d times",
+				toolErr, len(seen))
 			continue
 		}
 		end := seen[0]
@@ -164,7 +174,8 @@ func checkWhatHooksSee(t testing.TB, run Runtime) {
 			t.Errorf("a post_tool hook must see the arguments that ran, %s, but it saw %s", rewritten, end.Call.Args)
 		}
 		if (end.ToolErr == nil) != (toolErr == nil) {
-			t.Errorf("a post_tool hook must see whether the tool failed: its error was %v, but the hook saw %v", toolErr, end.ToolErr)
+			t.Errorf("a post_tool hook must see whether the tool failed: its error was %v, but the hook saw %v",
+				toolErr, end.ToolErr)
 		}
 		if result, _ := json.Marshal(end.Result); toolErr == nil && !strings.Contains(string(result), output) {
 			t.Errorf("a post_tool hook must see the result %q, but it saw %s", output, result)
@@ -208,7 +219,8 @@ func checkWhatTheModelSees(t testing.TB, run Runtime) {
 			}
 		}
 		if check.hidden && strings.Contains(got.shown, secret) {
-			t.Errorf("when a hook %s the model must not be shown the secret, but it was shown %q", check.name, got.shown)
+			t.Errorf("when a hook %s the model must not be shown the secret, but it was shown %q",
+				check.name, got.shown)
 		}
 	}
 }

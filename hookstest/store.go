@@ -99,7 +99,8 @@ func checkList(c storeCheck) {
 	c.delete("asks/gone", []byte("1"), true)
 	for prefix, want := range map[string][]string{"asks/": {"asks/a", "asks/b"}, "asks/b": {"asks/b"}, "counts/": nil} {
 		got, err := c.b.List(c.Context(), prefix)
-		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+		slices.Sort(got)
+		if err != nil || !slices.Equal(got, want) {
 			c.Errorf("List(%q) = %q, %v; want %q", prefix, got, err, want)
 		}
 	}
@@ -120,7 +121,9 @@ func checkRaces(c storeCheck) {
 		won := make(chan bool, 8)
 		for i := range cap(won) {
 			wg.Go(func() {
-				s, done, err := []hooks.Store{c.a, c.b}[i%2], false, error(nil)
+				s := []hooks.Store{c.a, c.b}[i%2]
+				done := false
+				err := error(nil)
 				if value(n+1) == nil {
 					done, err = s.Delete(c.Context(), key, value(n))
 				} else {
@@ -133,7 +136,8 @@ func checkRaces(c storeCheck) {
 				}
 			})
 		}
-		if wg.Wait(); len(won) != 1 {
+		wg.Wait()
+		if len(won) != 1 {
 			c.Fatalf("%d writers changed %q to %q; want one", len(won), value(n), value(n+1))
 		}
 		c.holds(key, value(n+1))

@@ -85,7 +85,8 @@ func parseMoment(flag, s string) (time.Time, error) {
 		t, _ = time.ParseInLocation(time.DateOnly, s, time.Local) // else it stays zero
 	}
 	if t.IsZero() && s != "" {
-		return t, fmt.Errorf("%s: %q is neither a time such as 2026-01-31 or 2026-01-31T09:00:00, nor a duration such as 2h", flag, s)
+		return t, fmt.Errorf("%s: %q is neither a time such as 2026-01-31 or 2026-01-31T09:00:00, "+
+			"nor a duration such as 2h", flag, s)
 	}
 	return t, nil
 }
@@ -99,11 +100,13 @@ func (a *app) printCalls(calls []hooks.AuditEntry, inFull bool) {
 		}
 		for _, step := range call.Hooks {
 			if step.Shadow && step.Verdict != hooks.VerdictPass {
-				by = strings.TrimSpace(by + " (shadow " + cmp.Or(step.Rule, step.HookID) + ": " + step.Verdict.String() + ")")
+				by = strings.TrimSpace(by + " (shadow " + cmp.Or(step.Rule, step.HookID) + ": " +
+					step.Verdict.String() + ")")
 			}
 		}
 		rows = append(rows, []string{
-			call.Time.Local().Format(time.DateTime), call.SessionID, call.CallID, call.Verdict.String(), describeEnd(call.End), briefCall(call), by,
+			call.Time.Local().Format(time.DateTime), call.SessionID, call.CallID,
+			call.Verdict.String(), describeEnd(call.End), briefCall(call), by,
 		})
 	}
 	a.table(rows...)
@@ -149,7 +152,8 @@ func (a *app) verifyAudit(r *hooks.Registry) error {
 		for _, note := range report.Notes {
 			a.line("note: %s", note)
 		}
-		if a.line("%s, and the chain holds", count(report.Lines, "line")); report.Lines > 0 {
+		a.line("%s, and the chain holds", count(report.Lines, "line"))
+		if report.Lines > 0 {
 			a.line("head: %s", report.Head)
 		}
 	})
@@ -170,7 +174,10 @@ func (a *app) replayAudit(r *hooks.Registry, filter hooks.AuditFilter, limit int
 			if c.Call.Inexact {
 				rule += " (on masked or cut arguments)"
 			}
-			rows = append(rows, []string{c.Call.Time.Local().Format(time.DateTime), c.Call.CallID, c.Was.String(), c.Now.Verdict.String(), briefCall(c.Call), rule})
+			rows = append(rows, []string{
+				c.Call.Time.Local().Format(time.DateTime), c.Call.CallID, c.Was.String(),
+				c.Now.Verdict.String(), briefCall(c.Call), rule,
+			})
 		}
 		if changed != nil {
 			a.table(rows...)

@@ -16,7 +16,8 @@ import (
 type checkCmd struct{ viewFlags }
 
 func (checkCmd) Help() string {
-	return "Exits 1 if there is a problem. A hook that is sound but needs a runner or a model from its host is only noted."
+	return "Exits 1 if there is a problem. A hook that is sound but needs a runner or a model from its host is " +
+		"only noted."
 }
 
 func (c checkCmd) Run(a *app) error {
@@ -58,7 +59,8 @@ func bareEffects(r *hooks.Registry) (notes []hooks.Problem) {
 	for _, h := range r.List() {
 		for _, one := range append(r.Rules(h.ID), hooks.Rule{If: h.If}) {
 			if tool, _, _ := strings.Cut(one.If, "("); policy.IsOnlyEffect(tool) {
-				message := fmt.Sprintf("the rule %q is about a tool called %s: for the effect, write %q", one.If, tool, "@"+one.If)
+				message := fmt.Sprintf("the rule %q is about a tool called %s: for the effect, write %q",
+					one.If, tool, "@"+one.If)
 				notes = append(notes, hooks.Problem{HookID: h.ID, Message: message, NeedsHost: true})
 			}
 		}

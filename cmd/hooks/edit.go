@@ -63,7 +63,8 @@ func (addCmd) Help() string {
 func (c addCmd) Run(a *app) error {
 	h := hooks.Hook{
 		Name: c.Name, Description: c.Description, Kind: hooks.Kind(c.Kind), Order: c.Order, Disabled: c.Disabled,
-		Match: c.Match, If: c.If, Where: c.Where, On: hooks.When(c.On), Command: c.Command, Shell: c.Shell, URL: c.URL, Effects: c.Effects,
+		Match: c.Match, If: c.If, Where: c.Where, On: hooks.When(c.On), Command: c.Command,
+		Shell: c.Shell, URL: c.URL, Effects: c.Effects,
 		Dir: c.Dir, PassEnv: c.PassEnv, Timeout: c.Timeout, OnFailure: hooks.FailurePolicy(c.OnFailure),
 		Mode: hooks.Mode(c.Mode), Parallel: c.Parallel, Async: c.Async, Shadow: c.Shadow, Detach: c.Detach,
 	}
@@ -113,7 +114,8 @@ func (c enableCmd) Run(a *app) error {
 type disableCmd removeCmd
 
 func (disableCmd) Help() string {
-	return "A host that reloads the file follows at once. A hook that it declares in code has an id such as host:guard, which its block reason shows."
+	return "A host that reloads the file follows at once. A hook that it declares in code has an id such as " +
+		"host:guard, which its block reason shows."
 }
 
 func (c disableCmd) Run(a *app) error {
@@ -162,7 +164,8 @@ func (a *app) edit(action string, do func(*hooks.Registry) error, ids ...string)
 		case err != nil && action != "removed":
 			complain(fmt.Errorf("note: %s is declared in a host's code, so its spelling cannot be checked here", id))
 		case err == nil && action == "enabled" && state(&h) == "inactive":
-			complain(fmt.Errorf(`note: %s does nothing until it has a config: write "overrides": {%q: {"config": {}}}`, id, id))
+			complain(fmt.Errorf(`note: %s does nothing until it has a config: write "overrides": {%q: {"config": {}}}`,
+				id, id))
 		}
 	}
 	return a.changed(action, ids...)

@@ -75,7 +75,12 @@ func (c explainCmd) call() (hooks.ToolCall, error) {
 	if c.Tool == "" {
 		c.Tool, input = "shell", `{"command":`+rawjson.Quote(input)+"}"
 	}
-	return hooks.ToolCall{Name: c.Tool, Source: c.Source, Args: json.RawMessage(input), Scope: hooks.Scope{Dir: c.Dir, Project: c.Project}}, nil
+	return hooks.ToolCall{
+		Name:   c.Tool,
+		Source: c.Source,
+		Args:   json.RawMessage(input),
+		Scope:  hooks.Scope{Dir: c.Dir, Project: c.Project},
+	}, nil
 }
 
 func (a *app) printExplanation(x hooks.Explanation) {
@@ -89,12 +94,16 @@ func (a *app) printExplanation(x hooks.Explanation) {
 	if x.Doubt != "" {
 		rows = append(rows, []string{"and more", x.Doubt})
 	}
-	if a.table(rows...); rows == nil {
+	a.table(rows...)
+	if rows == nil {
 		a.line("no effect is known")
 	}
 	a.line("")
 	why := strings.TrimSuffix(x.Reason, ". "+x.Advice)
-	rows = [][]string{{"verdict", x.Verdict.String()}, {"layer", x.Layer}, {"rule", x.Rule}, {"why", cmp.Or(why, "no rule objects")}, {"advice", x.Advice}}
+	rows = [][]string{
+		{"verdict", x.Verdict.String()}, {"layer", x.Layer}, {"rule", x.Rule},
+		{"why", cmp.Or(why, "no rule objects")}, {"advice", x.Advice},
+	}
 	for _, s := range x.Shadows {
 		rows = append(rows, []string{"shadow", "would " + s.Verdict.String() + ": " + s.Detail})
 	}
@@ -106,7 +115,8 @@ type packsCmd struct {
 }
 
 func (packsCmd) Help() string {
-	return `Switch packs on with "packs", and single rules off with "off", in the config of builtin:tool-permission-gate.`
+	return `Switch packs on with "packs", and single rules off with "off", ` +
+		`in the config of builtin:tool-permission-gate.`
 }
 
 // A listedPack is a pack with the state of each rule under the hooks file.
@@ -137,8 +147,11 @@ func (c packsCmd) Run(a *app) error {
 		listed := listedPack{Pack: pack}
 		names = append(names, pack.Name)
 		for _, rule := range pack.Rules {
-			if names = append(names, rule.ID); slices.Contains([]string{"", "default", pack.Name, rule.ID}, c.Name) {
-				listed.Rules = append(listed.Rules, listedRule{rule, slices.ContainsFunc(inForce, func(r hooks.Rule) bool { return r.ID == rule.ID })})
+			names = append(names, rule.ID)
+			if slices.Contains([]string{"", "default", pack.Name, rule.ID}, c.Name) {
+				listed.Rules = append(listed.Rules, listedRule{
+					rule, slices.ContainsFunc(inForce, func(r hooks.Rule) bool { return r.ID == rule.ID }),
+				})
 			}
 		}
 		if listed.Rules != nil {
@@ -146,7 +159,8 @@ func (c packsCmd) Run(a *app) error {
 		}
 	}
 	if packs == nil {
-		return fmt.Errorf(`there is no pack or rule %q%s: "hooks packs" lists them`, c.Name, text.Suggest(c.Name, names))
+		return fmt.Errorf(`there is no pack or rule %q%s: "hooks packs" lists them`,
+			c.Name, text.Suggest(c.Name, names))
 	}
 	return a.report(packs, func() {
 		for i, pack := range packs {

@@ -88,7 +88,14 @@ func (c fireCmd) Run(a *app) error {
 	if err != nil && !out.Blocked {
 		return err
 	}
-	f := fired{Verdict: out.Verdict(), Blocked: out.Blocked, Reason: out.Reason, Halt: out.Halt, Feedback: orEmpty(out.Feedback), Job: out.Job}
+	f := fired{
+		Verdict:  out.Verdict(),
+		Blocked:  out.Blocked,
+		Reason:   out.Reason,
+		Halt:     out.Halt,
+		Feedback: orEmpty(out.Feedback),
+		Job:      out.Job,
+	}
 	if err != nil {
 		f.Reason = err.Error()
 	}
@@ -111,7 +118,9 @@ func (c fireCmd) Run(a *app) error {
 	f.Results = orEmpty(results)
 	mu.Unlock()
 	f.PassedOver = slices.DeleteFunc(f.PassedOver, func(p passedOver) bool {
-		return c.Hook != "" || slices.ContainsFunc(f.Results, func(res hooks.Result) bool { return res.HookID == p.HookID })
+		return c.Hook != "" || slices.ContainsFunc(f.Results, func(res hooks.Result) bool {
+			return res.HookID == p.HookID
+		})
 	})
 
 	if err := a.report(f, func() { a.printFired(f) }); err != nil || !f.Blocked {
@@ -185,7 +194,9 @@ func (c fireCmd) event() (*hooks.Context, error) {
 func (a *app) printFired(f fired) {
 	rows := [][]string{{"HOOK", "STATUS", "VERDICT", "TIME", "DETAIL"}}
 	for _, res := range f.Results {
-		rows = append(rows, []string{res.HookID, string(res.Status), res.Verdict.String(), took(res.Duration), remark(res)})
+		rows = append(rows, []string{
+			res.HookID, string(res.Status), res.Verdict.String(), took(res.Duration), remark(res),
+		})
 	}
 	for _, p := range f.PassedOver {
 		rows = append(rows, []string{p.HookID, "passed over", "-", "-", p.Why})

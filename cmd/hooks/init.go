@@ -18,7 +18,9 @@ import (
 var starter []byte
 
 // saved lists, as .gitignore does, what a registry and respond save beside hooks.json.
-var saved = []string{"/hooks_runs.json*", "/hooks_*.jsonl*", "/hooks_faults.log*", "/.hooks_state/", "/.hooks*.lock", "/.hooks*.tmp"}
+var saved = []string{
+	"/hooks_runs.json*", "/hooks_*.jsonl*", "/hooks_faults.log*", "/.hooks_state/", "/.hooks*.lock", "/.hooks*.tmp",
+}
 
 type initCmd struct{}
 

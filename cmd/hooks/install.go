@@ -24,7 +24,12 @@ type settingsFlags struct {
 }
 
 func (f settingsFlags) options() agents.InstallOptions {
-	return agents.InstallOptions{Agent: agents.Agent(f.Agent), User: f.Scope == "user", Settings: f.Settings, Discover: f.Discover}
+	return agents.InstallOptions{
+		Agent:    agents.Agent(f.Agent),
+		User:     f.Scope == "user",
+		Settings: f.Settings,
+		Discover: f.Discover,
+	}
 }
 
 // choose finds the hooks file that the settings are about. For the user's settings
@@ -66,7 +71,10 @@ func (c installCmd) Run(a *app) error {
 		return err
 	}
 	opts := c.options()
-	opts.Portable, opts.Deadline, opts.FailOpen, opts.DryRun = c.Portable, c.Deadline, c.FailOpen, c.DryRun
+	opts.Portable = c.Portable
+	opts.Deadline = c.Deadline
+	opts.FailOpen = c.FailOpen
+	opts.DryRun = c.DryRun
 	edit, err := agents.Install(r, opts)
 	if err != nil {
 		return err
@@ -82,9 +90,11 @@ func (c installCmd) open(a *app) (*hooks.Registry, error) {
 	if !c.Discover || c.Scope != "user" || a.named {
 		return a.open()
 	}
-	if a.takeUserFile(); !exists(a.path) {
+	a.takeUserFile()
+	if !exists(a.path) {
 		if c.DryRun {
-			return nil, fmt.Errorf("%s does not exist yet: without --dry-run, install writes a starter policy there", a.path)
+			return nil, fmt.Errorf("%s does not exist yet: without --dry-run, install writes a starter policy there",
+				a.path)
 		}
 		if err := os.MkdirAll(filepath.Dir(a.path), 0o700); err != nil {
 			return nil, err
@@ -156,7 +166,8 @@ func (c statusCmd) Run(a *app) error {
 		return err
 	}
 	err = a.report(status, func() {
-		if a.line("%s: %s", status.File, status.State); status.Advice != "" {
+		a.line("%s: %s", status.File, status.State)
+		if status.Advice != "" {
 			a.line("%s", status.Advice)
 		}
 	})

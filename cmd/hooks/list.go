@@ -47,8 +47,10 @@ func (c listCmd) Run(a *app) error {
 			totals = append(totals, total{Kind: h.Kind})
 		}
 		t := &totals[len(totals)-1]
-		if t.Hooks++; !h.Disabled {
-			if t.Enabled++; h.Executable {
+		t.Hooks++
+		if !h.Disabled {
+			t.Enabled++
+			if h.Executable {
 				t.Running++
 			}
 		}

@@ -65,7 +65,8 @@ func (a *app) open(opts ...hooks.Option) (*hooks.Registry, error) {
 		return a.openOrStart(opts...)
 	}
 	advice := `run "hooks init", or name another file with -f`
-	if above := trust.Find("."); a.path == userFile() {
+	above := trust.Find(".")
+	if a.path == userFile() {
 		advice = `run "hooks install --agent NAME --scope user --discover", or name another file with -f`
 	} else if above != "" && !a.named {
 		advice = "run this in " + filepath.Dir(above) + ", which has one, or name a file with -f"
@@ -83,7 +84,8 @@ func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {
 // projects are discovered that is the user's, so it stands in for one that has none.
 func (a *app) openState() (*hooks.Registry, error) {
 	here := func(name string) bool { return exists(filepath.Join(filepath.Dir(a.path), name)) }
-	if !slices.ContainsFunc([]string{store.StateDir + "/asks", store.StateDir + "/answers", audittrail.Name}, here) && exists(userFile()) {
+	if !slices.ContainsFunc([]string{store.StateDir + "/asks", store.StateDir + "/answers", audittrail.Name}, here) &&
+		exists(userFile()) {
 		a.takeUserFile()
 	}
 	return a.open()
@@ -99,7 +101,8 @@ func (f viewFlags) choose(a *app) {
 		a.takeUserFile()
 		a.below = trust.Discover(a.path, ".")
 	} else if user := userFile(); !a.named && exists(user) && !safefile.Same(user, a.path) {
-		complain(fmt.Errorf("note: agents installed with --discover go by %s too: add --discover to see what they do", user))
+		complain(fmt.Errorf("note: agents installed with --discover go by %s too: add --discover to see what they do",
+			user))
 	}
 }
 

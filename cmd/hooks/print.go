@@ -66,7 +66,8 @@ func (p *printer) table(rows ...[]string) {
 	var widths []int
 	for _, row := range rows {
 		for i := range row {
-			if row[i] = text.Printable(row[i]); i == len(widths) {
+			row[i] = text.Printable(row[i])
+			if i == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[i] = max(widths[i], uniseg.StringWidth(row[i]))

@@ -35,7 +35,11 @@ func respond(ctx context.Context, line respondline.Line, wrong error) int {
 		a.takeUserFile()
 	}
 	responder := agents.Responder{
-		Path: a.path, Portable: line.Portable, Discover: line.Discover, Deadline: line.Deadline, FailOpen: line.FailOpen,
+		Path:     a.path,
+		Portable: line.Portable,
+		Discover: line.Discover,
+		Deadline: line.Deadline,
+		FailOpen: line.FailOpen,
 	}
 	reply := responder.Respond(ctx, agents.Request{
 		Agent: agents.Agent(line.Agent), Event: line.Event, Stdin: os.Stdin, Env: os.Environ(), Dir: dir, Err: wrong,

@@ -21,13 +21,21 @@ type runsCmd struct {
 }
 
 func (c runsCmd) Run(a *app) (err error) {
-	filter := hooks.RunFilter{HookID: c.Hook, Status: hooks.Status(c.Status), SessionID: c.Session, CallID: c.Call, Limit: c.Limit}
+	filter := hooks.RunFilter{
+		HookID:    c.Hook,
+		Status:    hooks.Status(c.Status),
+		SessionID: c.Session,
+		CallID:    c.Call,
+		Limit:     c.Limit,
+	}
 	if c.Kind != "" {
 		if filter.Kind, err = hooks.ParseKind(c.Kind); err != nil {
 			return err
 		}
 	}
-	statuses := []hooks.Status{hooks.StatusOK, hooks.StatusBlocked, hooks.StatusError, hooks.StatusSkipped, hooks.StatusAdvisory}
+	statuses := []hooks.Status{
+		hooks.StatusOK, hooks.StatusBlocked, hooks.StatusError, hooks.StatusSkipped, hooks.StatusAdvisory,
+	}
 	if c.Status != "" && !slices.Contains(statuses, filter.Status) {
 		return fmt.Errorf("unknown status %q%s: use one of %s", c.Status, text.Suggest(c.Status, statuses), statuses)
 	}
@@ -53,7 +61,8 @@ func runRows(runs []hooks.Result) [][]string {
 	rows := [][]string{{"STARTED", "STATUS", "VERDICT", "TIME", "HOOK", "EVENT", "DETAIL"}}
 	for _, res := range runs {
 		rows = append(rows, []string{
-			res.StartedAt.Local().Format(time.DateTime), string(res.Status), res.Verdict.String(), took(res.Duration), res.HookID, res.Event, remark(res),
+			res.StartedAt.Local().Format(time.DateTime), string(res.Status), res.Verdict.String(),
+			took(res.Duration), res.HookID, res.Event, remark(res),
 		})
 	}
 	return rows
@@ -74,7 +83,8 @@ func (a *app) follow(r *hooks.Registry, filter hooks.RunFilter) error {
 		now := map[identity]bool{}
 		for i, res := range slices.Backward(r.Runs(filter)) {
 			id := identity{res.HookID, res.Event, res.StartedAt.UnixNano()}
-			if now[id] = true; !seen[id] && (!first || limit <= 0 || i < limit) {
+			now[id] = true
+			if !seen[id] && (!first || limit <= 0 || i < limit) {
 				fresh = append(fresh, res)
 			}
 		}

@@ -52,7 +52,8 @@ func (c testCmd) Run(a *app) error {
 			return a.ctx.Err() // what was cut short must not become an expectation
 		}
 		if err == nil && len(got.Changes) > 0 {
-			if t.State, t.Changes = "FAIL", got.Changes; c.Update {
+			t.State, t.Changes = "FAIL", got.Changes
+			if c.Update {
 				t.State, err = "updated", got.Update()
 			}
 		}

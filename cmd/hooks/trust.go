@@ -42,7 +42,9 @@ func (c trustCmd) Run(a *app) error {
 	case c.Ignore:
 		done, err = "ignoring what is not trusted in", project.Ignore(a.ctx)
 	case c.Revoke:
-		done, items, err = "no longer trusted:", nil, project.Trust(a.ctx, nil)
+		done = "no longer trusted:"
+		items = nil
+		err = project.Trust(a.ctx, nil)
 	case c.DryRun:
 		done = "nothing was recorded for"
 	case err == nil:

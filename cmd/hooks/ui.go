@@ -78,7 +78,8 @@ func (a *app) chooseForUI() {
 	case !exists(a.path):
 		a.path = user
 	case exists(filepath.Join(dir, store.StateDir, "asks")) || exists(filepath.Join(dir, audittrail.Name)):
-		complain(fmt.Errorf("note: agents installed with --discover keep their asks and calls elsewhere: see them with hooks -f %s ui", user))
+		complain(fmt.Errorf("note: agents installed with --discover keep their asks and calls elsewhere: "+
+			"see them with hooks -f %s ui", user))
 	}
 }
 
@@ -92,7 +93,8 @@ func loopbackAddr(addr string) (string, error) {
 		host = "127.0.0.1"
 	}
 	if !isLoopback(host) {
-		return "", fmt.Errorf("--addr: %s is not a loopback address: to reach the page from elsewhere, forward the port with ssh -L", host)
+		return "", fmt.Errorf("--addr: %s is not a loopback address: "+
+			"to reach the page from elsewhere, forward the port with ssh -L", host)
 	}
 	return net.JoinHostPort(host, port), nil
 }
@@ -104,7 +106,13 @@ func isLoopback(host string) bool {
 
 // serve returns once ctx has ended, and the requests under way with it.
 func serve(ctx context.Context, listener net.Listener, h http.Handler) error {
-	server := &http.Server{Handler: h, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
+	server := &http.Server{
+		Handler:           h,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		IdleTimeout:       time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -129,7 +137,13 @@ type door struct {
 
 func newDoor(next http.Handler, port int) *door {
 	// A browser shares cookies among the ports of a host, so two pages need two names.
-	cookie := http.Cookie{Name: "hooks_ui_" + strconv.Itoa(port), Value: rand.Text(), Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode}
+	cookie := http.Cookie{
+		Name:     "hooks_ui_" + strconv.Itoa(port),
+		Value:    rand.Text(),
+		Path:     "/",
+		HttpOnly: true,
+		SameSite: http.SameSiteStrictMode,
+	}
 	return &door{next, rand.Text(), cookie}
 }
 

@@ -72,7 +72,8 @@ func (p *page) send(jar http.CookieJar, target, body string, headers ...string) 
 	}
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		if r.Header.Set(name, value); name == "Host" {
+		r.Header.Set(name, value)
+		if name == "Host" {
 			r.Host = value
 		}
 	}

@@ -128,11 +128,12 @@ func (t partsTool) run(ctx context.Context, stream bool, args *schema.ToolArgume
 	if args == nil {
 		args = &schema.ToolArgument{}
 	}
-	return dispatch(ctx, t.guarded, partsFormat, args.Text, func(ctx context.Context, text string) (*schema.ToolResult, error) {
-		args := &schema.ToolArgument{Text: text}
-		if stream {
-			return joinParts(drain(t.BaseTool.(tool.EnhancedStreamableTool).StreamableRun(ctx, args, opts...)))
-		}
-		return t.BaseTool.(tool.EnhancedInvokableTool).InvokableRun(ctx, args, opts...)
-	})
+	return dispatch(ctx, t.guarded, partsFormat, args.Text,
+		func(ctx context.Context, text string) (*schema.ToolResult, error) {
+			args := &schema.ToolArgument{Text: text}
+			if stream {
+				return joinParts(drain(t.BaseTool.(tool.EnhancedStreamableTool).StreamableRun(ctx, args, opts...)))
+			}
+			return t.BaseTool.(tool.EnhancedInvokableTool).InvokableRun(ctx, args, opts...)
+		})
 }

@@ -50,8 +50,10 @@ func isText(data []byte) bool {
 }
 
 var partsFormat = adapter.Format[*schema.ToolResult]{
-	Show:     func(r *schema.ToolResult) any { return schema.ToolResult{Parts: partsOf(r)} },
-	Binary:   []string{"parts.image.base64data", "parts.audio.base64data", "parts.video.base64data", "parts.file.base64data"},
+	Show: func(r *schema.ToolResult) any { return schema.ToolResult{Parts: partsOf(r)} },
+	Binary: []string{
+		"parts.image.base64data", "parts.audio.base64data", "parts.video.base64data", "parts.file.base64data",
+	},
 	WithText: func(_ *schema.ToolResult, text string) *schema.ToolResult { return appendText(nil, text) },
 	WithJSON: func(_ *schema.ToolResult, data []byte) (*schema.ToolResult, error) {
 		var r schema.ToolResult
@@ -73,7 +75,9 @@ func partsOf(r *schema.ToolResult) []schema.ToolOutputPart {
 }
 
 func appendText(r *schema.ToolResult, text string) *schema.ToolResult {
-	return &schema.ToolResult{Parts: append(partsOf(r), schema.ToolOutputPart{Type: schema.ToolPartTypeText, Text: text})}
+	return &schema.ToolResult{
+		Parts: append(partsOf(r), schema.ToolOutputPart{Type: schema.ToolPartTypeText, Text: text}),
+	}
 }
 
 // drain reads a stream to its end.

@@ -33,9 +33,10 @@ func Guard(reg *hooks.Registry, tools ...fantasy.AgentTool) []fantasy.AgentTool 
 // host runs, such as computer use. Only the provider has its schema, so the tool
 // must itself refuse a key in another case, as [hooks.ToolCall.Decode] does.
 func GuardProviderTool(reg *hooks.Registry, tool fantasy.ExecutableProviderTool) fantasy.ExecutableProviderTool {
-	return fantasy.NewExecutableProviderTool(tool.Definition(), func(ctx context.Context, in fantasy.ToolCall) (fantasy.ToolResponse, error) {
-		return dispatch(ctx, reg, fantasy.ToolInfo{Name: tool.GetName()}, in, tool.Run)
-	})
+	return fantasy.NewExecutableProviderTool(tool.Definition(),
+		func(ctx context.Context, in fantasy.ToolCall) (fantasy.ToolResponse, error) {
+			return dispatch(ctx, reg, fantasy.ToolInfo{Name: tool.GetName()}, in, tool.Run)
+		})
 }
 
 // A guarded tool keeps no state, because Stream runs calls in parallel.
@@ -53,15 +54,16 @@ func dispatch(ctx context.Context, reg *hooks.Registry, info fantasy.ToolInfo, i
 ) (fantasy.ToolResponse, error) {
 	var stop bool // a tool that ends the turn does so even if its response is withheld
 	call := hooks.ToolCall{ID: in.ID, Name: info.Name, Args: json.RawMessage(in.Input)}
-	resp, out, err := format.Dispatch(ctx, reg, call, func(ctx context.Context, args json.RawMessage) (fantasy.ToolResponse, error) {
-		if err := adapter.CheckKeys(args, map[string]any{"properties": info.Parameters}); err != nil {
-			return fantasy.ToolResponse{}, err
-		}
-		in.Input = string(args)
-		resp, err := run(ctx, in)
-		stop = resp.StopTurn
-		return resp, err
-	})
+	resp, out, err := format.Dispatch(ctx, reg, call,
+		func(ctx context.Context, args json.RawMessage) (fantasy.ToolResponse, error) {
+			if err := adapter.CheckKeys(args, map[string]any{"properties": info.Parameters}); err != nil {
+				return fantasy.ToolResponse{}, err
+			}
+			in.Input = string(args)
+			resp, err := run(ctx, in)
+			stop = resp.StopTurn
+			return resp, err
+		})
 	resp.StopTurn = stop || out.Halt
 	return resp, err
 }
@@ -79,7 +81,8 @@ var format = adapter.Format[fantasy.ToolResponse]{
 		return fantasy.ToolResponse{Type: "text", Content: text, IsError: old.IsError}
 	},
 	WithJSON: func(_ fantasy.ToolResponse, data []byte) (r fantasy.ToolResponse, err error) {
-		if err = adapter.Unmarshal(data, &r); len(r.Data) == 0 {
+		err = adapter.Unmarshal(data, &r)
+		if len(r.Data) == 0 {
 			r.Type, r.MediaType = "text", ""
 		}
 		return r, err

@@ -48,7 +48,9 @@ func (r response) withDataApart() response {
 		url, _ := media["url"].(string)
 		if head, encoded, ok := strings.Cut(url, marker); ok && strings.HasPrefix(head, "data:") {
 			part, media = maps.Clone(part), maps.Clone(media)
-			part["media"], media["url"], media["data"] = media, head+marker, encoded
+			part["media"] = media
+			media["url"] = head + marker
+			media["data"] = encoded
 		}
 		parts[i] = part
 	}

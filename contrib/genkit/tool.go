@@ -35,7 +35,8 @@ import (
 // and so would run the registered one in place of any wrapper.
 func DefineTool(g *genkit.Genkit, reg *hooks.Registry, tool ai.Tool) ai.Tool {
 	if genkit.LookupTool(g, tool.Name()) != nil {
-		panic(fmt.Sprintf("genkithooks: the tool %q is registered already, where hooks cannot guard it: make it with ai.NewTool", tool.Name()))
+		panic(fmt.Sprintf("genkithooks: the tool %q is registered already, where hooks cannot guard it: "+
+			"make it with ai.NewTool", tool.Name()))
 	}
 	genkit.RegisterAction(g, registration{tool, reg})
 	return genkit.LookupTool(g, tool.Name())
@@ -100,7 +101,9 @@ func (a guardedAction) RunJSONWithTelemetry(ctx context.Context, input json.RawM
 	switch {
 	case err != nil:
 	case out.Halt:
-		err = new(ai.ToolContext).Interrupt(&ai.InterruptOptions{Metadata: map[string]any{"halt": out.Reason, "output": resp.Output}})
+		err = new(ai.ToolContext).Interrupt(&ai.InterruptOptions{
+			Metadata: map[string]any{"halt": out.Reason, "output": resp.Output},
+		})
 	default:
 		run.Result, err = json.Marshal(resp)
 	}

@@ -58,13 +58,14 @@ type guarded struct {
 
 func (g guarded) Call(ctx context.Context, input string) (string, error) {
 	call := hooks.ToolCall{Name: g.Name(), Args: g.toArgs(input)}
-	observation, out, err := adapter.Text().Dispatch(ctx, g.reg, call, func(ctx context.Context, args json.RawMessage) (string, error) {
-		input, err := g.toInput(args)
-		if err != nil {
-			return "", adapter.Refuse(fmt.Errorf("the tool did not run: %w", err))
-		}
-		return g.Tool.Call(ctx, input)
-	})
+	observation, out, err := adapter.Text().Dispatch(ctx, g.reg, call,
+		func(ctx context.Context, args json.RawMessage) (string, error) {
+			input, err := g.toInput(args)
+			if err != nil {
+				return "", adapter.Refuse(fmt.Errorf("the tool did not run: %w", err))
+			}
+			return g.Tool.Call(ctx, input)
+		})
 	if out.Halt {
 		err = errors.Join(fmt.Errorf("%w: %s", ErrHalted, out.Reason), err)
 	}

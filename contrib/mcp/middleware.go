@@ -60,7 +60,9 @@ func (g *guard) handle(ctx context.Context, method string, req mcp.Request) (mcp
 		return g.call(ctx, req, p.Name, p.Arguments, func(args json.RawMessage) mcp.Request {
 			judged := *p
 			judged.Arguments = args
-			return &mcp.CallToolRequest{Session: req.GetSession().(*mcp.ServerSession), Params: &judged, Extra: req.GetExtra()}
+			return &mcp.CallToolRequest{
+				Session: req.GetSession().(*mcp.ServerSession), Params: &judged, Extra: req.GetExtra(),
+			}
 		})
 	case *mcp.CallToolParams:
 		args, err := json.Marshal(p.Arguments)
@@ -78,24 +80,30 @@ func (g *guard) handle(ctx context.Context, method string, req mcp.Request) (mcp
 
 // call guards req. The function with returns it with other arguments.
 func (g *guard) call(ctx context.Context, req mcp.Request, name string, args json.RawMessage, with func(json.RawMessage) mcp.Request) (mcp.Result, error) {
-	call := hooks.ToolCall{Name: name, Source: g.source, Args: args, Scope: hooks.Scope{SessionID: req.GetSession().ID()}}
-	result, _, err := format.Dispatch(ctx, g.reg, call, func(ctx context.Context, args json.RawMessage) (*mcp.CallToolResult, error) {
-		schema, err := g.schema(ctx, req, name)
-		if err != nil {
-			return nil, fmt.Errorf("listing the tools, to check the arguments of %s: %w", name, err)
-		}
-		if err := adapter.CheckKeys(args, schema); err != nil {
-			return nil, err
-		}
-		result, err := g.next(ctx, methodCall, with(args))
-		if err != nil {
-			return nil, err
-		}
-		if result, ok := result.(*mcp.CallToolResult); ok && result != nil {
-			return result, nil
-		}
-		return nil, fmt.Errorf("the tool %s returned no result", name)
-	})
+	call := hooks.ToolCall{
+		Name:   name,
+		Source: g.source,
+		Args:   args,
+		Scope:  hooks.Scope{SessionID: req.GetSession().ID()},
+	}
+	result, _, err := format.Dispatch(ctx, g.reg, call,
+		func(ctx context.Context, args json.RawMessage) (*mcp.CallToolResult, error) {
+			schema, err := g.schema(ctx, req, name)
+			if err != nil {
+				return nil, fmt.Errorf("listing the tools, to check the arguments of %s: %w", name, err)
+			}
+			if err := adapter.CheckKeys(args, schema); err != nil {
+				return nil, err
+			}
+			result, err := g.next(ctx, methodCall, with(args))
+			if err != nil {
+				return nil, err
+			}
+			if result, ok := result.(*mcp.CallToolResult); ok && result != nil {
+				return result, nil
+			}
+			return nil, fmt.Errorf("the tool %s returned no result", name)
+		})
 	if err != nil {
 		return nil, err
 	}

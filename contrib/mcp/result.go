@@ -13,14 +13,18 @@ import (
 
 var format = adapter.MCP(adapter.Format[*mcp.CallToolResult]{
 	Show: func(r *mcp.CallToolResult) any {
-		shown := adapter.MCPResult{Content: append([]mcp.Content{}, r.Content...), StructuredContent: r.StructuredContent, IsError: r.IsError}
+		shown := adapter.MCPResult{
+			Content: append([]mcp.Content{}, r.Content...), StructuredContent: r.StructuredContent, IsError: r.IsError,
+		}
 		if len(r.Meta) > 0 {
 			shown.Meta = r.Meta
 		}
 		return shown
 	},
 	WithText: func(old *mcp.CallToolResult, text string) *mcp.CallToolResult {
-		return replace(old, &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: old.IsError})
+		return replace(old, &mcp.CallToolResult{
+			Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: old.IsError,
+		})
 	},
 	WithJSON: func(old *mcp.CallToolResult, data []byte) (*mcp.CallToolResult, error) {
 		var said mcp.CallToolResult
@@ -54,7 +58,10 @@ func replace(old, said *mcp.CallToolResult) *mcp.CallToolResult {
 		return old
 	}
 	r := *old
-	r.Meta, r.Content, r.StructuredContent, r.IsError = said.Meta, said.Content, said.StructuredContent, said.IsError
+	r.Meta = said.Meta
+	r.Content = said.Content
+	r.StructuredContent = said.StructuredContent
+	r.IsError = said.IsError
 	return &r
 }
 

@@ -28,7 +28,9 @@ func (g *guard) schema(ctx context.Context, req mcp.Request, name string) (any, 
 	}
 
 	// A server shows its tools to nobody but a handler of tools/list.
-	list := &mcp.ListToolsRequest{Session: req.GetSession().(*mcp.ServerSession), Extra: req.GetExtra(), Params: &mcp.ListToolsParams{}}
+	list := &mcp.ListToolsRequest{
+		Session: req.GetSession().(*mcp.ServerSession), Extra: req.GetExtra(), Params: &mcp.ListToolsParams{},
+	}
 	for {
 		result, err := g.next(ctx, methodList, list)
 		page, _ := result.(*mcp.ListToolsResult)

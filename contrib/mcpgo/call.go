@@ -27,27 +27,28 @@ func (g guard) call(ctx context.Context, req mcp.CallToolRequest, session string
 		return nil, fmt.Errorf("encoding the arguments of %s: %w", name, err)
 	}
 	call := hooks.ToolCall{Name: name, Source: g.source, Args: args, Scope: hooks.Scope{SessionID: session}}
-	result, _, err := format.Dispatch(ctx, g.reg, call, func(ctx context.Context, args json.RawMessage) (*mcp.CallToolResult, error) {
-		tool, err := g.find(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if err := adapter.CheckKeys(args, inputSchema(tool)); err != nil {
-			return nil, err
-		}
-		// A handler may read either form, so both are made from what was judged.
-		req.Params.RawArguments, req.Params.Arguments = args, nil
-		if len(args) > 0 {
-			if err := json.Unmarshal(args, &req.Params.Arguments); err != nil {
-				return nil, adapter.Refuse(fmt.Errorf("the arguments cannot be read: %w", err))
+	result, _, err := format.Dispatch(ctx, g.reg, call,
+		func(ctx context.Context, args json.RawMessage) (*mcp.CallToolResult, error) {
+			tool, err := g.find(ctx, name)
+			if err != nil {
+				return nil, err
 			}
-		}
-		result, err := next(ctx, req)
-		if result == nil && err == nil {
-			err = fmt.Errorf("the tool %s returned no result", name)
-		}
-		return result, err
-	})
+			if err := adapter.CheckKeys(args, inputSchema(tool)); err != nil {
+				return nil, err
+			}
+			// A handler may read either form, so both are made from what was judged.
+			req.Params.RawArguments, req.Params.Arguments = args, nil
+			if len(args) > 0 {
+				if err := json.Unmarshal(args, &req.Params.Arguments); err != nil {
+					return nil, adapter.Refuse(fmt.Errorf("the arguments cannot be read: %w", err))
+				}
+			}
+			result, err := next(ctx, req)
+			if result == nil && err == nil {
+				err = fmt.Errorf("the tool %s returned no result", name)
+			}
+			return result, err
+		})
 	return result, err
 }
 
@@ -55,7 +56,8 @@ func (g guard) call(ctx context.Context, req mcp.CallToolRequest, session string
 // key, unless earlier middleware has edited the decoded ones.
 func arguments(p mcp.CallToolParams) (json.RawMessage, error) {
 	var decoded any
-	if p.Arguments == nil || json.Unmarshal(p.RawArguments, &decoded) == nil && reflect.DeepEqual(decoded, p.Arguments) {
+	if p.Arguments == nil ||
+		json.Unmarshal(p.RawArguments, &decoded) == nil && reflect.DeepEqual(decoded, p.Arguments) {
 		return p.RawArguments, nil
 	}
 	return json.Marshal(p.Arguments)

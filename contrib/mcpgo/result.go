@@ -10,7 +10,9 @@ import (
 
 var format = adapter.MCP(adapter.Format[*mcp.CallToolResult]{
 	Show: func(r *mcp.CallToolResult) any {
-		shown := adapter.MCPResult{Content: append([]mcp.Content{}, r.Content...), StructuredContent: structured(r), IsError: r.IsError}
+		shown := adapter.MCPResult{
+			Content: append([]mcp.Content{}, r.Content...), StructuredContent: structured(r), IsError: r.IsError,
+		}
 		if r.Meta != nil {
 			shown.Meta = r.Meta
 		}

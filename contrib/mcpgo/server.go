@@ -42,18 +42,30 @@ func TaskTool(reg *hooks.Registry, source string, tool server.ServerTaskTool) se
 	g := guard{reg, source, func(context.Context, string) (mcp.Tool, error) { return tool.Tool, nil }}
 	return server.ServerTaskTool{Tool: tool.Tool, Handler: func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CreateTaskResult, error) {
 		var task mcp.Task
-		r, err := g.call(ctx, req, sessionID(ctx), func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			r, err := tool.Handler(ctx, req)
-			if r == nil {
-				return nil, err
-			}
-			task = r.Task
-			return &mcp.CallToolResult{Result: r.Result, Content: r.Content, StructuredContent: r.StructuredContent, IsError: r.IsError}, err
-		})
+		r, err := g.call(ctx, req, sessionID(ctx),
+			func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				r, err := tool.Handler(ctx, req)
+				if r == nil {
+					return nil, err
+				}
+				task = r.Task
+				return &mcp.CallToolResult{
+					Result:            r.Result,
+					Content:           r.Content,
+					StructuredContent: r.StructuredContent,
+					IsError:           r.IsError,
+				}, err
+			})
 		if err != nil {
 			return nil, err
 		}
-		return &mcp.CreateTaskResult{Result: r.Result, Task: task, Content: r.Content, StructuredContent: structured(r), IsError: r.IsError}, nil
+		return &mcp.CreateTaskResult{
+			Result:            r.Result,
+			Task:              task,
+			Content:           r.Content,
+			StructuredContent: structured(r),
+			IsError:           r.IsError,
+		}, nil
 	}}
 }
 

@@ -23,7 +23,9 @@ type callKey struct {
 var seed = maphash.MakeSeed()
 
 func keyOf(ctx context.Context, call hooks.ToolCall) callKey {
-	return callKey{trace.SpanContextFromContext(ctx).SpanID(), call.Scope, call.ID, call.Name, maphash.Bytes(seed, call.Args)}
+	return callKey{
+		trace.SpanContextFromContext(ctx).SpanID(), call.Scope, call.ID, call.Name, maphash.Bytes(seed, call.Args),
+	}
 }
 
 // running holds the time at which each tool began. Some calls never end, as when

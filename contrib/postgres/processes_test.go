@@ -72,7 +72,8 @@ func TestProcessesAcrossARestart(t *testing.T) {
 					assert.NoError(t, cmd.Wait())
 					return
 				}
-				if reports <- r; r.Failed != "" {
+				reports <- r
+				if r.Failed != "" {
 					failed()
 				}
 			}

@@ -26,7 +26,8 @@ type callback struct {
 func (c *callback) call() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.queued.Store(false); c.f != nil {
+	c.queued.Store(false)
+	if c.f != nil {
 		c.f()
 	}
 }

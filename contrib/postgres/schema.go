@@ -59,7 +59,8 @@ func checkFormat(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	if version != format {
-		return fmt.Errorf("the tables have format %d, and this program knows only %d: use the release that wrote them", version, format)
+		return fmt.Errorf("the tables have format %d, and this program knows only %d: use the release that wrote them",
+			version, format)
 	}
 	return nil
 }

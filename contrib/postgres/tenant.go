@@ -37,7 +37,8 @@ func (t *tenant) Get(ctx context.Context, key string) (value []byte, err error) 
 		return nil, err
 	}
 	err = t.db.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT value FROM hooks_store WHERE tenant = $1 AND key = $2`, t.name, key).Scan(&value)
+		return conn.QueryRow(ctx, `SELECT value FROM hooks_store WHERE tenant = $1 AND key = $2`, t.name,
+			key).Scan(&value)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, fs.ErrNotExist
@@ -55,7 +56,9 @@ func (t *tenant) List(ctx context.Context, prefix string) (keys []string, err er
 		return nil, err
 	}
 	err = t.db.read(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
-		rows, _ := conn.Query(ctx, `SELECT key FROM hooks_store WHERE tenant = $1 AND key >= $2 AND starts_with(key, $2) ORDER BY key`, t.name, prefix)
+		rows, _ := conn.Query(ctx,
+			`SELECT key FROM hooks_store WHERE tenant = $1 AND key >= $2 AND starts_with(key, $2) ORDER BY key`, t.name,
+			prefix)
 		keys, err = pgx.CollectRows(rows, pgx.RowTo[string])
 		return err
 	})
@@ -75,9 +78,13 @@ func (t *tenant) Swap(ctx context.Context, key string, old, value []byte) (done 
 	}
 	id := rand.Int64()
 	if old == nil {
-		done, err = t.write(ctx, key, `INSERT INTO hooks_store (tenant, key, value, write_id) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, t.name, key, value, id)
+		done, err = t.write(ctx, key,
+			`INSERT INTO hooks_store (tenant, key, value, write_id) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			t.name, key, value, id)
 	} else {
-		done, err = t.write(ctx, key, `UPDATE hooks_store SET value = $3, write_id = $4 WHERE tenant = $1 AND key = $2 AND value = $5`, t.name, key, value, id, old)
+		done, err = t.write(ctx, key,
+			`UPDATE hooks_store SET value = $3, write_id = $4 WHERE tenant = $1 AND key = $2 AND value = $5`, t.name,
+			key, value, id, old)
 	}
 	if errors.Is(err, ErrUncertain) && t.wrote(ctx, key, id) {
 		return true, nil
@@ -137,7 +144,8 @@ func rolledBack(err error) bool {
 func (t *tenant) wrote(ctx context.Context, key string, id int64) bool {
 	var last int64
 	err := t.db.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT write_id FROM hooks_store WHERE tenant = $1 AND key = $2`, t.name, key).Scan(&last)
+		return conn.QueryRow(ctx, `SELECT write_id FROM hooks_store WHERE tenant = $1 AND key = $2`, t.name,
+			key).Scan(&last)
 	})
 	return err == nil && last == id
 }

@@ -43,7 +43,8 @@ func (w *watchers) remove(tenant string, c *callback) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if a := w.byTenant[tenant]; a != nil {
-		if delete(a.callbacks, c); len(a.callbacks) == 0 {
+		delete(a.callbacks, c)
+		if len(a.callbacks) == 0 {
 			delete(w.byTenant, tenant)
 		}
 	}

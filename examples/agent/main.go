@@ -34,7 +34,10 @@ const hooksJSON = `{
 var script = []struct{ title, tool, args string }{
 	{"A call is allowed", "read", `{"path":"todo.txt"}`},
 	{"A command hook denies one", "read", `{"path":".env"}`},
-	{"A hook rewrites one, and the gates before it judge it again", "write", `{"path":"plan.md","content":"1. water the plants"}`},
+	{
+		"A hook rewrites one, and the gates before it judge it again", "write",
+		`{"path":"plan.md","content":"1. water the plants"}`,
+	},
 	{"A rule asks, and the approver approves", "shell", `{"command":["go","env","GOOS"]}`},
 	{"A gate crashes, and so blocks", "read", `{"path":"vendor/lib.txt"}`},
 }
@@ -58,10 +61,11 @@ func run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 
-	reg, err := hooks.Open(filepath.Join(dir, "hooks.json"), hooks.WithApprover(func(_ context.Context, q hooks.Approval) (bool, error) {
-		fmt.Fprintf(out, "   asked    %s. Approved.\n", q.Reason)
-		return true, nil
-	}))
+	reg, err := hooks.Open(filepath.Join(dir, "hooks.json"),
+		hooks.WithApprover(func(_ context.Context, q hooks.Approval) (bool, error) {
+			fmt.Fprintf(out, "   asked    %s. Approved.\n", q.Reason)
+			return true, nil
+		}))
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,8 @@ func runTool(ctx context.Context, call hooks.ToolCall) (string, error) {
 		content, err := root.ReadFile(args.Path)
 		return string(content), err
 	case call.Name == "write":
-		err := errors.Join(root.MkdirAll(filepath.Dir(args.Path), 0o700), root.WriteFile(args.Path, []byte(args.Content), 0o600))
+		err := errors.Join(root.MkdirAll(filepath.Dir(args.Path), 0o700),
+			root.WriteFile(args.Path, []byte(args.Content), 0o600))
 		return fmt.Sprintf("wrote %d bytes to %s", len(args.Content), args.Path), err
 	case call.Name == "shell" && len(args.Command) > 0:
 		cmd := exec.CommandContext(ctx, args.Command[0], args.Command[1:]...)

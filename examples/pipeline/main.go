@@ -58,13 +58,21 @@ func run(ctx context.Context) error {
 	defer reg.Close()
 	// The event of a run is the name of its job, so Match picks jobs.
 	for i, h := range []hooks.Hook{
-		{Name: "record", Match: "fetch|build|publish", Command: self, Args: []string{"record", "{job_id}"}, Dir: "{workspace}"},
+		{
+			Name:    "record",
+			Match:   "fetch|build|publish",
+			Command: self,
+			Args:    []string{"record", "{job_id}"},
+			Dir:     "{workspace}",
+		},
 		{Name: "after fetch", Match: "fetch", Job: &hooks.Job{Path: "build.job"}},
 		{Name: "after build", Match: "build", Job: &hooks.Job{Path: "publish.job"}},
 		{Name: "notify", Match: "publish", Command: self, Args: []string{"notify", "{job_id}"}, Detach: true},
 		{Name: "repeat", Match: "again", Job: &hooks.Job{Path: "{job_id}.job"}},
 	} {
-		h.Kind, h.On, h.Order = hooks.KindPostRun, hooks.WhenSuccess, 10*(i+1)
+		h.Kind = hooks.KindPostRun
+		h.On = hooks.WhenSuccess
+		h.Order = 10 * (i + 1)
 		if _, err := reg.Register(h); err != nil {
 			return err
 		}

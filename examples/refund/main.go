@@ -58,7 +58,11 @@ type step func(ctx context.Context, reg *hooks.Registry, out io.Writer) error
 // refund is the agent's call of its tool.
 func refund(amount int) step {
 	return func(ctx context.Context, reg *hooks.Registry, out io.Writer) error {
-		call := hooks.ToolCall{Name: "refund", Args: fmt.Appendf(nil, `{"order":7,"amount":%d}`, amount), Scope: hooks.Scope{SessionID: "ticket-12"}}
+		call := hooks.ToolCall{
+			Name:  "refund",
+			Args:  fmt.Appendf(nil, `{"order":7,"amount":%d}`, amount),
+			Scope: hooks.Scope{SessionID: "ticket-12"},
+		}
 		res, err := hooks.DispatchTool(ctx, reg, call, pay)
 		if blocked, ok := errors.AsType[*hooks.BlockedError](err); ok && blocked.Key != "" {
 			fmt.Fprintf(out, "agent:  the refund of %d waits under the key %.8s\n", amount, blocked.Key)

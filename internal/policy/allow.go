@@ -67,10 +67,13 @@ func (a *approval) effects(s *subject, rules []*Rule) bool {
 	before := len(a.used)
 	for i := range s.effects().all {
 		d := &s.deeds.all[i]
-		if d.By != nil || d.Guessed || d.Kind == effect.Set || d.Kind == effect.Print || d.Source != "" && d.Kind == effect.Read {
+		if d.By != nil || d.Guessed || d.Kind == effect.Set || d.Kind == effect.Print ||
+			d.Source != "" && d.Kind == effect.Read {
 			continue
 		}
-		if !shell.Known(d.Target) && d.Source != "" || !a.use(rules, func(r *Rule) bool { return r.effect.match(s, d, toAllow) == yes }) {
+		if !shell.Known(d.Target) && d.Source != "" || !a.use(rules, func(r *Rule) bool {
+			return r.effect.match(s, d, toAllow) == yes
+		}) {
 			a.used, a.lacking = a.used[:before], describe(d.Effect)
 			return false
 		}

@@ -40,8 +40,10 @@ type Call struct {
 type Scope struct{ SessionID, AgentID, UserEmail, WorkspaceID string }
 
 func (c *Call) equal(d *Call) bool {
-	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project && c.Scope == d.Scope &&
-		slices.Equal(c.Aliases, d.Aliases) && slices.Equal(c.CommandKeys, d.CommandKeys) && slices.Equal(c.PathKeys, d.PathKeys)
+	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project &&
+		c.Scope == d.Scope &&
+		slices.Equal(c.Aliases, d.Aliases) && slices.Equal(c.CommandKeys, d.CommandKeys) &&
+		slices.Equal(c.PathKeys, d.PathKeys)
 }
 
 // A Memo lets any number of rules share one reading of a call. A call that
@@ -99,7 +101,14 @@ type subject struct {
 
 func (s *subject) input() *effect.Input {
 	if s.in == nil {
-		s.in = effect.Call{Tool: s.Tool, Aliases: s.Aliases, Args: s.Args, Dir: s.Dir, CommandKeys: s.CommandKeys, PathKeys: s.PathKeys}.Input()
+		s.in = effect.Call{
+			Tool:        s.Tool,
+			Aliases:     s.Aliases,
+			Args:        s.Args,
+			Dir:         s.Dir,
+			CommandKeys: s.CommandKeys,
+			PathKeys:    s.PathKeys,
+		}.Input()
 	}
 	return s.in
 }

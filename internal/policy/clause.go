@@ -127,7 +127,10 @@ func (c *clause) holds(s *subject, count Counter) finding {
 	switch past, err := count(c.limit, f.answer != no); {
 	case f.answer == no:
 	case err != nil:
-		f.answer, f.vague, f.why, f.err = maybe, false, "its calls cannot be counted", err
+		f.answer = maybe
+		f.vague = false
+		f.why = "its calls cannot be counted"
+		f.err = err
 	case past:
 		f.cause = "past its limit of " + c.limit.String()
 	default:
@@ -146,17 +149,21 @@ func (c *clause) catches(s *subject) (best finding) {
 			f = c.catchWritten(r, s)
 		}
 		if f.beats(&best) {
-			if best, best.rule = f, r; f.answer == yes {
+			best, best.rule = f, r
+			if f.answer == yes {
 				break
 			}
 		}
 	}
-	if best.clause = c; best.answer == no || c.where == nil {
+	best.clause = c
+	if best.answer == no || c.where == nil {
 		return best
 	}
 	switch holds, err := c.where.holds(s); {
 	case err != nil:
-		best.answer, best.vague, best.why = maybe, false, fmt.Sprintf("its condition %s is undecidable, as %v", c.Where, err)
+		best.answer = maybe
+		best.vague = false
+		best.why = fmt.Sprintf("its condition %s is undecidable, as %v", c.Where, err)
 	case !holds:
 		best.answer = no
 	}
@@ -181,7 +188,9 @@ func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
 	case f.answer == yes:
 		f.cause = describe(caught.Effect)
 	case f.answer != no:
-		f.answer, f.cause, f.why = maybe, describe(caught.Effect), "part of the command is only known at run time"
+		f.answer = maybe
+		f.cause = describe(caught.Effect)
+		f.why = "part of the command is only known at run time"
 	case doubt != "":
 		return finding{answer: maybe, vague: true, why: unreadable + doubt}
 	}
@@ -245,7 +254,9 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	}
 	w := s.written()
 	note := func(found answer, cause func() string, excepted func(*Rule) bool, by *command) {
-		if found > f.answer && !slices.ContainsFunc(c.excepts, func(e *Rule) bool { return e.effect == nil && e.selects(s) && (e.pattern == "" || excepted(e)) }) &&
+		if found > f.answer && !slices.ContainsFunc(c.excepts, func(e *Rule) bool {
+			return e.effect == nil && e.selects(s) && (e.pattern == "" || excepted(e))
+		}) &&
 			!c.effectsExcepted(s, by) {
 			f.answer, f.cause = found, cause()
 		}
@@ -254,15 +265,21 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	for i := 0; i < len(w.commands) && f.answer != yes; i++ {
 		cmd := &w.commands[i]
 		source = cmp.Or(cmd.Source, source)
-		note(max(when(r.catchesAll()), r.command.catches(cmd, w.commands)), func() string { return quote(cmp.Or(source, shell.Show(cmd.line))) },
+		note(max(when(r.catchesAll()), r.command.catches(cmd, w.commands)), func() string {
+			return quote(cmp.Or(source, shell.Show(cmd.line)))
+		},
 			func(e *Rule) bool { return e.command.allows(cmd) }, cmd)
 	}
 	for i := range w.paths {
 		t := &w.paths[i]
-		note(max(when(r.catchesAll()), r.path.catches(t)), func() string { return t.place[0].exact }, func(e *Rule) bool { return e.path.allows(t) }, nil)
+		note(max(when(r.catchesAll()), r.path.catches(t)), func() string {
+			return t.place[0].exact
+		}, func(e *Rule) bool { return e.path.allows(t) }, nil)
 	}
 	for _, url := range r.urlsOf(w) {
-		note(r.matchURL(url, toCatch), func() string { return url }, func(e *Rule) bool { return e.matchURL(url, toExcept) == yes }, nil)
+		note(r.matchURL(url, toCatch), func() string { return url }, func(e *Rule) bool {
+			return e.matchURL(url, toExcept) == yes
+		}, nil)
 	}
 	if r.catchesAll() && (w.doubt != "" || w.empty()) {
 		note(yes, func() string { return "" }, func(*Rule) bool { return false }, nil)

@@ -62,7 +62,8 @@ func parseCommandPattern(text string) (p commandPattern, err error) {
 	p.text = text
 	for _, field := range strings.Fields(unquoted(text)) {
 		if field == "&&" || field == "||" || field == ";" {
-			return p, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: write a rule for each, or quote it", field)
+			return p, fmt.Errorf("the pattern holds %s, but is tried on one simple command at a time: "+
+				"write a rule for each, or quote it", field)
 		}
 		if shell.IsOperator(field) {
 			p.joined = field
@@ -142,7 +143,8 @@ func (p *commandPattern) catches(c *command, all []command) answer {
 	}
 	for _, file := range c.Outputs {
 		file = path.Clean(file)
-		if joined = max(joined, when(matchAny(p.outputs, file))); p.outputs != nil && !shell.Known(file) && overlap(strings.Join(p.outputs[0], shell.Glob), file) {
+		joined = max(joined, when(matchAny(p.outputs, file)))
+		if p.outputs != nil && !shell.Known(file) && overlap(strings.Join(p.outputs[0], shell.Glob), file) {
 			joined = max(joined, maybe)
 		}
 	}

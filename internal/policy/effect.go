@@ -13,7 +13,10 @@ import (
 	"github.com/hooks/hooks/internal/text"
 )
 
-var effectKinds = [...]effect.Kind{effect.Read, effect.Write, effect.Delete, effect.Fetch, effect.Exec, effect.Run, effect.Query, effect.Set, effect.Print}
+var effectKinds = [...]effect.Kind{
+	effect.Read, effect.Write, effect.Delete, effect.Fetch, effect.Exec, effect.Run, effect.Query,
+	effect.Set, effect.Print,
+}
 
 // A kindSet holds kinds of effect, as bits in the order of effectKinds.
 type kindSet uint16
@@ -53,7 +56,8 @@ func (p *effectPattern) parse(rule string) error {
 		kind := effect.Kind(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "@")))
 		switch p.kind = cmp.Or(p.kind, kind); {
 		case kindBit(kind) == 0:
-			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @delete, @fetch, @exec, @run, @query, @set and @print", kind, text.Suggest(string(kind), effectKinds[:]))
+			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @delete, @fetch, @exec, @run, @query, "+
+				"@set and @print", kind, text.Suggest(string(kind), effectKinds[:]))
 		case kind != p.kind && (!kind.OnPath() || !p.kind.OnPath()):
 			return errors.New("only @read, @write and @delete can share a pattern: write a rule for each")
 		case kind == effect.Write:
@@ -132,7 +136,8 @@ func parseHosts(pattern string) ([]string, error) {
 	hosts, err := alternatives(strings.ToLower(strings.TrimPrefix(pattern, "domain:")))
 	for i, host := range hosts {
 		if strings.ContainsAny(host, "/@ ,|") || strings.Count(host, ":") == 1 {
-			return nil, fmt.Errorf("%q is no host: write one name with no scheme, port or path, as in *.example.com, or several as {a.com,b.com}", host)
+			return nil, fmt.Errorf("%q is no host: write one name with no scheme, port or path, "+
+				"as in *.example.com, or several as {a.com,b.com}", host)
 		}
 		hosts[i] = strings.Trim(strings.TrimSuffix(host, "."), "[]")
 	}
@@ -153,7 +158,8 @@ func matchHost(pattern, host string) answer {
 		return no
 	case anyDepth:
 		labels := strings.Split(host, ".")
-		return when(len(labels) > strings.Count(pattern, ".") && matchText(rest, strings.Join(labels[len(labels)-strings.Count(pattern, "."):], ".")))
+		return when(len(labels) > strings.Count(pattern, ".") &&
+			matchText(rest, strings.Join(labels[len(labels)-strings.Count(pattern, "."):], ".")))
 	}
 	return when(strings.Count(pattern, ".") == strings.Count(host, ".") && matchText(pattern, host))
 }

@@ -53,7 +53,8 @@ func parseFileGlobs(pattern string, followLinks bool) ([]fileGlob, error) {
 			return nil, errors.New(`the pattern is not a valid glob: close its brackets, or put \ before them`)
 		}
 		g := parseFileGlob(one, itself)
-		if globs = append(globs, g); followLinks {
+		globs = append(globs, g)
+		if followLinks {
 			if linked, ok := g.linked(); ok {
 				globs = append(globs, linked)
 			}
@@ -109,7 +110,11 @@ func (g fileGlob) linked() (_ fileGlob, ok bool) {
 	}
 	resolved, _ := resolve(filepath.FromSlash(dir))
 	resolved = filepath.ToSlash(resolved)
-	return fileGlob{anchor: atRoot, itself: g.itself, parts: bothCases(slices.Concat(elements(escapeMeta(resolved)), g.parts[0][n:]))}, resolved != dir
+	return fileGlob{
+		anchor: atRoot,
+		itself: g.itself,
+		parts:  bothCases(slices.Concat(elements(escapeMeta(resolved)), g.parts[0][n:])),
+	}, resolved != dir
 }
 
 func hasMeta(s string) bool {

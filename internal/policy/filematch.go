@@ -75,7 +75,8 @@ func (m *fileMatch) start(dir, parts []string) answer {
 	case shell.Known(parts[0]) || !overlap(dir[0], parts[0]):
 		return no
 	case isWide(parts[0]):
-		return min(maybe, max(m.start(dir[1:], parts[1:]), m.rest(m.pattern, parts, progress{guessed: parts[0] != effect.Deep})))
+		return min(maybe, max(m.start(dir[1:], parts[1:]),
+			m.rest(m.pattern, parts, progress{guessed: parts[0] != effect.Deep})))
 	}
 	return min(maybe, m.start(dir[1:], parts[1:]))
 }

@@ -50,7 +50,9 @@ func (g glob) match(s string) bool {
 // mayMatch reports whether g matches some text that starts with head and ends
 // with tail.
 func (g glob) mayMatch(head, tail string) bool {
-	first, last, starred := g[0], g[len(g)-1], len(g) > 1
+	first := g[0]
+	last := g[len(g)-1]
+	starred := len(g) > 1
 	return (strings.HasPrefix(first, head) || starred && strings.HasPrefix(head, first)) &&
 		(strings.HasSuffix(last, tail) || starred && strings.HasSuffix(tail, last))
 }
@@ -58,7 +60,10 @@ func (g glob) mayMatch(head, tail string) bool {
 // matchText reports whether s matches a pattern in which * is any text and ?
 // is any one byte.
 func matchText(pattern, s string) bool {
-	p, i, star, resume := 0, 0, -1, 0
+	p := 0
+	i := 0
+	star := -1
+	resume := 0
 	for i < len(s) {
 		switch {
 		case p < len(pattern) && pattern[p] == '*':

@@ -42,7 +42,12 @@ func asking(grounds []Ground, err error) Judgement {
 	}
 	first := grounds[0]
 	return Judgement{
-		Verdict: verdict.Ask, Reason: JoinReasons(reasons), Rule: first.Rule, Advice: first.Advice, Grounds: grounds, Err: err,
+		Verdict: verdict.Ask,
+		Reason:  JoinReasons(reasons),
+		Rule:    first.Rule,
+		Advice:  first.Advice,
+		Grounds: grounds,
+		Err:     err,
 	}
 }
 

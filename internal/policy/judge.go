@@ -81,7 +81,9 @@ func (p *Policy) judge(s *subject, count Counter) Judgement {
 	approved, by := p.approval(s)
 	switch {
 	case !approved.all && p.fallback == verdict.Deny:
-		return Judgement{Verdict: verdict.Deny, Reason: "no rule allows the call, and the default is deny" + s.aside(approved)}
+		return Judgement{
+			Verdict: verdict.Deny, Reason: "no rule allows the call, and the default is deny" + s.aside(approved),
+		}
 	case found.doubtful != nil || found.vague != nil:
 		return asking(found.grounds(s), found.err)
 	case approved.all:
@@ -118,7 +120,9 @@ func (p *Policy) approval(s *subject) (approval, Judgement) {
 	}
 	names := make([]string, len(a.used))
 	for i, r := range a.used {
-		c := p.clauses[verdict.Allow][slices.IndexFunc(p.clauses[verdict.Allow], func(c *clause) bool { return slices.Contains(c.rules, r) })]
+		c := p.clauses[verdict.Allow][slices.IndexFunc(p.clauses[verdict.Allow], func(c *clause) bool {
+			return slices.Contains(c.rules, r)
+		})]
 		names[i], v.Advice = c.name(r), cmp.Or(v.Advice, c.Reason)
 	}
 	v.Rule = names[0]

@@ -23,11 +23,15 @@ const maxLookups = 10000
 // it does not merely by reading it. That relies on the guard pack to stop what
 // cannot be read; without it, any mention counts.
 func (p *Policy) threatens(s *subject, file string) bool {
-	if !slices.ContainsFunc(p.clauses[verdict.Ask], func(c *clause) bool { return strings.HasPrefix(c.ID, "guard/") }) || !s.input().Known {
+	if !slices.ContainsFunc(p.clauses[verdict.Ask], func(c *clause) bool {
+		return strings.HasPrefix(c.ID, "guard/")
+	}) || !s.input().Known {
 		return s.names(file)
 	}
 	file = s.onDrive(filepath.ToSlash(file), false)
-	pattern := &effectPattern{kind: effect.Write, kinds: kindBit(effect.Read) | kindBit(effect.Write) | kindBit(effect.Delete)}
+	pattern := &effectPattern{
+		kind: effect.Write, kinds: kindBit(effect.Read) | kindBit(effect.Write) | kindBit(effect.Delete),
+	}
 	deeds, lenient := s.effects(), &clause{Spec: Spec{Lenient: true}}
 	for i := range deeds.all {
 		d := &deeds.all[i]
@@ -37,14 +41,18 @@ func (p *Policy) threatens(s *subject, file string) bool {
 		if pattern.files == nil {
 			for _, spelled := range []string{file, s.links.follow(file)} {
 				dir := elements(path.Dir(spelled))
-				pattern.files = append(pattern.files, fileGlob{anchor: atRoot, base: bothCases(dir), parts: bothCases([]string{escapeMeta(path.Base(spelled))})})
+				pattern.files = append(pattern.files, fileGlob{
+					anchor: atRoot, base: bothCases(dir), parts: bothCases([]string{escapeMeta(path.Base(spelled))}),
+				})
 			}
 		}
 		if lenient.catchDeed(pattern, s, d) != no {
 			return true
 		}
 	}
-	return slices.ContainsFunc(deeds.Code, func(code string) bool { return strings.Contains(text.Fold(code), text.Fold(path.Base(file))) })
+	return slices.ContainsFunc(deeds.Code, func(code string) bool {
+		return strings.Contains(text.Fold(code), text.Fold(path.Base(file)))
+	})
 }
 
 // names reports whether the call's arguments name the absolute path file: as
@@ -56,9 +64,13 @@ func (s *subject) names(file string) bool {
 	f := finder{file: filepath.Clean(file), name: text.Fold(filepath.Base(file)), dir: a.Dir}
 	f.folded = spell(f.file).folded
 	for key := range rawjson.Members(c.Args) {
-		f.moved = f.moved || slices.Contains([]string{"cwd", "workdir", "dir", "dir_path", "directory", "working_directory"}, text.Fold(key))
+		f.moved = f.moved || slices.Contains([]string{
+			"cwd", "workdir", "dir", "dir_path", "directory", "working_directory",
+		}, text.Fold(key))
 	}
-	if slices.ContainsFunc(a.Paths, func(p effect.Path) bool { return f.isPath(p.Name) }) || f.inShell(&a.shell) || f.lookups > maxLookups {
+	if slices.ContainsFunc(a.Paths, func(p effect.Path) bool {
+		return f.isPath(p.Name)
+	}) || f.inShell(&a.shell) || f.lookups > maxLookups {
 		return true
 	}
 	for s := range stringsIn(c.Args) {
@@ -128,7 +140,8 @@ func (f *finder) isPath(s string) bool {
 	if f.seen[full] || isRemote(full) {
 		return false
 	}
-	if f.lookups++; f.lookups > maxLookups {
+	f.lookups++
+	if f.lookups > maxLookups {
 		return false
 	}
 	if f.seen == nil {
@@ -161,7 +174,8 @@ func (f *finder) inShell(l *shell.Listing) bool {
 		program := shell.Program(c.Words[0])
 		f.moved = f.moved || program == "cd" || program == "pushd" || program == "find"
 		for i, word := range c.Words[1:] {
-			f.moved = f.moved || word == "-C" || strings.HasPrefix(word, "--chdir") || strings.HasPrefix(word, "--directory")
+			f.moved = f.moved || word == "-C" || strings.HasPrefix(word, "--chdir") ||
+				strings.HasPrefix(word, "--directory")
 			rest, above := within(f.spell(word), f.folded)
 			if !above || word == "" {
 				continue
@@ -195,7 +209,9 @@ func (f *finder) inWord(word string) bool {
 	if strings.Contains(text.Fold(filepath.ToSlash(word)), f.folded) {
 		return true
 	}
-	for piece := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune(" \t\n'\"`=,:;()<>[]@", r) }) {
+	for piece := range strings.FieldsFuncSeq(word, func(r rune) bool {
+		return strings.ContainsRune(" \t\n'\"`=,:;()<>[]@", r)
+	}) {
 		if len(piece) > 2 && piece[0] == '-' {
 			piece = piece[2:] // -ofile
 		}

@@ -26,7 +26,9 @@ type Pack struct {
 const defaultPack = "default"
 
 // packs holds the packs, each read and compiled when it is first used.
-var packs = [...]builtinPack{{name: "files"}, {name: "git"}, {name: "secrets"}, {name: "guard"}, {name: "remote-code"}, {name: "infra"}}
+var packs = [...]builtinPack{
+	{name: "files"}, {name: "git"}, {name: "secrets"}, {name: "guard"}, {name: "remote-code"}, {name: "infra"},
+}
 
 type builtinPack struct {
 	name    string
@@ -64,7 +66,8 @@ func (p *builtinPack) load() *builtinPack {
 				shared := packRules(except)
 				for rule := range rawjson.Elements(raw) {
 					c := &clause{Spec: p.spec(rule)}
-					c.rules, c.excepts = packRules(append([]string{c.If}, c.Or...)), append(packRules(c.Except), shared...)
+					c.rules, c.excepts = packRules(append([]string{c.If}, c.Or...)), append(packRules(c.Except),
+						shared...)
 					c.Except = append(c.Except, except...)
 					p.clauses = append(p.clauses, c)
 				}
@@ -127,7 +130,8 @@ func (p *Policy) addPacks(names []string) error {
 	var errs []error
 	for i, name := range names {
 		if known := packNames(); !slices.Contains(known, name) {
-			errs = append(errs, fmt.Errorf("packs[%d] %q is no pack%s: there are %s", i, name, text.Suggest(name, known), strings.Join(known, ", ")))
+			errs = append(errs, fmt.Errorf("packs[%d] %q is no pack%s: there are %s",
+				i, name, text.Suggest(name, known), strings.Join(known, ", ")))
 		}
 	}
 	for i := range packs {
@@ -145,7 +149,9 @@ func packRulesNamed(id string) []*clause {
 	name, _, _ := strings.Cut(id, "/")
 	for i := range packs {
 		if packs[i].name == name {
-			return slices.DeleteFunc(slices.Clone(packs[i].load().clauses), func(c *clause) bool { return !standsFor(id, c.ID) })
+			return slices.DeleteFunc(slices.Clone(packs[i].load().clauses), func(c *clause) bool {
+				return !standsFor(id, c.ID)
+			})
 		}
 	}
 	return nil
@@ -172,13 +178,15 @@ func (p *Policy) switchOff(off, own []string) error {
 		for _, spared := range own {
 			if len(builtIn) > 0 && standsFor(id, spared) {
 				p.warnings = append(p.warnings, fmt.Errorf(
-					"off[%d] %q is for built-in rules, so your own rule %q stays on: give it another id", i, id, spared))
+					"off[%d] %q is for built-in rules, so your own rule %q stays on: give it another id",
+					i, id, spared))
 			}
 		}
 		switch {
 		case dropped:
 		case len(builtIn) > 0 || id != "" && slices.Contains(own, id):
-			p.warnings = append(p.warnings, fmt.Errorf("off[%d] %q switches nothing off, as no such rule is on: remove it", i, id))
+			p.warnings = append(p.warnings,
+				fmt.Errorf("off[%d] %q switches nothing off, as no such rule is on: remove it", i, id))
 		default:
 			suggestion := text.Suggest(id, slices.Concat(own, builtInIDs()))
 			errs = append(errs, fmt.Errorf(`off[%d] %q is no rule's id%s: "hooks packs" lists them`, i, id, suggestion))

@@ -92,7 +92,8 @@ func parsePathPattern(pattern, root string) (pathPattern, error) {
 		}
 		anchor, pattern = home, "./"+pattern[1:]
 	case strings.HasPrefix(pattern, "/"):
-		if anchor = root; root == "" || strings.HasPrefix(pattern, "//") {
+		anchor = root
+		if root == "" || strings.HasPrefix(pattern, "//") {
 			anchor, p.anyDrive = "/", onWindows
 		}
 		pattern = "." + pattern

@@ -133,5 +133,6 @@ func (s *subject) expand(dir, glob string) (names []string) {
 
 // hides reports whether a shell's glob passes over a name for its leading dot.
 func hides(glob, name string) bool {
-	return strings.HasPrefix(name, ".") && (strings.HasPrefix(glob, shell.Glob) || strings.HasPrefix(glob, shell.GlobOne))
+	return strings.HasPrefix(name, ".") &&
+		(strings.HasPrefix(glob, shell.Glob) || strings.HasPrefix(glob, shell.GlobOne))
 }

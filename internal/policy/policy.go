@@ -41,7 +41,8 @@ func NewPolicy(config Config) (*Policy, error) {
 	var errs []error
 	for action, list := range slices.Backward([][]string{verdict.Allow: config.Allow, verdict.Ask: config.Ask, verdict.Deny: config.Deny}) {
 		for i, text := range list {
-			errs = append(errs, p.add(Spec{Action: verdict.Verdict(action), If: text}, fmt.Sprintf("%v[%d]", verdict.Verdict(action), i), ".if"))
+			errs = append(errs, p.add(Spec{Action: verdict.Verdict(action), If: text},
+				fmt.Sprintf("%v[%d]", verdict.Verdict(action), i), ".if"))
 		}
 	}
 	var ids []string

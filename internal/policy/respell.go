@@ -198,7 +198,8 @@ func respellPath(pattern string, isEffect bool) (patterns []string, why string) 
 		case slices.Contains([]string{"$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE"}, first):
 			p = "~" + p[len(first):]
 		case hasVariable(p) && (first != "$TMPDIR" || !isEffect):
-			why = `has a variable, which is not expanded: write the path out, with ~ for the home directory and \$ for a dollar sign`
+			why = `has a variable, which is not expanded: write the path out, ` +
+				`with ~ for the home directory and \$ for a dollar sign`
 		}
 		patterns[i] = p
 	}
@@ -239,14 +240,16 @@ func splitPaths(pattern string) []string {
 func hasWindowsSeparator(pattern string) bool {
 	_, rest, _ := strings.Cut(pattern, `\`)
 	r, _ := utf8.DecodeRuneInString(rest)
-	return !strings.Contains(pattern, "/") && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || strings.HasPrefix(rest, "**"))
+	return !strings.Contains(pattern, "/") &&
+		(unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || strings.HasPrefix(rest, "**"))
 }
 
 // hasVariable reports whether a path has a part such as $NAME, ${name} or %NAME%.
 func hasVariable(pattern string) bool {
 	for part := range strings.SplitSeq(pattern, "/") {
 		name := strings.TrimLeft(part, "$%")
-		if strings.Contains(part, "${") || name != part && name != strings.ToLower(name) && name == strings.ToUpper(name) {
+		if strings.Contains(part, "${") ||
+			name != part && name != strings.ToLower(name) && name == strings.ToUpper(name) {
 			return true
 		}
 	}

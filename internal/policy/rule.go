@@ -70,7 +70,8 @@ func parse(text, root string) (*Rule, error) {
 		return nil, err
 	}
 	r.command, r.path = &commandPattern{}, &pathPattern{}
-	if r.pattern = inner; inner == "" {
+	r.pattern = inner
+	if inner == "" {
 		return r, nil
 	}
 	r.byDomain = strings.HasPrefix(inner, "domain:")
@@ -147,7 +148,8 @@ func (r *Rule) approvable() error {
 	case r.effect != nil && !r.effect.approvable():
 		return errors.New("only @read, @write, @delete and @fetch can allow: to allow a command, write shell(pattern)")
 	case r.effect == nil && r.command.joined != "":
-		return fmt.Errorf("the pattern holds %s, but allows one simple command at a time: write a rule for each, or quote it", r.command.joined)
+		return fmt.Errorf("the pattern holds %s, but allows one simple command at a time: "+
+			"write a rule for each, or quote it", r.command.joined)
 	}
 	return nil
 }
@@ -190,7 +192,8 @@ func (r *Rule) isKin(s *subject) bool {
 	like := s.input().Like
 	return like != "" && slices.ContainsFunc(names, func(name string) bool {
 		family := dialect.FamilyOf(name)
-		return name == like || string(family) == like || like == string(dialect.Patch) && (family == dialect.Write || family == dialect.Edit)
+		return name == like || string(family) == like ||
+			like == string(dialect.Patch) && (family == dialect.Write || family == dialect.Edit)
 	})
 }
 

@@ -47,7 +47,8 @@ func parseRunWords(words []string) (p *runPattern, err error) {
 		}
 	}
 	if len(words) == 0 || strings.HasPrefix(words[0], "-") || strings.ContainsAny(words[0], "=|") {
-		return nil, errors.New("the pattern must start with a program, as in @run(git push --force); for several write {a,b}, and for a variable @set(NAME=*)")
+		return nil, errors.New("the pattern must start with a program, " +
+			"as in @run(git push --force); for several write {a,b}, and for a variable @set(NAME=*)")
 	}
 	if p.programs, err = alternatives(words[0]); err != nil {
 		return nil, err
@@ -58,7 +59,8 @@ func parseRunWords(words []string) (p *runPattern, err error) {
 	p.terms = make([]term, 0, len(words)-1)
 	for _, word := range words[1:] {
 		if shell.IsOperator(word) {
-			return nil, fmt.Errorf("the pattern holds %s, but is tried on one command at a time: write a rule for each, or use @write", word)
+			return nil, fmt.Errorf("the pattern holds %s, but is tried on one command at a time: "+
+				"write a rule for each, or use @write", word)
 		}
 		all, err := alternatives(word)
 		if err != nil {
@@ -102,7 +104,8 @@ func (p *runPattern) match(c *effect.Command, all []*effect.Command) answer {
 
 func (p *runPattern) names(c *effect.Command) bool {
 	for _, program := range p.programs {
-		if program == c.Program || program == c.Base || strings.IndexByte(program, '*') >= 0 && matchText(program, c.Program) {
+		if program == c.Program || program == c.Base ||
+			strings.IndexByte(program, '*') >= 0 && matchText(program, c.Program) {
 			return true
 		}
 	}
@@ -125,7 +128,8 @@ func (p *runPattern) matchTerms(c *effect.Command) answer {
 			continue
 		}
 		// git push is not git stash push.
-		if first && len(rest) > 0 && c.IsSubcommand(rest[0]) && !t.matches(rest[0]) && slices.ContainsFunc(t.any, c.IsSubcommand) {
+		if first && len(rest) > 0 && c.IsSubcommand(rest[0]) && !t.matches(rest[0]) &&
+			slices.ContainsFunc(t.any, c.IsSubcommand) {
 			return no
 		}
 		first = false
@@ -147,7 +151,8 @@ func (p *runPattern) matchTerms(c *effect.Command) answer {
 // words and options that c lacks.
 func mayBeFilled(c *effect.Command, words, options int) answer {
 	// Of a subcommand that is not known, no synonym is known either.
-	if (options == 0 || c.Options != nil) && words == 1 && c.HasSubcommands() && strings.ContainsAny(c.Words[0], shell.Variables) {
+	if (options == 0 || c.Options != nil) && words == 1 && c.HasSubcommands() &&
+		strings.ContainsAny(c.Words[0], shell.Variables) {
 		return maybe
 	}
 	spare := 0
@@ -176,7 +181,9 @@ func (t *term) matches(word string) bool {
 
 func (t *term) mayMatch(word string) bool {
 	return !shell.Known(word) && len(word) <= effect.MaxPathLen &&
-		slices.ContainsFunc(t.any, func(pattern string) bool { return overlap(shell.Pattern(pattern), strings.ToLower(word)) })
+		slices.ContainsFunc(t.any, func(pattern string) bool {
+			return overlap(shell.Pattern(pattern), strings.ToLower(word))
+		})
 }
 
 // among returns the option of c that the term stands for, or nil.

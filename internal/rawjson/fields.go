@@ -53,7 +53,9 @@ func checkCase(raw string, t reflect.Type) error {
 				if err := checkCase(value, fields[i].Type); err != nil {
 					return err
 				}
-			} else if i := slices.IndexFunc(fields, func(f reflect.StructField) bool { return strings.EqualFold(f.Name, key) }); i >= 0 {
+			} else if i := slices.IndexFunc(fields, func(f reflect.StructField) bool {
+				return strings.EqualFold(f.Name, key)
+			}); i >= 0 {
 				return fmt.Errorf("the argument %q must be spelled %q", key, fields[i].Name)
 			}
 		}

@@ -47,7 +47,8 @@ func TestCheckCase(t *testing.T) {
 	} {
 		var behindInterface any = &plan{}
 		for _, v := range []any{&plan{}, new(*plan), &behindInterface} {
-			if err := rawjson.CheckCase(raw, v); want == "" {
+			err := rawjson.CheckCase(raw, v)
+			if want == "" {
 				assert.NoError(t, err, raw)
 			} else {
 				assert.ErrorContains(t, err, "must be spelled "+want, raw)

@@ -41,7 +41,8 @@ var checks = map[string]string{
 
 func TestCheck(t *testing.T) {
 	for in, want := range checks {
-		if err := rawjson.Check(in); want == "" {
+		err := rawjson.Check(in)
+		if want == "" {
 			assert.NoError(t, err, in)
 		} else {
 			assert.ErrorContains(t, err, want, in)

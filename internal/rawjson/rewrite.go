@@ -53,7 +53,9 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 		case sc.accept("{["):
 			parents = append(parents, here)
 			if c == '{' {
-				here.object, here.list, here.index = start, -1, 0
+				here.object = start
+				here.list = -1
+				here.index = 0
 			} else {
 				here.list, here.index = start, 0
 			}
@@ -68,7 +70,9 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 		end := sc.i
 
 		leaf := Leaf{Text: Text(raw[start:end]), Under: here.under, Marker: here.marker}
-		leaf.Object, leaf.List, leaf.Index = here.object, here.list, here.index
+		leaf.Object = here.object
+		leaf.List = here.list
+		leaf.Index = here.index
 		switch {
 		case c == 't' || c == 'f' || c == 'n':
 			continue
@@ -95,7 +99,8 @@ func Rewrite(raw string, mark func(key string) bool, edit func(Leaf) string) (st
 			out.Grow(len(raw) + len(raw)/16 + 16) // an edit may be a little longer
 		}
 		out.WriteString(raw[kept:start])
-		if kept = end; leaf.IsNumber {
+		kept = end
+		if leaf.IsNumber {
 			out.WriteString(edited)
 		} else {
 			quoted = AppendString(slices.Grow(quoted[:0], end-start+16), edited)

@@ -61,7 +61,8 @@ func (sc *scanner) whole() error {
 	if err := sc.value(0); err != nil {
 		return err
 	}
-	if sc.peek(); sc.i < len(sc.s) {
+	sc.peek()
+	if sc.i < len(sc.s) {
 		return sc.unexpected()
 	}
 	return nil
@@ -188,7 +189,8 @@ func (sc *scanner) string() error {
 		if i == len(s) || s[i] < ' ' {
 			return sc.unexpected()
 		}
-		if sc.i++; s[i] == '"' {
+		sc.i++
+		if s[i] == '"' {
 			return nil
 		}
 		sc.escapes = true

@@ -68,7 +68,8 @@ func Convert[T any](v any) (value T, ok bool) {
 		}
 	}
 	raw, err := Marshal(v)
-	nilable := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Map, reflect.Slice}, reflect.TypeFor[T]().Kind())
+	nilable := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Map, reflect.Slice},
+		reflect.TypeFor[T]().Kind())
 	if err != nil || raw == "null" && !nilable {
 		return value, false
 	}

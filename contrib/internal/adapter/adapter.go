@@ -132,7 +132,8 @@ func (f Format[R]) dispatchTool(ctx context.Context, reg *hooks.Registry, call h
 		}
 	}()
 	value, err := run(ctx, call)
-	if returned = true; f.paused(err) {
+	returned = true
+	if f.paused(err) {
 		return hooks.ToolResult[any]{Ran: true, Outcome: before}, err
 	}
 	res, err := hooks.AfterTool(ctx, reg, call, value, err)

@@ -53,7 +53,8 @@ func mirrorMCP(before, after object) {
 	case text == oldText && repeats(text, oldData, data):
 		encoded, _ := rawjson.Marshal(after[structured]) // it is a view
 		blocks, _ := after["content"].([]any)
-		after["content"] = slices.Insert(slices.DeleteFunc(blocks, isText), 0, any(object{"type": "text", "text": encoded}))
+		after["content"] = slices.Insert(slices.DeleteFunc(blocks, isText), 0,
+			any(object{"type": "text", "text": encoded}))
 	}
 }
 

@@ -37,7 +37,8 @@ func (f Format[R]) reconcile(before, after any) any {
 	}
 	var edited, removed []string
 	for key := range old {
-		if lost := lostText(diff(old[key], now[key])); now[key] == nil {
+		lost := lostText(diff(old[key], now[key]))
+		if now[key] == nil {
 			removed = append(removed, lost...)
 		} else {
 			edited = append(edited, lost...)

@@ -22,10 +22,11 @@ const Schema = `{"type":"object","properties":{"command":{"type":"string"}}}`
 func On(t *testing.T, kind hooks.Kind, run func(*hooks.Context)) *hooks.Registry {
 	t.Helper()
 	reg := hookstest.NewRegistry(t)
-	_, err := reg.Handle(hooks.Hook{Name: "test", Kind: kind, OnFailure: hooks.FailureBlock}, func(_ context.Context, c *hooks.Context) error {
-		run(c)
-		return nil
-	})
+	_, err := reg.Handle(hooks.Hook{Name: "test", Kind: kind, OnFailure: hooks.FailureBlock},
+		func(_ context.Context, c *hooks.Context) error {
+			run(c)
+			return nil
+		})
 	require.NoError(t, err)
 	return reg
 }

@@ -101,13 +101,18 @@ func CheckMCPResults(t *testing.T, call func(t *testing.T, reg *hooks.Registry, 
 			`{"content": [{"type": "text", "text": "found swordfish"}], "structuredContent": {"count": 1}}`,
 			`{"content": [{"type": "text", "text": "found [REDACTED]"}], "structuredContent": {"count": 1}}`},
 		{"masked by its key, and by its shape", Redacting(t),
-			`{"content": [{"type": "text", "text": "use swordfish, ` + Secret + `"}], "structuredContent": {"password": "swordfish"}}`,
-			`{"content": [{"type": "text", "text": "use [REDACTED], [REDACTED]"}], "structuredContent": {"password": "[REDACTED]"}}`},
+			`{"content": [{"type": "text", "text": "use swordfish, ` + Secret +
+				`"}], "structuredContent": {"password": "swordfish"}}`,
+			`{"content": [{"type": "text", "text": "use [REDACTED], [REDACTED]"}], "structuredContent": ` +
+				`{"password": "[REDACTED]"}}`},
 		{"feedback", On(t, hooks.KindPostTool, func(c *hooks.Context) { c.Tell("a hint") }), plain,
 			replace(plain, "\n\t\t],", `, {"type": "text", "text": "a hint"}],`)},
 		{"replaced by text", Replacing(t, "a summary"), plain, failure("a summary")},
 		{"replaced by another object", Replacing(t, object{"text": "swordfish"}), plain, misfit},
-		{"replaced by unknown content", Replacing(t, object{"content": []any{object{"type": "swordfish"}}}), plain, misfit},
+		{
+			"replaced by unknown content",
+			Replacing(t, object{"content": []any{object{"type": "swordfish"}}}), plain, misfit,
+		},
 		{"withheld", On(t, hooks.KindPostTool, func(c *hooks.Context) { c.Block("no") }), plain,
 			failure(hooks.ErrWithheld.Error() + " by host:test: no")},
 	} {
@@ -117,7 +122,8 @@ func CheckMCPResults(t *testing.T, call func(t *testing.T, reg *hooks.Registry, 
 			// What the protocol adds depends on its version.
 			delete(got, "resultType")
 			meta, _ := got["_meta"].(object)
-			if delete(meta, "io.modelcontextprotocol/serverInfo"); len(meta) == 0 {
+			delete(meta, "io.modelcontextprotocol/serverInfo")
+			if len(meta) == 0 {
 				delete(got, "_meta")
 			}
 			data, err := json.Marshal(got)

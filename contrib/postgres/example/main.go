@@ -23,8 +23,9 @@ import (
 )
 
 const (
-	companyPolicy = `{"version": 1, "overrides": {"builtin:tool-permission-gate": {"config": {"deny": ["wire_money"]}}}}`
-	acmePolicy    = `{"version": 1, "overrides": {"builtin:tool-permission-gate": {"config": {"deny": ["refund"]}}}}`
+	companyPolicy = `{"version": 1, "overrides": {"builtin:tool-permission-gate": {"config": {"deny": ` +
+		`["wire_money"]}}}}`
+	acmePolicy = `{"version": 1, "overrides": {"builtin:tool-permission-gate": {"config": {"deny": ["refund"]}}}}`
 )
 
 func main() {

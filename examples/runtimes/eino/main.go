@@ -100,7 +100,9 @@ type textTool struct {
 
 func (t textTool) Info(context.Context) (*schema.ToolInfo, error) {
 	params := map[string]*schema.ParameterInfo{"command": {Type: schema.String, Required: true}}
-	return &schema.ToolInfo{Name: t.name, Desc: "Runs a command.", ParamsOneOf: schema.NewParamsOneOfByParams(params)}, nil
+	return &schema.ToolInfo{
+		Name: t.name, Desc: "Runs a command.", ParamsOneOf: schema.NewParamsOneOfByParams(params),
+	}, nil
 }
 
 func (t textTool) InvokableRun(ctx context.Context, args string, _ ...tool.Option) (string, error) {

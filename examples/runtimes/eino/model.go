@@ -29,7 +29,9 @@ func (m scripted) Generate(_ context.Context, history []*schema.Message, _ ...mo
 
 	var calls []schema.ToolCall
 	for i, args := range m.args {
-		calls = append(calls, schema.ToolCall{ID: strconv.Itoa(i), Function: schema.FunctionCall{Name: m.tool, Arguments: args}})
+		calls = append(calls, schema.ToolCall{
+			ID: strconv.Itoa(i), Function: schema.FunctionCall{Name: m.tool, Arguments: args},
+		})
 	}
 	return schema.AssistantMessage("", calls), nil
 }

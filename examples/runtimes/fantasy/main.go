@@ -30,7 +30,8 @@ func run(ctx context.Context) error {
 
 	ctx = hooks.Scope{SessionID: "demo"}.Context(ctx)
 	tools := fantasyhooks.Guard(reg, textTool("shell", demo.Shell))
-	res, err := fantasy.NewAgent(model, fantasy.WithTools(tools...)).Generate(ctx, fantasy.AgentCall{Prompt: "Ship it."})
+	res, err := fantasy.NewAgent(model, fantasy.WithTools(tools...)).Generate(ctx,
+		fantasy.AgentCall{Prompt: "Ship it."})
 	if err != nil {
 		return err
 	}
@@ -43,11 +44,12 @@ func textTool(name string, run func(context.Context, json.RawMessage) (string, e
 	type input struct {
 		Command string `json:"command"`
 	}
-	return fantasy.NewParallelAgentTool(name, "Runs a command.", func(ctx context.Context, _ input, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
-		out, err := run(ctx, json.RawMessage(call.Input))
-		if err != nil {
-			return fantasy.NewTextErrorResponse(err.Error()), nil
-		}
-		return fantasy.NewTextResponse(out), nil
-	})
+	return fantasy.NewParallelAgentTool(name, "Runs a command.",
+		func(ctx context.Context, _ input, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
+			out, err := run(ctx, json.RawMessage(call.Input))
+			if err != nil {
+				return fantasy.NewTextErrorResponse(err.Error()), nil
+			}
+			return fantasy.NewTextResponse(out), nil
+		})
 }

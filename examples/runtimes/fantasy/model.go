@@ -34,11 +34,15 @@ func (m scripted) Generate(_ context.Context, call fantasy.Call) (*fantasy.Respo
 
 	resp := &fantasy.Response{FinishReason: fantasy.FinishReasonToolCalls}
 	for i, args := range m.args {
-		resp.Content = append(resp.Content, fantasy.ToolCallContent{ToolCallID: strconv.Itoa(i), ToolName: m.tool, Input: args})
+		resp.Content = append(resp.Content, fantasy.ToolCallContent{
+			ToolCallID: strconv.Itoa(i), ToolName: m.tool, Input: args,
+		})
 	}
 	return resp, nil
 }
 
 func say(text string) *fantasy.Response {
-	return &fantasy.Response{Content: fantasy.ResponseContent{fantasy.TextContent{Text: text}}, FinishReason: fantasy.FinishReasonStop}
+	return &fantasy.Response{
+		Content: fantasy.ResponseContent{fantasy.TextContent{Text: text}}, FinishReason: fantasy.FinishReasonStop,
+	}
 }

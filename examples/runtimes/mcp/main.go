@@ -71,7 +71,9 @@ func callTool(ctx context.Context, reg *hooks.Registry, side string, server *mcp
 // textServer returns a server with one tool.
 func textServer(name string, tool func(context.Context, json.RawMessage) (string, error)) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "tools"}, nil)
-	server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"}}}`)},
+	server.AddTool(&mcp.Tool{
+		Name: name, InputSchema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"}}}`),
+	},
 		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			var res mcp.CallToolResult
 			if out, err := tool(ctx, req.Params.Arguments); err != nil {

@@ -62,22 +62,23 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 
 	var end ending
 	ctx = p.prepareMasking(ctx, &end)
-	res, err := hooks.DispatchTool(ctx, p.Registry, call, func(ctx context.Context, judged hooks.ToolCall) (json.RawMessage, error) {
-		unwatch()
-		<-p.turns
-		defer func() { p.turns <- struct{}{} }()
+	res, err := hooks.DispatchTool(ctx, p.Registry, call,
+		func(ctx context.Context, judged hooks.ToolCall) (json.RawMessage, error) {
+			unwatch()
+			<-p.turns
+			defer func() { p.turns <- struct{}{} }()
 
-		line := m.text
-		if args := string(judged.Args); args != cmp.Or(string(call.Args), "{}") && args != "" {
-			line = with(line, "params", with(m.params, "arguments", args))
-		}
-		answer, err := p.exchange(ctx, req, line, p.judging.Done)
-		if err != nil {
-			answer = failed(m.id, err)
-		}
-		p.tasks.remember(answer.result, judged)
-		return end.read(answer)
-	})
+			line := m.text
+			if args := string(judged.Args); args != cmp.Or(string(call.Args), "{}") && args != "" {
+				line = with(line, "params", with(m.params, "arguments", args))
+			}
+			answer, err := p.exchange(ctx, req, line, p.judging.Done)
+			if err != nil {
+				answer = failed(m.id, err)
+			}
+			p.tasks.remember(answer.result, judged)
+			return end.read(answer)
+		})
 	if !res.Ran {
 		p.waiting.settle(req, theServer)
 		p.judging.Done()

@@ -293,7 +293,8 @@ func TestAServerThatWillNotEndIsKilled(t *testing.T) {
 }
 
 func TestAServerIsAskedToEndBeforeItIsKilled(t *testing.T) {
-	if t.Parallel(); runtime.GOOS == "windows" {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
 		t.Skip("there is no way to ask")
 	}
 	r := start(t, `{}`, func(c *mcpproxy.Config) { c.Grace = 500 * time.Millisecond })

@@ -31,7 +31,8 @@ func readLine(r *bufio.Reader, limit int) (string, error) {
 	part, err := r.ReadSlice('\n')
 	for ; line.Len()+len(part) <= limit; part, err = r.ReadSlice('\n') {
 		line.Grow(len(part)) // doubles, where Write alone would grow by a quarter
-		if line.Write(part); !errors.Is(err, bufio.ErrBufferFull) {
+		line.Write(part)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line.String(), nil
 		}
 	}
@@ -73,7 +74,8 @@ func (o *outline) add(part string) {
 		case o.escaped:
 			o.escaped, keep = false, keep && !long
 		case o.quoted && c == '"':
-			if o.quoted = false; long {
+			o.quoted = false
+			if long {
 				o.text = o.text[:o.opened+1]
 			}
 		case o.quoted:

@@ -72,7 +72,8 @@ func (rs *requests) add(req *request, start func()) (err error) {
 	case rs.byKey == nil:
 		rs.byKey = map[key]*request{}
 	}
-	if rs.byKey[req.key] = req; start != nil {
+	rs.byKey[req.key] = req
+	if start != nil {
 		start()
 	}
 	return nil

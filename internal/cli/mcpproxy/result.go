@@ -38,7 +38,9 @@ func (e *ending) read(answer message) (json.RawMessage, error) {
 			answer, result = failed(answer.id, fmt.Errorf("refused the tool's result: %w", err)), ""
 		}
 	}
-	e.answer, e.shown, e.agreeing = answer, result, result
+	e.answer = answer
+	e.shown = result
+	e.agreeing = result
 	switch {
 	case answer.failure != "":
 		return nil, errors.New(describe(answer.failure))
@@ -76,8 +78,10 @@ func (e *ending) response(id string, res hooks.ToolResult[json.RawMessage], err 
 	}
 	if result != e.shown {
 		if result = reconcile(e.agreeing, e.complete(result)); e.inDoubt(result, res.Outcome) {
-			return response(id, "result", errorResult(fmt.Sprintf("%v: after several hooks, its %s and %s no longer agree: have each hook edit both",
-				hooks.ErrWithheld, keyContent, keyStructured)))
+			return response(id, "result",
+				errorResult(fmt.Sprintf("%v: after several hooks, its %s and %s no longer agree: "+
+					"have each hook edit both",
+					hooks.ErrWithheld, keyContent, keyStructured)))
 		}
 	}
 	if feedback != "" {
@@ -96,7 +100,8 @@ func (e *ending) complete(replacement string) string {
 		if e.answer.failure != "" {
 			replacement = with(replacement, "isError", "true")
 		}
-		return with(replacement, "resultType", cmp.Or(rawjson.Field(replacement, "resultType"), rawjson.Field(e.shown, "resultType")))
+		return with(replacement, "resultType",
+			cmp.Or(rawjson.Field(replacement, "resultType"), rawjson.Field(e.shown, "resultType")))
 	}
 	if e.answer.failure != "" || rawjson.Field(e.shown, "isError") == "true" {
 		return errorResult(rawjson.Text(replacement))
@@ -122,7 +127,8 @@ func reconcile(before, after string) string {
 	case sameContent && !sameStructured:
 		media := slices.DeleteFunc(blocks(after), func(block string) bool {
 			kind := rawjson.Text(rawjson.Field(block, "type"))
-			return kind != "image" && kind != "audio" || strings.Contains(rawjson.Field(before, keyStructured), rawjson.Field(block, "data"))
+			return kind != "image" && kind != "audio" ||
+				strings.Contains(rawjson.Field(before, keyStructured), rawjson.Field(block, "data"))
 		})
 		return with(after, keyContent, list(append([]string{textBlock(structured)}, media...)))
 	}

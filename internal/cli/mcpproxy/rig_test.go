@@ -42,7 +42,8 @@ func puppet(addr string, stubborn bool) {
 		signal.Notify(terminated, syscall.SIGTERM)
 	}
 	go func() {
-		if _, _ = io.Copy(test, os.Stdin); !stubborn {
+		_, _ = io.Copy(test, os.Stdin)
+		if !stubborn {
 			_ = test.(*net.TCPConn).CloseWrite()
 		}
 		<-terminated

@@ -23,7 +23,8 @@ const (
 
 const maxTasks = 1000
 
-var errUnknownTask = errors.New("the task's result is withheld, since its call is not among the last 1,000 tasks that this proxy saw start: call the tool again")
+var errUnknownTask = errors.New("the task's result is withheld, " +
+	"since its call is not among the last 1,000 tasks that this proxy saw start: call the tool again")
 
 // tasks holds the calls of the newest tasks. It is safe for concurrent use.
 type tasks struct {

@@ -25,7 +25,9 @@ func Parse(words []string) (l Line, ok bool, err error) {
 	for i := 0; i < len(words); i++ {
 		flag, value, inline := strings.Cut(words[i], "=")
 		if strings.HasPrefix(words[i], "-f") && len(words[i]) > 2 && flag != "-f" {
-			flag, value, inline = "-f", words[i][2:], true
+			flag = "-f"
+			value = words[i][2:]
+			inline = true
 		}
 		if flag == "--agent" || flag == "--file" || flag == "-f" || flag == "--deadline" {
 			if !inline && i+1 < len(words) {

@@ -72,13 +72,24 @@ func spell(h hooks.Hook) string {
 	var e hookfile.Entry
 	shown, _ := json.Marshal(hooks.Info{Hook: h}) // it was read from JSON
 	_ = json.Unmarshal(shown, &e)
-	e.Command, e.Args, e.Env, e.URL, e.Headers = h.Command, h.Args, h.Env, h.URL, h.Headers // which Info masks
-	e.ID, e.Name, e.Description, e.Order, e.Enabled, e.Origin, e.CreatedAt = "", "", "", nil, nil, nil, ""
+	e.Command = h.Command
+	e.Args = h.Args
+	e.Env = h.Env
+	e.URL = h.URL
+	e.Headers = h.Headers // which Info masks
+	e.ID = ""
+	e.Name = ""
+	e.Description = ""
+	e.Order = nil
+	e.Enabled = nil
+	e.Origin = nil
+	e.CreatedAt = ""
 	entry, _ := rawjson.Marshal(e)
 	return entry
 }
 
-var scriptExtensions = strings.Fields(".sh .bash .zsh .fish .ps1 .cmd .bat .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .go .jq .awk .rego")
+var scriptExtensions = strings.Fields(".sh .bash .zsh .fish .ps1 .cmd .bat .py .js .mjs .cjs .ts .mts .rb .pl .php " +
+	".lua .go .jq .awk .rego")
 
 // scripts returns the files in the project that a hook names and that look like
 // programs. Others are left out, since a hook may name the log that it writes.
@@ -91,7 +102,9 @@ func (p *Project) scripts(h hooks.Hook) (scripts []string) {
 	words := slices.Clone(line) // a path with spaces is one argument, or is in quotes
 	for _, part := range line {
 		words = append(words, strings.FieldsFunc(part, func(r rune) bool { return r == '"' || r == '\'' })...)
-		words = append(words, strings.FieldsFunc(part, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;&|<>()=", r) })...)
+		words = append(words, strings.FieldsFunc(part, func(r rune) bool {
+			return strings.ContainsRune(" \t\n\"'`;&|<>()=", r)
+		})...)
 	}
 	for _, word := range words {
 		paths := []string{vars.Resolve(p.Root, word), vars.Resolve(vars.Resolve(p.Root, h.Dir), word)}
@@ -110,7 +123,8 @@ func (p *Project) scripts(h hooks.Hook) (scripts []string) {
 // program returns path from the project's root if it is a program there, or else "".
 func (p *Project) program(path string) string {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 && !slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(path))) {
+	if err != nil || !info.Mode().IsRegular() ||
+		info.Mode()&0o111 == 0 && !slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(path))) {
 		return ""
 	}
 	for _, root := range []string{p.Root, filepath.Dir(p.File)} {
@@ -157,7 +171,9 @@ func (p *Project) allowItems(ctx context.Context) (items []Item, err error) {
 			Off     []string                 `json:"off,omitempty"`
 			Aliases map[string]dialect.Alias `json:"aliases,omitempty"` // they widen what a rule is for
 		}{Allow: config.Allow, Off: config.Off, Aliases: l.Aliases}
-		approves.Rules = slices.DeleteFunc(config.Rules, func(r hooks.Rule) bool { return r.Action != hooks.VerdictAllow || r.Shadow })
+		approves.Rules = slices.DeleteFunc(config.Rules, func(r hooks.Rule) bool {
+			return r.Action != hooks.VerdictAllow || r.Shadow
+		})
 		if config.Default == hooks.VerdictAllow {
 			approves.Default = config.Default
 		} else if len(approves.Allow)+len(approves.Rules) == 0 {

@@ -43,7 +43,8 @@ func OpenBelow(ctx context.Context, user, file string, opts ...hooks.Option) (*h
 		case errors.Is(missing, fs.ErrNotExist):
 			return r, nil, err
 		case !project.Ignored():
-			return r, nil, fmt.Errorf("%w (if the project's file is at fault, `hooks trust --ignore` in %s goes on without it)", err, project.Root)
+			return r, nil, fmt.Errorf("%w (if the project's file is at fault, "+
+				"`hooks trust --ignore` in %s goes on without it)", err, project.Root)
 		}
 	}
 	r, err := hooks.Open(user, opts...)

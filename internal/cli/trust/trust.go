@@ -76,7 +76,8 @@ func Open(ctx context.Context, file string) (*Project, error) {
 		p.record = record{} // a damaged one trusts nothing, and is replaced by the next word
 	}
 	if p.record.Version > version {
-		err = fmt.Errorf("the trust in %s has version %d, and this program reads version %d: upgrade it", p.Root, p.record.Version, version)
+		err = fmt.Errorf("the trust in %s has version %d, and this program reads version %d: upgrade it",
+			p.Root, p.record.Version, version)
 	}
 	return p, err
 }
@@ -94,7 +95,8 @@ func (p *Project) Admit(h hooks.Hook) error {
 	case p.record.Ignore:
 		return hooks.SkipHook
 	}
-	return fmt.Errorf("it comes from the project %s, and is new or has changed: ask a person to run `hooks trust` there, or `hooks trust --ignore` to go on without it", p.Root)
+	return fmt.Errorf("it comes from the project %s, and is new or has changed: "+
+		"ask a person to run `hooks trust` there, or `hooks trust --ignore` to go on without it", p.Root)
 }
 
 // MayApprove reports whether the project's allow rules count.

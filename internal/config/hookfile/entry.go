@@ -123,14 +123,29 @@ func (e *Entry) HasAction() bool {
 func (e *Entry) SameAction(other *Entry) bool { return reflect.DeepEqual(e.action(), other.action()) }
 
 func (e *Entry) action() Entry {
-	return Entry{Command: e.Command, Args: e.Args, Shell: e.Shell, Dir: e.Dir, Env: e.Env, URL: e.URL, Prompt: e.Prompt, Job: e.Job}
+	return Entry{
+		Command: e.Command,
+		Args:    e.Args,
+		Shell:   e.Shell,
+		Dir:     e.Dir,
+		Env:     e.Env,
+		URL:     e.URL,
+		Prompt:  e.Prompt,
+		Job:     e.Job,
+	}
 }
 
 // Handler returns a text that is the same for entries that do the same on the
 // same event, whatever they match.
 func (e *Entry) Handler() string {
 	same := e.action()
-	same.Dialect, same.Kind, same.On, same.Headers, same.Model, same.Async, same.OnFailure = e.Dialect, e.Kind, e.On, e.Headers, e.Model, e.Async, e.OnFailure
+	same.Dialect = e.Dialect
+	same.Kind = e.Kind
+	same.On = e.On
+	same.Headers = e.Headers
+	same.Model = e.Model
+	same.Async = e.Async
+	same.OnFailure = e.OnFailure
 	same.Shadow = e.Shadow
 	data, _ := json.Marshal(same) // of text, numbers and booleans
 	return string(data)
@@ -149,9 +164,12 @@ func (e *Entry) Conceal(redactor *redact.Redactor) {
 	for name, value := range e.Headers {
 		// What is left of "Bearer ${TOKEN}" without its variable is no secret.
 		typed := strings.ToLower(strings.TrimSpace(os.Expand(value, func(string) string { return "" })))
-		credential := slices.ContainsFunc([]string{"auth", "cookie", "credential", "key", "pass", "secret", "session", "sig", "token"},
+		credential := slices.ContainsFunc([]string{
+			"auth", "cookie", "credential", "key", "pass", "secret", "session", "sig", "token",
+		},
 			func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
-		if credential && !slices.Contains([]string{"", "bearer", "basic", "token"}, typed) || redactor.String(value) != value {
+		if credential && !slices.Contains([]string{"", "bearer", "basic", "token"}, typed) ||
+			redactor.String(value) != value {
 			e.Headers[name] = Hidden
 		}
 	}

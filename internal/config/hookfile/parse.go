@@ -31,7 +31,8 @@ var topKeys = []string{"version", "custom", "overrides", "aliases", "extends", "
 func misplaced(object *jsonfile.Node) error {
 	for _, n := range object.Items {
 		if slices.Contains([]string{"deny", "ask", "allow", "rules", "packs", "off"}, text.Fold(n.Key)) {
-			return lineError(n, `%q belongs in the "config" of builtin:tool-permission-gate, under "overrides": move it there`, n.Key)
+			return lineError(n, `%q belongs in the "config" of builtin:tool-permission-gate, under "overrides": `+
+				`move it there`, n.Key)
 		}
 	}
 	return nil
@@ -101,7 +102,8 @@ func Parse(data []byte, host Declared) (*File, error) {
 		return nil, err
 	}
 	top := doc.Root.Get
-	err = cmp.Or(f.readCustom(top("custom")), f.readOverrides(top("overrides"), host.Builtins), f.readAliases(top("aliases"), host.Aliases),
+	err = cmp.Or(f.readCustom(top("custom")), f.readOverrides(top("overrides"), host.Builtins),
+		f.readAliases(top("aliases"), host.Aliases),
 		f.readExtends(top("extends")), f.readApprovals(top("approvals")), f.readAudit(top("audit")))
 	if err != nil {
 		return nil, err
@@ -133,7 +135,8 @@ func (f *File) checkTop() error {
 		if err := n.Decode(&v); err != nil || v < 1 {
 			return lineError(n, `"version" must be the number %d`, formatVersion)
 		} else if v > formatVersion {
-			return lineError(n, "version %d is newer than this program, which reads version %d: upgrade it", v, formatVersion)
+			return lineError(n, "version %d is newer than this program, which reads version %d: upgrade it",
+				v, formatVersion)
 		}
 	}
 	for _, n := range f.doc.Root.Items {
@@ -149,7 +152,8 @@ func (f *File) checkTop() error {
 }
 
 func (f *File) readCustom(list *jsonfile.Node) error {
-	if f.places = map[string]int{}; list.IsNull() {
+	f.places = map[string]int{}
+	if list.IsNull() {
 		return nil
 	}
 	if !list.IsArray() {
@@ -194,7 +198,8 @@ func readHook(n *jsonfile.Node) (Hook, error) {
 		return Hook{}, err
 	}
 	h := Hook{Text: n.JSON(), node: n}
-	if h.Problem = n.Decode(&h.Entry); h.Kind == "" {
+	h.Problem = n.Decode(&h.Entry)
+	if h.Kind == "" {
 		return Hook{}, errors.Join(lineError(n, `the hook needs a "kind", such as "pre_tool"`), h.Problem)
 	}
 	k, err := kind.Parse(h.Kind)
@@ -202,10 +207,12 @@ func readHook(n *jsonfile.Node) (Hook, error) {
 		return Hook{}, lineError(n.Get("kind"), "%w", err)
 	}
 	// Lattice writes an empty command for each advisory hook.
-	if h.Kind = k.Name; k.Class == kind.Gate && !h.HasAction() && h.Type == "" && n.Get("binding") == nil {
+	h.Kind = k.Name
+	if k.Class == kind.Gate && !h.HasAction() && h.Type == "" && n.Get("binding") == nil {
 		for _, key := range []string{"command", "url", "prompt"} {
 			if n.Get(key) != nil {
-				h.Warnings = append(h.Warnings, fmt.Errorf(`%q is empty, so this gate judges nothing: fill it in, or leave it out`, key))
+				h.Warnings = append(h.Warnings,
+					fmt.Errorf(`%q is empty, so this gate judges nothing: fill it in, or leave it out`, key))
 			}
 		}
 	}
@@ -234,7 +241,8 @@ func (f *File) readOverrides(all *jsonfile.Node, builtins []string) error {
 		case SourceOf(id) == Builtin && !slices.Contains(builtins, id):
 			return lineError(n, "unknown built-in %q%s", n.Key, text.Suggest(id, builtins))
 		case SourceOf(id) == User:
-			return lineError(n, `%q%s cannot be overridden: "overrides" is for builtin: and host: hooks`, n.Key, text.Suggest(id, builtins))
+			return lineError(n, `%q%s cannot be overridden: "overrides" is for builtin: and host: hooks`,
+				n.Key, text.Suggest(id, builtins))
 		}
 		if err := cmp.Or(n.CheckCase(), n.Get("config").CheckCase()); err != nil {
 			return err
@@ -324,7 +332,8 @@ func (f *File) readApprovals(n *jsonfile.Node) error {
 	if !on {
 		return err
 	}
-	if f.Approvals = (&Approvals{}); written.Expire != nil {
+	f.Approvals = (&Approvals{})
+	if written.Expire != nil {
 		if f.Approvals.Expire, err = text.ParseDuration(*written.Expire); err != nil {
 			return lineError(n, `"approvals": "expire": %w`, err)
 		}

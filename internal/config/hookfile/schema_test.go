@@ -86,7 +86,8 @@ func TestSchemaHasTheFieldsOfTheCode(t *testing.T) {
 
 	var kindNames, dialects []any
 	for _, spec := range kind.All {
-		if kindNames = append(kindNames, spec.Name); spec.Formerly != "" {
+		kindNames = append(kindNames, spec.Name)
+		if spec.Formerly != "" {
 			kindNames = append(kindNames, spec.Formerly)
 		}
 	}

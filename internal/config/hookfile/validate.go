@@ -35,7 +35,10 @@ func (e *Entry) Validate(k *kind.Kind) error {
 		{actions > 1, `keep only one of "command", "url", "prompt", "job" and "type"`},
 		{order != int(int32(order)), `"order" must fit in 32 bits`},
 		{e.Timeout < 0, `"timeout" must be positive`},
-		{e.OnFailure != "" && e.OnFailure != "block" && e.OnFailure != "continue", `"on_failure" must be "block" or "continue"`},
+		{
+			e.OnFailure != "" && e.OnFailure != "block" && e.OnFailure != "continue",
+			`"on_failure" must be "block" or "continue"`,
+		},
 		{e.OnFailure == "block" && k.Stops, `a failure must not keep the agent working: leave "on_failure" out`},
 		{e.On != "" && e.On != "success" && e.On != "failure", `"on" must be "success" or "failure"`},
 		{e.If != "" && !k.TakesTool, `"if" is a rule about a tool call, and this kind has none: use "match"`},
@@ -43,9 +46,15 @@ func (e *Entry) Validate(k *kind.Kind) error {
 		{e.On != "" && !observer, `"on" is for observers, such as post_run: leave it out`},
 		{e.Async && k.Class == kind.Gate && !imported, `a gate must be waited for: leave "async" out`},
 		{e.Async && e.OnFailure == "block", `an async hook decides nothing: leave out "async" or "on_failure"`},
-		{e.Shadow && (e.Job != nil || e.Detach), `a shadow must do nothing, and this one starts work: leave "shadow" out`},
+		{
+			e.Shadow && (e.Job != nil || e.Detach),
+			`a shadow must do nothing, and this one starts work: leave "shadow" out`,
+		},
 
-		{e.Command == "" && (e.Args != nil || e.Shell || e.Mode != "" || e.Detach), `"args", "shell", "mode" and "detach" need a "command"`},
+		{
+			e.Command == "" && (e.Args != nil || e.Shell || e.Mode != "" || e.Detach),
+			`"args", "shell", "mode" and "detach" need a "command"`,
+		},
 		{e.Args != nil && e.Shell, `"args" runs a program with no shell: leave out "args" or "shell"`},
 		{e.Mode != "" && e.Mode != Worker && e.Mode != Prestart, `"mode" must be "worker" or "prestart"`},
 		{e.Workers != 0 && e.Mode != Worker, `"workers" needs "mode": "worker"`},
@@ -56,8 +65,14 @@ func (e *Entry) Validate(k *kind.Kind) error {
 		{e.URL == "" && (e.Headers != nil || e.AllowHTTP), `"headers" and "allow_http" need a "url"`},
 		{e.Prompt == "" && e.Model != "", `"model" needs a "prompt"`},
 		{e.Effects && !k.TakesTool, `"effects" are those of a tool call, and this kind has none: leave it out`},
-		{e.Effects && e.Command == "" && e.URL == "" && e.Prompt == "", `"effects" needs a "command", a "url" or a "prompt"`},
-		{e.Effects && d != nil && d.Foreign(), `another agent's payload has no place for effects: leave out "effects" or "dialect"`},
+		{
+			e.Effects && e.Command == "" && e.URL == "" && e.Prompt == "",
+			`"effects" needs a "command", a "url" or a "prompt"`,
+		},
+		{
+			e.Effects && d != nil && d.Foreign(),
+			`another agent's payload has no place for effects: leave out "effects" or "dialect"`,
+		},
 		{e.Job != nil && !observer, `"job" is for observers, such as post_run`},
 		{e.Job != nil && e.Job.Path == "", `"job" needs a "path"`},
 		{e.Job != nil && e.Parallel, `jobs run in order: leave "parallel" out, or use "async"`},

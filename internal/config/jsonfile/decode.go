@@ -46,26 +46,32 @@ func (n *Node) fit(t reflect.Type, name string) (string, error) {
 			return n.fitItems(t, name)
 		}
 	case reflect.Slice:
-		if want = "a list in brackets"; n.IsArray() {
+		want = "a list in brackets"
+		if n.IsArray() {
 			return n.fitItems(t, name)
 		}
 	case reflect.String:
-		if want = "text in quotes"; n.kind == '"' {
+		want = "text in quotes"
+		if n.kind == '"' {
 			return n.literal, nil
 		}
 	case reflect.Bool:
-		if want = "true or false"; n.kind == 't' || n.kind == 'f' {
+		want = "true or false"
+		if n.kind == 't' || n.kind == 'f' {
 			return n.literal, nil
 		}
 	case reflect.Float64:
-		if want = "a finite number"; notNumber == nil {
+		want = "a finite number"
+		if notNumber == nil {
 			return n.literal, nil
 		}
 	default: // an integer, which may be written 1e3 or 10.0
-		if want = "a whole number"; notNumber != nil || number != math.Trunc(number) {
+		want = "a whole number"
+		if notNumber != nil || number != math.Trunc(number) {
 			break
 		}
-		if want = "a smaller number"; math.Abs(number) <= 1<<53 && !t.OverflowInt(int64(number)) {
+		want = "a smaller number"
+		if math.Abs(number) <= 1<<53 && !t.OverflowInt(int64(number)) {
 			return strconv.FormatInt(int64(number), 10), nil
 		}
 	}
@@ -81,7 +87,9 @@ func (n *Node) fitItems(t reflect.Type, name string) (_ string, err error) {
 	for i, item := range n.Items {
 		var part string
 		var misfit error
-		switch at := slices.IndexFunc(fields, func(f reflect.StructField) bool { return strings.EqualFold(f.Name, item.Key) }); {
+		switch at := slices.IndexFunc(fields, func(f reflect.StructField) bool {
+			return strings.EqualFold(f.Name, item.Key)
+		}); {
 		case t.Kind() == reflect.Slice:
 			part, misfit = item.fitElement(t.Elem(), fmt.Sprintf("%s[%d]", name, i))
 		case t.Kind() == reflect.Map:
@@ -91,7 +99,8 @@ func (n *Node) fitItems(t reflect.Type, name string) (_ string, err error) {
 		case !IsExtension(item.Key):
 			misfit = unknownField(name, item.Key, fields)
 		}
-		if err = cmp.Or(err, misfit); part != "" && n.IsObject() {
+		err = cmp.Or(err, misfit)
+		if part != "" && n.IsObject() {
 			parts = append(parts, rawjson.Quote(item.Key)+":"+part)
 		} else if part != "" {
 			parts = append(parts, part)

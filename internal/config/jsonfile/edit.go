@@ -24,14 +24,16 @@ func (d *Doc) Bytes() []byte {
 
 func (n *Node) pack(b []byte) []byte {
 	b = append(append(b, n.before...), n.head...)
-	if b = append(b, n.literal...); n.literal == "" {
+	b = append(b, n.literal...)
+	if n.literal == "" {
 		b = append(b, byte(n.kind))
 		for _, item := range n.Items {
 			b = item.pack(b)
 		}
 		b = append(append(b, n.tail...), n.closer())
 	}
-	if b = append(b, n.after...); n.comma {
+	b = append(b, n.after...)
+	if n.comma {
 		b = append(b, ',')
 	}
 	return b
@@ -50,7 +52,9 @@ func (d *Doc) Start(apart bool) {
 // Clear undoes [Doc.Start], and reports whether there was a file before it.
 func (d *Doc) Clear() (existed bool) {
 	existed = d.lead != "" || strings.Trim(d.trail, space) != ""
-	d.Root, d.lead, d.trail = nil, strings.TrimSuffix(d.lead, d.newline), strings.TrimPrefix(d.trail, d.newline)
+	d.Root = nil
+	d.lead = strings.TrimSuffix(d.lead, d.newline)
+	d.trail = strings.TrimPrefix(d.trail, d.newline)
 	return existed
 }
 
@@ -98,7 +102,8 @@ func (n *Node) add(key, raw string) *Node {
 		item.comma, last.comma = last.comma, true
 	}
 	item.before, n.tail = comments+separator, gap
-	if n.Items = append(n.Items, item); n.IsObject() {
+	n.Items = append(n.Items, item)
+	if n.IsObject() {
 		n.note(item)
 	}
 	item.Replace(raw)
@@ -121,7 +126,11 @@ func (n *Node) Replace(raw string) {
 		panic("jsonfile: the value is not JSON: " + err.Error())
 	}
 	fresh := (&builder{doc: n.doc, src: raw}).node(&v, nil)
-	n.kind, n.literal, n.Items, n.byKey, n.tail = fresh.kind, fresh.literal, fresh.Items, fresh.byKey, fresh.tail
+	n.kind = fresh.kind
+	n.literal = fresh.literal
+	n.Items = fresh.Items
+	n.byKey = fresh.byKey
+	n.tail = fresh.tail
 	for _, item := range n.Items {
 		item.parent = n
 	}

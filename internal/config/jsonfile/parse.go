@@ -82,7 +82,9 @@ func Parse(data []byte) (*Doc, error) {
 // survey finds what the parser would not: bytes that are not text, nesting
 // that would overflow its stack, and a file with no value at all.
 func survey(src []byte) (blank bool, err error) {
-	line, depth, closer := 1, 0, ""
+	line := 1
+	depth := 0
+	closer := ""
 	blank = true
 	for i := 0; i < len(src); {
 		r, size := utf8.DecodeRune(src[i:])
@@ -91,7 +93,8 @@ func survey(src []byte) (blank bool, err error) {
 		case r == utf8.RuneError && size == 1:
 			return false, fmt.Errorf("line %d: the text is not UTF-8: save the file as UTF-8", line)
 		case closer == "\n" && r == '\r' && pair != "\r\n":
-			return false, fmt.Errorf("line %d: a comment ends in a lone carriage return: save the file with LF or CRLF line ends", line)
+			return false, fmt.Errorf("line %d: a comment ends in a lone carriage return: "+
+				"save the file with LF or CRLF line ends", line)
 		case closer == `"` && (pair == `\"` || pair == `\\`):
 			size = 2
 		case closer != "":
@@ -108,7 +111,8 @@ func survey(src []byte) (blank bool, err error) {
 			case '"':
 				closer = `"`
 			case '{', '[':
-				if depth++; depth > rawjson.MaxDepth {
+				depth++
+				if depth > rawjson.MaxDepth {
 					return false, fmt.Errorf("line %d: %w", line, rawjson.ErrTooDeep)
 				}
 			case '}', ']':
@@ -230,7 +234,8 @@ func (n *Node) JSON() string {
 	}
 	parts := make([]string, len(n.Items))
 	for i, item := range n.Items {
-		if parts[i] = item.JSON(); n.IsObject() {
+		parts[i] = item.JSON()
+		if n.IsObject() {
 			parts[i] = rawjson.Quote(item.Key) + ":" + parts[i]
 		}
 	}

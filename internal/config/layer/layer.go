@@ -91,7 +91,8 @@ func (l *loader) read(source Source, chosen bool, below []string) error {
 	if next.Path != "" {
 		isNext := func(path string) bool { return safefile.Same(path, next.Path) }
 		if slices.ContainsFunc(below, isNext) {
-			return fmt.Errorf(`"extends" goes in a circle: %s: take one out`, strings.Join(append(below, next.Path), " extends "))
+			return fmt.Errorf(`"extends" goes in a circle: %s: take one out`,
+				strings.Join(append(below, next.Path), " extends "))
 		}
 		if slices.ContainsFunc(l.stack, func(above Layer) bool { return isNext(above.Path) }) {
 			return nil
@@ -217,7 +218,9 @@ func (s Stack) Unreachable() (errs []error) {
 func (l *Layer) Warnings() (warnings []string) {
 	for _, id := range slices.Sorted(maps.Keys(l.Overrides)) {
 		if o := l.Overrides[id]; l.Name != "" && o.Config == nil && o.Problem == nil {
-			warnings = append(warnings, fmt.Sprintf(`%s: the override of %s has no effect in a higher layer: give a built-in a "config", or move it to the registry's own file`, l, id))
+			warnings = append(warnings,
+				fmt.Sprintf(`%s: the override of %s has no effect in a higher layer: `+
+					`give a built-in a "config", or move it to the registry's own file`, l, id))
 		}
 	}
 	return warnings

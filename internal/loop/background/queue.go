@@ -52,7 +52,8 @@ func (q *Queue) Add(ctx context.Context, task func(context.Context)) error {
 	case q.closed:
 		return ErrClosed
 	case q.running < maxRunning:
-		if q.running++; q.running == 1 {
+		q.running++
+		if q.running == 1 {
 			q.idle = make(chan struct{})
 		}
 		go q.work(run)

@@ -46,7 +46,8 @@ func (cp *Copier) copy(v reflect.Value, depth int) reflect.Value {
 		return m
 	}
 	s := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
-	if reflect.Copy(s, v); v.Type().Elem().Kind() != reflect.Uint8 {
+	reflect.Copy(s, v)
+	if v.Type().Elem().Kind() != reflect.Uint8 {
 		for i := range v.Len() {
 			s.Index(i).Set(cp.copy(v.Index(i), depth+1))
 		}

@@ -22,14 +22,32 @@ type function struct {
 
 var functions = [...]function{
 	{"system popen execSync shell_exec passthru proc_open getoutput getstatusoutput", slot{role: roleShell}, true},
-	{"exec run call check_call check_output Popen spawn spawnSync execFile execFileSync execvp execv", slot{role: roleShell}, false},
-	{"rmtree rm_rf rm_r remove_tree remove_dir remove_entry rmSync rmdirSync removeSync", slot{role: roleDelete, tree: true}, true},
+	{
+		"exec run call check_call check_output Popen spawn spawnSync execFile execFileSync execvp execv",
+		slot{role: roleShell}, false,
+	},
+	{
+		"rmtree rm_rf rm_r remove_tree remove_dir remove_entry rmSync rmdirSync removeSync",
+		slot{role: roleDelete, tree: true}, true,
+	},
 	{"rm rmdir removedirs", slot{role: roleDelete, tree: true}, false},
 	{"unlink unlinkSync os.remove File.delete truncate truncateSync", slot{role: roleDelete}, false},
 	{"rename renameSync shutil.move os.replace", slot{role: roleMove}, false},
-	{"writeFile writeFileSync appendFile appendFileSync createWriteStream file_put_contents write_text write_bytes File.write chmod chmodSync", slot{role: roleWrite}, false},
-	{"open fopen readFile readFileSync createReadStream file_get_contents readfile read_text read_bytes File.read IO.read readlines readTextFile dotenv_values copy copyfile copyFileSync", slot{role: roleRead}, false},
-	{"urlopen urlretrieve fetch requests.get requests.post requests.put http.get https.get connect create_connection fsockopen", slot{role: roleURL}, false},
+	{
+		"writeFile writeFileSync appendFile appendFileSync createWriteStream file_put_contents write_text " +
+			"write_bytes File.write chmod chmodSync",
+		slot{role: roleWrite}, false,
+	},
+	{
+		"open fopen readFile readFileSync createReadStream file_get_contents readfile read_text read_bytes " +
+			"File.read IO.read readlines readTextFile dotenv_values copy copyfile copyFileSync",
+		slot{role: roleRead}, false,
+	},
+	{
+		"urlopen urlretrieve fetch requests.get requests.post requests.put http.get https.get connect " +
+			"create_connection fsockopen",
+		slot{role: roleURL}, false,
+	},
 }
 
 // A token is a name, a string's value, or one other character.
@@ -117,7 +135,8 @@ func (s *snippet) arguments(i int) (args [][]string) {
 		case t.is("(") || t.is("[") || t.is("{"):
 			depth++
 		case t.is(")") || t.is("]") || t.is("}"):
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return args
 			}
 		case depth == 0 && (t.is(";") || t.is("\n")):
@@ -165,7 +184,8 @@ func (r *reader) code(code string, language role) {
 		case !t.isName():
 		case next.is("=") && !s.at(i+2).is("="):
 			s.names[t.text] = s.arguments(i + 2)[0]
-		case t.is("dup2") || !s.at(i-1).is(".") && !s.at(i+2).isString && (t.is("eval") || t.is("exec") && next.is("(")):
+		case t.is("dup2") || !s.at(i-1).is(".") && !s.at(i+2).isString &&
+			(t.is("eval") || t.is("exec") && next.is("(")):
 			r.Execute("")
 		case next.is("("):
 			r.call(s, i, s.arguments(i+2))
@@ -191,7 +211,9 @@ func (r *reader) awkString(s *snippet, i int) {
 // call adds the effects of the function at token i.
 func (r *reader) call(s *snippet, i int, args [][]string) {
 	name, qualified := s.at(i).text, s.at(i-2).text+"."+s.at(i).text
-	row := slices.IndexFunc(functions[:], func(f function) bool { return listed(name, f.names) || listed(qualified, f.names) })
+	row := slices.IndexFunc(functions[:], func(f function) bool {
+		return listed(name, f.names) || listed(qualified, f.names)
+	})
 	if row < 0 || s.at(i-1).is("def") || s.at(i-1).is("function") || qualified == "platform.system" {
 		return
 	}
@@ -209,13 +231,15 @@ func (r *reader) call(s *snippet, i int, args [][]string) {
 	switch {
 	case f.first.role == roleShell:
 		// A method of this name may belong to anything, such as a regexp.
-		likely := f.sure || !s.at(i-1).is(".") || listed(s.at(i-2).text, "subprocess sp os pty child_process cp") || s.at(i-2).is(")") && s.at(i-5).is("require")
+		likely := f.sure || !s.at(i-1).is(".") || listed(s.at(i-2).text, "subprocess sp os pty child_process cp") ||
+			s.at(i-2).is(")") && s.at(i-5).is("require")
 		if likely {
 			r.spawn(args[0], args[1:], f.sure)
 		}
 	case strings.Contains(target, "://"):
 		r.url(strings.Join(args[0], ""), false)
-	case strings.HasSuffix(name, "open") && len(args) > 1 && len(args[1]) == 1 && len(args[1][0]) <= 3 && strings.ContainsAny(args[1][0], "wax+>"):
+	case strings.HasSuffix(name, "open") && len(args) > 1 && len(args[1]) == 1 && len(args[1][0]) <= 3 &&
+		strings.ContainsAny(args[1][0], "wax+>"):
 		r.file(target, Effect{Kind: Write})
 	case f.first.role != roleURL || strings.Contains(target, "."):
 		r.use(target, f.first)

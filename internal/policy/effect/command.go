@@ -94,7 +94,9 @@ func (c *Command) parse(args []string) {
 			}
 		}
 		if sub := c.program.subcommand(arg); sub != nil && c.operands == nil {
-			c.program, c.Words, ended = sub, append(c.Words, arg), false
+			c.program = sub
+			c.Words = append(c.Words, arg)
+			ended = false
 			continue
 		}
 		if slots := c.slots(c.program); len(c.operands) < len(slots) && slots[len(c.operands)].role == roleCommand {
@@ -121,7 +123,8 @@ func (o *Option) role() role {
 func (c *Command) addOptions(arg string, following []string) int {
 	p := c.program
 	typed, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-	if arg[1] != '-' && len(typed) > 1 && (p.has("words") || p.option(typed) != nil && strings.Contains(","+p.option(typed).spelled, ",-"+typed)) {
+	if arg[1] != '-' && len(typed) > 1 &&
+		(p.has("words") || p.option(typed) != nil && strings.Contains(","+p.option(typed).spelled, ",-"+typed)) {
 		arg = "-" + arg
 	}
 	var buf [4]shell.Option

@@ -57,7 +57,8 @@ func (in *Input) addSearched(t *tool, name string) {
 		in.addPath(t, Path{Name: file, Kind: Write})
 	}
 	if !whole {
-		in.Doubt = "its path names no file, and there are too many to tell which the tool would take: give the full path"
+		in.Doubt = "its path names no file, and there are too many to tell which the tool would take: " +
+			"give the full path"
 	}
 	if found == nil && len(endings) == len(spellings) {
 		in.Unfound = name

@@ -101,7 +101,13 @@ func Of(in *Input) *Reading {
 		if p.Glob {
 			name = shell.Pattern(name)
 		}
-		r.add(Effect{Kind: p.Kind, Target: r.listing.Locate(r.listing.Dir, name), Tree: p.Tree, Moved: p.Moved, Guessed: p.Guessed})
+		r.add(Effect{
+			Kind:    p.Kind,
+			Target:  r.listing.Locate(r.listing.Dir, name),
+			Tree:    p.Tree,
+			Moved:   p.Moved,
+			Guessed: p.Guessed,
+		})
 	}
 	r.dir = r.listing.Dir
 	for _, url := range in.URLs {
@@ -172,7 +178,8 @@ func (r *reader) admit(e *Effect) bool {
 		}
 		return false
 	}
-	if r.paths, r.pathBytes = r.paths+1, r.pathBytes+len(e.Target); !known && len(e.Target) > 1 {
+	r.paths, r.pathBytes = r.paths+1, r.pathBytes+len(e.Target)
+	if !known && len(e.Target) > 1 {
 		r.globs++
 	}
 	if r.full() {
@@ -235,7 +242,8 @@ func (r *reader) Reveal(name string) { r.add(Effect{Kind: Print, Target: name}) 
 // Set implements [shell.Follower].
 func (r *reader) Set(name, value, source string) bool {
 	r.add(Effect{Kind: Set, Target: name + "=" + value, Source: source})
-	return listed(name, "EDITOR VISUAL PAGER BROWSER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_SSH_COMMAND GIT_EXTERNAL_DIFF RSYNC_RSH")
+	return listed(name, "EDITOR VISUAL PAGER BROWSER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_SSH_COMMAND "+
+		"GIT_EXTERNAL_DIFF RSYNC_RSH")
 }
 
 // Execute implements [shell.Follower].
@@ -274,7 +282,9 @@ func (r *reader) finish() {
 		r.blind.Target = r.host
 		r.add(*r.blind)
 	}
-	r.Effects = slices.DeleteFunc(r.Effects, func(e Effect) bool { return e.Kind == Print && e.By != nil && e.By.consumed })
+	r.Effects = slices.DeleteFunc(r.Effects, func(e Effect) bool {
+		return e.Kind == Print && e.By != nil && e.By.consumed
+	})
 	r.doubt(r.listing.Doubt)
 	r.Unsure = r.listing.Unsure
 }

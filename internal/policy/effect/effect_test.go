@@ -82,7 +82,8 @@ func TestTableUsesItsLegend(t *testing.T) {
 	}
 	seen := map[string]bool{}
 	for row := range strings.Lines(rows) {
-		if names, _, _ := strings.Cut(row, ": "); !strings.ContainsAny(row[:1], "# &\n") {
+		names, _, _ := strings.Cut(row, ": ")
+		if !strings.ContainsAny(row[:1], "# &\n") {
 			for name := range strings.SplitSeq(names, "|") {
 				assert.False(t, seen[name], "%s has two rows", name)
 				seen[name] = true

@@ -41,7 +41,9 @@ func (c *Command) parseFind(args []string) {
 // found returns words that stand for the paths that find would select.
 func (c *Command) found() (paths []string) {
 	var names []string
-	named, narrowed, negated := false, false, false
+	named := false
+	narrowed := false
+	negated := false
 	// Each alternative of the expression selects by name, or some, or all.
 	end := func() {
 		if !named && narrowed {

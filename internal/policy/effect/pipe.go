@@ -31,7 +31,9 @@ func (r *reader) feeders(c *Command) []*Command {
 // shows reports whether c prints the text that it is given, in some form.
 func (c *Command) shows() bool {
 	return c.root != nil && !c.root.has("sums") &&
-		(listed(c.root.prints, "echo printf input") || slices.ContainsFunc(c.root.operands, func(s slot) bool { return s.role == roleRead }))
+		(listed(c.root.prints, "echo printf input") || slices.ContainsFunc(c.root.operands, func(s slot) bool {
+			return s.role == roleRead
+		}))
 }
 
 // inheritDownloads finds whether c is fed a download, or is one.

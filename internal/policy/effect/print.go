@@ -136,7 +136,8 @@ func unescapeC(s string) string {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(s, `\`)
-		if b.WriteString(before); !found {
+		b.WriteString(before)
+		if !found {
 			return b.String()
 		}
 		switch c, _, rest, err := strconv.UnquoteChar(s[len(before):], 0); {

@@ -50,7 +50,10 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	c.Fed = step.Fed
 	r.Commands = append(r.Commands, c)
 	r.connect(c, step)
-	r.step, r.by, r.dir, r.launch = step, c, step.Dir, shell.Launch{}
+	r.step = step
+	r.by = c
+	r.dir = step.Dir
+	r.launch = shell.Launch{}
 	line := strings.Join(step.Words, " ")
 	if step.Role == shell.Written || r.source == "" {
 		r.source = cmp.Or(step.Source, shell.Show(line))
@@ -99,7 +102,8 @@ func (r *reader) known(c *Command) {
 	slots, recursive := c.slots(p), c.hasTrait("tree")
 	for i, word := range c.operands {
 		s := slotOf(slots, i, len(c.operands))
-		if s.tree = s.tree || recursive; s.role == roleInto {
+		s.tree = s.tree || recursive
+		if s.role == roleInto {
 			into = word
 		} else {
 			r.use(word, s)
@@ -123,7 +127,8 @@ func (r *reader) known(c *Command) {
 	if p.has("unpacks") && !c.hasTrait("there") {
 		r.use(".", slot{role: roleUnpack})
 	}
-	if p.input != "" && c.inner == nil && !c.hasTrait("first") && (p.input == roleQuery || p.input == roleShell || len(c.operands) == 0 || c.operands[0] == "-" || c.operands[0] == "/dev/stdin") {
+	if p.input != "" && c.inner == nil && !c.hasTrait("first") &&
+		(p.input == roleQuery || p.input == roleShell || len(c.operands) == 0 || c.operands[0] == "-" || c.operands[0] == "/dev/stdin") {
 		r.feed(r.step.Input(), p.input)
 	}
 }
@@ -330,7 +335,8 @@ func (r *reader) gitConfig(setting string) {
 				break
 			}
 		}
-	case !isScript && !listed(name, "core.sshcommand core.pager core.editor core.fsmonitor sequence.editor diff.external"):
+	case !isScript && !listed(name,
+		"core.sshcommand core.pager core.editor core.fsmonitor sequence.editor diff.external"):
 		return
 	}
 	r.launch.Scripts = append(r.launch.Scripts, script)

@@ -118,7 +118,8 @@ func parseRows(rows []string) *program {
 			parent = parent.subcommand(name)
 		}
 		p, last := parseSpec(spec, parent), words[len(words)-1]
-		if p.names = optionNames(last); last[0] == '-' {
+		p.names = optionNames(last)
+		if last[0] == '-' {
 			parent.modes = append(parent.modes, p)
 		} else {
 			parent.subcommands = append(parent.subcommands, p)
@@ -197,7 +198,9 @@ func syntaxOf(options []option) shell.Syntax {
 			}
 		}
 	}
-	slices.SortStableFunc(long, func(a, b string) int { return len(strings.TrimSuffix(a, "=")) - len(strings.TrimSuffix(b, "=")) })
+	slices.SortStableFunc(long, func(a, b string) int {
+		return len(strings.TrimSuffix(a, "=")) - len(strings.TrimSuffix(b, "="))
+	})
 	return shell.Syntax{Short: short.String(), Long: strings.Join(long, " ")}
 }
 

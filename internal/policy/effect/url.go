@@ -12,7 +12,8 @@ import (
 func (r *reader) url(address string, guessed bool) {
 	address = strings.Map(plainURLRune, strings.TrimSpace(address))
 	if scheme, path, _ := strings.Cut(address, ":"); strings.EqualFold(scheme, "file") {
-		r.file(unescape("/"+strings.TrimLeft(strings.TrimPrefix(path, "//localhost"), "/")), Effect{Kind: Read, Guessed: guessed})
+		r.file(unescape("/"+strings.TrimLeft(strings.TrimPrefix(path, "//localhost"), "/")),
+			Effect{Kind: Read, Guessed: guessed})
 		return
 	}
 	for _, host := range Hosts(address) {
@@ -40,7 +41,8 @@ func plainURLRune(c rune) rune {
 // net/url refuses what agents' parsers accept, and a URL may have holes.
 func hostOf(address, ends string) string {
 	scheme, rest, _ := strings.Cut(address, ":")
-	if strings.HasPrefix(rest, "//") && !strings.ContainsAny(scheme, "/?#@") || listed(strings.ToLower(scheme), "http https ws wss ftp") {
+	if strings.HasPrefix(rest, "//") && !strings.ContainsAny(scheme, "/?#@") ||
+		listed(strings.ToLower(scheme), "http https ws wss ftp") {
 		address = rest
 	}
 	address = strings.TrimLeft(address, `/\`)

@@ -55,7 +55,8 @@ func Compile(pattern string) (Matcher, error) {
 func compileRegex(pattern string) (Matcher, error) {
 	// As a regex, shell(git *) is valid and matches no tool.
 	if tool, rest, ok := strings.Cut(pattern, "("); ok && tool != "" && strings.HasSuffix(rest, ")") &&
-		!strings.ContainsAny(rest, "|?") && (strings.ContainsAny(rest, " :/") || !strings.ContainsAny(tool[len(tool)-1:], `_-.|^`)) {
+		!strings.ContainsAny(rest, "|?") &&
+		(strings.ContainsAny(rest, " :/") || !strings.ContainsAny(tool[len(tool)-1:], `_-.|^`)) {
 		return Matcher{}, fmt.Errorf(`%q looks like a rule: put it under "if"`, pattern)
 	}
 	// Compiled alone first, so that "a)(b" cannot pair up with our brackets.

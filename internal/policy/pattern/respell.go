@@ -26,7 +26,9 @@ func Respell(pattern string, isTool func(name string) bool) string {
 	if !strings.ContainsAny(plain, strings.ReplaceAll(regexSyntax, "+", "")) {
 		joined := func(r rune) bool { return strings.ContainsRune("/:&+", r) }
 		var names []string
-		for _, name := range strings.FieldsFunc(plain, func(r rune) bool { return strings.ContainsRune("|,; \t\r\n\"'`", r) }) {
+		for _, name := range strings.FieldsFunc(plain, func(r rune) bool {
+			return strings.ContainsRune("|,; \t\r\n\"'`", r)
+		}) {
 			if parts := strings.FieldsFunc(name, joined); len(parts) > 1 && isTool(parts[0]) {
 				names = append(names, parts...)
 			} else {

@@ -10,12 +10,13 @@ import (
 
 // The places where a value would be evaluated, each with its fix.
 const (
-	inArithmetic = "in arithmetic or a subscript, where bash runs commands in its value: assign it to a variable and check that it is a number first"
-	inName       = "where the shell reads a name and may run commands in it: write the name out"
-	inScript     = `in text that a shell runs: pass it as an argument, as in sh -c 'echo "$1"' sh VALUE`
-	inInput      = "in text that is fed to a shell: pass it as an argument, as in sh -s -- VALUE"
-	inProgram    = "where its value would choose what runs: write the program's name out"
-	inVariable   = "in a variable whose value the shell evaluates: assign it to a plain one"
+	inArithmetic = "in arithmetic or a subscript, where bash runs commands in its value: " +
+		"assign it to a variable and check that it is a number first"
+	inName     = "where the shell reads a name and may run commands in it: write the name out"
+	inScript   = `in text that a shell runs: pass it as an argument, as in sh -c 'echo "$1"' sh VALUE`
+	inInput    = "in text that is fed to a shell: pass it as an argument, as in sh -s -- VALUE"
+	inProgram  = "where its value would choose what runs: write the program's name out"
+	inVariable = "in a variable whose value the shell evaluates: assign it to a plain one"
 )
 
 // CheckWords fails if a command that runs with no shell would hand one of its
@@ -102,7 +103,8 @@ func (c *checker) visit(node syntax.Node, above trail) {
 		c.command(argv, 0)
 		if input := c.input(n, above); input != "" {
 			var l Listing
-			if l.command(argv, "", scope{}); l.readsCode {
+			l.command(argv, "", scope{})
+			if l.readsCode {
 				c.refuse(input, inInput)
 			}
 		}
@@ -245,7 +247,8 @@ func (c *checker) builtin(argv []string) {
 				c.refuse(word, inName)
 			}
 		case program == "printf":
-			if i == 0 && len(argv) > 2 && (strings.HasPrefix(word, slotMark) || strings.HasPrefix(word, "-")) || i == 1 && afterV {
+			if i == 0 && len(argv) > 2 && (strings.HasPrefix(word, slotMark) || strings.HasPrefix(word, "-")) ||
+				i == 1 && afterV {
 				c.refuse(word, inName)
 			}
 		case takesNames(argv) || program == "wait" && len(argv) > 2:

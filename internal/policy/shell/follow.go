@@ -232,7 +232,9 @@ func (l *Listing) reveal(call *syntax.CallExpr, argv []string) {
 // followCommand tells the follower of c, and lists what c runs in its turn.
 func (l *Listing) followCommand(c Command, inner scope) {
 	argv, program := c.Words, Program(c.Words[0])
-	step := &Step{Command: c, Dir: l.choose(workDir), Into: l.top().into - 1, listing: l, input: func() Stream { return l.stdin(inner) }}
+	step := &Step{Command: c, Dir: l.choose(workDir), Into: l.top().into - 1, listing: l, input: func() Stream {
+		return l.stdin(inner)
+	}}
 	_, wraps := wrapperOf(program)
 	step.Wraps = wraps || isShell(program) || among(program, "source . trap alias parallel")
 

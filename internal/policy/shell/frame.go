@@ -67,7 +67,16 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 	l.leave(depth)
 	l.frames++
 	up := &l.stack[depth-1]
-	f := frame{node: node, id: l.frames, start: len(l.Commands), fed: up.fed, outputs: up.outputs, shell: up.shell, region: up.region, repeats: up.repeats}
+	f := frame{
+		node:    node,
+		id:      l.frames,
+		start:   len(l.Commands),
+		fed:     up.fed,
+		outputs: up.outputs,
+		shell:   up.shell,
+		region:  up.region,
+		repeats: up.repeats,
+	}
 	f.into = up.into
 	if b, ok := up.node.(*syntax.BinaryCmd); ok {
 		f.side(b, up, depth, len(l.Commands))
@@ -76,7 +85,10 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 	case nil, *syntax.Subshell:
 		f.shell, f.region = depth, depth
 	case *syntax.CmdSubst, *syntax.ProcSubst:
-		f.shell, f.region, f.outputs, f.into = depth, depth, nil, 0
+		f.shell = depth
+		f.region = depth
+		f.outputs = nil
+		f.into = 0
 		// Between a call and this lie a word and perhaps quotes.
 		for _, call := range l.stack[max(depth-3, 0):depth] {
 			if _, ok := call.node.(*syntax.CallExpr); ok && call.start < len(l.Commands) {
@@ -112,9 +124,13 @@ func (f *frame) side(b *syntax.BinaryCmd, up *frame, depth, listed int) {
 		if f.fed.To == 0 {
 			f.fed.From = up.start
 		}
-		f.shell, f.region, f.fed.To = depth, depth, listed
+		f.shell = depth
+		f.region = depth
+		f.fed.To = listed
 	case isPipe(b):
-		f.shell, f.region, f.outputs = depth, depth, nil
+		f.shell = depth
+		f.region = depth
+		f.outputs = nil
 	case b.Op == syntax.AndStmt && right:
 		f.region = up.chain
 	case b.Op == syntax.AndStmt:

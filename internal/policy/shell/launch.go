@@ -170,7 +170,9 @@ func parallelLaunch(args, items []string) launch {
 	if i := slices.Index(args, ":::"); i >= 0 {
 		args, items = args[:i], args[i+1:]
 	}
-	opts, command, _ := wrapper{short: "a:I:j:L:N:n:P:S:", long: "arg-file= colsep= delay= halt= joblog= jobs= results= sshlogin= timeout="}.cut(args)
+	opts, command, _ := wrapper{
+		short: "a:I:j:L:N:n:P:S:", long: "arg-file= colsep= delay= halt= joblog= jobs= results= sshlogin= timeout=",
+	}.cut(args)
 	if len(items) == 0 {
 		items = []string{holeOne}
 	}
@@ -247,7 +249,8 @@ func fileLaunch(name string) launch {
 
 // isStream reports whether the file name may be a pipe that the script fills.
 func isStream(name string) bool {
-	return !Known(name) || strings.Contains(name, "/fd/") || strings.HasSuffix(name, "stdin") || strings.Contains(name, "/dev/tcp/")
+	return !Known(name) || strings.Contains(name, "/fd/") || strings.HasSuffix(name, "stdin") ||
+		strings.Contains(name, "/dev/tcp/")
 }
 
 func findLaunch(args, items []string) launch {

@@ -218,7 +218,8 @@ func (l *Listing) command(argv []string, source string, s scope) {
 // namesProgram reports whether word says which program runs. A lone ~ is a
 // variable, and an option in a program's place belongs to a keyword before it.
 func namesProgram(word string) bool {
-	return Known(word) && !strings.HasPrefix(word, "-") && (!strings.HasPrefix(word, "~") || strings.Contains(word, "/"))
+	return Known(word) && !strings.HasPrefix(word, "-") &&
+		(!strings.HasPrefix(word, "~") || strings.Contains(word, "/"))
 }
 
 // input lists the script that a shell reads through the redirection r.

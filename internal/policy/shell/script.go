@@ -35,7 +35,8 @@ func ParseScript(text string) (*Script, error) {
 		return s, nil
 	}
 	if hasControl(text) {
-		return nil, errors.New("the command has placeholders and a carriage return or other control character: remove it")
+		return nil, errors.New("the command has placeholders and a carriage return or other control " +
+			"character: remove it")
 	}
 	c := checker{script: s}
 	file, err := parse(masked)
@@ -43,7 +44,8 @@ func ParseScript(text string) (*Script, error) {
 		err = c.check(file)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the command has placeholders but does not parse as bash (%w): fix it, or move it to a file and pass them as arguments", err)
+		return nil, fmt.Errorf("the command has placeholders but does not parse as bash (%w): "+
+			"fix it, or move it to a file and pass them as arguments", err)
 	}
 	if c.err != nil {
 		return nil, c.err
@@ -101,10 +103,12 @@ func (s *Script) Render(vars map[string]string) (text string, env []string, unkn
 	}
 	for i, name := range used {
 		if j := slices.IndexFunc(used, func(other string) bool { return strings.EqualFold(other, name) }); j < i {
-			return "", nil, nil, fmt.Errorf("{%s} and {%s} would both travel as %s: rename one", used[j], name, variable(name))
+			return "", nil, nil, fmt.Errorf("{%s} and {%s} would both travel as %s: rename one",
+				used[j], name, variable(name))
 		}
 		if strings.Contains(vars[name], "\x00") {
-			return "", nil, nil, fmt.Errorf("the value of {%s} holds a NUL byte, which no environment can carry: read it from stdin", name)
+			return "", nil, nil, fmt.Errorf("the value of {%s} holds a NUL byte, which no environment can carry: "+
+				"read it from stdin", name)
 		}
 		env = append(env, variable(name)+"="+vars[name])
 	}
@@ -119,7 +123,8 @@ func (at *slot) place(before string, leaf syntax.Node, above trail) {
 	at.live = true
 	if q, ok := leaf.(*syntax.SglQuoted); ok {
 		at.before, at.after = `'"`, `"'`
-		if escaped = escaped && q.Dollar; q.Dollar {
+		escaped = escaped && q.Dollar
+		if q.Dollar {
 			at.after = `"$'`
 		}
 		if _, ok := above.up(2).(*syntax.ParamExp); ok {
@@ -132,7 +137,9 @@ func (at *slot) place(before string, leaf syntax.Node, above trail) {
 	} else if _, ok := above.up(1).(*syntax.ExtGlob); ok {
 		at.obstacle = "an extended glob: assign it to a variable first"
 	} else if _, ok := above.up(1).(*syntax.DblQuoted); !ok {
-		at.before, at.after, at.live = `"`, `"`, !escaped
+		at.before = `"`
+		at.after = `"`
+		at.live = !escaped
 	}
 	// The backslash stood for itself before a brace, and must go on doing so.
 	if escaped {

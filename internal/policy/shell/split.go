@@ -40,7 +40,8 @@ func split(command string, posix bool) ([]string, error) {
 			quote = 0
 		case quote == '\'':
 		case c == '\\':
-			if i++; i == len(command) {
+			i++
+			if i == len(command) {
 				return nil, errors.New(`the command ends in a backslash: double it or remove it`)
 			}
 			if posix && command[i] == '\n' {
@@ -56,7 +57,8 @@ func split(command string, posix bool) ([]string, error) {
 		case c == '#':
 			b.WriteByte('\\')
 		case posix && i < end && strings.IndexByte(";&|<>$`\n", c) >= 0:
-			return nil, fmt.Errorf(`the command has an unquoted %q but runs with no shell: set "shell": true, or quote it`, string(c))
+			return nil, fmt.Errorf(`the command has an unquoted %q but runs with no shell: set "shell": `+
+				`true, or quote it`, string(c))
 		}
 		b.WriteByte(command[i])
 	}

@@ -115,7 +115,12 @@ func (l *Listing) printed(stmt *syntax.Stmt, outer func() Stream) Stream {
 		return input()
 	case *syntax.CallExpr:
 		if argv := l.expanded(l.expand, nil, scope{}, c.Args...); len(argv) > 0 && l.spend(size(argv), scope{}) {
-			out := l.Follower.Print(&Step{Command: Command{Words: argv}, Dir: l.choose(workDir), listing: l, input: input})
+			out := l.Follower.Print(&Step{
+				Command: Command{Words: argv},
+				Dir:     l.choose(workDir),
+				listing: l,
+				input:   input,
+			})
 			if l.spend(len(out.Text), scope{}) {
 				return out
 			}

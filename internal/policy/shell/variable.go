@@ -85,7 +85,9 @@ func (l *Listing) commitNow() {
 func (l *Listing) commit(assigns []assignment) {
 	for _, a := range assigns {
 		b := binding{a.values, l.mark(l.top().shell), l.mark(l.top().region)}
-		earlier := slices.DeleteFunc(l.state.vars[a.name], func(old binding) bool { return old.region == b.region || !l.inside(old.shell) })
+		earlier := slices.DeleteFunc(l.state.vars[a.name], func(old binding) bool {
+			return old.region == b.region || !l.inside(old.shell)
+		})
 		if len(earlier) >= maxBindings {
 			earlier = []binding{{[]string{holeOne}, l.mark(0), l.mark(0)}}
 		}
@@ -105,7 +107,8 @@ func (l *Listing) values(name string) (values []string) {
 		if !l.spend(len(values)*len(b.values), scope{}) {
 			return []string{holeOne}
 		}
-		if values = union(values, b.values); !l.inside(b.region) {
+		values = union(values, b.values)
+		if !l.inside(b.region) {
 			continue
 		}
 		// In a loop or a function, an assignment further on may come first.

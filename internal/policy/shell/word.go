@@ -212,7 +212,8 @@ func (b *wordBuilder) bare(s string) {
 		case c == ']' && b.bracket >= 0:
 			// The hole reaches to the last bracket, as in [[:alpha:]]. Braces
 			// and expansions inside it could make more words of this one.
-			if c = b.single; b.braces || strings.Contains(string(b.buf[b.bracket:]), holeMany) {
+			c = b.single
+			if b.braces || strings.Contains(string(b.buf[b.bracket:]), holeMany) {
 				c = holeMany[0]
 			}
 			b.buf = b.buf[:b.bracket]

@@ -33,7 +33,8 @@ func wrapperOf(program string) (w wrapper, ok bool) {
 	case "sudo":
 		w = wrapper{
 			short: "a:C:c:D:g:h:p:R:r:T:t:U:u:", assigns: true, chdir: "D chdir", login: "i s login shell",
-			long: "auth-type= chdir= chroot= close-from= command-timeout= group= host= login login-class= other-user= prompt= role= shell type= user=",
+			long: "auth-type= chdir= chroot= close-from= command-timeout= group= host= login login-class= " +
+				"other-user= prompt= role= shell type= user=",
 		}
 	case "doas":
 		w = wrapper{short: "a:C:u:", login: "s"}
@@ -41,8 +42,12 @@ func wrapperOf(program string) (w wrapper, ok bool) {
 		w = wrapper{short: "u:", long: "user=", login: "*"}
 	case "su", "runuser":
 		w = wrapper{
-			short: "c:G:g:s:u:w:", long: "command= group= session-command= shell= supp-group= user= whitelist-environment=",
-			operands: 1, permutes: true, script: "c command session-command", login: "*",
+			short:    "c:G:g:s:u:w:",
+			long:     "command= group= session-command= shell= supp-group= user= whitelist-environment=",
+			operands: 1,
+			permutes: true,
+			script:   "c command session-command",
+			login:    "*",
 		}
 	case "env", "genv":
 		w = wrapper{short: "a:C:P:S:u:", long: "argv0= chdir= split-string= unset=", assigns: true, chdir: "C chdir"}
@@ -70,9 +75,22 @@ func wrapperOf(program string) (w wrapper, ok bool) {
 	case "chroot":
 		w = wrapper{long: "groups= userspec=", operands: 1, login: "*"}
 	case "flock":
-		w = wrapper{short: "c:E:w:", long: "command= conflict-exit-code= timeout= wait=", operands: 1, permutes: true, script: "c command"}
+		w = wrapper{
+			short:    "c:E:w:",
+			long:     "command= conflict-exit-code= timeout= wait=",
+			operands: 1,
+			permutes: true,
+			script:   "c command",
+		}
 	case "script":
-		w = wrapper{short: "B:c:E:I:m:O:o:T:", long: "command=", operands: 1, permutes: true, script: "c command", login: "*"}
+		w = wrapper{
+			short:    "B:c:E:I:m:O:o:T:",
+			long:     "command=",
+			operands: 1,
+			permutes: true,
+			script:   "c command",
+			login:    "*",
+		}
 	case "watch":
 		w = wrapper{short: "d::n:q:", long: "equexit= exec interval=", joins: true}
 	case "ssh":

@@ -17,10 +17,23 @@ var copilot = Dialect{
 		{Name: "postToolUse", Kind: "post_tool", On: "success", Subject: ToolName},
 		{Name: "postToolUseFailure", Kind: "post_tool", On: "failure", Subject: ToolName},
 		{Name: "userPromptSubmitted", Kind: "user_prompt", Fields: []Field{prompt}},
-		{Name: "agentStop", Kind: "stop", Fields: []Field{{Name: "stopReason", Key: "stop_reason", Default: `"end_turn"`}}},
-		{Name: "subagentStop", Kind: "subagent_stop", Fields: []Field{{Name: "agentName", Key: "agent_type", Default: `""`}}},
+		{
+			Name:   "agentStop",
+			Kind:   "stop",
+			Fields: []Field{{Name: "stopReason", Key: "stop_reason", Default: `"end_turn"`}},
+		},
+		{
+			Name:   "subagentStop",
+			Kind:   "subagent_stop",
+			Fields: []Field{{Name: "agentName", Key: "agent_type", Default: `""`}},
+		},
 		{Name: "preCompact", Kind: "compact", Subject: "trigger", Fields: []Field{trigger}},
-		{Name: "notification", Kind: "notification", Subject: "notification_type", Fields: []Field{message, noticeType}},
+		{
+			Name:    "notification",
+			Kind:    "notification",
+			Subject: "notification_type",
+			Fields:  []Field{message, noticeType},
+		},
 		{Name: "sessionStart", Kind: "session_start", Fields: []Field{source}},
 		{Name: "sessionEnd", Kind: "session_end", Fields: []Field{endReason}},
 
@@ -30,7 +43,12 @@ var copilot = Dialect{
 		{Name: "PostToolUse", Kind: "post_tool", On: "success", Subject: ToolName, vary: copilotAsClaude},
 		{Name: "PostToolUseFailure", Kind: "post_tool", On: "failure", Subject: ToolName, vary: copilotAsClaude},
 		{Name: "UserPromptSubmit", Kind: "user_prompt", Fields: []Field{prompt}, vary: copilotAsClaude},
-		{Name: "Stop", Kind: "stop", Fields: []Field{{Name: "stop_reason", Default: `"end_turn"`}}, vary: copilotAsClaude},
+		{
+			Name:   "Stop",
+			Kind:   "stop",
+			Fields: []Field{{Name: "stop_reason", Default: `"end_turn"`}},
+			vary:   copilotAsClaude,
+		},
 		{Name: "SubagentStop", Kind: "subagent_stop", Fields: []Field{agentType}, vary: copilotAsClaude},
 		{Name: "PreCompact", Kind: "compact", Subject: "trigger", Fields: []Field{trigger}, vary: copilotAsClaude},
 		{Name: "SessionStart", Kind: "session_start", Fields: []Field{source}, vary: copilotAsClaude},
@@ -65,7 +83,12 @@ var copilot = Dialect{
 	},
 }
 
-var copilotKeys = map[string]string{"file_path": "path", "content": "file_text", "old_string": "old_str", "new_string": "new_str"}
+var copilotKeys = map[string]string{
+	"file_path":  "path",
+	"content":    "file_text",
+	"old_string": "old_str",
+	"new_string": "new_str",
+}
 
 func copilotFields(w *writer, c *Call, _ *Event) {
 	w.text("sessionId", c.SessionID)

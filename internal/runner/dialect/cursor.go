@@ -14,17 +14,56 @@ var cursor = Dialect{
 	Name: "cursor",
 	Events: []Event{
 		{Name: "preToolUse", Kind: "pre_tool", Subject: ToolName},
-		{Name: "beforeShellExecution", Kind: "pre_tool", Subject: ToolName, Tool: "Shell", Args: []string{"command"}, vary: cursorShell},
-		{Name: "beforeReadFile", Kind: "pre_tool", Subject: ToolName, Tool: "Read", Args: []string{"file_path"}, vary: only(Read)},
+		{
+			Name:    "beforeShellExecution",
+			Kind:    "pre_tool",
+			Subject: ToolName,
+			Tool:    "Shell",
+			Args:    []string{"command"},
+			vary:    cursorShell,
+		},
+		{
+			Name:    "beforeReadFile",
+			Kind:    "pre_tool",
+			Subject: ToolName,
+			Tool:    "Read",
+			Args:    []string{"file_path"},
+			vary:    only(Read),
+		},
 		{Name: "beforeMCPExecution", Kind: "pre_tool", Subject: ToolName, vary: cursorMCP},
 		{Name: "postToolUse", Kind: "post_tool", On: "success", Subject: ToolName},
 		{Name: "postToolUseFailure", Kind: "post_tool", On: "failure", Subject: ToolName},
-		{Name: "afterShellExecution", Kind: "post_tool", On: "success", Subject: ToolName, Tool: "Shell", Args: []string{"command"}, vary: cursorShell},
-		{Name: "afterFileEdit", Kind: "post_tool", On: "success", Subject: ToolName, Tool: "Write", Args: []string{"file_path", "edits"}, vary: only(Write, Edit, Patch)},
+		{
+			Name:    "afterShellExecution",
+			Kind:    "post_tool",
+			On:      "success",
+			Subject: ToolName,
+			Tool:    "Shell",
+			Args:    []string{"command"},
+			vary:    cursorShell,
+		},
+		{
+			Name:    "afterFileEdit",
+			Kind:    "post_tool",
+			On:      "success",
+			Subject: ToolName,
+			Tool:    "Write",
+			Args:    []string{"file_path", "edits"},
+			vary:    only(Write, Edit, Patch),
+		},
 		{Name: "afterMCPExecution", Kind: "post_tool", On: "success", Subject: ToolName, vary: cursorMCP},
-		{Name: "beforeSubmitPrompt", Kind: "user_prompt", Fields: []Field{prompt, {Name: "attachments", Default: "[]"}}},
+		{
+			Name:   "beforeSubmitPrompt",
+			Kind:   "user_prompt",
+			Fields: []Field{prompt, {Name: "attachments", Default: "[]"}},
+		},
 		{Name: "stop", Kind: "stop", Fields: []Field{completed}},
-		{Name: "subagentStop", Kind: "subagent_stop", Subject: "agent_type", Fields: []Field{completed, agentType, {Name: "subagent_type", Key: "agent_type", Default: `""`}}},
+		{
+			Name:    "subagentStop",
+			Kind:    "subagent_stop",
+			Subject: "agent_type",
+			Fields:  []Field{completed, agentType, {Name: "subagent_type", Key: "agent_type", Default: `""`}},
+		},
 		{Name: "preCompact", Kind: "compact", Fields: []Field{trigger}},
 		{Name: "sessionStart", Kind: "session_start"},
 		{Name: "sessionEnd", Kind: "session_end", Fields: []Field{endReason}},
@@ -76,7 +115,8 @@ func cursorMCP(d *Dialect) {
 	d.fields = func(w *writer, c *Call, e *Event) {
 		if t := c.Tool; t != nil {
 			w.text("tool_name", strings.TrimPrefix(w.view.name, cursorMCPPrefix))
-			if w.text("tool_input", w.view.args); t.Done {
+			w.text("tool_input", w.view.args)
+			if t.Done {
 				w.text("result_json", t.Result)
 			}
 		}
@@ -104,7 +144,8 @@ func cursorFields(w *writer, c *Call, e *Event) {
 	if t := c.Tool; t != nil && t.Done {
 		w.text("tool_output", t.Result)
 		w.text("output", t.text())
-		if w.raw("duration", t.milliseconds()); t.Failed {
+		w.raw("duration", t.milliseconds())
+		if t.Failed {
 			w.text("error_message", t.Error)
 		}
 	}

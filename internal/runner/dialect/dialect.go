@@ -88,7 +88,8 @@ func Lookup(name string) *Dialect {
 		return all[i]
 	}
 	d, e := *all[i], all[i].Event(event)
-	if d.Events = []Event{*e}; e.vary != nil {
+	d.Events = []Event{*e}
+	if e.vary != nil {
 		e.vary(&d)
 	}
 	return &d

@@ -51,7 +51,8 @@ func (d *Dialect) encodeForeign(c *Call, e *Event) ([]byte, error) {
 		}
 	}
 	if e.Kind == "stop" || e.Kind == "subagent_stop" {
-		w.raw("stop_hook_active", strconv.FormatBool(c.StopHeld || rawjson.Field(c.Payload, "stop_hook_active") == "true"))
+		w.raw("stop_hook_active",
+			strconv.FormatBool(c.StopHeld || rawjson.Field(c.Payload, "stop_hook_active") == "true"))
 	}
 	if c.AgentID != "" || e.Kind == "subagent_stop" {
 		w.text("agent_id", c.AgentID)
@@ -107,7 +108,9 @@ func lettaFields(w *writer, c *Call, e *Event) {
 	w.text("working_directory", c.Cwd)
 	w.text("conversation_id", c.SessionID)
 	if e.Kind == "session_start" {
-		w.field(c, Field{Name: "is_new_session", Default: strconv.FormatBool(rawjson.Field(c.Payload, "source") != `"resume"`)})
+		w.field(c, Field{
+			Name: "is_new_session", Default: strconv.FormatBool(rawjson.Field(c.Payload, "source") != `"resume"`),
+		})
 	}
 	if t := c.Tool; t != nil {
 		w.text("tool_call_id", t.ID)
@@ -164,5 +167,8 @@ func lettaEnv(c *Call, e *Event) []string {
 }
 
 func geminiEnv(c *Call, _ *Event) []string {
-	return []string{"GEMINI_PROJECT_DIR=" + c.Project, "CLAUDE_PROJECT_DIR=" + c.Project, "GEMINI_CWD=" + c.Cwd, "GEMINI_SESSION_ID=" + c.SessionID}
+	return []string{
+		"GEMINI_PROJECT_DIR=" + c.Project, "CLAUDE_PROJECT_DIR=" + c.Project,
+		"GEMINI_CWD=" + c.Cwd, "GEMINI_SESSION_ID=" + c.SessionID,
+	}
 }

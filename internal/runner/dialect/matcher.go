@@ -99,12 +99,15 @@ func translate(pattern string, javaScript bool) (expr string, backtracks bool, e
 		starts := func(prefixes ...string) bool {
 			return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(rest, p) })
 		}
-		n, as, lacking := 1, "", ""
+		n := 1
+		as := ""
+		lacking := ""
 		switch {
 		case starts(`\u`) && len(rest) >= 6 && rest[2] != '{':
 			n, as = 6, `\x{`+rest[2:6]+"}"
 		case starts(`\`) && len(rest) > 1:
-			if n = 2; strings.ContainsAny(rest[1:2], "123456789k") {
+			n = 2
+			if strings.ContainsAny(rest[1:2], "123456789k") {
 				lacking, backtracks = unless(javaScript, "a backreference"), true
 			} else if javaScript && strings.ContainsAny(rest[1:2], "AzZGpPQEae") {
 				lacking = "the escape " + rest[:2]
@@ -124,7 +127,8 @@ func translate(pattern string, javaScript bool) (expr string, backtracks bool, e
 			inClass = true
 		}
 		if lacking != "" {
-			return "", false, fmt.Errorf("the matcher %q uses %s, which cannot be run here: list the names instead", pattern, lacking)
+			return "", false, fmt.Errorf("the matcher %q uses %s, which cannot be run here: list the names instead",
+				pattern, lacking)
 		}
 		if as == "" {
 			as = rest[:n]

@@ -38,7 +38,9 @@ type ToolUse struct {
 // IsToolKey reports whether key is one of those that describe a tool call in
 // a native payload.
 func IsToolKey(key string) bool {
-	return slices.ContainsFunc([]string{"tool", "call_id", "args", "args_keys", "source", "status", "detail", "result", "duration_ms"},
+	return slices.ContainsFunc([]string{
+		"tool", "call_id", "args", "args_keys", "source", "status", "detail", "result", "duration_ms",
+	},
 		func(k string) bool { return strings.EqualFold(k, key) })
 }
 

@@ -36,7 +36,8 @@ func NewProtocol(name string, k *kind.Kind, on, match string) (p *Protocol, warn
 	switch {
 	case p.Dialect == nil:
 		p.Dialect = &native
-		return p, nil, fmt.Errorf("unknown dialect %q%s: use one of %s", name, text.Suggest(name, Names()), strings.Join(Names(), ", "))
+		return p, nil, fmt.Errorf("unknown dialect %q%s: use one of %s",
+			name, text.Suggest(name, Names()), strings.Join(Names(), ", "))
 	case !p.Foreign():
 		warning, err = p.compile(match)
 	default:
@@ -162,7 +163,8 @@ func (p *Protocol) ReplyRules(overHTTP bool) reply.Rules {
 	}
 	switch {
 	case p.event != nil:
-		if rules.Context = p.event.Context; overHTTP {
+		rules.Context = p.event.Context
+		if overHTTP {
 			rules.Shape = reply.ObjectOrEmpty
 		}
 	case overHTTP && p.kind.Class == kind.Gate:

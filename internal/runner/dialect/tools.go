@@ -23,7 +23,10 @@ const (
 const applyPatch = "apply_patch"
 
 var usualNames = map[Family][]string{
-	Shell: {"shell", "bash", "run_shell_command", "exec_command", "shell_command", "run_command", "execute_command", "run_terminal_cmd", "local_shell"},
+	Shell: {
+		"shell", "bash", "run_shell_command", "exec_command", "shell_command", "run_command",
+		"execute_command", "run_terminal_cmd", "local_shell",
+	},
 	Read:  {"read", "read_file", "read_file_gemini", "view_file"},
 	Write: {"write", "write_file", "write_file_gemini", "write_to_file", "create_file"},
 	Edit:  {"edit", "edit_file", "replace", "str_replace"},
@@ -54,7 +57,8 @@ func usualKeys(f Family) map[string]string {
 		return map[string]string{"command": "command", "input": "command", "patch": "command"}
 	}
 	return map[string]string{
-		"file_path": "file_path", "path": "file_path", "filepath": "file_path", "filename": "file_path", "absolute_path": "file_path", "target_file": "file_path",
+		"file_path": "file_path", "path": "file_path", "filepath": "file_path",
+		"filename": "file_path", "absolute_path": "file_path", "target_file": "file_path",
 		"content": "content", "contents": "content", "file_text": "content",
 		"old_string": "old_string", "old_str": "old_string", "old_text": "old_string", "oldstring": "old_string",
 		"new_string": "new_string", "new_str": "new_string", "new_text": "new_string", "newstring": "new_string",
@@ -101,12 +105,14 @@ func NewTools(aliases map[string]Alias) (Tools, error) {
 	for name, alias := range aliases {
 		tool, ok := usual[text.Fold(alias.Like)]
 		if !ok {
-			return nil, fmt.Errorf(`the alias %q: "like" is %q, but must be shell, read, write, edit or apply_patch`, name, alias.Like)
+			return nil, fmt.Errorf(`the alias %q: "like" is %q, but must be shell, read, write, edit or apply_patch`,
+				name, alias.Like)
 		}
 		keys := maps.Clone(tool.keys)
 		for own, key := range alias.Keys {
 			if keys[text.Fold(own)], ok = tool.keys[text.Fold(key)]; !ok {
-				return nil, fmt.Errorf("the alias %q: %s has no key %q; it has %v", name, alias.Like, key, slices.Compact(slices.Sorted(maps.Values(tool.keys))))
+				return nil, fmt.Errorf("the alias %q: %s has no key %q; it has %v",
+					name, alias.Like, key, slices.Compact(slices.Sorted(maps.Values(tool.keys))))
 			}
 		}
 		tools[text.Fold(name)] = tool.with(keys)
@@ -115,7 +121,9 @@ func NewTools(aliases map[string]Alias) (Tools, error) {
 }
 
 func (t Tool) with(keys map[string]string) Tool {
-	t.keys, t.CommandKeys, t.PathKeys = keys, nil, nil
+	t.keys = keys
+	t.CommandKeys = nil
+	t.PathKeys = nil
 	for own, key := range keys {
 		switch key {
 		case "command":

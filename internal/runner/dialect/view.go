@@ -113,7 +113,8 @@ func (d *Dialect) view(c *Call) (view, error) {
 		}
 		usual = s.key(usual)
 		if other, twice := v.origins[usual]; twice {
-			return v, fmt.Errorf("the arguments hold both %q and %q, and the hook reads only one: send one", other.key, key)
+			return v, fmt.Errorf("the arguments hold both %q and %q, and the hook reads only one: send one",
+				other.key, key)
 		}
 		v.origins[usual] = o
 		args.Raw(usual, o.shown)
@@ -126,7 +127,8 @@ func (d *Dialect) view(c *Call) (view, error) {
 	}
 	switch o, ok := v.origins[need]; {
 	case !ok && hasText:
-		return v, fmt.Errorf(`the arguments of %s have no key that stands for %q: declare it under "aliases"`, t.Name, need)
+		return v, fmt.Errorf(`the arguments of %s have no key that stands for %q: declare it under "aliases"`,
+			t.Name, need)
 	case hasText && o.shown[0] != '"':
 		return v, fmt.Errorf("the argument %q of %s is not one text, which is all that the hook reads", o.key, t.Name)
 	}
@@ -243,7 +245,12 @@ func (d *Dialect) RestoreArgs(c *Call, rewrite string) (string, error) {
 // writePatch shows a write or an edit as the patch that would do the same.
 func writePatch(f Family, field func(key string) string) string {
 	if f == Edit {
-		return patch.File{Op: patch.Update, Path: field("file_path"), Removed: field("old_string"), Added: field("new_string")}.String()
+		return patch.File{
+			Op:      patch.Update,
+			Path:    field("file_path"),
+			Removed: field("old_string"),
+			Added:   field("new_string"),
+		}.String()
 	}
 	return patch.File{Op: patch.Add, Path: field("file_path"), Added: field("content")}.String()
 }

@@ -44,7 +44,8 @@ func newCommand(h *Hook) (transport, error) {
 		x.workers = proc.NewPool(&h.host.procs, cmp.Or(h.Workers, 1))
 	case hookfile.Prestart:
 		x.spares = &proc.Prestarter{Owner: &h.host.procs, Idle: spareIdle, Unfit: func() {
-			h.host.Warn("the hook "+h.ID+` exits or prints before it has input, so it runs cold from now on: leave "mode" out`, nil)
+			h.host.Warn("the hook "+h.ID+
+				` exits or prints before it has input, so it runs cold from now on: leave "mode" out`, nil)
 		}}
 	}
 	return x, nil
@@ -102,7 +103,8 @@ func (x *command) send(ctx context.Context, req *request) reply.Raw {
 	case res.HeldBy != "" && !errors.Is(cause, x.timeout):
 		res.Err = cause // the caller gave up before the hook's time was over
 	case res.HeldBy != "":
-		req.warning = fmt.Sprintf("the hook %s exited, but %s held its output until the timeout: redirect that child's output, or print a decision", x.ID, res.HeldBy)
+		req.warning = fmt.Sprintf("the hook %s exited, but %s held its output until the timeout: "+
+			"redirect that child's output, or print a decision", x.ID, res.HeldBy)
 		x.host.Warn(req.warning, nil)
 	case res.Exit == 2 && x.Event.Stops:
 		// Interpreters exit 2 when their script is missing. To take that for a
@@ -133,12 +135,14 @@ func (x *command) detach(req *request, spec proc.Spec) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("its log cannot be created: %w", err)
 	}
-	log, err := os.CreateTemp(dir, fmt.Sprintf("%s-%.40s-*.log", time.Now().UTC().Format("20060102T150405Z"), hookfile.Slug(x.ID)))
+	log, err := os.CreateTemp(dir,
+		fmt.Sprintf("%s-%.40s-*.log", time.Now().UTC().Format("20060102T150405Z"), hookfile.Slug(x.ID)))
 	if err != nil {
 		return fmt.Errorf("its log cannot be created: %w", err)
 	}
 	pid, err := proc.Detach(spec, req.input, log)
-	if _ = log.Close(); err != nil {
+	_ = log.Close()
+	if err != nil {
 		_ = os.Remove(log.Name())
 		return err
 	}

@@ -61,7 +61,8 @@ func newCommandLine(h *Hook) (*commandLine, error) {
 	}
 	l.secrets = commandSecrets(e.Command, l.argv)
 
-	if !h.Protocol.Placeholders || !slices.ContainsFunc(slices.Concat(l.argv, l.env, []string{e.Dir}), shell.HasPlaceholder) {
+	if !h.Protocol.Placeholders ||
+		!slices.ContainsFunc(slices.Concat(l.argv, l.env, []string{e.Dir}), shell.HasPlaceholder) {
 		return l, nil
 	}
 	l.expander = &vars.Expander{HookID: e.ID, Warn: h.host.Warn}
@@ -97,14 +98,16 @@ func (l *commandLine) base() proc.Spec {
 
 func (l *commandLine) inherits(name string) bool {
 	d := l.Protocol
-	return proc.Basic(name) || proc.Listed(l.PassEnv, name) || d.Inherits && name != "PWD" && !proc.Listed(d.Withheld, name)
+	return proc.Basic(name) || proc.Listed(l.PassEnv, name) ||
+		d.Inherits && name != "PWD" && !proc.Listed(d.Withheld, name)
 }
 
 // spec returns the process for a request.
 func (l *commandLine) spec(req *request) (proc.Spec, error) {
 	depth, chain := req.Depth, req.Chain
 	if depth >= maxDepth {
-		return proc.Spec{}, fmt.Errorf("hooks have started each other %d levels deep: see that this one does not run itself", depth)
+		return proc.Spec{}, fmt.Errorf("hooks have started each other %d levels deep: "+
+			"see that this one does not run itself", depth)
 	}
 	spec := l.base()
 	if l.expander != nil {
@@ -183,7 +186,8 @@ func (l *commandLine) diagnose(spec proc.Spec) error {
 	}
 	// Later commands of a script may be meant to be optional.
 	commands := l.commands(spec)
-	if len(commands) == 0 || shell.IsBuiltin(commands[0][0]) || strings.Contains(l.Command, "()") || strings.HasPrefix(commands[0][0], "~") {
+	if len(commands) == 0 || shell.IsBuiltin(commands[0][0]) || strings.Contains(l.Command, "()") ||
+		strings.HasPrefix(commands[0][0], "~") {
 		return nil
 	}
 	spec.Argv = commands[0]

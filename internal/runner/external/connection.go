@@ -44,8 +44,12 @@ func newConnections() *http.Transport {
 	// server that stalls would otherwise cost a descriptor for every call.
 	const setup = 30 * time.Second
 	return &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: time.Minute,
-		DialContext: (&net.Dialer{Timeout: setup}).DialContext, TLSHandshakeTimeout: setup,
+		Proxy:               http.ProxyFromEnvironment,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: maxIdle,
+		IdleConnTimeout:     time.Minute,
+		DialContext:         (&net.Dialer{Timeout: setup}).DialContext,
+		TLSHandshakeTimeout: setup,
 		// All calls share one HTTP/2 connection, and their timeouts do not end it.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 2 * time.Second, PingTimeout: 2 * time.Second},
 	}
@@ -54,7 +58,8 @@ func newConnections() *http.Transport {
 func (w *webClient) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.closed = true; w.own != nil {
+	w.closed = true
+	if w.own != nil {
 		w.own.CloseIdleConnections()
 	}
 }

@@ -80,9 +80,15 @@ type transport interface {
 
 // New returns the hook, or what is wrong with its entry. It starts nothing.
 func (host *Host) New(config Config) (h *Hook, err error) {
-	h = &Hook{Config: config, host: host, dir: vars.Resolve(config.Base, config.Dir), rules: config.Protocol.ReplyRules(config.URL != "")}
+	h = &Hook{
+		Config: config,
+		host:   host,
+		dir:    vars.Resolve(config.Base, config.Dir),
+		rules:  config.Protocol.ReplyRules(config.URL != ""),
+	}
 	h.rules.ErrorFails = h.Event.Class == kind.Gate || h.FailureBlocks || h.Event == kind.PermissionRequest
-	h.timeout = hostcode.Timeout(cmp.Or(time.Duration(h.Timeout), host.Timeout, h.Protocol.DefaultTimeout(h.Prompt != ""), DefaultTimeout))
+	h.timeout = hostcode.Timeout(cmp.Or(time.Duration(h.Timeout), host.Timeout,
+		h.Protocol.DefaultTimeout(h.Prompt != ""), DefaultTimeout))
 	switch {
 	case h.Command != "":
 		h.transport, err = newCommand(h)
@@ -157,7 +163,8 @@ func (h *Hook) Call(ctx context.Context, event *Request) Reply {
 		got.Feedback[i] = req.scrub(feedback)
 	}
 	if failure, ok := errors.AsType[*reply.Failure](got.Err); ok {
-		if got.Err = failure.Cause; failure.Stderr != "" {
+		got.Err = failure.Cause
+		if failure.Stderr != "" {
 			stderr := h.host.Redact(hide(req.scrub(failure.Stderr), req.inFailure))
 			got.Err = fmt.Errorf("%w; its stderr ends: %s", failure.Cause, text.Tail(stderr, maxStderr))
 		}

@@ -38,7 +38,8 @@ func newEndpoint(h *Hook) (transport, error) {
 			return nil, fmt.Errorf(`"headers": %q must be one name with a value on one line`, name)
 		}
 		if value == hookfile.Hidden {
-			h.Warnings = append(h.Warnings, fmt.Errorf(`"headers": %q was hidden when the hook was printed: fill its value in`, name))
+			h.Warnings = append(h.Warnings,
+				fmt.Errorf(`"headers": %q was hidden when the hook was printed: fill its value in`, name))
 		}
 	}
 	return endpoint{h}, nil
@@ -120,7 +121,8 @@ func (x endpoint) check() ([]error, error) {
 	for _, name := range slices.Sorted(maps.Keys(x.Headers)) {
 		os.Expand(x.Headers[name], func(variable string) string {
 			if !proc.Listed(x.PassEnv, variable) {
-				risks = append(risks, fmt.Errorf(`$%s in the header %s is sent as nothing: list it in "pass_env"`, variable, name))
+				risks = append(risks, fmt.Errorf(`$%s in the header %s is sent as nothing: list it in "pass_env"`,
+					variable, name))
 			}
 			return ""
 		})

@@ -9,7 +9,8 @@ import (
 	"github.com/hooks/hooks/internal/runner/reply"
 )
 
-const replyFormat = `Reply with one JSON object and nothing else: {"ok": true} to let this go ahead, or {"ok": false, "reason": "why not"}.`
+const replyFormat = `Reply with one JSON object and nothing else: {"ok": true} to let this go ahead, or {"ok": ` +
+	`false, "reason": "why not"}.`
 
 // A prompt is a question to the host's model.
 type prompt struct{ *Hook }

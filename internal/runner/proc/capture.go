@@ -67,7 +67,9 @@ func (c *capture) take() (s string, overflowed bool) {
 		mark = text.Mark
 	}
 	s, overflowed = string(c.start)+mark+string(c.end), len(c.end) > 0
-	c.start, c.end, c.dropped = nil, nil, false
+	c.start = nil
+	c.end = nil
+	c.dropped = false
 	return s, overflowed
 }
 

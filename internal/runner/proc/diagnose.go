@@ -51,7 +51,8 @@ func (s Spec) diagnoseShebang(program string) error {
 	head := make([]byte, 256)
 	n, _ := f.Read(head)
 	if runtime.GOOS == "windows" && n > 0 && !runsOnWindows(program, head) {
-		return fmt.Errorf("%s is not a program for Windows: if it is a script, put its interpreter before it in the command", program)
+		return fmt.Errorf("%s is not a program for Windows: if it is a script, "+
+			"put its interpreter before it in the command", program)
 	}
 	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
 	if bytes.HasPrefix(line, []byte("\xef\xbb\xbf#!")) {
@@ -71,14 +72,16 @@ func (s Spec) diagnoseShebang(program string) error {
 		_, err = os.Stat(words[0])
 	}
 	if err != nil {
-		return fmt.Errorf("%s needs the interpreter %s, which is missing: install it or correct the #! line", program, strings.Join(words, " "))
+		return fmt.Errorf("%s needs the interpreter %s, which is missing: install it or correct the #! line",
+			program, strings.Join(words, " "))
 	}
 	return nil
 }
 
 // runsOnWindows reports whether a file that begins with head is an executable or a batch file.
 func runsOnWindows(program string, head []byte) bool {
-	return bytes.HasPrefix(head, []byte("MZ")) || slices.Contains([]string{".bat", ".cmd", ".com"}, strings.ToLower(filepath.Ext(program)))
+	return bytes.HasPrefix(head, []byte("MZ")) ||
+		slices.Contains([]string{".bat", ".cmd", ".com"}, strings.ToLower(filepath.Ext(program)))
 }
 
 // script returns the file that a well-known interpreter is told to run.

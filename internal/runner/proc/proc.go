@@ -268,7 +268,8 @@ func (p *process) awaited() []*os.File {
 // the host is too busy to run them, and a deny left in the pipe would then
 // read as silence.
 func (p *process) settle(ctx context.Context) error {
-	if await(p.drained, linger); isClosed(p.drained) {
+	await(p.drained, linger)
+	if isClosed(p.drained) {
 		return nil
 	}
 	if p.group.deserted() {

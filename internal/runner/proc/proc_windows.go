@@ -28,7 +28,9 @@ type job struct {
 
 // The process starts suspended, so that it has no child before it is in its job.
 func groupAttr() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_SUSPENDED, HideWindow: true}
+	return &syscall.SysProcAttr{
+		CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_SUSPENDED, HideWindow: true,
+	}
 }
 
 func detachAttr() *syscall.SysProcAttr {
@@ -134,7 +136,8 @@ func checkArgv(program string, argv []string) error {
 	if (ext == ".bat" || ext == ".cmd") && slices.ContainsFunc(argv[1:], func(word string) bool {
 		return strings.ContainsAny(word, "\"%!^&|<>\r\n")
 	}) {
-		return fmt.Errorf("%s is a batch file, and an argument holds a character that cmd.exe would run: pass it in env", program)
+		return fmt.Errorf("%s is a batch file, and an argument holds a character that cmd.exe would run: "+
+			"pass it in env", program)
 	}
 	return nil
 }

@@ -47,11 +47,13 @@ func (s *Server) Exited() <-chan struct{} { return s.p.exited }
 func (s *Server) Stop(grace time.Duration) string {
 	closeAll(s.p.stdin)
 	for _, step := range []func(){s.p.group.terminate, s.p.group.kill} {
-		if await(s.p.exited, grace); !isClosed(s.p.exited) {
+		await(s.p.exited, grace)
+		if !isClosed(s.p.exited) {
 			step()
 		}
 	}
-	if <-s.p.exited; s.p.waitErr != nil {
+	<-s.p.exited
+	if s.p.waitErr != nil {
 		return s.p.waitErr.Error()
 	}
 	return s.p.state.String()

@@ -151,7 +151,8 @@ func (s Spec) start(files []*os.File, sys *syscall.SysProcAttr) (*os.Process, er
 			return child, nil
 		}
 		if errors.Is(err, syscall.ENOEXEC) {
-			return nil, cmp.Or(s.Diagnose(), fmt.Errorf("%s is not a program for this machine: if it is a script, start it with a #! line", program))
+			return nil, cmp.Or(s.Diagnose(),
+				fmt.Errorf("%s is not a program for this machine: if it is a script, start it with a #! line", program))
 		}
 		if !errors.Is(err, syscall.ETXTBSY) || pause > 100*time.Millisecond {
 			return nil, cmp.Or(s.Diagnose(), fmt.Errorf("it cannot start: %w", err))
@@ -180,7 +181,8 @@ func (s Spec) stamp() stamp {
 func (st stamp) changed() bool {
 	for name, old := range st {
 		now, err := os.Stat(name)
-		if err != nil || !os.SameFile(old, now) || !old.ModTime().Equal(now.ModTime()) || old.Size() != now.Size() || old.Mode() != now.Mode() {
+		if err != nil || !os.SameFile(old, now) || !old.ModTime().Equal(now.ModTime()) || old.Size() != now.Size() ||
+			old.Mode() != now.Mode() {
 			return true
 		}
 	}

@@ -92,7 +92,8 @@ func (p *Pool) acquire(ctx context.Context, spec Spec) (*worker, error) {
 		w.kill()
 	}
 	if pause := p.backoff(); pause > 0 {
-		if await(ctx.Done(), pause); ctx.Err() != nil {
+		await(ctx.Done(), pause)
+		if ctx.Err() != nil {
 			return nil, fmt.Errorf("the worker keeps dying and waits to be restarted: %w", context.Cause(ctx))
 		}
 	}
@@ -180,7 +181,8 @@ func (w *worker) roundTrip(line []byte) (string, error) {
 }
 
 func (w *worker) died() error {
-	if await(w.drained, linger); isClosed(w.exited) {
+	await(w.drained, linger)
+	if isClosed(w.exited) {
 		return fmt.Errorf("the worker ended without an answer (%v)", w.state)
 	}
 	return errors.New("the worker closed its stdin or stdout without an answer")

@@ -87,8 +87,12 @@ func Read(raw Raw, rules Rules) Answer {
 		if v.Verdict != verdict.Deny {
 			v.Reason = cmp.Or(r.reasons[verdict.Pass], r.reasons[verdict.Ask])
 		}
-		v.Verdict, v.Reason = verdict.Deny, cmp.Or(v.Reason, r.reasons[verdict.Pass], stderr, strings.TrimSpace(v.Output))
-		v.Args, v.Set, v.Err, v.Explicit = "", "", nil, true
+		v.Verdict, v.Reason = verdict.Deny, cmp.Or(v.Reason, r.reasons[verdict.Pass], stderr,
+			strings.TrimSpace(v.Output))
+		v.Args = ""
+		v.Set = ""
+		v.Err = nil
+		v.Explicit = true
 		if r.doubt() != nil {
 			v.Result = ""
 		}
@@ -110,7 +114,8 @@ func Read(raw Raw, rules Rules) Answer {
 		v.Verdict = verdict.Pass
 	}
 	if rules.Context == PlainContext && r.surrounded() ||
-		rules.Context == AllContext && v.Verdict == verdict.Pass && v.Feedback == nil && strings.TrimSpace(stdout) != "" {
+		rules.Context == AllContext && v.Verdict == verdict.Pass && v.Feedback == nil &&
+			strings.TrimSpace(stdout) != "" {
 		v.Feedback = []string{strings.TrimSpace(stdout)}
 	}
 	return v
@@ -129,8 +134,10 @@ func CheckAnswer(line, id string, rules Rules, strict bool) error {
 		return errors.New(`the worker's answer does not have the "id" of the call: copy it from the request`)
 	}
 	r := reading{rules: rules}
-	if r.object(line); strict && !r.Explicit && r.unknown != "" {
-		return cmp.Or(r.Err, fmt.Errorf(`the worker printed an object with the key %.40q and no "decision": answer with one, and print other text to stderr`, r.unknown))
+	r.object(line)
+	if strict && !r.Explicit && r.unknown != "" {
+		return cmp.Or(r.Err, fmt.Errorf(`the worker printed an object with the key %.40q and no "decision": `+
+			`answer with one, and print other text to stderr`, r.unknown))
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func TestTheReasonIsTheJSONsThenStderrThenStdout(t *testing.T) {
 
 func TestReadKeepsRewritesRaw(t *testing.T) {
 	got := reply.Read(reply.Raw{Stdout: `{"updated_args":{"z":12345678901234567890,"a":1},"updated_result":"r","set":{"k":1},"feedback":["a","b"]}`}, native)
-	assert.Equal(t, reply.Answer{Args: `{"z":12345678901234567890,"a":1}`, Result: `"r"`, Set: `{"k":1}`, Feedback: []string{"a", "b"}, Explicit: true}, got)
+	assert.Equal(t, reply.Answer{Verdict: verdict.Pass, Args: `{"z":12345678901234567890,"a":1}`, Result: `"r"`, Set: `{"k":1}`, Feedback: []string{"a", "b"}, Explicit: true}, got)
 }
 
 func TestWhatStandsBesideADecision(t *testing.T) {
@@ -110,10 +110,10 @@ func TestWhatStandsBesideADecision(t *testing.T) {
 		`{"decision":"deny","updated_args":{},"set":{}}`: denied,
 		`{"decision":"deny","updated_result":1}`:         {Verdict: verdict.Deny, Explicit: true, Result: "1"},
 		`{"decision":"deny"}{"updated_result":1}`:        denied, // the second may be an echo
-		`{"decision":"pass","hookSpecificOutput":null}`:  {Explicit: true},
-		`{"updated_args":{}}`:                            {Explicit: true, Args: "{}"},
-		`{"updated_result":1}`:                           {Explicit: true, Result: "1"},
-		`{"additionalContext":"more"}`:                   {Feedback: []string{"more"}},
+		`{"decision":"pass","hookSpecificOutput":null}`:  {Verdict: verdict.Pass, Explicit: true},
+		`{"updated_args":{}}`:                            {Verdict: verdict.Pass, Explicit: true, Args: "{}"},
+		`{"updated_result":1}`:                           {Verdict: verdict.Pass, Explicit: true, Result: "1"},
+		`{"additionalContext":"more"}`:                   {Verdict: verdict.Pass, Feedback: []string{"more"}},
 	} {
 		assert.Equal(t, want, reply.Read(reply.Raw{Stdout: stdout}, native), stdout)
 	}
@@ -122,7 +122,7 @@ func TestWhatStandsBesideADecision(t *testing.T) {
 func TestStderrIsEitherTheAnswerOrTheReason(t *testing.T) {
 	rules := reply.Rules{StderrJSON: true, Context: reply.AllContext}
 	assert.Empty(t, reply.Read(reply.Raw{Stderr: `{"decision":"deny"}`}, rules).Reason)
-	assert.Zero(t, reply.Read(reply.Raw{Stderr: "a warning"}, rules))
+	assert.Equal(t, reply.Answer{Verdict: verdict.Pass}, reply.Read(reply.Raw{Stderr: "a warning"}, rules))
 }
 
 func TestRules(t *testing.T) {

@@ -58,7 +58,8 @@ func (r *reading) scan(stdout string) {
 		}
 		at = start + i + 1
 	}
-	if r.Output = stdout; kept > 0 {
+	r.Output = stdout
+	if kept > 0 {
 		r.Output = strings.TrimSpace(plain.String() + stdout[kept:])
 	}
 	r.Verdict = max(r.Verdict, verdict.Pass)
@@ -87,7 +88,9 @@ func (r *reading) members(s *statement, prefix, raw string) {
 		switch {
 		case path == r.rules.Holds && path != "":
 			if reason := rawjson.Text(value); reason != "" {
-				s.decision, s.reason, r.Explicit = verdict.Deny, reason, true
+				s.decision = verdict.Deny
+				s.reason = reason
+				r.Explicit = true
 			}
 		case path == "hookspecificoutput" && rawjson.IsObject(value):
 			r.members(s, "hso.", value)

@@ -63,7 +63,8 @@ type extent struct {
 
 // bareEnd returns the end of the unquoted value at start.
 func (sc *scanner) bareEnd(start int) int {
-	if s := sc.s; start >= sc.bare.stop {
+	s := sc.s
+	if start >= sc.bare.stop {
 		stop := start
 		for stop < len(s) && !endsBare(s, stop) {
 			stop++

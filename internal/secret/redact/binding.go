@@ -45,7 +45,8 @@ func bindingAfter(s string, start, end int) (bound binding, value int) {
 	op := skip(s, i, isBlank)
 	isFlag, isEnv := at(s, start) == '-', count(s[start:end], isLower) == 0
 	if n := operatorLength(s[op:]); n > 0 {
-		if bound = declared; s[op:op+n] == "?=" || isEnv && s[op] != '=' { // make
+		bound = declared
+		if s[op:op+n] == "?=" || isEnv && s[op] != '=' { // make
 			bound = spaced
 		}
 		return bound, skip(s, op+n, isBlank)

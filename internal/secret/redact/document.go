@@ -26,7 +26,9 @@ type document struct {
 }
 
 func (d *document) readKey(name string) {
-	d.previous, d.label, d.known = "", key{}, false
+	d.previous = ""
+	d.label = key{}
+	d.known = false
 	if len(d.labels) > 0 && isValueField(name) {
 		d.label, d.labels = d.labels[0], d.labels[1:]
 	}
@@ -35,7 +37,9 @@ func (d *document) readKey(name string) {
 // placeOf returns the place of the next value.
 func (d *document) placeOf(leaf rawjson.Leaf) place {
 	if !d.known || d.object != leaf.Object {
-		d.member, d.known, d.object = d.memberOf(leaf), true, leaf.Object
+		d.member = d.memberOf(leaf)
+		d.known = true
+		d.object = leaf.Object
 	}
 	p := d.member.after(d.previous, leaf.Text)
 	d.previous = leaf.Text

@@ -22,7 +22,8 @@ func (k key) holdsInText(value string) bool {
 	scheme := schemeLength(value)
 	value = value[scheme:]
 	switch {
-	case isPlaceholder(value), isTemplate(value), !k.holds(value), isEnvName(value) && isPhrase(value) && mentionsSecret(value):
+	case isPlaceholder(value), isTemplate(value), !k.holds(value), isEnvName(value) && isPhrase(value) &&
+		mentionsSecret(value):
 		return false
 	case k.strength == vague && scheme == 0:
 		// Lexers have tokens, and settings name kinds of authentication.
@@ -75,7 +76,8 @@ func (k key) isLabelledBy(value string) bool {
 // isSentence reports whether value is a message or a command. A passphrase has
 // spaces too, so under a firm name the sentence must be about the secret.
 func (k key) isSentence(value string) bool {
-	if !strings.Contains(value, " ") || schemeLength(value) > 0 || endsIn(k.name, "authorization") && strings.Count(value, " ") == 1 {
+	if !strings.Contains(value, " ") || schemeLength(value) > 0 ||
+		endsIn(k.name, "authorization") && strings.Count(value, " ") == 1 {
 		return false
 	}
 	for field := range strings.FieldsSeq(value) {

@@ -148,7 +148,8 @@ func labelsIn(raw string) []key {
 		case '"':
 			start, end, _ := stringAt(raw, i)
 			i = end
-			if quoted := raw[start-1 : end+1]; at(raw, skip(raw, end+1, isSpace)) == ':' {
+			quoted := raw[start-1 : end+1]
+			if at(raw, skip(raw, end+1, isSpace)) == ':' {
 				if field = rawjson.Text(quoted); isValueField(field) {
 					r.fields, labels = append(r.fields, len(labels)), append(labels, key{})
 				}

@@ -13,14 +13,16 @@ func startsLine(s string, i int) bool {
 	}
 	margin = strings.Trim(strings.TrimSuffix(strings.TrimRight(margin, " "), `\t`), " \t-+<>#\\")
 	switch last := at(margin, len(margin)-1); {
-	case margin == "", margin == "n", listed("export override", margin), afterGrep(margin, len(margin)), last == '|', strings.HasSuffix(margin, "│"):
+	case margin == "", margin == "n", listed("export override", margin), afterGrep(margin,
+		len(margin)), last == '|', strings.HasSuffix(margin, "│"):
 		return true
 	case last == ')': // git blame
 		return isDigit(at(margin, len(margin)-2)) && isHex(at(margin, 1))
 	case count(margin, isLetter) == 0, margin[0] == 'L' && count(margin, isLetter) == 1: // a line number
 		return count(margin, isDigit) > 0
 	default: // grep's file:3:, file-3- or file:
-		return count(margin, isBlank) == 0 && (isDigit(last) || last == ':' && strings.ContainsAny(margin, "./0123456789"))
+		return count(margin, isBlank) == 0 &&
+			(isDigit(last) || last == ':' && strings.ContainsAny(margin, "./0123456789"))
 	}
 }
 

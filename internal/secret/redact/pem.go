@@ -52,7 +52,8 @@ func keyLength(body string) (end int) {
 	for {
 		start := end
 		for at(body, start) == ' ' || in("\n\r\t", at(body, start)) || escapeAt(body, start) {
-			if start++; body[start-1] == '\\' {
+			start++
+			if body[start-1] == '\\' {
 				start++
 			}
 		}

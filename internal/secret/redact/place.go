@@ -29,7 +29,8 @@ func (p place) isCommand() bool { return p.inCommand || namesProgram(p.name) || 
 // opensSecret reports whether all that is under a key is secret. A package, its
 // path or a media type may end like the name of a secret.
 func opensSecret(name string) bool {
-	if !SecretKey(name) || strings.Contains(name, "node_modules/") || strings.Contains(name, "@") || isRelativePath(name) {
+	if !SecretKey(name) || strings.Contains(name, "node_modules/") || strings.Contains(name, "@") ||
+		isRelativePath(name) {
 		return false
 	}
 	return strings.IndexByte(name, '/') <= 0 || nounStrength(name) == firm

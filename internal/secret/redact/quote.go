@@ -28,13 +28,16 @@ func stringAt(s string, i int) (start, end int, ok bool) {
 		i += 2 * n // triple quotes
 	}
 	start = i + n
-	mark, escapes, slashes := s[start-1], n-1, 0
+	mark := s[start-1]
+	escapes := n - 1
+	slashes := 0
 	for end = start; end < len(s) && s[end] != '\n' && s[end] != '\r'; end++ {
 		// At each level of quoting, a backslash in the value doubles.
 		if s[end] == mark && (slashes < escapes || slashes%(2*escapes+2) == escapes) {
 			return start, end - min(slashes, escapes), true
 		}
-		if slashes++; s[end] != '\\' {
+		slashes++
+		if s[end] != '\\' {
 			slashes = 0
 		}
 	}
@@ -50,7 +53,8 @@ var wrappers = [...]string{
 // unwrap returns where the quote is if a wrapped literal starts at i, or else i.
 func unwrap(s string, i int) int {
 	for _, w := range &wrappers {
-		if at(s, i) == w[0] && strings.HasPrefix(s[i:], w) && quoteAt(s, i+len(w)) > 0 && isAlnum(at(s, i+len(w)+quoteAt(s, i+len(w)))) {
+		if at(s, i) == w[0] && strings.HasPrefix(s[i:], w) && quoteAt(s, i+len(w)) > 0 &&
+			isAlnum(at(s, i+len(w)+quoteAt(s, i+len(w)))) {
 			return i + len(w)
 		}
 	}

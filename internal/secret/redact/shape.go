@@ -53,9 +53,11 @@ func isPlaceholder(s string) bool {
 		name := rest[:skip(rest, 0, isIdent)]
 		return in("{(", at(rest, 0)) || isEnvName(name) || isWords(name) || len(name) == 1 && len(rest) == 1
 	case '%':
-		return in("(", at(rest, 0)) || in("svqwdr", at(rest, 0)) && !isAlnum(at(rest, 1)) || isEnvName(strings.TrimSuffix(rest, "%"))
+		return in("(", at(rest, 0)) || in("svqwdr", at(rest, 0)) && !isAlnum(at(rest, 1)) ||
+			isEnvName(strings.TrimSuffix(rest, "%"))
 	case '{':
-		return at(rest, 0) == '{' || strings.HasSuffix(rest, "}") && all(rest[:len(rest)-1], isName) && !isGenerated(rest[:len(rest)-1])
+		return at(rest, 0) == '{' ||
+			strings.HasSuffix(rest, "}") && all(rest[:len(rest)-1], isName) && !isGenerated(rest[:len(rest)-1])
 	case '<':
 		return isWords(strings.TrimRight(rest, ">.,")) || strings.HasSuffix(rest, ">")
 	case '/':
@@ -73,7 +75,8 @@ func isBlanked(s string) bool { return len(s) >= 3 && strings.Trim(s, "xX-_.") =
 
 // isTemplate reports whether a program fills in a part of s.
 func isTemplate(s string) bool {
-	return strings.Contains(s, "${") || strings.Contains(s, "#{") || strings.Contains(s, "{0}") || strings.Contains(s, "{}") ||
+	return strings.Contains(s, "${") || strings.Contains(s, "#{") || strings.Contains(s, "{0}") ||
+		strings.Contains(s, "{}") ||
 		strings.HasSuffix(s, "%s")
 }
 
@@ -143,7 +146,8 @@ func isExpression(value, rest string) bool {
 	}
 	// A generated password can hold a bracket, but seldom closes it at its end.
 	closed := in(")]},", at(rest, 0)) || strings.HasPrefix(rest, ":]") || strings.HasSuffix(value, ">")
-	return closed || n == len(value)-1 || strings.HasSuffix(value, "(") || count(value, isDigit) == 0 && !isRandom(value)
+	return closed || n == len(value)-1 || strings.HasSuffix(value, "(") ||
+		count(value, isDigit) == 0 && !isRandom(value)
 }
 
 // isPattern reports whether s starts like a regular expression or a grammar.
@@ -190,7 +194,9 @@ func readsAsWords(s string) bool {
 	if count(strings.TrimRight(s, "0123456789"), isDigit) > 2 {
 		return false
 	}
-	words, letters, odd := 0, 0, 0
+	words := 0
+	letters := 0
+	odd := 0
 	for rest, word := cutLastWord(s); word != ""; rest, word = cutLastWord(rest) {
 		if len(word) > longestWord || isGibberish(word) {
 			return false
@@ -205,7 +211,8 @@ func readsAsWords(s string) bool {
 	}
 	// With nothing between the words, it takes more.
 	isCamel := count(s, isUpper) > 0 && count(s, isLower) > count(s, isUpper)
-	return isCamel && words >= 2 && (odd == 0 && letters >= 4*words || odd == 1 && letters >= 5*words && count(s, isDigit) < 2)
+	return isCamel && words >= 2 &&
+		(odd == 0 && letters >= 4*words || odd == 1 && letters >= 5*words && count(s, isDigit) < 2)
 }
 
 // isGenerated reports whether s could only have come from a random source: it
@@ -248,7 +255,8 @@ func isGibberish(s string) bool {
 	}
 	run := 0
 	for i := 0; i < len(s) && run < consonants; i++ {
-		if run++; in("aeiouy", s[i]) {
+		run++
+		if in("aeiouy", s[i]) {
 			run = 0
 		}
 	}

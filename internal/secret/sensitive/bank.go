@@ -53,7 +53,8 @@ func inTable(s site) bool {
 	const width = len("#### ")
 	group := func(n int) bool {
 		i := n * width
-		return !isAlnum(s.at(i-1)) && isHex(s.at(i)) && isHex(s.at(i+1)) && isHex(s.at(i+2)) && isHex(s.at(i+3)) && !isAlnum(s.at(i+4))
+		return !isAlnum(s.at(i-1)) && isHex(s.at(i)) && isHex(s.at(i+1)) && isHex(s.at(i+2)) && isHex(s.at(i+3)) &&
+			!isAlnum(s.at(i+4))
 	}
 	return group(0) && (group(-1) && group(-2) || group(4) && group(5))
 }

@@ -18,7 +18,9 @@ func socialSecurityNumber(s site) int {
 // validSSN rules out the numbers that are never issued.
 func validSSN(number string) bool {
 	last := len(number) - 4
-	area, group, serial := number[:3], strings.Trim(number[3:last], " -"), number[last:]
+	area := number[:3]
+	group := strings.Trim(number[3:last], " -")
+	serial := number[last:]
 	return area != "000" && area != "666" && area < "900" && group != "00" && serial != "0000"
 }
 
@@ -36,7 +38,9 @@ func residentNumber(s site) int {
 // issued since October 2020 have no check digit.
 func validRRN(number string) bool {
 	pair := func(i int) int { return int(number[i]-'0')*10 + int(number[i+1]-'0') }
-	month, day, sex := time.Month(pair(2)), pair(4), number[len(number)-7]
+	month := time.Month(pair(2))
+	day := pair(4)
+	sex := number[len(number)-7]
 	born := time.Date(2000+pair(0), month, day, 0, 0, 0, 0, time.UTC)
 	return born.Month() == month && born.Day() == day && '1' <= sex && sex <= '8'
 }

@@ -64,7 +64,8 @@ func (t Table[T]) parse(key string, data []byte) (*Row[T], error) {
 	row := &Row[T]{store: t.Store, key: key, data: data}
 	err := json.Unmarshal(data, &head)
 	if head.Version > Version {
-		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it", key, head.Version, Version)
+		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it",
+			key, head.Version, Version)
 	}
 	if err != nil || head.Version != Version || json.Unmarshal(data, &row.Value) != nil {
 		return nil, fmt.Errorf("%s is damaged: delete it", key)
@@ -118,7 +119,8 @@ func Find[T any](ctx context.Context, typed, what string, notFound error, tables
 	case len(names) > 1:
 		return nil, fmt.Errorf("%s is ambiguous, as %d keys start with it: give more of the key", prefix, len(names))
 	case expired != nil:
-		return nil, fmt.Errorf("%w: the %s %s expired at %s", notFound, what, prefix, expired.expires.Format(time.RFC3339))
+		return nil, fmt.Errorf("%w: the %s %s expired at %s",
+			notFound, what, prefix, expired.expires.Format(time.RFC3339))
 	}
 	return nil, fmt.Errorf("%w: no %s has the key %s", notFound, what, prefix)
 }

@@ -43,7 +43,8 @@ func (t *Trail) Calls(q Query) iter.Seq2[Call, error] {
 		for line, err := range t.Lines(q.SessionID, q.CallID) {
 			c := skim(line)
 			if c.Version > q.Version {
-				err = fmt.Errorf("the audit trail has version %d, and this program reads version %d: upgrade it", c.Version, q.Version)
+				err = fmt.Errorf("the audit trail has version %d, and this program reads version %d: upgrade it",
+					c.Version, q.Version)
 			}
 			switch key := (id{c.SessionID, c.ID}); {
 			case err != nil:
@@ -54,7 +55,8 @@ func (t *Trail) Calls(q Query) iter.Seq2[Call, error] {
 				ends[key] = c.End
 			case c.Verdict != "":
 				c.End = ends[key]
-				if delete(ends, key); (q.HookID == "" || names(line, hook)) && !yield(c, nil) {
+				delete(ends, key)
+				if (q.HookID == "" || names(line, hook)) && !yield(c, nil) {
 					return
 				}
 			}

@@ -124,7 +124,9 @@ func (t *Trail) Lines(with ...string) iter.Seq2[string, error] {
 			return
 		}
 		sieve := func(line string, err error) bool {
-			lacks := err == nil && slices.ContainsFunc(needles, func(needle string) bool { return !strings.Contains(line, needle) })
+			lacks := err == nil && slices.ContainsFunc(needles, func(needle string) bool {
+				return !strings.Contains(line, needle)
+			})
 			return lacks || yield(line, err)
 		}
 		for _, p := range slices.Backward(parts) {
@@ -160,16 +162,19 @@ func (t *Trail) Verify() (r Report, err error) {
 			n++
 			switch prev, whole := prevOf(line); {
 			case !whole && !isTorn(line):
-				return r, fmt.Errorf("%s: line %d does not follow the format: it was changed, if only by a program that converts line ends or encodings", p.Name(), n)
+				return r, fmt.Errorf("%s: line %d does not follow the format: "+
+					"it was changed, if only by a program that converts line ends or encodings", p.Name(), n)
 			case !whole:
-				r.Notes = append(r.Notes, fmt.Sprintf("%s: line %d is torn, as a killed writer would leave it", p.Name(), n))
+				r.Notes = append(r.Notes,
+					fmt.Sprintf("%s: line %d is torn, as a killed writer would leave it", p.Name(), n))
 				since = append(since, line...)
 				continue
 			case prev == digest(since):
 			case r.Lines == 0 && since == nil && p.Name() != t.path(1):
 				r.Notes = append(r.Notes, p.Name()+": the lines before its first are gone, as rotation would leave it")
 			default:
-				return r, fmt.Errorf("%s: line %d does not follow from the line before it: a line was changed, added or removed there", p.Name(), n)
+				return r, fmt.Errorf("%s: line %d does not follow from the line before it: "+
+					"a line was changed, added or removed there", p.Name(), n)
 			}
 			r.Lines++
 			since = append(since[:0], line...)

@@ -59,7 +59,8 @@ func parseShard(key string, data []byte) (*shard, error) {
 	var s shard
 	err := json.Unmarshal(data, &s)
 	if s.Version > version {
-		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it", key, s.Version, version)
+		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it",
+			key, s.Version, version)
 	}
 	if err != nil || !s.isSound() {
 		return nil, fmt.Errorf("%s is damaged: a person must restore it, or delete it to start its counts again", key)

@@ -31,7 +31,8 @@ func backlogHasRoom(path string) bool {
 		return false
 	}
 	backlog, err := os.Lstat(path + backlogSuffix)
-	return errors.Is(err, fs.ErrNotExist) || err == nil && backlog.Mode().IsRegular() && backlog.Size() < file.Size()/backlogShare
+	return errors.Is(err, fs.ErrNotExist) ||
+		err == nil && backlog.Mode().IsRegular() && backlog.Size() < file.Size()/backlogShare
 }
 
 // postpone appends fresh, which is newest first, to the backlog.

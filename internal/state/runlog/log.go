@@ -94,7 +94,8 @@ func (l *Log[T]) Add(stripe int, records []T) {
 	s.ring, records = append(s.ring, records[:room]...), records[room:]
 	for len(records) > 0 {
 		n := copy(s.ring[s.next:], records)
-		if s.next, records = s.next+n, records[n:]; s.next == l.size {
+		s.next, records = s.next+n, records[n:]
+		if s.next == l.size {
 			s.next = 0
 		}
 	}
@@ -152,7 +153,8 @@ func (l *Log[T]) save(last, hurried bool) error {
 	if !l.closed && l.config.Path != "" {
 		l.closed = last
 		l.dirty.Store(last)
-		if l.collect(); len(l.unsaved) > 0 {
+		l.collect()
+		if len(l.unsaved) > 0 {
 			if damage, err = l.write(l.unsaved, hurried); err == nil {
 				l.unsaved = nil
 			}

@@ -58,10 +58,15 @@ func driverOf(agent agents.Agent) *driver {
 }
 
 var drivers = []driver{{
-	agent: agents.Claude, pkg: "@anthropic-ai/claude-code@2.1.358", program: "node_modules/@anthropic-ai/claude-code-linux-*64/claude",
+	agent:   agents.Claude,
+	pkg:     "@anthropic-ai/claude-code@2.1.358",
+	program: "node_modules/@anthropic-ai/claude-code-linux-*64/claude",
 	setUp: func(s *Sandbox) {
 		s.Env = append(s.Env, "ANTHROPIC_BASE_URL="+s.url, "ANTHROPIC_API_KEY=dummy", "ENABLE_TOOL_SEARCH=false")
-		s.Flags = []string{"--permission-mode", "default", "--allowedTools", "Bash,Monitor,Read,Write,Edit,NotebookEdit,Grep,Glob", "-p"}
+		s.Flags = []string{
+			"--permission-mode", "default", "--allowedTools",
+			"Bash,Monitor,Read,Write,Edit,NotebookEdit,Grep,Glob", "-p",
+		}
 	},
 	shell: func(command string) Call { return Call{Tool: "Bash", Args: Args{"command": command}} },
 	read:  func(path string) Call { return Call{Tool: "Read", Args: Args{"file_path": path}} },
@@ -90,7 +95,8 @@ model_providers.mock = {name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY",
 	setUp: func(s *Sandbox) {
 		s.Env = append(s.Env, "GOOGLE_GEMINI_BASE_URL="+s.url, "GEMINI_API_KEY=dummy", "GEMINI_CLI_NO_RELAUNCH=true")
 		s.Flags = []string{"-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p"}
-		s.Write("~/.gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}}`)
+		s.Write("~/.gemini/settings.json",
+			`{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}}`)
 	},
 	trust: func(s *Sandbox) { s.Write("~/.gemini/trustedFolders.json", toJSON(Args{s.Project: "TRUST_FOLDER"})) },
 	shell: func(command string) Call { return Call{Tool: "run_shell_command", Args: Args{"command": command}} },
@@ -102,8 +108,12 @@ model_providers.mock = {name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY",
 	agent: agents.Letta, pkg: "@letta-ai/letta-code@0.32.18", bundleNeeds: "ws@8", program: "package/letta.js",
 	setUp: func(s *Sandbox) {
 		s.Env = append(s.Env, "DISABLE_AUTOUPDATER=1", "LETTA_CODE_TELEM=0")
-		s.succeed(s.Command("--backend", "local", "connect", "openai-compatible", "--base-url", s.url+"/v1", "--api-key", "dummy"))
-		s.Flags = []string{"--backend", "local", "--new-agent", "-m", "openai-compatible/mock", "--permission-mode", "unrestricted", "-p"}
+		s.succeed(s.Command("--backend", "local", "connect", "openai-compatible", "--base-url", s.url+"/v1",
+			"--api-key", "dummy"))
+		s.Flags = []string{
+			"--backend", "local", "--new-agent", "-m", "openai-compatible/mock",
+			"--permission-mode", "unrestricted", "-p",
+		}
 	},
 	shell: func(command string) Call {
 		return Call{Tool: "Bash", Args: Args{"command": command, "description": "a test"}}
@@ -115,7 +125,8 @@ model_providers.mock = {name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY",
 }, {
 	agent: agents.Copilot, pkg: "@github/copilot@1.0.102", program: "node_modules/@github/copilot-linux-*64/copilot",
 	setUp: func(s *Sandbox) {
-		s.Env = append(s.Env, "COPILOT_PROVIDER_BASE_URL="+s.url+"/v1", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=mock", "COPILOT_OFFLINE=true")
+		s.Env = append(s.Env, "COPILOT_PROVIDER_BASE_URL="+s.url+"/v1", "COPILOT_PROVIDER_API_KEY=dummy",
+			"COPILOT_MODEL=mock", "COPILOT_OFFLINE=true")
 		s.Env = append(s.Env, "XDG_CACHE_HOME="+filepath.Join(s.driver.dir(), "unpacked")) // which takes seconds each time
 		s.Flags = []string{"--allow-all-tools", "-p"}
 	},
@@ -152,7 +163,9 @@ func trustCodex(s *Sandbox) {
 	require.NoError(s.t, err)
 	require.NoError(s.t, server.Start())
 	defer func() { _, _ = server.Cancel(), server.Wait() }()
-	fmt.Fprintln(stdin, toJSON(Args{"id": 1, "method": "initialize", "params": Args{"clientInfo": Args{"name": "agenttest", "version": "1"}}}))
+	fmt.Fprintln(stdin, toJSON(Args{
+		"id": 1, "method": "initialize", "params": Args{"clientInfo": Args{"name": "agenttest", "version": "1"}},
+	}))
 	fmt.Fprintln(stdin, toJSON(Args{"method": "initialized"}))
 	fmt.Fprintln(stdin, toJSON(Args{"id": 2, "method": "hooks/list", "params": Args{"cwds": []string{s.Project}}}))
 

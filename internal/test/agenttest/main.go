@@ -59,7 +59,9 @@ func runTests(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	tests := isolated(self, os.Args[1:]...)
-	tests.Env, tests.Stdout, tests.Stderr = append(os.Environ(), binVariable+"="+bin), os.Stdout, os.Stderr
+	tests.Env = append(os.Environ(), binVariable+"="+bin)
+	tests.Stdout = os.Stdout
+	tests.Stderr = os.Stderr
 	err = tests.Run()
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
 		return 1, nil

@@ -41,7 +41,9 @@ type model struct {
 func (m *model) play(script []Call) (last Run) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	last, m.seen, m.script = m.seen, Run{}, script
+	last = m.seen
+	m.seen = Run{}
+	m.script = script
 	return last
 }
 
@@ -137,14 +139,26 @@ func toJSON(v any) string {
 const lastWords = "done"
 
 func anthropicEvents(id string, c Call) []string {
-	block, delta, stop := Args{"type": "text", "text": ""}, Args{"type": "text_delta", "text": lastWords}, "end_turn"
+	block := Args{"type": "text", "text": ""}
+	delta := Args{"type": "text_delta", "text": lastWords}
+	stop := "end_turn"
 	if c.Tool != "" {
 		block = Args{"type": "tool_use", "id": id, "name": c.Tool, "input": Args{}}
 		delta, stop = Args{"type": "input_json_delta", "partial_json": toJSON(c.Args)}, "tool_use"
 	}
 	usage := Args{"input_tokens": 1, "output_tokens": 1}
 	return []string{
-		toJSON(Args{"type": "message_start", "message": Args{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock", "content": []Args{}, "usage": usage}}),
+		toJSON(Args{
+			"type": "message_start",
+			"message": Args{
+				"id":      "msg_" + id,
+				"type":    "message",
+				"role":    "assistant",
+				"model":   "mock",
+				"content": []Args{},
+				"usage":   usage,
+			},
+		}),
 		toJSON(Args{"type": "content_block_start", "index": 0, "content_block": block}),
 		toJSON(Args{"type": "content_block_delta", "index": 0, "delta": delta}),
 		toJSON(Args{"type": "content_block_stop", "index": 0}),
@@ -158,7 +172,9 @@ func responsesEvents(id string, c Call) []string {
 	if c.Text != "" {
 		item = Args{"type": "custom_tool_call", "call_id": id, "name": c.Tool, "input": c.Text}
 	} else if c.Tool == "" {
-		item = Args{"type": "message", "role": "assistant", "content": []Args{{"type": "output_text", "text": lastWords}}}
+		item = Args{
+			"type": "message", "role": "assistant", "content": []Args{{"type": "output_text", "text": lastWords}},
+		}
 	}
 	return []string{
 		toJSON(Args{"type": "response.created", "response": Args{"id": "resp_" + id}}),
@@ -171,12 +187,23 @@ func chatEvents(id string, c Call) []string {
 	delta, finish := Args{"role": "assistant", "content": lastWords}, "stop"
 	if c.Tool != "" {
 		function := Args{"name": c.Tool, "arguments": toJSON(c.Args)}
-		delta, finish = Args{"role": "assistant", "tool_calls": []Args{{"index": 0, "id": id, "type": "function", "function": function}}}, "tool_calls"
+		delta, finish = Args{
+			"role": "assistant", "tool_calls": []Args{{"index": 0, "id": id, "type": "function", "function": function}},
+		}, "tool_calls"
 	}
 	chunk := func(choice Args) string {
-		return toJSON(Args{"id": "chat_" + id, "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": []Args{choice}})
+		return toJSON(Args{
+			"id":      "chat_" + id,
+			"object":  "chat.completion.chunk",
+			"created": 1,
+			"model":   "mock",
+			"choices": []Args{choice},
+		})
 	}
-	return []string{chunk(Args{"index": 0, "delta": delta}), chunk(Args{"index": 0, "delta": Args{}, "finish_reason": finish}), "[DONE]"}
+	return []string{
+		chunk(Args{"index": 0, "delta": delta}),
+		chunk(Args{"index": 0, "delta": Args{}, "finish_reason": finish}), "[DONE]",
+	}
 }
 
 func geminiEvents(_ string, c Call) []string {
@@ -184,5 +211,9 @@ func geminiEvents(_ string, c Call) []string {
 	if c.Tool != "" {
 		part = Args{"functionCall": Args{"name": c.Tool, "args": c.Args}}
 	}
-	return []string{toJSON(Args{"candidates": []Args{{"content": Args{"role": "model", "parts": []Args{part}}, "finishReason": "STOP"}}})}
+	return []string{
+		toJSON(Args{
+			"candidates": []Args{{"content": Args{"role": "model", "parts": []Args{part}}, "finishReason": "STOP"}},
+		}),
+	}
 }

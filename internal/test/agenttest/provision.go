@@ -62,7 +62,8 @@ func findNode() (string, error) {
 			return exec.LookPath(node)
 		}
 	}
-	err := runQuietly(exec.Command("micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge", "nodejs>=22"))
+	err := runQuietly(exec.Command("micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge",
+		"nodejs>=22"))
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", errors.New("the agents need Node 22 or later: put it on PATH, or micromamba to fetch it")
 	}

@@ -76,7 +76,10 @@ func New(t *testing.T, agent agents.Agent) *Sandbox {
 	server := httptest.NewServer(&s.model)
 	t.Cleanup(server.Close)
 	s.url, s.Dir = server.URL, s.Project
-	s.Env = []string{"HOME=" + s.Home, "TMPDIR=" + tmp, "PATH=" + s.Bin + ":/usr/bin:/bin", "NODE_COMPILE_CACHE=" + filepath.Join(cacheDir(), "compiled")}
+	s.Env = []string{
+		"HOME=" + s.Home, "TMPDIR=" + tmp, "PATH=" + s.Bin + ":/usr/bin:/bin",
+		"NODE_COMPILE_CACHE=" + filepath.Join(cacheDir(), "compiled"),
+	}
 	s.Git("init", "--quiet")
 	s.driver.setUp(s)
 	return s
@@ -163,7 +166,9 @@ func (s *Sandbox) command(program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	s.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Dir, s.Env, time.Second
+	cmd.Dir = s.Dir
+	cmd.Env = s.Env
+	cmd.WaitDelay = time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd

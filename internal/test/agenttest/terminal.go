@@ -30,7 +30,10 @@ func (s *Sandbox) Terminal(text string, script ...Call) {
 
 	s.model.play(script)
 	cmd := s.Command(append(slices.Clone(s.Flags), s.Prompt)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = tty, tty, tty, true
+	cmd.Stdin = tty
+	cmd.Stdout = tty
+	cmd.Stderr = tty
+	cmd.SysProcAttr.Setctty = true
 	require.NoError(s.t, errors.Join(cmd.Start(), tty.Close()))
 	defer func() { _, _ = cmd.Cancel(), cmd.Wait() }()
 

@@ -159,7 +159,8 @@ func TestTheChainHoldsThroughSixteenWritersAndAHundredKills(t *testing.T) {
 				}
 				calls := 0
 				for lines := bufio.NewScanner(stdout); lines.Scan(); calls++ {
-					if returned.Store(lines.Text(), true); calls == life%5 {
+					returned.Store(lines.Text(), true)
+					if calls == life%5 {
 						assert.NoError(t, cmd.Process.Kill())
 					}
 				}

@@ -115,7 +115,8 @@ func TestALayerThatCannotBeReadBlocksTheGatesUntilItIsFixed(t *testing.T) {
 		upper := filepath.Join(dir, "upper.json")
 		testreg.WriteFile(t, upper, `{}`, 0o600)
 		r := testreg.OpenIn(t, dir, `{"extends":["upper.json"]}`)
-		if require.NoError(t, os.Remove(upper)); content != "" {
+		require.NoError(t, os.Remove(upper))
+		if content != "" {
 			testreg.WriteFile(t, upper, content, 0o600)
 		}
 		require.ErrorContains(t, r.Reload(), cause)

@@ -239,7 +239,8 @@ func TestPrestartFallsBackToCold(t *testing.T) {
 			g := newRig(t)
 			g.script(hooks.Hook{Mode: hooks.ModePrestart}, `[ ! -e locked ] || { echo $$ >>pids; exit 2; }; `+early)
 			g.servedBy()
-			if spare := g.pid("pids", 2); name == "exits" {
+			spare := g.pid("pids", 2)
+			if name == "exits" {
 				awaitExit(t, spare)
 			}
 			g.put("locked", "")

@@ -29,7 +29,8 @@ type rig struct {
 
 func newRig(t *testing.T, opts ...hooks.Option) *rig {
 	t.Helper()
-	if testenv.Need(t, "sh", "bash"); !testenv.Windows {
+	testenv.Need(t, "sh", "bash")
+	if !testenv.Windows {
 		testenv.Need(t, "ps")
 	}
 	dir, err := filepath.EvalSymlinks(t.TempDir())

@@ -160,7 +160,8 @@ func TestALowerLayerCanOnlyTighten(t *testing.T) {
 				stopped++
 				continue
 			}
-			if ran++; got.Args != args {
+			ran++
+			if got.Args != args {
 				rewritten++
 			}
 			require.True(t, hookstest.Call(t, alone, tool, got.Args).Ran, "seed %d, with %v:\n%v", seed, policy, got)

@@ -46,7 +46,8 @@ func (s *soak) race(n int, tool string, times int) (ran int, key string) {
 			_, err := s.dispatch(n, 0, tool, fmt.Sprint("session-", n))
 			mu.Lock()
 			defer mu.Unlock()
-			if blocked, ok := errors.AsType[*hooks.BlockedError](err); err == nil {
+			blocked, ok := errors.AsType[*hooks.BlockedError](err)
+			if err == nil {
 				ran++
 			} else if ok && blocked.Key != "" {
 				key = blocked.Key
@@ -76,7 +77,8 @@ func (s *soak) stateful(n int) {
 	}
 
 	ran, _ = s.race(n, "limited", 2*sessionLimit)
-	if s.expect(ran <= sessionLimit, "session %d made %d calls, past its limit", n, ran); ran == sessionLimit {
+	s.expect(ran <= sessionLimit, "session %d made %d calls, past its limit", n, ran)
+	if ran == sessionLimit {
 		s.state.limited.Add(1)
 	}
 

@@ -28,7 +28,9 @@ func InMemory(t testing.TB, opts ...hooks.Option) *hooks.Registry {
 // AddRunner adds a runner after the hooks that are there, by default a pre_tool one.
 func AddRunner(t testing.TB, r *hooks.Registry, h hooks.Hook, run hooks.Runner) string {
 	t.Helper()
-	h.Name, h.Kind, h.Order = cmp.Or(h.Name, "runner"), cmp.Or(h.Kind, hooks.KindPreTool), cmp.Or(h.Order, 100+10*len(r.List()))
+	h.Name = cmp.Or(h.Name, "runner")
+	h.Kind = cmp.Or(h.Kind, hooks.KindPreTool)
+	h.Order = cmp.Or(h.Order, 100+10*len(r.List()))
 	h, err := r.Handle(h, run)
 	require.NoError(t, err)
 	return h.ID

@@ -102,7 +102,8 @@ func (s *Server) create(t testing.TB) {
 	dir, err := os.MkdirTemp("/tmp", "pgtest")
 	require.NoError(t, err)
 	s.dir, s.attr = dir, serverAttr(t, dir)
-	out, err := s.command("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync").CombinedOutput()
+	out, err := s.command("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale",
+		"--no-sync").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	s.Start(t)
 }
@@ -127,7 +128,8 @@ func (s *Server) Start(t testing.TB) {
 	require.NoError(t, err)
 	defer log.Close()
 	// Without fsync a commit still outlasts the server, though not the machine.
-	cmd := s.command("postgres", "-h", "", "-k", s.dir, "-p", "5432", "-c", "fsync=off", "-c", "shared_buffers=32MB", "-c", "max_connections=200")
+	cmd := s.command("postgres", "-h", "", "-k", s.dir, "-p", "5432", "-c", "fsync=off", "-c", "shared_buffers=32MB",
+		"-c", "max_connections=200")
 	cmd.Stderr = log
 	require.NoError(t, cmd.Start())
 	s.cmd, s.exited = cmd, make(chan struct{})

@@ -32,7 +32,10 @@ type line struct {
 }
 
 func growth(name, benchmark string) line {
-	return line{"4,000 hooks: " + name, "time / that with 400", seconds("Growth/" + benchmark + "/4000"), seconds("Growth/" + benchmark + "/400")}
+	return line{
+		"4,000 hooks: " + name, "time / that with 400", seconds("Growth/" + benchmark + "/4000"),
+		seconds("Growth/" + benchmark + "/400"),
+	}
 }
 
 var table = []line{
@@ -51,10 +54,14 @@ var table = []line{
 	{"one rule, with `audit`", "time / that without", seconds("Features/audit"), seconds("Features/off")},
 	{"one rule, with a `limit`", "time / that without", seconds("Features/limit"), seconds("Features/off")},
 	growth("opening a file", "load"), growth("`Handle` for each", "handle"), growth("one `Replace`", "replace"),
-	growth("`Reorder`, in the file", "reorder"), growth("`Handle` and `Reorder`", "reorderHosted"), growth("`List`", "list"),
+	growth("`Reorder`, in the file", "reorder"), growth("`Handle` and `Reorder`", "reorderHosted"),
+	growth("`List`", "list"),
 	{"command, 1 KB", "ours / bare os/exec", seconds("Command/1KB"), seconds("Command/exec")},
 	{"command, 10 MB", "time / that of 1 MB", seconds("Command/10MB"), seconds("Command/1MB")},
-	{"command, 10 MB", "bytes allocated / payload", figure{benchmark: "Command/10MB", unit: "B/op"}, figure{constant: 1e7}},
+	{
+		"command, 10 MB", "bytes allocated / payload",
+		figure{benchmark: "Command/10MB", unit: "B/op"}, figure{constant: 1e7},
+	},
 	{"worker, Python", "cold / worker", seconds("Worker/python/cold"), seconds("Worker/python/worker")},
 	{"worker, Node", "cold / worker", seconds("Worker/node/cold"), seconds("Worker/node/worker")},
 	{"prestart, Python", "cold / prestarted", seconds("Prestart/python/cold"), seconds("Prestart/python/prestart")},
@@ -63,7 +70,10 @@ var table = []line{
 	{"`hooks respond`", "cc-safety-net / ours", seconds("Respond/peer"), seconds("Respond/hooks")},
 	{"`hooks respond`", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty")},
 	{"`hooks respond`, built with cgo", "ours / empty Go program", seconds("Respond/cgo"), seconds("Respond/empty")},
-	{"`hooks respond`, a run log of 18 MB", "time / that with none", seconds("Respond/fullLog"), seconds("Respond/hooks")},
+	{
+		"`hooks respond`, a run log of 18 MB", "time / that with none", seconds("Respond/fullLog"),
+		seconds("Respond/hooks"),
+	},
 	{"`hooks mcp`, no hook", "added / the server's own time", added("MCP/relay"), one},
 	{"`hooks mcp`, the default packs", "added / the server's own time", added("MCP/gate"), one},
 	{"`hooks mcp`, the packs and masking", "added / the server's own time", added("MCP/masked"), one},
@@ -94,7 +104,8 @@ func run(in io.Reader, out io.Writer) error {
 		over, haveOver := value(t.over)
 		under, haveUnder := value(t.under)
 		measured, times := "not run", ""
-		if ratio := over / under; haveOver && haveUnder {
+		ratio := over / under
+		if haveOver && haveUnder {
 			measured = strconv.FormatFloat(round(ratio), 'f', -1, 64)
 			if t.over.unit == "sec/op" {
 				times = fmt.Sprintf("%v / %v", time.Duration(round(over*1e9)), time.Duration(round(under*1e9)))

@@ -37,7 +37,8 @@ func (sh *shell) run(args []string) error {
 	var script string
 	switch {
 	case len(args) >= 2 && args[0] == "-c":
-		if script, args = args[1], args[2:]; len(args) == 0 {
+		script, args = args[1], args[2:]
+		if len(args) == 0 {
 			args = []string{"sh"}
 		}
 	case len(args) > 0:
@@ -54,7 +55,8 @@ func (sh *shell) run(args []string) error {
 		return err
 	}
 	syntax.Walk(file, rewrite)
-	runner, err := interp.New(interp.StdIO(os.Stdin, os.Stdout, os.Stderr), interp.Params(append([]string{"--"}, args[1:]...)...),
+	runner, err := interp.New(interp.StdIO(os.Stdin, os.Stdout, os.Stderr),
+		interp.Params(append([]string{"--"}, args[1:]...)...),
 		interp.CallHandler(sh.call), interp.ExecHandlers(runUtility))
 	if err != nil {
 		return err
@@ -107,7 +109,10 @@ func (sh *shell) call(ctx context.Context, args []string) ([]string, error) {
 			return nil, err
 		}
 		job := exec.Command(self, "-c", args[1])
-		job.Dir, job.Env, job.Stdout, job.Stderr = hc.Dir, environ(hc.Env), hc.Stdout, hc.Stderr
+		job.Dir = hc.Dir
+		job.Env = environ(hc.Env)
+		job.Stdout = hc.Stdout
+		job.Stderr = hc.Stderr
 		if err := job.Start(); err != nil {
 			return nil, err
 		}

@@ -44,7 +44,11 @@ var utilities = map[string]func(hc interp.HandlerContext, args []string) error{
 			return err
 		}
 		cmd := exec.Command(args[program], args[program+1:]...)
-		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = hc.Dir, append(pairs, args[:program]...), hc.Stdin, hc.Stdout, hc.Stderr
+		cmd.Dir = hc.Dir
+		cmd.Env = append(pairs, args[:program]...)
+		cmd.Stdin = hc.Stdin
+		cmd.Stdout = hc.Stdout
+		cmd.Stderr = hc.Stderr
 		return cmd.Run()
 	},
 	"grep": func(hc interp.HandlerContext, args []string) error {

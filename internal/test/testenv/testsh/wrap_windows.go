@@ -14,7 +14,8 @@ import (
 
 var (
 	shells   = []string{"sh", "bash"}
-	programs = slices.Concat(shells, []string{"true", "false", "echo", "printf", "pwd"}, slices.Collect(maps.Keys(utilities)))
+	programs = slices.Concat(shells, []string{"true", "false", "echo", "printf", "pwd"},
+		slices.Collect(maps.Keys(utilities)))
 )
 
 // Wrap must come first in TestMain. If the binary was started under the name of a
@@ -63,5 +64,6 @@ func (m withPrograms) install(dir string) error {
 			err = errors.Join(err, os.WriteFile(path, binary, 0o700))
 		}
 	}
-	return errors.Join(err, os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH")), os.Setenv(testenv.PlayedVariable, dir))
+	return errors.Join(err, os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH")),
+		os.Setenv(testenv.PlayedVariable, dir))
 }

@@ -19,6 +19,7 @@ for round in $(seq "$rounds"); do
 	"$work/bench.test" -test.run '^$' -test.benchtime 60x -test.bench Respond
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
 	"$work/bench.test" -test.run '^$' -test.benchtime 100ms -test.bench Growth
+	"$work/bench.test" -test.run '^$' -test.benchtime 1x -test.bench Burst
 	"$work/policy.test" -test.run '^$' -test.benchtime 100ms -test.bench 'Policy|Packs'
 	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan
 	if command -v npm >/dev/null; then

@@ -53,6 +53,7 @@ var table = []line{
 	{"one rule, with `approvals`", "time / that without", seconds("Features/approvals"), seconds("Features/off")},
 	{"one rule, with `audit`", "time / that without", seconds("Features/audit"), seconds("Features/off")},
 	{"one rule, with a `limit`", "time / that without", seconds("Features/limit"), seconds("Features/off")},
+	{"2,000 calls at once, under a `limit`", "time / that in turn", seconds("Burst/atOnce"), seconds("Burst/inTurn")},
 	growth("opening a file", "load"), growth("`Handle` for each", "handle"), growth("one `Replace`", "replace"),
 	growth("`Reorder`, in the file", "reorder"), growth("`Handle` and `Reorder`", "reorderHosted"),
 	growth("`List`", "list"),

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/cli/respondline"
+	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
@@ -74,12 +75,11 @@ func (h handler) loops() bool {
 	if !strings.Contains(command, "respond") {
 		return false
 	}
-	var script shell.Listing
-	script.AddScript(command)
-	if len(script.Commands) != 1 {
+	commands := shell.Written(command, effect.Programs{})
+	if len(commands) != 1 {
 		return false
 	}
-	words := script.Commands[0].Words
+	words := commands[0].Words
 	_, ok, _ := respondline.Parse(words[1:])
 	return ok && shell.Program(words[0]) == "hooks"
 }

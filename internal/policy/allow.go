@@ -83,21 +83,21 @@ func (a *approval) effects(s *subject, rules []*Rule) bool {
 
 func (a *approval) commands(w *written, rules []*Rule) bool {
 	outer := make([]*Rule, 0, 4) // the rules that allow the last written command
-	for i := range w.commands {
-		cmd, allowed := &w.commands[i], true
-		switch cmd.Role {
-		case shell.Written:
+	for _, c := range w.shell.Written {
+		cmd := newCommand(c)
+		var allowed bool
+		if cmd.Inner {
+			// To allow find * or env * is not to allow whatever they can start.
+			allowed = a.use(outer, func(r *Rule) bool { return r.command.names(&cmd) }) ||
+				a.use(rules, func(r *Rule) bool { return r.command.allows(&cmd) })
+		} else {
 			outer = outer[:0]
 			for _, r := range rules {
-				if r.command.allows(cmd) {
+				if r.command.allows(&cmd) {
 					outer = append(outer, r)
 				}
 			}
 			allowed = a.use(outer, func(*Rule) bool { return true })
-		case shell.Inner:
-			// To allow find * or env * is not to allow whatever they can start.
-			allowed = a.use(outer, func(r *Rule) bool { return r.command.names(cmd) }) ||
-				a.use(rules, func(r *Rule) bool { return r.command.allows(cmd) })
 		}
 		if !allowed {
 			a.lacking = quote(cmp.Or(cmd.Source, cmd.line))

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/hooks/hooks/internal/policy/effect"
-	"github.com/hooks/hooks/internal/policy/shell"
 )
 
 // A Call is a tool call as rules see it.
@@ -92,6 +91,7 @@ func Canonical(c Call) string {
 type subject struct {
 	Call
 	in      *effect.Input
+	read    *effect.Reading
 	text    *written
 	deeds   *deeds
 	env     *env
@@ -123,44 +123,3 @@ func (s *subject) projectDir() string {
 	}
 	return s.project
 }
-
-// written holds the commands and paths of a call as they are written, which is
-// what the pattern of a tool is tried on.
-type written struct {
-	*effect.Input
-	shell    shell.Listing
-	commands []command
-	paths    []target
-	doubt    string // why they may not be all
-}
-
-func (s *subject) written() *written {
-	if s.text != nil {
-		return s.text
-	}
-	w := &written{Input: s.input()}
-	w.AddCommands(&w.shell)
-	if w.doubt = w.Doubt; w.doubt == "" {
-		w.doubt = w.shell.Doubt
-	}
-	w.commands = make([]command, len(w.shell.Commands))
-	for i, cmd := range w.shell.Commands {
-		w.commands[i] = newCommand(cmd)
-	}
-	if len(w.Paths) > 0 {
-		w.addTargets(s.projectDir())
-	}
-	s.text = w
-	return w
-}
-
-// urls returns the URLs that the tool is known to open.
-func (w *written) urls() []string {
-	if !w.Known {
-		return nil
-	}
-	return w.URLs
-}
-
-// empty reports whether a pattern has nothing to be tried on.
-func (w *written) empty() bool { return !w.HasCommand && len(w.paths) == 0 && w.urls() == nil }

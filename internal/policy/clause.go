@@ -261,12 +261,10 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 			f.answer, f.cause = found, cause()
 		}
 	}
-	source := ""
 	for i := 0; i < len(w.commands) && f.answer != yes; i++ {
 		cmd := &w.commands[i]
-		source = cmp.Or(cmd.Source, source)
 		note(max(when(r.catchesAll()), r.command.catches(cmd, w.commands)), func() string {
-			return quote(cmp.Or(source, shell.Show(cmd.line)))
+			return quote(cmp.Or(cmd.origin, shell.Show(cmd.line)))
 		},
 			func(e *Rule) bool { return e.command.allows(cmd) }, cmd)
 	}

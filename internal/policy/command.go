@@ -17,6 +17,7 @@ const wordBreak = "\xff"
 // A command is a simple command in the forms that patterns are tried on.
 type command struct {
 	shell.Command
+	origin  string // the text in the script that runs it, if any
 	program string // as shell.Program names it
 	line    string // the program and the arguments, joined by spaces
 	pathed  string // the same with the program's path, if it has one

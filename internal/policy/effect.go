@@ -187,7 +187,7 @@ func (s *subject) effects() *deeds {
 	if s.deeds != nil {
 		return s.deeds
 	}
-	d := &deeds{Reading: effect.Of(s.input())}
+	d := &deeds{Reading: s.reading()}
 	d.all = make([]deed, 0, len(d.Effects))
 	for i := range d.Effects {
 		if e := &d.Effects[i]; e.Kind.OnPath() {

@@ -70,7 +70,7 @@ func (s *subject) names(file string) bool {
 	}
 	if slices.ContainsFunc(a.Paths, func(p effect.Path) bool {
 		return f.isPath(p.Name)
-	}) || f.inShell(&a.shell) || f.lookups > maxLookups {
+	}) || f.inShell(a.shell) || f.lookups > maxLookups {
 		return true
 	}
 	for s := range stringsIn(c.Args) {
@@ -170,7 +170,7 @@ func (f *finder) look() {
 }
 
 func (f *finder) inShell(l *shell.Listing) bool {
-	for _, c := range l.Commands {
+	for _, c := range l.Written {
 		program := shell.Program(c.Words[0])
 		f.moved = f.moved || program == "cd" || program == "pushd" || program == "find"
 		for i, word := range c.Words[1:] {
@@ -187,7 +187,7 @@ func (f *finder) inShell(l *shell.Listing) bool {
 			f.moved = f.moved || rest == f.name // cp other/hooks.json directory
 		}
 	}
-	return slices.ContainsFunc(l.Data, f.inWord) || slices.ContainsFunc(l.Commands, func(c shell.Command) bool {
+	return slices.ContainsFunc(l.Data, f.inWord) || slices.ContainsFunc(l.Written, func(c shell.Command) bool {
 		return slices.ContainsFunc(c.Words[1:], f.inWord)
 	})
 }

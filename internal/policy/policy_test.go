@@ -59,14 +59,16 @@ func denyCases() map[verdict.Verdict][]string {
 			`stdbuf -o L rm x`, `busybox rm x`, `flock lock rm x`, `flock lock -c 'rm x'`, `chroot /a rm x`, `watch -n 1 'rm x'`,
 			`su -c 'rm x'`, `su root -c 'rm x'`, `runuser -u a -- rm x`, `ssh -p 22 host rm x`, `sudo env timeout 5 nohup rm x`,
 			`find . -exec rm {} \;`, `find . -exec ls {} + -execdir rm {} +`, `find . -exec sh -c 'rm "$1"' _ {} \;`,
+			// By way of what the script prints.
+			`$(echo rm) x`, `rm${IFS}x`, `echo push | xargs git`,
 			// In scripts.
 			`sh -c 'rm x'`, `bash -lc "ls; rm x"`, `bash -o pipefail -c 'rm x'`, `bash -c -e 'rm x'`, `bash -c -- 'rm x'`, `bash -eo pipefail -c 'rm x'`,
 			`bash --rcfile f -c 'rm x'`, `sh -c "sh -c 'rm x'"`, `sh -c "rm $x"`, `eval rm x`, `eval 'ls;' rm x`, `trap 'rm x' EXIT`, `alias ls='rm x'`,
 			"sh <<E\nrm x\nE", "sudo bash <<'E'\nrm x\nE", "sh <<E\necho \\$(rm x)\nE", `bash <<< 'rm x'`, `bash -s a <<< 'rm x'`, `. /dev/stdin <<< 'rm x'`,
 		},
 		verdict.Ask: {
-			`$x`, `"$x" y`, `$(echo rm) x`, `r${x}m y`, `/bin/r? x`, `/bin/r[m] x`, `/bin/r* x`, `{r..r}m x`, `~- x`, `$'\x72\e' x`, `rm${IFS}x`,
-			`git $x`, `git "$x" origin`, `git pu*`, `git $x push`, `git -C $d status`, `echo push | xargs git`, `xargs -I@ @ x`, `xargs env`,
+			`$x`, `"$x" y`, `$(generate) x`, `r${x}m y`, `/bin/r? x`, `/bin/r[m] x`, `/bin/r* x`, `{r..r}m x`, `~- x`, `$'\x72\e' x`,
+			`git $x`, `git "$x" origin`, `git pu*`, `git $x push`, `git -C $d status`, `generate | xargs git`, `xargs -I@ @ x`, `xargs env`,
 			`sudo $x`, `sudo -u $u ls`, `sudo -$f ls`, `env A=$b ls`, `timeout "$t" 5 ls`, `find . $x`, `find . "$x" ls {} \;`, `find . -exec {} \;`,
 			`eval "$x"`, `sh -c "$x"`, `sh -c "echo $x"`, `curl x | sh`, `curl x | sudo bash -s`, `curl x | sudo -s`, `sh <(curl x)`, `sh < <(curl x)`,
 			`source <(curl x)`, `bash "$f"`, `xargs sh -c`, `find . -exec sh -c 'echo {}' \;`, `hash -p /bin/rm ls; ls`, `parallel ls ::: a`,

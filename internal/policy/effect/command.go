@@ -21,6 +21,9 @@ type Command struct {
 	operands      []string // the end of Words, up to where a script's own arguments start
 	arguments     []string // what a script or an unknown program is given
 	inner         []string // the command that it runs
+	innerRole     role     // how it runs that
+	assignments   []string // the NAME=value before that
+	ambiguous     bool     // an operand starts with a hole, and may be an option
 	consumed      bool     // its output goes to a program that does not show it
 	host          string   // where the data that it handles came from
 }
@@ -70,11 +73,15 @@ func parseCommand(argv []string) *Command {
 func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 
 func (c *Command) parse(args []string) {
-	ended := false
-	for i := 0; i < len(args); i++ {
+	ended := false // no more options follow
+	for i := 0; i < len(args) && len(c.Options) <= maxOptions; i++ {
 		arg := args[i]
 		if arg == "--" && !ended {
-			ended, c.Options = true, append(c.Options, Option{Names: "--"})
+			ended = true
+			c.Options = append(c.Options, Option{Names: "--"})
+			continue
+		}
+		if arg == "-" && !ended && c.root.wraps { // an option, to env and su
 			continue
 		}
 		if isOption(arg) && !ended {
@@ -82,16 +89,13 @@ func (c *Command) parse(args []string) {
 			i += c.addOptions(arg, args[i+1:])
 			if last := len(c.Options) - 1; last >= before && c.Options[last].role() == roleCommand {
 				c.inner = slices.Concat([]string{c.Options[last].Value}, args[i+1:])
+				c.innerRole = roleCommand
 				return
 			}
 			continue
 		}
-		if key, value, ok := strings.Cut(arg, "="); ok {
-			if o := c.program.option(key); o != nil && o.spelled[0] != '-' {
-				c.Options = append(c.Options, Option{o.names, value, o})
-				c.Words = append(c.Words, arg)
-				continue
-			}
+		if c.addAssignment(arg) {
+			continue
 		}
 		if sub := c.program.subcommand(arg); sub != nil && c.operands == nil {
 			c.program = sub
@@ -99,16 +103,56 @@ func (c *Command) parse(args []string) {
 			ended = false
 			continue
 		}
-		if slots := c.slots(c.program); len(c.operands) < len(slots) && slots[len(c.operands)].role == roleCommand {
-			c.inner = args[i:]
+		if c.takeInner(args[i:]) {
 			return
 		}
-		c.Words, c.operands = append(c.Words, arg), append(c.operands, arg)
+		c.Words = append(c.Words, arg)
+		c.operands = append(c.operands, arg)
+		c.ambiguous = c.ambiguous || !ended && arg != "" && !shell.Known(arg[:1])
+		ended = ended || c.root.has("ordered")
 		if slots := c.slots(c.program); len(c.operands) < len(slots) && slots[len(c.operands)].role == roleArguments {
 			c.parseUnknown(args[i+1:])
 			return
 		}
 	}
+	if c.root.wraps {
+		c.takeInner(nil)
+	}
+}
+
+// addAssignment adds arg if the program takes it as name=value, and reports whether so.
+func (c *Command) addAssignment(arg string) bool {
+	name, value, ok := strings.Cut(arg, "=")
+	if !ok {
+		return false
+	}
+	switch o := c.program.option(name); {
+	case o != nil && o.spelled[0] != '-':
+		c.Options = append(c.Options, Option{o.names, value, o})
+	case c.root.has("assigns"):
+		c.assignments = append(c.assignments, arg)
+	default:
+		return false
+	}
+	c.Words = append(c.Words, arg)
+	return true
+}
+
+// takeInner reports whether the rest of the arguments are a command, and keeps them if so.
+func (c *Command) takeInner(rest []string) bool {
+	if len(c.operands) >= len(c.program.operands) {
+		return false
+	}
+	slots := c.slots(c.mode())
+	at := slices.IndexFunc(slots, func(s slot) bool { return s.role.startsCommand() })
+	if at < 0 || at > len(c.operands) {
+		return false
+	}
+	c.inner, c.innerRole = rest, slots[at].role
+	if at < len(c.operands) { // an option has changed what they are, as in runuser ls -u root /
+		c.inner = slices.Concat(c.operands[at:], rest)
+	}
+	return true
 }
 
 func (o *Option) role() role {
@@ -133,7 +177,7 @@ func (c *Command) addOptions(arg string, following []string) int {
 		o := Option{Names: g.Name, Value: g.Value, known: p.option(g.Name)}
 		if o.known != nil {
 			o.Names = o.known.names
-		} else if name, negated := strings.CutPrefix(g.Name, "no-"); negated && len(c.Options) <= maxOptions {
+		} else if name, negated := strings.CutPrefix(g.Name, "no-"); negated && !c.root.wraps {
 			c.Options = slices.DeleteFunc(c.Options, func(earlier Option) bool { return earlier.Is(name) })
 		}
 		// What looks like an abbreviation may be an option that the table lacks.
@@ -168,6 +212,16 @@ func (c *Command) parseUnknown(args []string) {
 
 func (c *Command) given(name string) bool {
 	return slices.ContainsFunc(c.Options, func(o Option) bool { return o.Is(name) })
+}
+
+// last returns the last option that the table knows by one of the names, or nil.
+func (c *Command) last(names ...string) *Option {
+	for i, o := range slices.Backward(c.Options) {
+		if o.known != nil && slices.ContainsFunc(names, func(name string) bool { return listed(name, o.known.names) }) {
+			return &c.Options[i]
+		}
+	}
+	return nil
 }
 
 func (c *Command) hasTrait(trait string) bool {

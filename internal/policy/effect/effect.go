@@ -84,6 +84,8 @@ func (e *Effect) Command() string { return shell.Show(e.Source) }
 type Reading struct {
 	Effects  []Effect
 	Commands []*Command
+	// Listing is what the shell's reader found. Its commands are those of Commands, in order.
+	Listing *shell.Listing
 	// Code holds what it gives interpreters, of which only the plain cases are read.
 	Code []string
 	// Doubt says why Effects may not be all, and Unsure is a lesser doubt, as
@@ -95,6 +97,7 @@ type Reading struct {
 func Of(in *Input) *Reading {
 	r := &reader{Reading: Reading{Doubt: in.Doubt}}
 	r.listing = shell.Listing{Follower: r, Home: Home()}
+	r.Listing = &r.listing
 	r.listing.Dir = shell.Clean(r.listing.Locate(filepath.ToSlash(in.Dir), in.WorkDir))
 	for _, p := range in.Paths {
 		name := p.Name
@@ -133,6 +136,7 @@ func Home() string {
 // A reader collects effects. It is the [shell.Follower] of its own listing.
 type reader struct {
 	Reading
+	Programs
 	listing                 shell.Listing
 	paths, pathBytes, globs int
 

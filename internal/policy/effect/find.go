@@ -92,3 +92,31 @@ func (r *reader) find(c *Command) {
 		}
 	}
 }
+
+// findLaunch returns the commands of -exec and its like, with the items in place of {}.
+func findLaunch(args, items []string) shell.Launch {
+	var l shell.Launch
+	start := -1 // of the command that is being read
+	for i, arg := range args {
+		ends := arg == ";" || arg == "+" && i > 0 && args[i-1] == "{}"
+		switch {
+		case start >= 0 && ends:
+			if i > start {
+				l.Commands = append(l.Commands, filled(args[start:i], "{}", items)...)
+			}
+			start = -1
+		case listed(arg, "-exec -execdir -ok -okdir"):
+			if start < 0 {
+				start = i + 1
+			} else {
+				l.Unsure = true // a hole may have ended the command before
+			}
+		case ends || shell.Unquoted(arg):
+			l.Unsure = true // a hole may hold the -exec
+		}
+	}
+	if start >= 0 && start < len(args) {
+		l.Commands = append(l.Commands, filled(args[start:], "{}", items)...)
+	}
+	return l
+}

@@ -14,7 +14,7 @@ func (r *reader) connect(c *Command, step *shell.Step) {
 		outer := r.Commands[step.Into]
 		outer.Given, c.consumed = append(outer.Given, c), !outer.shows()
 	}
-	if !step.Wraps && !c.shows() {
+	if passesOn := c.isWrapper() && !c.root.has("find"); !passesOn && !c.shows() {
 		for _, feeder := range r.feeders(c) {
 			feeder.consumed = true
 		}
@@ -54,7 +54,7 @@ func (r *reader) passDownloadsOn(c *Command, effects []Effect) {
 			r.downloaded(e.Target, c.host)
 		}
 	}
-	for _, file := range r.step.Outputs {
+	for _, file := range r.step.Files {
 		r.downloaded(file, c.host)
 	}
 }

@@ -21,6 +21,8 @@ func (r *reader) Print(step *shell.Step) shell.Stream {
 	var first string
 	if len(c.operands) > 0 {
 		first = c.operands[0]
+	} else if c.inner != nil {
+		first = c.inner[0]
 	}
 	text := shell.Unknown
 	switch c.mode().prints {
@@ -54,7 +56,9 @@ func (r *reader) Print(step *shell.Step) shell.Stream {
 	case "name":
 		text = Some
 	case "program":
-		text = "/usr/bin/" + first
+		if c.inner == nil || c.hasTrait("dry") {
+			text = "/usr/bin/" + first
+		}
 	case "path":
 		text = r.listing.Locate(step.Dir, first)
 	case "dirname":

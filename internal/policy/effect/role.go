@@ -14,35 +14,43 @@ import (
 type role string
 
 const (
-	roleText      role = "TEXT"
-	roleRead      role = "READ"
-	roleWrite     role = "WRITE"
-	roleEdit      role = "EDIT"
-	roleEmpty     role = "EMPTY"
-	roleVariable  role = "VARIABLE"
-	roleDelete    role = "DELETE"
-	roleMove      role = "MOVE"
-	roleInto      role = "INTO"
-	roleUnpack    role = "UNPACK"
-	roleTracked   role = "TRACKED"
-	roleRevision  role = "REVISION"
-	roleData      role = "DATA"
-	roleDir       role = "DIR"
-	roleURL       role = "URL"
-	roleSave      role = "SAVE"
-	roleRemote    role = "REMOTE"
-	roleSocket    role = "SOCKET"
-	roleScript    role = "SCRIPT"
-	roleArguments role = "ARGS"
-	roleCommand   role = "COMMAND"
-	roleShell     role = "SHELL"
-	roleConfig    role = "CONFIG"
-	roleCode      role = "CODE"
-	rolePerl      role = "PERL"
-	roleAwk       role = "AWK"
-	rolePatch     role = "PATCH"
-	roleQuery     role = "QUERY"
+	roleText           role = "TEXT"
+	roleRead           role = "READ"
+	roleWrite          role = "WRITE"
+	roleEdit           role = "EDIT"
+	roleEmpty          role = "EMPTY"
+	roleVariable       role = "VARIABLE"
+	roleDelete         role = "DELETE"
+	roleMove           role = "MOVE"
+	roleInto           role = "INTO"
+	roleUnpack         role = "UNPACK"
+	roleTracked        role = "TRACKED"
+	roleRevision       role = "REVISION"
+	roleData           role = "DATA"
+	roleDir            role = "DIR"
+	roleURL            role = "URL"
+	roleSave           role = "SAVE"
+	roleRemote         role = "REMOTE"
+	roleSocket         role = "SOCKET"
+	roleScript         role = "SCRIPT"
+	roleArguments      role = "ARGS"
+	roleCommand        role = "COMMAND"
+	roleJoined         role = "JOINED"
+	roleShellArguments role = "SHELLARGS"
+	roleSplit          role = "SPLIT"
+	roleShell          role = "SHELL"
+	roleConfig         role = "CONFIG"
+	roleCode           role = "CODE"
+	rolePerl           role = "PERL"
+	roleAwk            role = "AWK"
+	rolePatch          role = "PATCH"
+	roleQuery          role = "QUERY"
 )
+
+// startsCommand reports whether the word and all that follow are something to run.
+func (r role) startsCommand() bool {
+	return r == roleCommand || r == roleJoined || r == roleShellArguments
+}
 
 // Run implements [shell.Follower].
 func (r *reader) Run(step *shell.Step) shell.Launch {
@@ -53,14 +61,14 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	r.step = step
 	r.by = c
 	r.dir = step.Dir
-	r.launch = shell.Launch{}
+	r.launch = shell.Launch{Indirect: true, Env: c.assignments}
 	line := strings.Join(step.Words, " ")
-	if step.Role == shell.Written || r.source == "" {
+	if !step.Inner || r.source == "" {
 		r.source = cmp.Or(step.Source, shell.Show(line))
 	}
-	if len(r.Effects) == maxEffects || len(c.Options) > maxOptions {
+	if len(c.Options) > maxOptions {
 		r.doubt("it does too many things")
-		return shell.Launch{}
+		return shell.Launch{Unsure: true}
 	}
 	first := len(r.Effects)
 	r.add(Effect{Kind: Run, Target: line})
@@ -73,12 +81,18 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	case c.root != nil:
 		r.known(c)
 	}
-	if !step.Wraps {
+	if !c.isWrapper() {
 		r.guess(c.arguments)
 	}
 	if c.host != "" {
 		r.passDownloadsOn(c, r.Effects[first:])
 	}
+	if c.isWrapper() {
+		run := c.unwrap(r.items(c))
+		c.parseUnknown(c.inner) // for patterns such as @run(sudo rm -r)
+		return run
+	}
+	c.addInner(&r.launch)
 	r.launch.Dir = r.dir
 	return r.launch
 }
@@ -86,9 +100,6 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 // known adds the effects of a command whose program is in the table.
 func (r *reader) known(c *Command) {
 	p := c.mode()
-	if c.inner != nil {
-		r.launch.Commands = append(r.launch.Commands, c.inner)
-	}
 	if c.hasTrait("dry") {
 		return
 	}
@@ -239,7 +250,7 @@ func (r *reader) remote(word string) bool {
 // copyInto adds the writes of a copy or a move. Where into may or may not be a
 // directory, both readings count.
 func (r *reader) copyInto(c *Command, sources []string, into string, tree bool) {
-	if r.remote(into) {
+	if r.remote(into) || r.full() {
 		return
 	}
 	info, err := os.Stat(r.listing.Locate(r.dir, into))

@@ -75,6 +75,7 @@ type program struct {
 	options  []option
 	operands []slot
 	traits   string // apart by spaces
+	wraps    bool   // it has the trait wrapper
 	input    role
 	prints   string
 
@@ -161,6 +162,7 @@ func parseSpec(spec string, parent *program) *program {
 	}
 	if parent == nil {
 		p.syntax = syntaxOf(p.options)
+		p.wraps = p.has("wrapper")
 		return p
 	}
 	p.traits += parent.traits

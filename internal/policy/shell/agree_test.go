@@ -1,4 +1,4 @@
-package shell
+package shell_test
 
 import (
 	"math/rand/v2"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/test/testenv"
 )
 
@@ -30,10 +31,9 @@ func TestListingAgreesWithBash(t *testing.T) {
 		for range 2 + random.IntN(8) {
 			script += pieces[random.IntN(len(pieces))]
 		}
-		var l Listing
-		l.AddScript(script)
-		if !strings.Contains(script, "probe") || l.Doubt != "" ||
-			slices.ContainsFunc(l.Commands, func(c Command) bool { return c.Words[0] == "probe" }) {
+		l := read(script)
+		isProbe := func(c shell.Command) bool { return c.Words[0] == "probe" }
+		if !strings.Contains(script, "probe") || l.Unclear != "" || slices.ContainsFunc(l.Written, isProbe) {
 			continue
 		}
 		runs++

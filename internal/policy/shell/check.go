@@ -21,8 +21,8 @@ const (
 
 // CheckWords fails if a command that runs with no shell would hand one of its
 // placeholders to a shell as code, as sh -c 'echo {name}' does.
-func CheckWords(argv []string) error {
-	c := checker{script: &Script{}, direct: true}
+func CheckWords(argv []string, programs Programs) error {
+	c := checker{script: &Script{}, programs: programs, direct: true}
 	masked := make([]string, len(argv))
 	for i, word := range argv {
 		masked[i] = c.script.mask(strings.ReplaceAll(word, slotMark, ""))
@@ -38,6 +38,7 @@ func CheckWords(argv []string) error {
 // file: that leaves authors a way to check a value and then use it.
 type checker struct {
 	script    *Script
+	programs  Programs
 	direct    bool                   // no shell reads the outermost command
 	holds     map[syntax.Node]string // a piece of text with a slot, for each node above one
 	evaluated []string               // variables declared as integers or references
@@ -102,7 +103,8 @@ func (c *checker) visit(node syntax.Node, above trail) {
 		}
 		c.command(argv, 0)
 		if input := c.input(n, above); input != "" {
-			var l Listing
+			l := Listing{Follower: wrappersOnly{c.programs}}
+			l.addWritten(Command{Words: argv}, nil, scope{})
 			l.command(argv, "", scope{})
 			if l.readsCode {
 				c.refuse(input, inInput)
@@ -202,19 +204,18 @@ func (c *checker) command(argv []string, level int) {
 		c.refuse(Program(argv[0]), inProgram)
 		c.builtin(argv)
 	}
-	run := launchOf(argv, nil)
-	c.refuse(Program(run.file), inProgram)
-	for _, script := range run.scripts {
+	run := unwrap(argv, c.programs)
+	c.refuse(Program(run.File), inProgram)
+	for _, script := range run.Scripts {
 		c.refuse(script, inScript)
+	}
+	for _, word := range run.Env {
+		c.assign(word[:nameLen(word)], word)
 	}
 	switch program := Program(argv[0]); {
 	case program == "parallel":
 		c.refuse(strings.Join(argv, " "), inScript)
-	case program == "env" || program == "sudo":
-		for _, word := range argv[1:] {
-			c.assign(word[:nameLen(word)], word)
-		}
-	case isShell(program):
+	case c.programs.IsShell(program):
 		// A slot among the options could turn into -c.
 		for _, word := range argv[1:] {
 			if word == "--" || !strings.HasPrefix(word, "-") {
@@ -223,7 +224,7 @@ func (c *checker) command(argv []string, level int) {
 			c.refuse(word, inScript)
 		}
 	}
-	for _, command := range run.commands {
+	for _, command := range run.Commands {
 		c.command(command, level+1)
 	}
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 // tells it what a script does, in order. Paths are as [Listing.Locate] gives
 // them. A command is told once for each value that its variables may have.
 type Follower interface {
+	Programs
 	// Run is told of each command, and returns what that runs in its turn.
 	Run(*Step) Launch
 	// Print returns what a command would print.
@@ -45,8 +47,8 @@ const (
 type Step struct {
 	Command
 	Dir   string
-	Into  int  // the listed command in whose words its output is substituted, or -1
-	Wraps bool // it is a shell, or a wrapper whose command is followed too
+	Into  int      // the listed command in whose words its output is substituted, or -1
+	Files []string // where its Outputs are
 
 	listing *Listing
 	input   func() Stream
@@ -57,14 +59,6 @@ func (s *Step) Input() Stream { return s.input() }
 
 // Written returns what the script has redirected to the file at path so far.
 func (s *Step) Written(path string) (text string, ok bool) { return s.listing.read(path) }
-
-// A Launch is what a command runs in its turn.
-type Launch struct {
-	Commands [][]string // started with no shell
-	Scripts  []string   // given to a shell
-	Dir      string     // where they start, if elsewhere
-	Hidden   bool       // their standard input is not the command's own
-}
 
 // Locate returns the path that word names from dir, with forward slashes. It
 // is absolute, or starts with a hole. It is not cleaned, since link/.. is not
@@ -160,10 +154,11 @@ func (l *Listing) followAssign(a *syntax.Assign, source string, s scope) {
 
 func (l *Listing) set(name, value, source string, s scope) {
 	if l.Follower.Set(name, value, source) && Known(value) {
-		l.isolated(func() { l.script(value, scope{level: s.level + 1, role: Inner}) })
+		l.isolated(func() { l.script(value, s.below().indirectly()) })
 	}
 	if name == "IFS" && value != "" {
-		l.unsure("it changes how the shell splits words")
+		// The text stays clear, as only the values of variables are split.
+		l.Unsure = cmp.Or(l.Unsure, "it changes how the shell splits words")
 	}
 	l.assign(name, value)
 }
@@ -195,7 +190,7 @@ func firstWord(stmt *syntax.Stmt) string {
 // followCall lists call, whose words follow those of prefix.
 func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, source string, s scope) {
 	l.each(func() {
-		argv := l.expanded(l.expand, slices.Clip(prefix), s, call.Args...)
+		argv := l.expanded(l.expand, slices.Grow(slices.Clip(prefix), len(call.Args)), s, call.Args...)
 		if len(call.Assigns) == 0 || len(argv) > 0 && among(argv[0], "cd pushd popd read") {
 			l.command(argv, source, s)
 			l.reveal(call, argv)
@@ -213,7 +208,7 @@ func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, source stri
 
 // reveal tells the follower of the variables that call prints as they are.
 func (l *Listing) reveal(call *syntax.CallExpr, argv []string) {
-	if len(argv) == 0 || !among(argv[0], "echo printf") || l.top().outputs != nil {
+	if len(argv) == 0 || !among(argv[0], "echo printf") || l.top().files != nil {
 		return
 	}
 	for _, word := range call.Args {
@@ -229,88 +224,74 @@ func (l *Listing) reveal(call *syntax.CallExpr, argv []string) {
 	}
 }
 
-// followCommand tells the follower of c, and lists what c runs in its turn.
-func (l *Listing) followCommand(c Command, inner scope) {
-	argv, program := c.Words, Program(c.Words[0])
-	step := &Step{Command: c, Dir: l.choose(workDir), Into: l.top().into - 1, listing: l, input: func() Stream {
-		return l.stdin(inner)
-	}}
-	_, wraps := wrapperOf(program)
-	step.Wraps = wraps || isShell(program) || among(program, "source . trap alias parallel")
-
-	var items []string
-	switch program {
-	case "xargs", "gxargs", "parallel":
-		items = step.Input().lines()
-	case "find", "gfind":
-		items = l.Follower.Print(step).lines()
+// followCommand tells the follower of step, and lists what that runs in its turn.
+func (l *Listing) followCommand(step *Step, inner scope) {
+	argv, program := step.Words, Program(step.Words[0])
+	run := l.Follower.Run(step)
+	if own, ok := builtinLaunch(program, argv[1:]); ok {
+		run = own
 	}
-	run, more := launchOf(argv, items), l.Follower.Run(step)
 	switch {
 	case !namesProgram(program):
 		l.doubt(unknownProgram)
 		l.Follower.Execute("")
 	case run.renames:
 		l.doubt(unknownLaunch)
-	case run.unsure || !Known(argv[0]):
+	case run.Unsure || !Known(argv[0]):
 		l.unsure(unknownLaunch)
 	}
 	l.builtin(program, step)
 
-	if strings.Contains(argv[0], "/") && run.file == "" {
+	if strings.Contains(argv[0], "/") && run.File == "" {
 		l.isolated(func() {
-			l.prepare(launch{params: argv}, step, inner)
+			l.prepare(&Launch{Params: argv}, step, inner)
 			l.runFile(l.Locate(step.Dir, argv[0]), true, inner)
 		})
 	}
-	if among(program, "eval source . command builtin time") {
-		l.start(run, step, inner)
-	} else if step.Wraps || run.commands != nil || run.scripts != nil {
-		l.isolated(func() {
-			l.prepare(run, step, inner)
-			l.start(run, step, inner)
-		})
+	if run.Indirect {
+		inner = inner.indirectly()
 	}
-	if more.Commands != nil || more.Scripts != nil {
-		run = launch{commands: more.Commands, scripts: more.Scripts, dir: more.Dir}
+	switch {
+	case run.empty():
+	case run.Inline:
+		l.start(&run, step, inner)
+	default:
 		l.isolated(func() {
-			l.top().hidden = more.Hidden
-			l.prepare(run, step, inner)
-			l.start(run, step, inner)
+			l.top().hidden = run.Hidden
+			l.prepare(&run, step, inner)
+			l.start(&run, step, inner)
 		})
 	}
 }
 
 // prepare gives a new process its directory, parameters and variables.
-func (l *Listing) prepare(run launch, step *Step, s scope) {
-	l.assign(workDir, Clean(l.Locate(step.Dir, run.dir)))
-	for i, param := range run.params[:min(10, len(run.params))] {
+func (l *Listing) prepare(run *Launch, step *Step, s scope) {
+	l.assign(workDir, Clean(l.Locate(step.Dir, run.Dir)))
+	for i, param := range run.Params[:min(10, len(run.Params))] {
 		l.assign(strconv.Itoa(i), param)
 	}
-	if len(run.params) > 1 {
-		l.assign("@", run.params[1:]...)
+	if len(run.Params) > 1 {
+		l.assign("@", run.Params[1:]...)
 	}
-	if w, _ := wrapperOf(Program(step.Words[0])); w.assigns && len(run.commands) == 1 {
-		for _, word := range step.Words[:len(step.Words)-len(run.commands[0])] {
-			if name, value, ok := strings.Cut(word, "="); ok && isName(name) {
-				l.set(name, value, step.Source, s)
-			}
+	for _, word := range run.Env {
+		if name, value, _ := strings.Cut(word, "="); isName(name) {
+			l.set(name, value, step.Source, s)
 		}
 	}
 	l.commitNow()
 }
 
-func (l *Listing) start(run launch, step *Step, s scope) {
-	for _, script := range run.scripts {
+func (l *Listing) start(run *Launch, step *Step, s scope) {
+	for _, script := range run.Scripts {
 		l.script(script, s)
 	}
-	for _, command := range run.commands {
+	for _, command := range run.Commands {
 		l.command(command, "", s)
 	}
-	if run.file != "" {
-		l.runFile(l.Locate(step.Dir, run.file), false, s)
+	if run.File != "" {
+		l.runFile(l.Locate(step.Dir, run.File), false, s)
 	}
-	if !run.stdin {
+	if !run.Stdin {
 		return
 	}
 	switch in := step.Input(); {
@@ -330,59 +311,9 @@ func (l *Listing) runFile(path string, program bool, s scope) {
 	first, _, _ := strings.Cut(text, "\n")
 	switch {
 	case written && (!program || !strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")):
-		l.script(text, s)
+		l.script(text, s.indirectly())
 	case strings.HasPrefix(path, "/dev/") && path != "/dev/null" || strings.HasPrefix(path, "/proc/") && isStream(path):
 		l.unknownCode()
 		l.Follower.Execute("")
 	}
-}
-
-// builtin notes what the shell's own commands do to its state.
-func (l *Listing) builtin(program string, step *Step) {
-	switch program {
-	case "cd", "pushd":
-		to := "~"
-		if _, rest, _ := (wrapper{}).cut(step.Words[1:]); len(rest) > 0 {
-			to = rest[0]
-		} else if step.Words[len(step.Words)-1] == "-" {
-			to = l.choose("OLDPWD")
-		}
-		if program == "pushd" {
-			l.assign(pushedDir, step.Dir)
-		}
-		l.changeDir(step.Dir, to)
-	case "popd":
-		l.changeDir(step.Dir, l.choose(pushedDir))
-		l.assign(pushedDir, holeOne)
-	case "read":
-		_, names, _ := wrapper{short: "d:i:N:n:p:t:u:"}.cut(step.Words[1:])
-		lines := step.Input().lines()
-		if len(names) != 1 || lines == nil {
-			lines = []string{holeOne}
-		}
-		for _, name := range names {
-			l.assign(name, lines...)
-		}
-	case "unset", "mapfile", "readarray", "getopts", "printf":
-		if takesNames(step.Words) {
-			for _, word := range step.Words[1:] {
-				l.assign(strings.TrimPrefix(word, "-v"), holeOne)
-			}
-		}
-	case "set", "shift":
-		for _, name := range "123456789@" {
-			if l.state.vars[string(name)] != nil && (program == "shift" || slices.Contains(step.Words, "--")) {
-				l.assign(string(name), holeOne)
-			}
-		}
-	}
-}
-
-func (l *Listing) changeDir(from, to string) {
-	if !l.spend(len(to)/copyDiscount, scope{}) { // that of cd - or popd is not in the script
-		to = holeOne
-	}
-	delete(l.state.vars, "PWD")
-	l.assign("OLDPWD", from)
-	l.assign(workDir, Clean(l.Locate(from, to)))
 }

@@ -14,9 +14,10 @@ type frame struct {
 
 	start   int // how many commands were listed before it
 	fed     Span
-	outputs []string
-	into    int  // one more than the index of the command in whose words it is substituted, or 0
-	hidden  bool // nothing is known of its standard input
+	outputs []string // as written
+	files   []string // where the outputs are, less devices
+	into    int      // one more than the index of the command in whose words it is substituted, or 0
+	hidden  bool     // nothing is known of its standard input
 
 	// These are depths in the stack.
 	shell   int // the process: what is assigned in it ends with it
@@ -73,11 +74,12 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 		start:   len(l.Commands),
 		fed:     up.fed,
 		outputs: up.outputs,
+		files:   up.files,
+		into:    up.into,
 		shell:   up.shell,
 		region:  up.region,
 		repeats: up.repeats,
 	}
-	f.into = up.into
 	if b, ok := up.node.(*syntax.BinaryCmd); ok {
 		f.side(b, up, depth, len(l.Commands))
 	}
@@ -87,7 +89,7 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 	case *syntax.CmdSubst, *syntax.ProcSubst:
 		f.shell = depth
 		f.region = depth
-		f.outputs = nil
+		f.outputs, f.files = nil, nil
 		f.into = 0
 		// Between a call and this lie a word and perhaps quotes.
 		for _, call := range l.stack[max(depth-3, 0):depth] {
@@ -130,7 +132,7 @@ func (f *frame) side(b *syntax.BinaryCmd, up *frame, depth, listed int) {
 	case isPipe(b):
 		f.shell = depth
 		f.region = depth
-		f.outputs = nil
+		f.outputs, f.files = nil, nil
 	case b.Op == syntax.AndStmt && right:
 		f.region = up.chain
 	case b.Op == syntax.AndStmt:
@@ -152,14 +154,13 @@ func (l *Listing) noteOutputs(stmt *syntax.Stmt, text string, s scope) {
 	if len(stmt.Redirs) == 0 {
 		return
 	}
+	if files := l.followRedirects(stmt, source(text, stmt), s); files != nil {
+		l.top().files = files
+	}
 	var outputs []string
-	if l.Follower != nil {
-		outputs = l.followRedirects(stmt, source(text, stmt), s)
-	} else {
-		for _, r := range stmt.Redirs {
-			if isOutput(r) {
-				outputs = append(outputs, l.targets(asWritten, r, s)...)
-			}
+	for _, r := range stmt.Redirs {
+		if isOutput(r) {
+			outputs = append(outputs, l.targets(asWritten, r, s)...)
 		}
 	}
 	if outputs != nil {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,52 +16,47 @@ const (
 	copyDiscount = 4
 )
 
-// A Role says how a command came to be listed.
-type Role uint8
-
-const (
-	// Written is a simple command of the script itself.
-	Written Role = iota
-	// Inner is run by the last Written command before it: the rm of sudo rm.
-	Inner
-	// Implied needs no approval of its own: it is another spelling of a command
-	// that is listed anyway, or only spells a word.
-	Implied
-)
-
 // A Command is a simple command. Its words may have [Holes].
 type Command struct {
 	Words  []string // never empty
 	Source string   // as typed, if it was
-	Role   Role
+	Inner  bool     // an earlier command runs it: the rm of sudo rm
 
-	Fed     Span     // the commands whose output is piped to it
-	Outputs []string // the files to which its output is redirected
+	Fed     Span     // those of [Listing.Commands] whose output is piped to it
+	Outputs []string // the files to which its output is redirected, as written
 }
 
 // A Span is a range of a listing's commands. To is not part of it.
 type Span struct{ From, To int }
 
-// A Listing holds what scripts would run, as far as their text tells. The
-// zero value is empty, and its size is bounded whatever is added.
+// A Listing holds what scripts would run, as far as their text tells. Each
+// script is parsed and walked once. The size of a listing is bounded whatever
+// is added.
 type Listing struct {
-	// Follower, if set before anything is added, makes the listing follow
-	// variables, cd and pipes, where it would else take each word as written.
+	// Follower must be set before anything is added.
 	Follower Follower
-	// Dir is where a followed script starts, and Home is what ~ means in it.
+	// Dir is where a script starts, and Home is what ~ means in it.
 	Dir, Home string
 
+	// Commands holds every command that is found, with the values that the
+	// script gives its variables.
 	Commands []Command
+	// Written holds the commands that the text spells out, behind wrappers too,
+	// with a hole for each expansion. It is what a person would approve.
+	Written []Command
 	// Data holds the words that are no command's arguments: the targets of
 	// redirections, here-documents, assigned values and the items of loops.
 	Data []string
 	// Doubt says why Commands may not be all. It is empty if they are.
 	Doubt string
-	// Unsure is a lesser doubt about a followed script: that a value in it
-	// could be read as code, where nothing suggests that it is meant to be.
+	// Unsure is a lesser doubt: that a value could be read as code, where
+	// nothing suggests that it is meant to be.
 	Unsure string
-	// Effects is set if the shell would define a variable or function that can
-	// change what a command does, and Redirects if it would write a file.
+	// Unclear says why the text does not show all that runs. That is so with any
+	// Doubt, and also where a program is found only by way of a variable or a pipe.
+	Unclear string
+	// Effects is set if the text of Written defines a variable or function that
+	// can change what a command does, and Redirects if it writes a file.
 	Effects, Redirects bool
 
 	stack     []frame
@@ -74,10 +70,19 @@ type Listing struct {
 
 // A scope is where in the nesting of commands something is found.
 type scope struct {
-	level int
-	depth int // of the stack, where the script starts
-	role  Role
-	stdin *syntax.Redirect // nil if it is a pipe or inherited
+	level    int
+	depth    int  // of the stack, where the script starts
+	inner    bool // a command runs it
+	indirect bool // it is no part of [Listing.Written]
+}
+
+// below returns the scope of what a command in s runs.
+func (s scope) below() scope { return scope{level: s.level + 1, inner: true, indirect: s.indirect} }
+
+// indirectly returns s for what is found by following the script.
+func (s scope) indirectly() scope {
+	s.indirect = true
+	return s
 }
 
 // AddScript lists the commands of a bash script.
@@ -93,29 +98,35 @@ func (l *Listing) AddWords(argv []string) {
 	if slices.ContainsFunc(argv, hasControl) {
 		l.doubt("it holds a control character")
 	}
-	// This is how some runtimes spell a script, not a choice of the model's.
-	if l.Follower == nil && len(argv) == 3 && (argv[1] == "-c" || argv[1] == "-lc") &&
-		isShell(strings.TrimPrefix(strings.TrimPrefix(argv[0], "/usr/bin/"), "/bin/")) {
-		l.Commands = append(l.Commands, Command{Words: argv, Role: Implied})
-		l.script(argv[2], scope{})
-		return
-	}
-	l.isolated(func() { l.command(argv, "", scope{}) })
+	l.isolated(func() {
+		if l.spellsScript(argv) {
+			l.Follower.Run(l.list(argv, "", scope{}))
+			l.script(argv[2], scope{})
+			return
+		}
+		l.addWritten(Command{Words: argv}, nil, scope{})
+		l.command(argv, "", scope{})
+	})
+}
+
+// spellsScript reports whether argv is bash -c and a script. That is how some
+// runtimes spell a script, and no choice of the model's.
+func (l *Listing) spellsScript(argv []string) bool {
+	return len(argv) == 3 && (argv[1] == "-c" || argv[1] == "-lc") &&
+		l.Follower.IsShell(strings.TrimPrefix(strings.TrimPrefix(argv[0], "/usr/bin/"), "/bin/"))
 }
 
 func (l *Listing) doubt(why string) {
-	if l.Doubt == "" {
-		l.Doubt = why
-	}
+	l.Doubt = cmp.Or(l.Doubt, why)
+	l.unclear(why)
 }
 
 func (l *Listing) unsure(why string) {
-	if l.Follower == nil {
-		l.doubt(why)
-	} else if l.Unsure == "" {
-		l.Unsure = why
-	}
+	l.Unsure = cmp.Or(l.Unsure, why)
+	l.unclear(why)
 }
+
+func (l *Listing) unclear(why string) { l.Unclear = cmp.Or(l.Unclear, why) }
 
 // spend reports whether n more bytes may be read in s.
 func (l *Listing) spend(n int, s scope) bool {
@@ -144,8 +155,10 @@ func (l *Listing) script(text string, s scope) {
 	if strings.Contains(text, "\r") {
 		l.doubt("it holds a control character")
 	}
-	if l.Follower != nil {
-		text = strings.ReplaceAll(text, holeOne, holeMany) // the parser drops a NUL
+	text = strings.ReplaceAll(text, holeOne, holeMany) // the parser drops a NUL
+	if s.indirect {
+		effects, redirects := l.Effects, l.Redirects
+		defer func() { l.Effects, l.Redirects = effects, redirects }()
 	}
 	s.depth = l.depth()
 	defer l.leave(s.depth)
@@ -174,44 +187,28 @@ func (l *Listing) unknownCode() {
 
 // command lists argv and what it runs in its turn.
 func (l *Listing) command(argv []string, source string, s scope) {
-	if len(argv) == 0 || !l.spend(size(argv), s) {
+	if len(argv) == 0 || !l.spend(Size(argv), s) {
 		return
 	}
-	c := Command{Words: argv, Source: source, Role: s.role, Fed: l.top().fed, Outputs: l.top().outputs}
-	l.Commands = append(l.Commands, c)
 	l.evaluates = l.evaluates || takesNames(argv)
 	for _, word := range argv {
 		l.noteDormant(word)
 	}
-	inner := scope{level: s.level + 1, role: Inner}
-	if l.Follower != nil {
-		l.followCommand(c, inner)
-		return
-	}
+	l.followCommand(l.list(argv, source, s), s.below())
+}
 
-	if c.Words = withoutGitOptions(argv); c.Words != nil {
-		c.Source, c.Role = "", Implied
-		l.Commands = append(l.Commands, c)
-	}
-	if !namesProgram(argv[0]) {
-		l.doubt(unknownProgram)
-	}
-	run := launchOf(argv, nil)
-	if run.unsure || run.renames {
-		l.doubt(unknownLaunch)
-	}
-	if run.file != "" && isStream(run.file) {
-		l.unknownCode()
-	}
-	for _, script := range run.scripts {
-		l.script(script, inner)
-	}
-	if run.stdin {
-		l.input(s.stdin, inner)
-	}
-	inner.stdin = s.stdin
-	for _, command := range run.commands {
-		l.command(command, "", inner)
+// list adds argv to the commands, and returns it as the follower sees it.
+func (l *Listing) list(argv []string, source string, s scope) *Step {
+	f := l.top()
+	c := Command{Words: argv, Source: source, Inner: s.inner, Fed: f.fed, Outputs: f.outputs}
+	l.Commands = append(l.Commands, c)
+	return &Step{
+		Command: c,
+		Dir:     l.choose(workDir),
+		Into:    f.into - 1,
+		Files:   f.files,
+		listing: l,
+		input:   func() Stream { return l.stdin(s.below()) },
 	}
 }
 
@@ -220,16 +217,6 @@ func (l *Listing) command(argv []string, source string, s scope) {
 func namesProgram(word string) bool {
 	return Known(word) && !strings.HasPrefix(word, "-") &&
 		(!strings.HasPrefix(word, "~") || strings.Contains(word, "/"))
-}
-
-// input lists the script that a shell reads through the redirection r.
-func (l *Listing) input(r *syntax.Redirect, s scope) {
-	switch {
-	case r != nil && isHere(r):
-		l.script(asWritten.hereText(r), s)
-	case r == nil || r.Op != syntax.RdrIn || isStream(asWritten.unquote(r.Word, true)):
-		l.unknownCode()
-	}
 }
 
 // noteDormant looks for text that bash runs if it ever reads it as a number
@@ -241,25 +228,8 @@ func (l *Listing) noteDormant(word string) {
 
 func hasSubstitution(s string) bool { return strings.Contains(s, "$(") || strings.Contains(s, "`") }
 
-// takesNames reports whether argv is a built-in that reads its arguments as
-// names of variables, whose subscripts bash evaluates.
-func takesNames(argv []string) bool {
-	switch argv[0] {
-	case "let", "read", "unset", "getopts", "mapfile", "readarray", "compgen":
-		return true
-	case "printf", "test", "[":
-		return slices.ContainsFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, "-v") })
-	case "wait":
-		return len(argv) > 1 && strings.HasPrefix(argv[1], "-")
-	}
-	return declares(argv[0])
-}
-
-func declares(program string) bool {
-	return among(program, "declare typeset local export readonly nameref")
-}
-
-func size(words []string) int {
+// Size returns the bytes in words, with one more for the gap after each.
+func Size(words []string) int {
 	n := len(words)
 	for _, word := range words {
 		n += len(word)

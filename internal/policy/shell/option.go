@@ -29,6 +29,19 @@ func (s Syntax) Append(opts []Option, arg string, following []string) (_ []Optio
 	return opts, 1
 }
 
+// Cut returns the options at the start of args, and the words after them.
+func (s Syntax) Cut(args []string) (opts []Option, rest []string) {
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		if args[0] == "--" {
+			return opts, args[1:]
+		}
+		var used int
+		opts, used = s.Append(opts, args[0], args[1:])
+		args = args[1+used:]
+	}
+	return opts, args
+}
+
 func (s Syntax) split(opts []Option, arg string) (_ []Option, hungry bool) {
 	if long, ok := strings.CutPrefix(arg, "--"); ok {
 		name, value, attached := strings.Cut(long, "=")

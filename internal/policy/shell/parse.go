@@ -40,6 +40,12 @@ func parse(text string) (file *syntax.File, err error) {
 	return file, err
 }
 
+// Parses reports whether text is a bash script.
+func Parses(text string) bool {
+	_, err := parse(text)
+	return err == nil
+}
+
 // checkComments fails if a comment ends in a backslash. The parser then joins
 // the next line to the command before, where a shell starts a new command.
 func checkComments(file *syntax.File) (err error) {

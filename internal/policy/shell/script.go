@@ -28,7 +28,7 @@ type slot struct {
 // ParseScript prepares text for [Script.Render]. It fails if a placeholder
 // stands where the shell would evaluate its value. Text with no placeholders
 // is not parsed, and so never fails.
-func ParseScript(text string) (*Script, error) {
+func ParseScript(text string, programs Programs) (*Script, error) {
 	s := &Script{text: text}
 	masked := s.mask(text)
 	if s.slots == nil {
@@ -38,7 +38,7 @@ func ParseScript(text string) (*Script, error) {
 		return nil, errors.New("the command has placeholders and a carriage return or other control " +
 			"character: remove it")
 	}
-	c := checker{script: s}
+	c := checker{script: s, programs: programs}
 	file, err := parse(masked)
 	if err == nil {
 		err = c.check(file)

@@ -1,4 +1,4 @@
-package shell
+package shell_test
 
 import (
 	"flag"
@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/test/testenv"
 )
 
@@ -20,7 +22,7 @@ func TestRender(t *testing.T) {
 		`echo {v} ${v} \{v} # {v} {gone}`:   `echo "${HOOK_VAR_V}" ${v} \{v} # {v} {gone}`,
 		`{v}/bin/tool | jq '{ v }' {a,{v}}`: `"${HOOK_VAR_V}"/bin/tool | jq '{ v }' {a,"${HOOK_VAR_V}"}`,
 	} {
-		s, err := ParseScript(text)
+		s, err := shell.ParseScript(text, effect.Programs{})
 		require.NoError(t, err, text)
 		got, env, unknown, err := s.Render(map[string]string{"v": "x y", "unused": "\x00"})
 		require.NoError(t, err)
@@ -32,7 +34,7 @@ func TestRender(t *testing.T) {
 
 func TestRenderLeavesUnknownNames(t *testing.T) {
 	const text = "jq '{name}' | awk '{print}' \"{name}\"; cat <<'E'\n{x}\nE"
-	s, err := ParseScript(text)
+	s, err := shell.ParseScript(text, effect.Programs{})
 	require.NoError(t, err)
 	got, env, unknown, err := s.Render(nil)
 	require.NoError(t, err)
@@ -52,7 +54,7 @@ func TestRenderRefuses(t *testing.T) {
 		"echo @({v})":           "extended glob",
 		"echo `echo \"\\{v}\"`": "backquotes",
 	} {
-		s, err := ParseScript(text)
+		s, err := shell.ParseScript(text, effect.Programs{})
 		require.NoError(t, err, text)
 		_, _, _, err = s.Render(map[string]string{"v": "", "V": "", "nul": "\x00"})
 		assert.ErrorContains(t, err, want, text)
@@ -61,30 +63,30 @@ func TestRenderRefuses(t *testing.T) {
 
 func TestParseScriptRefusesWhatIsEvaluated(t *testing.T) {
 	for where, scripts := range map[string][]string{
-		inArithmetic: {
+		"in arithmetic": {
 			`echo $(({v} + 1))`, `(( "{v}" ))`, `echo $[{v}]`, `let x={v}`, `for ((i=0; i<{v}; i++)); do :; done`, `[[ {v} -eq 1 ]]`, `[[ -v {v} ]]`,
 			`echo ${a[{v}]}`, `a[{v}]=1`, `a=([{v}]=1)`, `echo ${a:{v}}`, `echo ${a:1:{v}}`, `echo $(( $(echo {v}) ))`,
 		},
-		inScript: {
+		"in text that a shell runs": {
 			`eval echo {v}`, `eval "$(echo {v})"`, `command eval '{v}'`, `trap 'echo {v}' EXIT`, `sh -c 'echo {v}'`, `sudo -u a env /bin/bash -ec "echo {v}"`,
 			`xargs sh -c 'echo {v}'`, `find . -exec sh -c 'echo {v}' \;`, `ssh host echo {v}`, `su -c 'echo {v}'`, `env -S 'echo {v}'`, `alias a={v}`,
 			`echo "$(sh -c 'echo {v}')"`, `bash -{v} x`, `parallel echo {v}`,
 		},
-		inInput: {
+		"in text that is fed to a shell": {
 			`echo {v} | sh`, `echo {v} | cat | sudo bash`, `sh <<< {v}`, "sh <<E\necho {v}\nE", "sh <<'E'\necho {v}\nE", `sh < <(echo {v})`, `echo {v} > >(sh)`,
 			`echo {v} | xargs -I@ sh -c 'echo @'`, `echo {v} | while read l; do eval "$l"; done`, `{ sh; } <<< {v}`,
 		},
-		inProgram:  {`{v}`, `"{v}" a`, `A=1 {v}`, `sudo {v}`, `$(echo {v})`, `./{v}`, `source {v}`, `. <(echo {v})`, `bash {v}`, `{v}=1`},
-		inName:     {`read {v}`, `unset {v}`, `printf -v {v} a`, `printf {v} a`, `test -v {v}`, `export {v}`, `declare "{v}=1"`, `echo >&{v}`, `builtin let {v}`},
-		inVariable: {`declare -i n={v}`, `local -n n={v}`, `declare -i n; n={v}`, `RANDOM={v}`, `PS4={v}`, `env BASH_ENV={v} a`},
+		"where its value would choose": {`{v}`, `"{v}" a`, `A=1 {v}`, `sudo {v}`, `$(echo {v})`, `./{v}`, `source {v}`, `. <(echo {v})`, `bash {v}`, `{v}=1`},
+		"where the shell reads a name": {`read {v}`, `unset {v}`, `printf -v {v} a`, `printf {v} a`, `test -v {v}`, `export {v}`, `declare "{v}=1"`, `echo >&{v}`, `builtin let {v}`},
+		"in a variable":                {`declare -i n={v}`, `local -n n={v}`, `declare -i n; n={v}`, `RANDOM={v}`, `PS4={v}`, `env BASH_ENV={v} a`},
 	} {
 		for _, script := range scripts {
-			_, err := ParseScript(script)
+			_, err := shell.ParseScript(script, effect.Programs{})
 			assert.ErrorContains(t, err, "{v} stands "+where, script)
 		}
 	}
 	for script, want := range map[string]string{`echo "{v}`: "does not parse", "echo {v}\r\n": "carriage return"} {
-		_, err := ParseScript(script)
+		_, err := shell.ParseScript(script, effect.Programs{})
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -95,7 +97,7 @@ func TestParseScriptAccepts(t *testing.T) {
 		`export A={v}`, `a=({v})`, `env A={v} a`, `sudo -u {v} a {v}`, `timeout {v} a`, `printf '%s' {v}`, `printf "a {v} %s" b`, `echo {v} | sh -c cat`,
 		`echo {v} | "$HOME/a"`, `curl x | sh; echo {v}`, `for f in {v}; do :; done`, `case {v} in {v}) ;; esac`, `echo $((1)) > {v}`, `eval a # {v}`,
 	} {
-		_, err := ParseScript(script)
+		_, err := shell.ParseScript(script, effect.Programs{})
 		assert.NoError(t, err, script)
 	}
 }
@@ -111,9 +113,9 @@ func TestCheckWords(t *testing.T) {
 		`sh -c 'echo ${v}'`:           false,
 		``:                            false,
 	} {
-		argv, err := Split(command)
+		argv, err := shell.Split(command)
 		require.NoError(t, err)
-		assert.Equal(t, refused, CheckWords(argv) != nil, command)
+		assert.Equal(t, refused, shell.CheckWords(argv, effect.Programs{}) != nil, command)
 	}
 }
 
@@ -140,7 +142,7 @@ func TestValuesArriveIntact(t *testing.T) {
 			testenv.Need(t, name)
 			path, err := exec.LookPath(name)
 			require.NoError(t, err)
-			script, err := ParseScript(strings.Join(forms, "\n"))
+			script, err := shell.ParseScript(strings.Join(forms, "\n"), effect.Programs{})
 			require.NoError(t, err)
 			dir := t.TempDir()
 			rapid.Check(t, func(t *rapid.T) {
@@ -166,8 +168,8 @@ func FuzzParseScript(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		_ = CheckWords(strings.Fields(text))
-		s, err := ParseScript(text)
+		_ = shell.CheckWords(strings.Fields(text), effect.Programs{})
+		s, err := shell.ParseScript(text, effect.Programs{})
 		if err != nil {
 			return
 		}

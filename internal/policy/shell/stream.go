@@ -28,8 +28,8 @@ func (s Stream) text() string {
 	return s.Text
 }
 
-// lines returns the lines that are not empty, or nil if they are not known.
-func (s Stream) lines() []string {
+// Lines returns the lines that are not empty, or nil if they are not known.
+func (s Stream) Lines() []string {
 	text := s.text()
 	if text == holeOne || strings.Count(text, "\n") > maxValues {
 		return nil
@@ -114,7 +114,7 @@ func (l *Listing) printed(stmt *syntax.Stmt, outer func() Stream) Stream {
 	case nil: // $(<file)
 		return input()
 	case *syntax.CallExpr:
-		if argv := l.expanded(l.expand, nil, scope{}, c.Args...); len(argv) > 0 && l.spend(size(argv), scope{}) {
+		if argv := l.expanded(l.expand, nil, scope{}, c.Args...); len(argv) > 0 && l.spend(Size(argv), scope{}) {
 			out := l.Follower.Print(&Step{
 				Command: Command{Words: argv},
 				Dir:     l.choose(workDir),

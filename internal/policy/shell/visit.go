@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,23 +10,21 @@ import (
 // visit lists what one node of the script text contributes.
 func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
 	l.enter(node, s.depth+len(above))
-	if l.Follower != nil {
-		if l.work > maxWork {
-			return
-		}
-		l.follow(node, text, s)
+	if l.work > maxWork {
+		return
 	}
+	l.follow(node, text, s)
 	switch n := node.(type) {
 	case *syntax.Stmt:
 		l.noteOutputs(n, text, s)
 	case *syntax.CallExpr:
 		l.call(n, above, text, s)
 	case *syntax.DeclClause:
-		l.command(asWritten.declWords(n), source(text, n), s)
+		l.keyword(asWritten.declWords(n), source(text, n), s)
 	case *syntax.TestClause:
-		l.command([]string{"[[", holeMany, "]]"}, source(text, n), s)
+		l.keyword([]string{"[[", holeMany, "]]"}, source(text, n), s)
 	case *syntax.LetClause:
-		l.command([]string{"let", holeMany}, source(text, n), s)
+		l.keyword([]string{"let", holeMany}, source(text, n), s)
 	case *syntax.ArithmCmd, *syntax.CStyleLoop:
 		l.evaluates, l.Effects = true, true
 	case *syntax.ArithmExp:
@@ -83,15 +82,16 @@ func (l *Listing) call(n *syntax.CallExpr, above trail, text string, s scope) {
 	if len(n.Args) == 0 {
 		return
 	}
-	argv := make([]string, 0, len(n.Args))
 	// To sh, time is a program with options of its own.
+	var prefix []string
 	if _, timed := above.up(2).(*syntax.TimeClause); timed {
-		argv = append(argv, "time")
+		prefix = []string{"time"}
 	}
+	var stdin *syntax.Redirect
 	if stmt, ok := above.up(1).(*syntax.Stmt); ok {
 		for _, r := range stmt.Redirs {
 			if isInput(r) {
-				s.stdin = r
+				stdin = r
 			}
 			// To sh, a &>file b is two commands.
 			if (r.Op == syntax.RdrAll || r.Op == syntax.AppAll) && n.Args[len(n.Args)-1].Pos().After(r.OpPos) {
@@ -99,15 +99,20 @@ func (l *Listing) call(n *syntax.CallExpr, above trail, text string, s scope) {
 			}
 		}
 	}
-	if l.Follower != nil {
-		l.followCall(n, argv, source(text, n), s)
-		return
-	}
 	// $(cat <<END ...) is a way to quote text.
-	if _, captured := above.up(2).(*syntax.CmdSubst); captured && len(n.Args) == 1 && n.Args[0].Lit() == "cat" && s.stdin != nil && isHere(s.stdin) {
-		s.role = Implied
+	_, captured := above.up(2).(*syntax.CmdSubst)
+	quotes := captured && len(n.Args) == 1 && n.Args[0].Lit() == "cat" && stdin != nil && isHere(stdin)
+	if !quotes {
+		words := l.fields(slices.Grow(prefix, len(n.Args)), s, n.Args...)
+		l.addWritten(Command{Words: words, Source: source(text, n)}, stdin, s)
 	}
-	l.command(l.fields(argv, s, n.Args...), source(text, n), s)
+	l.followCall(n, prefix, source(text, n), s)
+}
+
+// keyword lists a command that has a syntax of its own, as export and [[ have.
+func (l *Listing) keyword(argv []string, source string, s scope) {
+	l.addWritten(Command{Words: argv, Source: source}, nil, s)
+	l.command(argv, source, s)
 }
 
 // fields appends what words expand to, for as long as the budget lasts.
@@ -121,7 +126,7 @@ func (l *Listing) expanded(x expander, dst []string, s scope, words ...*syntax.W
 		if dst, ok = x.appendFields(dst, w); !ok {
 			l.doubt("its braces expand to too many words")
 		}
-		if len(dst) != before+1 && !l.spend(size(dst[before:]), s) {
+		if len(dst) != before+1 && !l.spend(Size(dst[before:]), s) {
 			break
 		}
 	}

@@ -19,10 +19,12 @@ const (
 
 	// Glob is the hole that *, ? or [a-z] leaves.
 	Glob = "\x02"
-	// GlobOne is the hole of ? or [a-z] where a script is followed.
+	// GlobOne is the hole of ? or [a-z] in a word whose variables are filled in.
 	GlobOne = "\x0e"
 	// Unknown is the hole for text of which nothing is known.
 	Unknown = holeOne
+	// UnknownWords is the hole for any number of such words.
+	UnknownWords = holeMany
 	// Variables holds the holes that may be any text, slashes included.
 	Variables = holeOne + holeMany
 	// Holes holds every kind of hole, each one control character.
@@ -50,8 +52,8 @@ func Known(word string) bool {
 	return true
 }
 
-// splits reports whether word may become several words, or none.
-func splits(word string) bool { return strings.ContainsAny(word, holeMany+Glob+GlobOne) }
+// Splits reports whether word may become several words, or none.
+func Splits(word string) bool { return strings.ContainsAny(word, holeMany+Glob+GlobOne) }
 
 // Unquoted reports whether word holds a variable that may become several words.
 func Unquoted(word string) bool { return strings.Contains(word, holeMany) }

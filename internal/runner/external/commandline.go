@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/config/hookfile"
+	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/runner/proc"
 	"github.com/hooks/hooks/internal/runner/vars"
@@ -67,9 +68,9 @@ func newCommandLine(h *Hook) (*commandLine, error) {
 	}
 	l.expander = &vars.Expander{HookID: e.ID, Warn: h.host.Warn}
 	if e.Shell {
-		l.script, err = shell.ParseScript(e.Command)
+		l.script, err = shell.ParseScript(e.Command, effect.Programs{})
 	} else {
-		err = shell.CheckWords(l.argv)
+		err = shell.CheckWords(l.argv, effect.Programs{})
 	}
 	return l, err
 }
@@ -153,15 +154,14 @@ func (l *commandLine) commands(spec proc.Spec) [][]string {
 	if !l.Shell {
 		return [][]string{spec.Argv}
 	}
-	var listing shell.Listing
-	listing.AddScript(expandEnv(spec.Argv[len(spec.Argv)-1], spec.Getenv))
+	script := expandEnv(spec.Argv[len(spec.Argv)-1], spec.Getenv)
 	var all [][]string
-	for _, cmd := range listing.Commands {
+	for _, cmd := range shell.Written(script, effect.Programs{}) {
 		words := cmd.Words
 		if i := slices.IndexFunc(words, func(word string) bool { return !shell.Known(word) }); i >= 0 {
 			words = words[:i]
 		}
-		if len(words) > 0 && cmd.Role != shell.Implied {
+		if len(words) > 0 {
 			all = append(all, words)
 		}
 	}

@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// written holds the commands and paths of a call, made ready for the pattern of a tool.
+type written struct {
+	*effect.Input
+	shell *shell.Listing
+	// commands holds what can catch the call. It starts with those of the listing, in order.
+	commands []command
+	paths    []target
+	doubt    string // why they may not be all
+}
+
+// reading returns the one reading of the call, on which all rules are tried.
+func (s *subject) reading() *effect.Reading {
+	if s.read == nil {
+		s.read = effect.Of(s.input())
+	}
+	return s.read
+}
+
+func (s *subject) written() *written {
+	if s.text != nil {
+		return s.text
+	}
+	w := &written{Input: s.input(), shell: &shell.Listing{}}
+	if w.HasCommand {
+		w.shell = s.reading().Listing
+		w.addCommands()
+	}
+	w.doubt = cmp.Or(w.Doubt, w.shell.Unclear)
+	if len(w.Paths) > 0 {
+		w.addTargets(s.projectDir())
+	}
+	s.text = w
+	return w
+}
+
+// addCommands adds each command that the call runs, in each of its spellings.
+func (w *written) addCommands() {
+	w.commands = make([]command, 0, len(w.shell.Commands))
+	origin := ""
+	for _, c := range w.shell.Commands {
+		origin = cmp.Or(c.Source, origin)
+		w.add(c, origin)
+	}
+	// A variable may have another value than the one that the script suggests.
+	origin = ""
+	for _, c := range w.shell.Written {
+		origin = cmp.Or(c.Source, origin)
+		if slices.ContainsFunc(c.Words, func(word string) bool { return !shell.Known(word) }) {
+			w.add(c, origin)
+		}
+	}
+	for _, c := range w.commands {
+		if words := effect.WithoutGlobalOptions(c.Words); words != nil {
+			w.add(shell.Command{Words: words, Fed: c.Fed, Outputs: c.Outputs}, c.origin)
+		}
+	}
+}
+
+func (w *written) add(c shell.Command, origin string) {
+	cmd := newCommand(c)
+	cmd.origin = origin
+	w.commands = append(w.commands, cmd)
+}
+
+// urls returns the URLs that the tool is known to open.
+func (w *written) urls() []string {
+	if !w.Known {
+		return nil
+	}
+	return w.URLs
+}
+
+// empty reports whether a pattern has nothing to be tried on.
+func (w *written) empty() bool { return !w.HasCommand && len(w.paths) == 0 && w.urls() == nil }

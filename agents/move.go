@@ -3,7 +3,6 @@ package agents
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/state/safefile"
+	"github.com/hooks/hooks/internal/text"
 )
 
 // dropsHooks returns why a call must not run if the agent would no longer ask
@@ -37,9 +37,7 @@ func (p *profile) dropsHooks(c *call, a answer, policy string) string {
 	here := layersOf(c.tool.Dir)
 	there := slices.DeleteFunc(slices.Clone(here), func(l *layer) bool { return !l.user })
 	if dir := strings.TrimSpace(rawjson.Text(rawjson.Field(args, key))); dir != "" {
-		if home, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(dir, "~/")) {
-			dir = filepath.Join(home, dir[1:])
-		}
+		dir, _ = text.ExpandHome(dir) // with no home, ~ is a name like any other
 		if dir = resolve(c.tool.Dir, dir); safefile.Same(dir, c.tool.Dir) {
 			return ""
 		}

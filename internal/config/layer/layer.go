@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/state/safefile"
 	"github.com/hooks/hooks/internal/state/store"
+	"github.com/hooks/hooks/internal/text"
 )
 
 // maxLayers bounds what a chain of "extends" can make a registry read.
@@ -150,12 +150,9 @@ func (l *loader) add(next Layer, below []string) error {
 			// Whoever wrote it need not be one who may read this machine's files.
 			return fmt.Errorf(`%s: only a file can have "extends": the host names other layers with WithLayer`, next)
 		}
-		if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-			home, err := os.UserHomeDir()
-			if err != nil {
-				return fmt.Errorf("%s extends %s: %w", next, path, err)
-			}
-			path = filepath.Join(home, rest)
+		path, err := text.ExpandHome(path)
+		if err != nil {
+			return fmt.Errorf("%s extends %s: %w", next, path, err)
 		}
 		path = vars.Resolve(next.Dir, path)
 		if err := l.read(Source{path, store.NewFiles(path)}, next.Chosen, append(slices.Clip(below), next.Path)); err != nil {

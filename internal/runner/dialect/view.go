@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -153,9 +152,7 @@ func holdsText(value string) bool { return strings.Contains(value, `"`) }
 
 // absolute spells a path as Claude does before a hook sees it.
 func absolute(path, dir string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, path[1:])
-	}
+	path, _ = text.ExpandHome(path) // with no home, the ~ stays
 	switch {
 	case strings.HasPrefix(path, "~"):
 		return path // cleaning could take away the home that it names

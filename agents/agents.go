@@ -33,19 +33,26 @@ const (
 	Cursor  Agent = "cursor"
 )
 
-const agentNames = "claude, letta, codex, gemini, copilot or cursor"
+// agentNames lists the agents for a message.
+func agentNames() string {
+	var names []string
+	for _, p := range profiles() {
+		names = append(names, string(p.agent))
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}
 
 func (a Agent) profile() (*profile, error) {
-	all := profiles()
 	name := Agent(strings.ToLower(strings.TrimSpace(string(a))))
 	var names []Agent
-	for i := range all {
-		names = append(names, all[i].agent)
-		if all[i].agent == name {
-			return &all[i], nil
+	for _, p := range profiles() {
+		if p.agent == name {
+			return p, nil
 		}
+		names = append(names, p.agent)
 	}
-	return nil, fmt.Errorf("unknown agent %q%s: use %s", a, text.Suggest(string(a), names), agentNames)
+	return nil, fmt.Errorf("unknown agent %q%s: use %s", a, text.Suggest(string(a), names), agentNames())
 }
 
 // agentOf returns the agent in whose directory the file lies. Its content does
@@ -59,7 +66,7 @@ func agentOf(path string) (Agent, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("the path %s does not say which agent it is for: name one of %s", path, agentNames)
+	return "", fmt.Errorf("the path %s does not say which agent it is for: name one of %s", path, agentNames())
 }
 
 func (p *profile) dialect() *dialect.Dialect { return dialect.Lookup(string(p.agent)) }
@@ -154,4 +161,11 @@ func (p *profile) layers(project string) []string {
 		files = append(files, p.inlineFiles(project)...)
 	}
 	return files
+}
+
+// inlineFiles returns a project's settings that are not only for hooks: the shared
+// file, and then the local one.
+func (p *profile) inlineFiles(project string) []string {
+	dir := filepath.Join(project, p.inlineDir)
+	return []string{filepath.Join(dir, "settings.json"), filepath.Join(dir, "settings.local.json")}
 }

@@ -166,6 +166,9 @@ func (a answer) blocked() bool {
 // hides reports whether the model is not to see a tool's result as it is.
 func (a answer) hides() bool { return a.blocked() || a.Result != nil }
 
+// finalArgs returns the arguments on which the tool would run after a.
+func (c *call) finalArgs(a answer) string { return cmp.Or(string(a.Args), string(c.tool.Args)) }
+
 // dispatch takes the call through r. The error means that it could not: a block is
 // an answer.
 func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.Outcome, error) {
@@ -193,7 +196,8 @@ func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.O
 		return answer{}, out, err
 	}
 	a := summarize(args, result, event, out, err)
-	if now, _ := event.Payload["prompt"].(string); c.fromAgent && c.kind == hooks.KindUserPrompt && now != prompt && !a.blocked() {
+	now, _ := event.Payload["prompt"].(string)
+	if c.fromAgent && c.kind == hooks.KindUserPrompt && now != prompt && !a.blocked() {
 		a.Verdict, a.Reason = hooks.VerdictDeny, "a hook rewrote the prompt, and this agent cannot take that: "+
 			"send it again without what the hook objects to"
 		if out.Notes != nil {

@@ -16,10 +16,71 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/config/jsonfile"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/text"
 )
+
+func codexProfile() *profile {
+	return &profile{
+		agent: Codex,
+		title: "Codex CLI",
+
+		homeVariable: "CODEX_HOME",
+		dir:          ".codex",
+		file:         "hooks.json",
+		config:       "config.toml",
+
+		types:        []string{"command"},
+		otherTypes:   []string{"prompt", "agent", "mcp_tool"},
+		keys:         []string{"async", "statusMessage"},
+		wholeSeconds: true,
+		pluginRoots:  []string{"PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"},
+		pluginData:   []string{"PLUGIN_DATA", "CLAUDE_PLUGIN_DATA"},
+		pasted:       []string{"PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT", "PLUGIN_DATA", "CLAUDE_PLUGIN_DATA"},
+		switches:     codexSwitches,
+
+		strictJSON: true,
+		validate:   validateCodex,
+		untrusted:  codexUntrusted,
+
+		variables: []string{"CODEX_"},
+
+		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool},
+		halts:   []hooks.Kind{hooks.KindStop, hooks.KindSubagentStop, hooks.KindSessionStart, hooks.KindCompact},
+		reply:   codexReply,
+	}
+}
+
+// Codex voids a reply with any key that the event does not support.
+func codexReply(e *dialect.Event, _ *call, a answer) Reply {
+	var o output
+	switch kind := hooks.Kind(e.Kind); {
+	case kind == hooks.KindPermissionRequest:
+		o.permission(a, false)
+	case kind == hooks.KindCompact:
+		a.Halt = a.Halt || a.blocked()
+	case a.blocked():
+		return cannotAsk("Codex CLI", a)
+	case a.Result != nil:
+		o.block("block", replacement(a))
+	case a.Args != nil:
+		o.setSpecific("permissionDecision", `"allow"`)
+		o.setSpecific("updatedInput", string(a.Args))
+	}
+	return o.reply(e, a)
+}
+
+func validateCodex(l *layer) {
+	for _, n := range l.doc.Root.Items {
+		if n.Key != "hooks" && n.Key != "description" {
+			l.errorf(n, "unknown key")
+		}
+	}
+	l.validateHandlers(func(hooks.Kind) bool { return true })
+}
 
 func isTOML(path string) bool { return filepath.Ext(path) == ".toml" }
 

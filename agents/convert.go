@@ -217,9 +217,9 @@ func (im *importer) timeout(l *layer, src handler) time.Duration {
 	switch {
 	case amount < 0:
 		l.errorf(n, "must not be negative")
-	case im.p.agent == Codex && amount != math.Trunc(amount):
+	case im.p.wholeSeconds && amount != math.Trunc(amount):
 		l.errorf(n, "must be a whole number of seconds")
-	case im.p.agent == Codex && !n.IsNull():
+	case im.p.wholeSeconds && !n.IsNull():
 		amount = max(amount, 1)
 	case amount > 0 && amount < 500 && unit == time.Millisecond:
 		l.notice(n, "%s reads this as %g milliseconds, which few commands can meet", im.p.title, amount)
@@ -297,7 +297,7 @@ func (im *importer) command(h *hooks.Hook) {
 
 	if h.Shell = h.Args == nil; h.Shell {
 		h.Command = quoteReferences(h.Command, im.p.pasted)
-		if im.p.agent == Gemini {
+		if im.p.expandsDollar {
 			h.Command = strings.ReplaceAll(h.Command, "${/}", "/")
 		}
 	} else {

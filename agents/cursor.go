@@ -14,6 +14,40 @@ import (
 	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
+func cursorProfile() *profile {
+	return &profile{
+		agent: Cursor,
+		title: "Cursor",
+
+		dir:  ".cursor",
+		file: "hooks.json",
+
+		flat:               true,
+		types:              []string{"command", "prompt"},
+		keys:               []string{"matcher", "failClosed", "prompt", "model"},
+		failClosed:         [2]string{"failClosed", "true"},
+		runsBesideUserFile: true,
+		switches:           noSwitches,
+
+		variables:       []string{"CURSOR_PROJECT_DIR", "CURSOR_VERSION"},
+		projectVariable: "CURSOR_PROJECT_DIR",
+		hereDocument:    true,
+		prompting:       cursorPrompting,
+
+		context: []hooks.Kind{hooks.KindPostTool, hooks.KindSessionStart},
+		halts:   []hooks.Kind{},
+		reply:   cursorReply,
+	}
+}
+
+// cursorPrompting knows that Cursor takes an ask only before a command or an MCP tool.
+func cursorPrompting(_ []string, e *dialect.Event) hooks.Prompting {
+	if strings.HasSuffix(e.Name, "Execution") {
+		return hooks.PromptsMaybe
+	}
+	return hooks.PromptsNever
+}
+
 const cursorMCPPrefix = "MCP:"
 
 func cursorDeny(reason string) string { return cursorPermission("deny", reason) }

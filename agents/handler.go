@@ -46,7 +46,7 @@ func (in *installation) group(e *dialect.Event) string {
 	if in.p.flat {
 		return string(h.Bytes())
 	}
-	if e.Subject == dialect.ToolName || in.p.agent != Letta {
+	if e.Subject == dialect.ToolName || !in.p.matchesOnlyTools {
 		group.String("matcher", "*")
 	}
 	group.Raw("hooks", "["+string(h.Bytes())+"]")

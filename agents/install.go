@@ -260,8 +260,8 @@ func (in *installation) checkPolicy(r *hooks.Registry) error {
 		return err
 	}
 	defer probe.Close()
-	if in.p.agent == Gemini && strings.Contains(in.Binary+in.file, "$") {
-		return errors.New("a path has a $, which Gemini CLI would expand: move the program or hooks.json")
+	if in.p.expandsDollar && strings.Contains(in.Binary+in.file, "$") {
+		return fmt.Errorf("a path has a $, which %s would expand: move the program or hooks.json", in.p.title)
 	}
 	var errs []error
 	for _, problem := range r.Check() {

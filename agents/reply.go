@@ -133,128 +133,16 @@ func (o *output) reply(e *dialect.Event, a answer) Reply {
 	return Reply{Stdout: string(o.top.Bytes()) + "\n"}
 }
 
-func claudeReply(e *dialect.Event, c *call, a answer) Reply {
-	var o output
-	switch kind := hooks.Kind(e.Kind); {
-	case e == &claudeSkillGate && !a.Halt:
-		return skillReply(a)
-	case kind == hooks.KindPermissionRequest:
-		o.permission(a, a.Halt)
-	case kind == hooks.KindPostTool && e.On == "failure":
-		a.Feedback = cannotHide("Claude Code", a) // but see [stateDir.holdBatch]
-	case kind == hooks.KindPostTool && a.hides():
-		fit := fitResult(c.tool.Name, c.result, cmp.Or(string(a.Result), rawjson.Quote(a.Reason)))
-		o.setSpecific("updatedToolOutput", fit.result)
-		if strings.HasPrefix(c.tool.Name, "mcp__") {
-			o.setSpecific("updatedMCPToolOutput", fit.result)
-		}
-		if a.blocked() {
-			o.block("block", a.Reason) // which alone would keep the output
-		} else if fit.beside != "" {
-			a.Feedback = append(a.Feedback, "A hook replaced this result with:\n"+fit.beside)
-		}
-		if fit.unsure {
-			a.Halt, a.Reason = true, stoppedToHide(c.tool.Name)
-		}
-	case kind == hooks.KindPreTool && (!a.blocked() || a.Verdict == hooks.VerdictAsk || a.Halt):
-		if a.Halt && a.blocked() {
-			a.Verdict = hooks.VerdictDeny // a decision that Claude does not know voids the reply
-		}
-		if a.Verdict != hooks.VerdictPass {
-			o.setSpecific("permissionDecision", rawjson.Quote(a.Verdict.String()))
-			o.setSpecific("permissionDecisionReason", rawjson.Quote(cmp.Or(a.Reason, "approved by a hook")))
-		}
-		if a.Args != nil {
-			o.setSpecific("updatedInput", string(a.Args))
-		}
-	case a.blocked() && a.Halt:
-		o.block("block", a.Reason)
-	case a.blocked():
-		return cannotAsk("Claude Code", a)
-	}
-	return o.reply(e, a)
-}
-
-// skillReply answers for a command in a skill's text, which can only be let run or refused.
-func skillReply(a answer) Reply {
-	switch {
-	case a.blocked():
-		return cannotAsk("Claude Code", a)
-	case a.Args != nil:
-		return refuse("a hook rewrote the command, and Claude Code cannot take that for a skill: use the Bash tool")
-	}
-	return Reply{}
-}
-
-func stoppedToHide(tool string) string {
-	return "stopped, because a hook hid a result of " + tool +
-		" that Claude Code may send to the model all the same. " +
-		"It is still in this conversation: use /rewind or /clear before you go on"
-}
-
-// Letta reads no decision from stdout: only exit 2 denies.
-func lettaReply(e *dialect.Event, c *call, a answer) Reply {
-	var o output
-	switch kind := hooks.Kind(e.Kind); {
-	case kind == hooks.KindPostTool:
-		a.Feedback = cannotHide("Letta Code", a)
-	case a.blocked():
-		return cannotAsk("Letta Code", a)
-	case kind == hooks.KindPermissionRequest && a.Verdict != hooks.VerdictAllow:
-		return Reply{Exit: 1} // exit 0 would approve
-	case kind != hooks.KindPreTool:
-		return Reply{Stdout: lines(a.Feedback)}
-	case a.Args != nil:
-		// Letta merges a rewrite, so a key that it drops would run unjudged.
-		if reason := dropsKey("Letta Code", c, a); reason != "" {
-			return refuse(reason)
-		}
-		o.setSpecific("updatedInput", string(a.Args))
-	}
-	return o.reply(e, a)
-}
-
-// Codex voids a reply with any key that the event does not support.
-func codexReply(e *dialect.Event, _ *call, a answer) Reply {
-	var o output
-	switch kind := hooks.Kind(e.Kind); {
-	case kind == hooks.KindPermissionRequest:
-		o.permission(a, false)
-	case kind == hooks.KindCompact:
-		a.Halt = a.Halt || a.blocked()
-	case a.blocked():
-		return cannotAsk("Codex CLI", a)
-	case a.Result != nil:
-		o.block("block", replacement(a))
-	case a.Args != nil:
-		o.setSpecific("permissionDecision", `"allow"`)
-		o.setSpecific("updatedInput", string(a.Args))
-	}
-	return o.reply(e, a)
-}
-
 // replacement returns a new result as the reason of a block, which Codex and
 // Gemini show in place of the old one. It must not be empty.
 func replacement(a answer) string {
 	return cmp.Or(strings.TrimSpace(rawjson.Text(string(a.Result))), "(a hook emptied the result)")
 }
 
-func geminiReply(e *dialect.Event, _ *call, a answer) Reply {
-	var o output
-	switch kind := hooks.Kind(e.Kind); {
-	case kind == hooks.KindCompact && a.blocked():
-		o.set("systemMessage", rawjson.Quote(a.Reason+" (Gemini CLI compresses all the same)"))
-	case kind == hooks.KindPreTool && a.Verdict == hooks.VerdictAsk:
-		o.block("ask", a.Reason)
-	case a.blocked() && a.Halt:
-		o.block("deny", a.Reason)
-	case a.blocked():
-		return cannotAsk("Gemini CLI", a)
-	case a.Result != nil:
-		o.block("deny", replacement(a))
-	}
-	if a.Args != nil {
-		o.setSpecific("tool_input", string(a.Args))
-	}
-	return o.reply(e, a)
+// denyWith denies in JSON, which carries the reason, and by exit 2, which
+// holds whatever the agent makes of that.
+func denyWith(format func(reason string) string, reason string) Reply {
+	reply := refuse(reason)
+	reply.Stdout = format(reason) + "\n"
+	return reply
 }

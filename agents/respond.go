@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hooks/hooks"
@@ -84,29 +84,6 @@ type Responder struct {
 	Recorder *Recorder
 }
 
-// An exchange is a request as far as it has got. The goroutine that works on
-// it may be left behind at the deadline, hence the lock.
-type exchange struct {
-	mu sync.Mutex
-	progress
-}
-
-type progress struct {
-	stdin    string
-	registry *hooks.Registry
-	call     *call
-	answer   answer
-	answered bool
-	refusal  string // why the call is denied for the agent's own sake, whatever the answer
-	err      error
-}
-
-func (x *exchange) update(f func(*progress)) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	f(&x.progress)
-}
-
 // Respond always answers. On a gate an error is a deny with its cause, and on
 // other events it is the agent's way to say nothing.
 func (rs Responder) Respond(ctx context.Context, req Request) Reply {
@@ -158,100 +135,6 @@ func (rs Responder) deadline(agent Agent, event string) time.Duration {
 		}
 	}
 	return cmp.Or(max(rs.Deadline, 0), limit)
-}
-
-func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEvent func(name string)) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
-		}
-	}()
-	var stdin strings.Builder
-	if req.Stdin != nil {
-		_, err = io.Copy(&stdin, io.LimitReader(req.Stdin, maxPayload+1))
-	}
-	x.update(func(p *progress) { p.stdin = stdin.String() })
-	if stdin.Len() > maxPayload {
-		err = errors.New("the payload is larger than 64 MiB")
-	}
-	p, unknown := req.Agent.profile()
-	if err = cmp.Or(req.Err, unknown, err); err != nil {
-		return err
-	}
-	p, e, err := p.identify(req.Event, stdin.String())
-	if err != nil {
-		return err
-	}
-	knowEvent(e.Name)
-	state := rs.state()
-	if e == p.batch {
-		x.update(func(p *progress) { p.answer, p.answered = state.holdBatch(stdin.String()), true })
-		return nil
-	}
-	c, err := p.readCall(e, stdin.String(), req.Dir)
-	if err != nil {
-		return err
-	}
-	// A handler starts in the agent's project, even for a call that leads out of it.
-	if c.tool.Project = getenv(req.Env, p.projectVariable); c.tool.Project == "" {
-		c.tool.Project = p.findProject(req.Dir, "respond")
-	}
-
-	r := guard{Registry: rs.Registry}
-	if r.Registry == nil {
-		if r, err = rs.open(ctx, p, c); err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(err, r.Shutdown(ctx)) }()
-	}
-	x.update(func(p *progress) { p.registry, p.call = r.Registry, c })
-	if p.prompting != nil && c.kind == hooks.KindPreTool && e != p.skillGate {
-		ctx = hooks.ContextWithPrompting(ctx, func() hooks.Prompting { return p.prompting(req.Env, e) })
-	}
-
-	decided := false
-	a, err := state.once(ctx, rs.question(p, e, c, r.Registry), func() (decision, error) {
-		decided = true
-		stops := state.countStops(p, c)
-		a, out, err := c.dispatch(ctx, r.Registry)
-		if a.Verdict == hooks.VerdictAllow && r.restsOnDistrust(ctx, out) {
-			a.Verdict = hooks.VerdictPass
-		}
-		file, _ := filepath.Abs(rs.Path)
-		if a.kept && rs.Path != "" {
-			a.Reason += " (the file to give hooks -f is " + file + ")"
-		}
-		d := newDecision(a, out)
-		// The deadline undoes neither a deny nor what was hidden of a result.
-		hides := c.kind == hooks.KindPostTool && a.hides()
-		if err == nil && !d.whole && a.Verdict != hooks.VerdictDeny && !hides {
-			err = context.Cause(ctx)
-		}
-		d.Answer = stops(a)
-		return d, err
-	})
-	answered, refusal := err == nil, ""
-	switch {
-	case !answered:
-	case p.repeats(e) && !decided:
-		a = answer{Verdict: hooks.VerdictPass} // the model has had the feedback
-	case p.batch != nil && e.On == "failure" && a.hides():
-		err = state.noteHidden(c)
-	case a.Verdict == hooks.VerdictAsk && p.attended != nil && !p.attended(req.Env):
-		refusal = askAsDeny(p.title, a)
-	case a.kept && !a.handedOver && c.kind == hooks.KindPreTool && p.prompting != nil:
-		refusal = a.Reason // on a yes in the agent's own prompt, it would run uncounted
-	case a.Verdict == hooks.VerdictAsk:
-		refusal = p.searchesElsewhere(c, a)
-	case !a.blocked():
-		refusal = cmp.Or(p.dropsHooks(c, a, rs.Path), p.searchesElsewhere(c, a))
-	}
-	x.update(func(p *progress) {
-		p.answer = a
-		p.answered = answered
-		p.refusal = refusal
-	})
-	return err
 }
 
 // identify returns the agent that is calling a handler of p, and the event that
@@ -317,24 +200,24 @@ func guess(req Request, stdin string) (*profile, *dialect.Event) {
 		if caller, e, err := p.identify(req.Event, stdin); err == nil {
 			return caller, e
 		}
-		candidates = append([]profile{*p.caller(stdin)}, candidates...)
+		candidates = slices.Insert(candidates, 0, p.caller(stdin))
 	} else {
 		// Where agents share an event, Letta's replies are right for all.
-		candidates[0], candidates[1] = candidates[1], candidates[0]
+		candidates = slices.Insert(candidates, 0, lettaProfile())
 	}
 	for _, gate := range []bool{true, false} {
-		for i := range candidates {
+		for _, p := range candidates {
 			for _, name := range []string{said, req.Event} {
-				if e := candidates[i].event(name); e != nil && gate == (hooks.Kind(e.Kind) == hooks.KindPreTool) {
-					return &candidates[i], e
+				if e := p.event(name); e != nil && gate == (hooks.Kind(e.Kind) == hooks.KindPreTool) {
+					return p, e
 				}
 			}
 		}
 	}
 	if said != "" {
-		return &candidates[0], &dialect.Event{Name: "unknown", Kind: string(hooks.KindNotification)}
+		return candidates[0], &dialect.Event{Name: "unknown", Kind: string(hooks.KindNotification)}
 	}
-	return &candidates[0], &dialect.Event{Name: "unknown", Kind: string(hooks.KindPreTool)}
+	return candidates[0], &dialect.Event{Name: "unknown", Kind: string(hooks.KindPreTool)}
 }
 
 func (rs Responder) logError(req Request, e *dialect.Event, cause string) {
@@ -352,4 +235,13 @@ func (rs Responder) recorder(req Request) *Recorder {
 		return &Recorder{Dir: resolve(req.Dir, dir)}
 	}
 	return rs.Recorder
+}
+
+func getenv(env []string, name string) string {
+	for _, pair := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }

@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/loop/stops"
-	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/state/store"
 )
@@ -51,7 +49,9 @@ func (s stateDir) sweep() {
 		if filepath.Ext(entry.Name()) != "" {
 			life = noteLife
 		}
-		if path := s.file(entry.Name()); entry.Name()[0] != '.' && !entry.IsDir() && !younger(path, life) { // the rest is the store's
+		path := s.file(entry.Name())
+		isStores := entry.Name()[0] == '.' || entry.IsDir()
+		if !isStores && !younger(path, life) {
 			_ = os.Remove(path)
 		}
 	}
@@ -85,31 +85,6 @@ func (s stateDir) countStops(p *profile, c *call) func(answer) answer {
 		}
 		return a
 	}
-}
-
-// noteHidden records that the model is not to see how a call failed.
-func (s stateDir) noteHidden(c *call) error {
-	if !s.usable() {
-		return errors.New("a failure is to be hidden, and no note of that can be kept beside hooks.json")
-	}
-	return os.WriteFile(s.hiddenFile(c.tool.SessionID, c.tool.ID), nil, 0o600)
-}
-
-func (s stateDir) hiddenFile(session, call string) string {
-	return s.file(digest.Of(session, call) + ".hidden")
-}
-
-// holdBatch answers for the calls whose results are about to go to the model.
-// Claude Code takes no replacement for a failure, but can be stopped here.
-func (s stateDir) holdBatch(stdin string) answer {
-	a := answer{Verdict: hooks.VerdictPass}
-	for c := range rawjson.Elements(rawjson.Field(stdin, "tool_calls")) {
-		field := func(raw, key string) string { return rawjson.Text(rawjson.Field(raw, key)) }
-		if _, err := os.Stat(s.hiddenFile(field(stdin, "session_id"), field(c, "tool_use_id"))); s != "" && err == nil {
-			a = answer{Verdict: hooks.VerdictDeny, Reason: stoppedToHide(field(c, "tool_name"))}
-		}
-	}
-	return a
 }
 
 func isDir(path string) bool {

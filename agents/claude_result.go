@@ -2,12 +2,16 @@ package agents
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/state/digest"
 )
 
 // Claude Code checks a new result against the tool's schema. If it does not
@@ -111,4 +115,36 @@ func isKeyword(key, text string) bool {
 		slices.ContainsFunc([]string{"type", "mode", "status", "kind", "action"}, func(end string) bool {
 			return strings.HasSuffix(key, end)
 		})
+}
+
+// noteHidden records that the model is not to see how a call failed.
+func (s stateDir) noteHidden(c *call) error {
+	if !s.usable() {
+		return errors.New("a failure is to be hidden, and no note of that can be kept beside hooks.json")
+	}
+	return os.WriteFile(s.hiddenFile(c.tool.SessionID, c.tool.ID), nil, 0o600)
+}
+
+func (s stateDir) hiddenFile(session, call string) string {
+	return s.file(digest.Of(session, call) + ".hidden")
+}
+
+// holdBatch answers for the calls whose results are about to go to the model.
+// Claude Code takes no replacement for a failure, but can be stopped here.
+func (s stateDir) holdBatch(stdin string) answer {
+	a := answer{Verdict: hooks.VerdictPass}
+	for c := range rawjson.Elements(rawjson.Field(stdin, "tool_calls")) {
+		field := func(raw, key string) string { return rawjson.Text(rawjson.Field(raw, key)) }
+		_, err := os.Stat(s.hiddenFile(field(stdin, "session_id"), field(c, "tool_use_id")))
+		if s != "" && err == nil {
+			a = answer{Verdict: hooks.VerdictDeny, Reason: stoppedToHide(field(c, "tool_name"))}
+		}
+	}
+	return a
+}
+
+func stoppedToHide(tool string) string {
+	return "stopped, because a hook hid a result of " + tool +
+		" that Claude Code may send to the model all the same. " +
+		"It is still in this conversation: use /rewind or /clear before you go on"
 }

@@ -1,0 +1,182 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/runner/dialect"
+)
+
+// An exchange is a request as far as it has got. The goroutine that works on
+// it may be left behind at the deadline, hence the lock.
+type exchange struct {
+	mu sync.Mutex
+	progress
+}
+
+type progress struct {
+	stdin    string
+	registry *hooks.Registry
+	call     *call
+	answer   answer
+	answered bool
+	refusal  string // why the call is denied for the agent's own sake, whatever the answer
+	err      error
+}
+
+func (x *exchange) update(f func(*progress)) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	f(&x.progress)
+}
+
+// work takes a request from its payload to an answer, and leaves in x how far it got.
+func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEvent func(name string)) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	stdin, readErr := req.readPayload()
+	x.update(func(got *progress) { got.stdin = stdin })
+	p, err := req.Agent.profile()
+	if err := cmp.Or(req.Err, err, readErr); err != nil {
+		return err
+	}
+	p, e, err := p.identify(req.Event, stdin)
+	if err != nil {
+		return err
+	}
+	knowEvent(e.Name)
+	if e == p.batch {
+		x.finish(rs.state().holdBatch(stdin), "")
+		return nil
+	}
+	c, err := p.readCall(e, stdin, req.Dir)
+	if err != nil {
+		return err
+	}
+	c.tool.Project = req.project(p)
+
+	t := turn{Responder: rs, p: p, event: e, call: c, env: req.Env, guard: guard{Registry: rs.Registry}}
+	if rs.Registry == nil {
+		if t.guard, err = rs.open(ctx, p, c); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, t.guard.Shutdown(ctx)) }()
+	}
+	x.update(func(got *progress) {
+		got.registry = t.guard.Registry
+		got.call = c
+	})
+	return t.answer(ctx, x)
+}
+
+func (x *exchange) finish(a answer, refusal string) {
+	x.update(func(got *progress) {
+		got.answer = a
+		got.answered = true
+		got.refusal = refusal
+	})
+}
+
+// readPayload returns as much as it could read, even with an error.
+func (req Request) readPayload() (string, error) {
+	if req.Stdin == nil {
+		return "", nil
+	}
+	var stdin strings.Builder
+	_, err := io.Copy(&stdin, io.LimitReader(req.Stdin, maxPayload+1))
+	if stdin.Len() > maxPayload {
+		err = errors.New("the payload is larger than 64 MiB")
+	}
+	return stdin.String(), err
+}
+
+// project returns the agent's project. A handler starts there, even for a call that leads out of it.
+func (req Request) project(p *profile) string {
+	if dir := getenv(req.Env, p.projectVariable); dir != "" {
+		return dir
+	}
+	return p.findProject(req.Dir, "respond")
+}
+
+// A turn is a call that has been read, with the hooks that are to answer it.
+type turn struct {
+	Responder
+	p     *profile
+	event *dialect.Event
+	call  *call
+	env   []string
+	guard guard
+}
+
+// answer asks the hooks, unless a duplicate of the call has, and gives x the answer.
+func (t turn) answer(ctx context.Context, x *exchange) error {
+	p, e, c := t.p, t.event, t.call
+	if p.prompting != nil && c.kind == hooks.KindPreTool && e != p.skillGate {
+		ctx = hooks.ContextWithPrompting(ctx, func() hooks.Prompting { return p.prompting(t.env, e) })
+	}
+	duplicate := true
+	a, err := t.state().once(ctx, t.question(p, e, c, t.guard.Registry), func() (decision, error) {
+		duplicate = false
+		return t.decide(ctx)
+	})
+	switch {
+	case err != nil:
+		return err
+	case duplicate && p.repeats(e):
+		x.finish(answer{Verdict: hooks.VerdictPass}, "") // the model has had the feedback
+	case p.batch != nil && e.On == "failure" && a.hides():
+		err = t.state().noteHidden(c)
+		x.finish(a, "")
+	default:
+		x.finish(a, t.refusal(a))
+	}
+	return err
+}
+
+// decide runs the hooks.
+func (t turn) decide(ctx context.Context) (decision, error) {
+	limitStops := t.state().countStops(t.p, t.call)
+	a, out, err := t.call.dispatch(ctx, t.guard.Registry)
+	if a.Verdict == hooks.VerdictAllow && t.guard.restsOnDistrust(ctx, out) {
+		a.Verdict = hooks.VerdictPass
+	}
+	if a.kept && t.Path != "" {
+		file, _ := filepath.Abs(t.Path)
+		a.Reason += " (the file to give hooks -f is " + file + ")"
+	}
+	d := newDecision(a, out)
+	// The deadline undoes neither a deny nor what was hidden of a result.
+	hides := t.call.kind == hooks.KindPostTool && a.hides()
+	if err == nil && !d.whole && a.Verdict != hooks.VerdictDeny && !hides {
+		err = context.Cause(ctx)
+	}
+	d.Answer = limitStops(a)
+	return d, err
+}
+
+// refusal returns why the call is denied for the agent's own sake, or "".
+func (t turn) refusal(a answer) string {
+	p := t.p
+	asks := a.Verdict == hooks.VerdictAsk
+	switch {
+	case asks && p.attended != nil && !p.attended(t.env):
+		return askAsDeny(p.title, a)
+	case t.call.kind != hooks.KindPreTool:
+		return ""
+	case a.kept && !a.handedOver && p.prompting != nil:
+		return a.Reason // on a yes in the agent's own prompt, it would run uncounted
+	case p.refusal != nil && (asks || !a.blocked()):
+		return p.refusal(p, t.call, a, t.Path)
+	}
+	return ""
+}

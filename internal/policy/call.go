@@ -93,7 +93,7 @@ type subject struct {
 	in      *effect.Input
 	read    *effect.Reading
 	text    *written
-	deeds   *deeds
+	placed  *placedEffects
 	env     *env
 	project string
 	links   links

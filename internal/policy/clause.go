@@ -172,10 +172,10 @@ func (c *clause) catches(s *subject) (best finding) {
 
 func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
 	all := s.effects()
-	var caught *deed
+	var caught *placedEffect
 	for i := 0; i < len(all.all) && f.answer != yes; i++ {
 		if d := &all.all[i]; r.effect.kinds&d.kind != 0 {
-			if found := c.catchDeed(r.effect, s, d); found > f.answer {
+			if found := c.catchPlaced(r.effect, s, d); found > f.answer {
 				f.answer, caught = found, d
 			}
 		}
@@ -199,7 +199,7 @@ func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
 
 const unreadable = "the call cannot be read in full, as "
 
-func (c *clause) catchDeed(p *effectPattern, s *subject, d *deed) answer {
+func (c *clause) catchPlaced(p *effectPattern, s *subject, d *placedEffect) answer {
 	found := p.match(s, d, toCatch)
 	if found == no || c.excepted(s, d) {
 		return no
@@ -218,7 +218,7 @@ func (c *clause) catchDeed(p *effectPattern, s *subject, d *deed) answer {
 
 // excepted reports whether an exception surely covers d. One for a tool is
 // tried on the command that causes d, or else on the whole call.
-func (c *clause) excepted(s *subject, d *deed) bool {
+func (c *clause) excepted(s *subject, d *placedEffect) bool {
 	return slices.ContainsFunc(c.excepts, func(r *Rule) bool {
 		switch {
 		case r.effect != nil:
@@ -226,8 +226,7 @@ func (c *clause) excepted(s *subject, d *deed) bool {
 		case !r.selects(s):
 			return false
 		case r.pattern != "" && d.By != nil:
-			cmd := newCommand(shell.Command{Words: d.By.Line})
-			return r.command.allows(&cmd)
+			return r.command.allows(&shell.Command{Words: d.By.Line})
 		}
 		return r.pattern == "" || d.Source == "" && s.approvedBy([]*Rule{r}).all
 	})
@@ -244,43 +243,39 @@ func describe(e *effect.Effect) string {
 	return string(e.Kind) + " " + e.Shown() + " in " + quote(e.Source)
 }
 
+// catchWritten tries a rule that is about a tool.
 func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	direct := r.selects(s)
+	all := when(r.catchesAll())
 	switch {
 	case !direct && !r.isKin(s):
 		return f
-	case r.catchesAll() && c.excepts == nil:
+	case all == yes && c.excepts == nil:
 		return finding{answer: yes}
 	}
 	w := s.written()
-	note := func(found answer, cause func() string, excepted func(*Rule) bool, by *command) {
-		if found > f.answer && !slices.ContainsFunc(c.excepts, func(e *Rule) bool {
-			return e.effect == nil && e.selects(s) && (e.pattern == "" || excepted(e))
-		}) &&
-			!c.effectsExcepted(s, by) {
-			f.answer, f.cause = found, cause()
-		}
-	}
 	for i := 0; i < len(w.commands) && f.answer != yes; i++ {
 		cmd := &w.commands[i]
-		note(max(when(r.catchesAll()), r.command.catches(cmd, w.commands)), func() string {
-			return quote(cmp.Or(cmd.origin, shell.Show(cmd.line)))
-		},
-			func(e *Rule) bool { return e.command.allows(cmd) }, cmd)
+		found := max(all, r.command.catches(cmd, w.commands))
+		if found > f.answer && !c.partExcepted(s, cmd, func(e *Rule) bool { return e.command.allows(cmd.Command) }) {
+			f.answer, f.cause = found, quote(cmp.Or(cmd.origin, cmd.line))
+		}
 	}
 	for i := range w.paths {
 		t := &w.paths[i]
-		note(max(when(r.catchesAll()), r.path.catches(t)), func() string {
-			return t.place[0].exact
-		}, func(e *Rule) bool { return e.path.allows(t) }, nil)
+		found := max(all, r.path.catches(t))
+		if found > f.answer && !c.partExcepted(s, nil, func(e *Rule) bool { return e.path.allows(t) }) {
+			f.answer, f.cause = found, t.path
+		}
 	}
 	for _, url := range r.urlsOf(w) {
-		note(r.matchURL(url, toCatch), func() string { return url }, func(e *Rule) bool {
-			return e.matchURL(url, toExcept) == yes
-		}, nil)
+		found := r.matchURL(url, toCatch)
+		if found > f.answer && !c.partExcepted(s, nil, func(e *Rule) bool { return e.matchURL(url, toExcept) == yes }) {
+			f.answer, f.cause = found, url
+		}
 	}
-	if r.catchesAll() && (w.doubt != "" || w.empty()) {
-		note(yes, func() string { return "" }, func(*Rule) bool { return false }, nil)
+	if all > f.answer && (w.doubt != "" || w.empty()) && !c.partExcepted(s, nil, func(*Rule) bool { return false }) {
+		f.answer, f.cause = yes, ""
 	}
 	switch {
 	case f.answer == yes:
@@ -296,20 +291,31 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	return f
 }
 
+// partExcepted reports whether an exception covers one part of the call, which is
+// cmd if it is a command. The function covers tries a tool's pattern on the part.
+func (c *clause) partExcepted(s *subject, cmd *command, covers func(*Rule) bool) bool {
+	for _, e := range c.excepts {
+		if e.effect == nil && e.selects(s) && (e.pattern == "" || covers(e)) {
+			return true
+		}
+	}
+	return c.effectsExcepted(s, cmd)
+}
+
 // effectsExcepted reports whether exceptions about effects cover all that the
 // program of by does in the call, or with no command, all that the tool does.
 func (c *clause) effectsExcepted(s *subject, by *command) bool {
 	if !slices.ContainsFunc(c.excepts, func(r *Rule) bool { return r.effect != nil }) || s.effects().Doubt != "" {
 		return false
 	}
-	deeds, covered := s.effects().all, false
-	for i := range deeds {
-		d := &deeds[i]
+	effects, covered := s.effects().all, false
+	for i := range effects {
+		d := &effects[i]
 		if by != nil && (d.By == nil || d.By.Program != by.program) {
 			continue
 		}
 		// That a program runs is covered if what it does is.
-		does := d.Kind == effect.Run && i+1 < len(deeds) && deeds[i+1].By == d.By
+		does := d.Kind == effect.Run && i+1 < len(effects) && effects[i+1].By == d.By
 		if covered = does || c.excepted(s, d); !covered {
 			return false
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/hooks/hooks/internal/policy/effect"
-	"github.com/hooks/hooks/internal/text"
 )
 
 // An anchor is the directory where a pattern starts.
@@ -25,24 +24,26 @@ const (
 	anchorCount
 )
 
-// A reading is the purpose for which a pattern is read.
-type reading uint8
+// A purpose is what a pattern is read for.
+type purpose uint8
 
 const (
-	toCatch  reading = iota // widely: in any case, and a directory above may count
+	toCatch  purpose = iota // widely: in any case, and a directory above may count
 	toExcept                // as written
 	toAllow                 // as written, and a directory does not cover its contents
 )
 
-// A fileGlob is the pattern of an effect on a path, with no braces left.
+// A fileGlob is a pattern for paths, cut into elements.
 type fileGlob struct {
 	anchor anchor
-	base   [2][]string // names that lead from the anchor to where it starts
-	up     int         // how many directories above the anchor it starts
-	parts  [2][]string // its elements, as they are and folded
-	itself bool        // =dir: the directory, and not a file in it
+	base   splitPath // names that lead from the anchor to where it starts
+	up     int       // how many directories above the anchor it starts
+	parts  splitPath
+	itself bool // =dir: the directory, and not a file in it
+	strict bool // to allow, [id] is only a glob, and not also that very name
 }
 
+// parseFileGlobs reads the pattern of an effect, which has a glob for each alternative in its braces.
 func parseFileGlobs(pattern string, followLinks bool) ([]fileGlob, error) {
 	pattern, itself := strings.CutPrefix(pattern, "=")
 	all, err := alternatives(pattern)
@@ -80,25 +81,31 @@ func parseFileGlob(pattern string, itself bool) fileGlob {
 	if strings.HasSuffix(pattern, "/") && !itself {
 		pattern += "**"
 	}
+	g.setParts(pattern)
+	return g
+}
+
+// setParts reads pattern as a path from the anchor.
+func (g *fileGlob) setParts(pattern string) {
 	parts := elements(path.Clean(pattern))
 	for len(parts) > 0 && parts[0] == ".." {
-		parts, g.up = parts[1:], g.up+1
+		parts = parts[1:]
+		g.up++
 	}
 	g.parts = bothCases(parts)
-	return g
 }
 
 // linked returns the same glob from where the links in its first directories
 // lead, if there are any.
 func (g fileGlob) linked() (_ fileGlob, ok bool) {
 	n := 0
-	for n < len(g.parts[0]) && !hasMeta(g.parts[0][n]) {
+	for n < len(g.parts.exact) && !hasMeta(g.parts.exact[n]) {
 		n++
 	}
 	if n == 0 || g.up > 0 || g.anchor != atRoot && g.anchor != atHome {
 		return g, false
 	}
-	dir := "/" + path.Join(g.parts[0][:n]...)
+	dir := "/" + path.Join(g.parts.exact[:n]...)
 	if g.anchor == atHome {
 		home := effect.Home()
 		if home != "" { // its own links are the anchor's to follow
@@ -113,37 +120,20 @@ func (g fileGlob) linked() (_ fileGlob, ok bool) {
 	return fileGlob{
 		anchor: atRoot,
 		itself: g.itself,
-		parts:  bothCases(slices.Concat(elements(escapeMeta(resolved)), g.parts[0][n:])),
+		parts:  bothCases(slices.Concat(elements(escapeMeta(resolved)), g.parts.exact[n:])),
 	}, resolved != dir
 }
 
 func hasMeta(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return r == '*' || r == '?' || r == '[' || r == '\\' })
+	for i := range len(s) {
+		switch s[i] {
+		case '*', '?', '[', '{', '\\':
+			return true
+		}
+	}
+	return false
 }
 
 func escapeMeta(s string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(s)
-}
-
-// elements cuts a clean path at its slashes.
-func elements(clean string) []string {
-	if clean = strings.TrimPrefix(clean, "/"); clean == "" || clean == "." {
-		return nil
-	}
-	return strings.Split(clean, "/")
-}
-
-func bothCases(parts []string) [2][]string {
-	both := [2][]string{parts, parts}
-	if slices.ContainsFunc(parts, func(part string) bool { return !isFolded(part) }) {
-		both[1] = make([]string, len(parts))
-		for i, part := range parts {
-			both[1][i] = text.Fold(part)
-		}
-	}
-	return both
-}
-
-func isFolded(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return 'A' <= r && r <= 'Z' || r > '~' })
 }

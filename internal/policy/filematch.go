@@ -11,13 +11,9 @@ import (
 )
 
 // match reports how the path of d matches g.
-func (g *fileGlob) match(s *subject, d *deed, how reading) (found answer) {
-	form := 0
-	if how == toCatch {
-		form = 1
-	}
-	m := fileMatch{g: g, d: d, how: how, pattern: g.parts[form]}
-	parts := d.place[form]
+func (g *fileGlob) match(s *subject, d *placedEffect, how purpose) answer {
+	m := fileMatch{glob: g, effect: d.Effect, how: how}
+	pattern, parts := g.parts.in(how), d.place.in(how)
 	// To empty a directory is as bad as to remove it.
 	for g.itself && len(parts) > 0 && (parts[len(parts)-1] == shell.Glob || parts[len(parts)-1] == effect.Deep) {
 		parts = parts[:len(parts)-1]
@@ -26,33 +22,21 @@ func (g *fileGlob) match(s *subject, d *deed, how reading) (found answer) {
 	if from == anywhere && how == toAllow {
 		from = atProject
 	}
-	if from == anywhere {
-		return m.rest(m.pattern, parts, progress{})
-	}
-	if how == toAllow && d.Tree && !slices.Contains(m.pattern[max(len(m.pattern)-1, 0):], "**") {
+	switch {
+	case from == anywhere:
+		return m.rest(pattern, parts, progress{})
+	case how == toAllow && d.Tree && (len(pattern) == 0 || pattern[len(pattern)-1] != "**"):
 		return no
 	}
-	for _, dir := range s.anchor(from) {
-		dir := dir[form][:max(0, len(dir[form])-g.up)]
-		if g.base[form] != nil {
-			dir = slices.Concat(dir, g.base[form])
-		}
-		if len(parts) > 0 && !shell.Known(d.Target[:1]) && (len(dir) == 0 || dir[0] != shell.Unknown) {
-			found = max(found, min(maybe, m.rest(m.pattern, parts, progress{guessed: true})))
-		} else {
-			found = max(found, m.start(dir, parts))
-		}
-	}
-	return found
+	return m.from(s.anchor(from), parts)
 }
 
 // A fileMatch is one try of a glob on a path, both as lists of elements. The
-// path may have holes, so the answer has degrees.
+// path may have wildcards, so the answer has degrees.
 type fileMatch struct {
-	g       *fileGlob
-	d       *deed
-	how     reading
-	pattern []string
+	glob   *fileGlob
+	effect *effect.Effect // what is done to the path
+	how    purpose
 }
 
 // A progress says what a match rests on so far.
@@ -62,6 +46,24 @@ type progress struct {
 	deep    bool // the path is one that find selects, which may start with a dot
 }
 
+// from matches a path with the glob anchored at each of dirs.
+func (m *fileMatch) from(dirs []splitPath, parts []string) (found answer) {
+	for i := range dirs {
+		dir := dirs[i].in(m.how)
+		dir = dir[:max(0, len(dir)-m.glob.up)]
+		if base := m.glob.base.in(m.how); base != nil {
+			dir = slices.Concat(dir, base)
+		}
+		startsUnknown := len(parts) > 0 && !shell.Known(m.effect.Target[:1])
+		if startsUnknown && (len(dir) == 0 || dir[0] != shell.Unknown) {
+			found = max(found, min(maybe, m.rest(m.glob.parts.in(m.how), parts, progress{guessed: true})))
+		} else {
+			found = max(found, m.start(dir, parts))
+		}
+	}
+	return found
+}
+
 // start matches the directory where the pattern starts, and then the rest.
 func (m *fileMatch) start(dir, parts []string) answer {
 	for len(dir) > 0 && len(parts) > 0 && dir[0] == parts[0] {
@@ -69,14 +71,15 @@ func (m *fileMatch) start(dir, parts []string) answer {
 	}
 	switch {
 	case len(dir) == 0:
-		return m.rest(m.pattern, parts, progress{})
+		return m.rest(m.glob.parts.in(m.how), parts, progress{})
 	case len(parts) == 0:
 		return m.above(progress{})
 	case shell.Known(parts[0]) || !overlap(dir[0], parts[0]):
 		return no
 	case isWide(parts[0]):
-		return min(maybe, max(m.start(dir[1:], parts[1:]),
-			m.rest(m.pattern, parts, progress{guessed: parts[0] != effect.Deep})))
+		asOne := m.start(dir[1:], parts[1:])
+		asAll := m.rest(m.glob.parts.in(m.how), parts, progress{guessed: parts[0] != effect.Deep})
+		return min(maybe, max(asOne, asAll))
 	}
 	return min(maybe, m.start(dir[1:], parts[1:]))
 }
@@ -85,7 +88,7 @@ func (m *fileMatch) start(dir, parts []string) answer {
 // To read or change a tree counts only from a directory that the pattern spells
 // out, or no rule could live with a search of the project.
 func (m *fileMatch) above(p progress) answer {
-	if m.how == toCatch && m.d.Tree && (p.named || m.g.anchor != anywhere && (m.d.Removes() || m.g.itself)) {
+	if m.how == toCatch && m.effect.Tree && (p.named || m.glob.anchor != anywhere && (m.effect.Removes() || m.glob.itself)) {
 		return m.settle(p)
 	}
 	return no
@@ -94,12 +97,12 @@ func (m *fileMatch) above(p progress) answer {
 // settle answers for a match that is complete. One that rests on variables
 // alone is worth a doubt only where the most is at stake.
 func (m *fileMatch) settle(p progress) answer {
-	return when(!p.guessed || p.named || m.d.Kind == effect.Delete && m.d.Tree)
+	return when(!p.guessed || p.named || m.effect.Kind == effect.Delete && m.effect.Tree)
 }
 
 func (m *fileMatch) rest(pattern, parts []string, p progress) answer {
 	switch {
-	case len(pattern) == 0 && len(parts) > 0 && (m.g.itself || m.how == toAllow):
+	case len(pattern) == 0 && len(parts) > 0 && (m.glob.itself || m.how == toAllow):
 		if m.how == toCatch && strings.Trim(strings.Join(parts, ""), shell.Variables) == "" {
 			return min(maybe, m.settle(progress{named: p.named, guessed: true}))
 		}
@@ -116,51 +119,95 @@ func (m *fileMatch) rest(pattern, parts []string, p progress) answer {
 	case len(parts) == 0:
 		return m.above(p)
 	case !shell.Known(parts[0]):
-		return m.hole(pattern, parts, p)
-	case !matchElement(pattern[0], parts[0]):
+		return m.wildcard(pattern, parts, p)
+	case !m.matchElement(pattern[0], parts[0]):
 		return no
 	}
 	p.named = p.named || pattern[0] != "*"
 	return m.rest(pattern[1:], parts[1:], p)
 }
 
-func matchElement(pattern, name string) bool {
-	return pattern == name || hasMeta(pattern) && doublestar.MatchUnvalidated(pattern, name)
+func (m *fileMatch) matchElement(pattern, name string) bool {
+	if pattern == name && (m.how != toAllow || !m.glob.strict || !hasMeta(pattern)) {
+		return true
+	}
+	return hasMeta(pattern) && doublestar.MatchUnvalidated(pattern, name)
 }
 
-// hole goes on where the next element of the path has a hole.
-func (m *fileMatch) hole(pattern, parts []string, p progress) (found answer) {
-	want, word := pattern[0], parts[0]
-	if word != effect.Deep && matchElement(want, word) {
-		found = m.rest(pattern[1:], parts[1:], progress{p.named || want != "*", p.guessed, p.deep})
+// wildcard goes on where the next element of the path has a glob or a variable.
+// It tries each thing that the element may stand for, and the best answer wins.
+func (m *fileMatch) wildcard(pattern, parts []string, p progress) answer {
+	covered := m.asCovered(pattern, parts, p)
+	if covered == yes || m.how != toCatch {
+		return covered
 	}
-	if found == yes || m.how != toCatch {
-		return found
+	if m.glob.anchor == anywhere && len(pattern) == 1 && len(parts) > 1 {
+		return max(covered, asNamedDirectory(pattern[0], parts[0]))
 	}
-	// A hole on the way to a file is taken for a name that can be anywhere only if
-	// it is a glob that spells the start of it.
-	if m.g.anchor == anywhere && len(pattern) == 1 && len(parts) > 1 {
-		if word[0] == want[0] && !isWide(word) && overlap(shell.Pattern(want), word) {
-			return max(found, weak)
-		}
-		return found
-	}
-	variable := strings.ContainsAny(word, shell.Variables)
-	next := progress{p.named, p.guessed || variable, p.deep || word == effect.Deep}
-	if word == effect.Deep || strings.Trim(word, shell.Variables) == "" {
-		found = max(found, min(maybe, m.rest(pattern, parts[1:], next)), min(weak, m.rest(pattern[1:], parts, next)))
-	}
-	wanted := shell.Pattern(want)
-	if word == effect.Deep || !p.deep && hides(word, want) || !overlap(wanted, word) {
-		return found
-	}
-	// The word aims at the pattern if the two start alike, or both end in an extension.
-	starts := shell.Known(wanted[:1]) && shell.Known(word[:1])
-	ends := shell.Known(wanted[len(wanted)-1:]) && shell.Known(word[len(word)-1:])
-	degree := weak
-	if p.named && !p.deep && len(parts) == 1 || starts || ends && !shell.Known(wanted[:1]) {
-		degree = maybe
-	}
-	next.named = p.named || starts || ends
-	return max(found, min(degree, m.rest(pattern[1:], parts[1:], next)))
+	return max(covered, m.asAnyDepth(pattern, parts, p), m.asOneName(pattern, parts, p))
 }
+
+// asCovered matches an element that fits the pattern whatever it stands for, as
+// $name.pem fits *.pem.
+func (m *fileMatch) asCovered(pattern, parts []string, p progress) answer {
+	if parts[0] == effect.Deep || !m.matchElement(pattern[0], parts[0]) {
+		return no
+	}
+	p.named = p.named || pattern[0] != "*"
+	return m.rest(pattern[1:], parts[1:], p)
+}
+
+// asNamedDirectory tries a name that can be anywhere on a directory of the path.
+// Only a glob that spells the start of the name counts, as .ss*/id does for .ssh,
+// or every */a.go would be in doubt.
+func asNamedDirectory(name, element string) answer {
+	if element[0] == name[0] && !isWide(element) && overlap(shell.Pattern(name), element) {
+		return weak
+	}
+	return no
+}
+
+// asAnyDepth matches an element that may stand for no directory or for several:
+// a bare variable, or the directories that find goes through.
+func (m *fileMatch) asAnyDepth(pattern, parts []string, p progress) answer {
+	element := parts[0]
+	if element != effect.Deep && strings.Trim(element, shell.Variables) != "" {
+		return no
+	}
+	p = p.past(element)
+	asNone := min(maybe, m.rest(pattern, parts[1:], p))
+	asSeveral := min(weak, m.rest(pattern[1:], parts, p))
+	return max(asNone, asSeveral)
+}
+
+// asOneName matches an element that may stand for the name that the pattern wants.
+// That is likely if it aims at the name, as .en? does at .env and a.p?m at *.pem,
+// or if it is the last step into a directory that the pattern names.
+func (m *fileMatch) asOneName(pattern, parts []string, p progress) answer {
+	element, wanted := parts[0], shell.Pattern(pattern[0])
+	if element == effect.Deep || !p.deep && hides(element, pattern[0]) || !overlap(wanted, element) {
+		return no
+	}
+	sameStart := startsKnown(wanted) && startsKnown(element)
+	sameEnd := endsKnown(wanted) && endsKnown(element)
+	aims := sameStart || sameEnd && !startsKnown(wanted)
+	inNamedDirectory := p.named && !p.deep && len(parts) == 1
+	likelihood := weak
+	if aims || inNamedDirectory {
+		likelihood = maybe
+	}
+	p = p.past(element)
+	p.named = p.named || sameStart || sameEnd
+	return min(likelihood, m.rest(pattern[1:], parts[1:], p))
+}
+
+// past returns p after a guess at what element stands for.
+func (p progress) past(element string) progress {
+	p.guessed = p.guessed || strings.ContainsAny(element, shell.Variables)
+	p.deep = p.deep || element == effect.Deep
+	return p
+}
+
+func startsKnown(word string) bool { return shell.Known(word[:1]) }
+
+func endsKnown(word string) bool { return shell.Known(word[len(word)-1:]) }

@@ -208,12 +208,12 @@ func (r *Rule) urlsOf(w *written) []string {
 
 // matchURL tries the pattern on a URL's text, or on its host. To catch it, any
 // host that it may lead to will do; else all must match.
-func (r *Rule) matchURL(url string, how reading) answer {
-	if r.catchesAll() || r.hosts == nil && matchText(r.pattern, url) {
+func (r *Rule) matchURL(url string, how purpose) answer {
+	if r.catchesAll() || r.hosts == nil && pattern.Glob(r.pattern, url) {
 		return yes
 	}
-	if pattern, url := strings.ToLower(r.pattern), strings.ToLower(url); how == toCatch {
-		if _, bare, _ := strings.Cut(url, "://"); matchText(pattern, url) || matchText(pattern, bare) {
+	if glob, url := strings.ToLower(r.pattern), strings.ToLower(url); how == toCatch {
+		if _, bare, _ := strings.Cut(url, "://"); pattern.Glob(glob, url) || pattern.Glob(glob, bare) {
 			return yes
 		}
 	}

@@ -47,29 +47,26 @@ func (s *subject) written() *written {
 func (w *written) addCommands() {
 	w.commands = make([]command, 0, len(w.shell.Commands))
 	origin := ""
-	for _, c := range w.shell.Commands {
+	for i := range w.shell.Commands {
+		c := &w.shell.Commands[i]
 		origin = cmp.Or(c.Source, origin)
-		w.add(c, origin)
+		w.commands = append(w.commands, newCommand(c, origin))
 	}
 	// A variable may have another value than the one that the script suggests.
 	origin = ""
-	for _, c := range w.shell.Written {
+	for i := range w.shell.Written {
+		c := &w.shell.Written[i]
 		origin = cmp.Or(c.Source, origin)
 		if slices.ContainsFunc(c.Words, func(word string) bool { return !shell.Known(word) }) {
-			w.add(c, origin)
+			w.commands = append(w.commands, newCommand(c, origin))
 		}
 	}
 	for _, c := range w.commands {
 		if words := effect.WithoutGlobalOptions(c.Words); words != nil {
-			w.add(shell.Command{Words: words, Fed: c.Fed, Outputs: c.Outputs}, c.origin)
+			short := &shell.Command{Words: words, Fed: c.Fed, Outputs: c.Outputs}
+			w.commands = append(w.commands, newCommand(short, c.origin))
 		}
 	}
-}
-
-func (w *written) add(c shell.Command, origin string) {
-	cmd := newCommand(c)
-	cmd.origin = origin
-	w.commands = append(w.commands, cmd)
 }
 
 // urls returns the URLs that the tool is known to open.

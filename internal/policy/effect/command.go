@@ -23,7 +23,7 @@ type Command struct {
 	inner         []string // the command that it runs
 	innerRole     role     // how it runs that
 	assignments   []string // the NAME=value before that
-	ambiguous     bool     // an operand starts with a hole, and may be an option
+	ambiguous     bool     // an operand starts with a wildcard, and may be an option
 	consumed      bool     // its output goes to a program that does not show it
 	host          string   // where the data that it handles came from
 }

@@ -8,12 +8,12 @@ package effect
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/text"
 )
 
 // Past these limits a call is in doubt.
@@ -22,9 +22,10 @@ const (
 	maxOptions   = 1000      // of one command
 	maxPaths     = 1000      // each costs system calls
 	maxPathBytes = 128 << 10 // in all paths together
-	maxGlobs     = 256       // paths with holes, which cost the most to match
+	maxGlobs     = 256       // paths with wildcards, which cost the most to match
 	maxGlobLen   = 512
-	maxDepth     = 128 // elements in one path
+	// MaxDepth is the most elements that one path may have.
+	MaxDepth = 128
 	// MaxPathLen is the length of the longest path that is read.
 	MaxPathLen = 4096
 )
@@ -51,7 +52,7 @@ func (k Kind) OnPath() bool { return k == Read || k == Write || k == Delete }
 // An Effect is one thing that a call would do.
 type Effect struct {
 	Kind Kind
-	// Target may have [shell.Holes]. A path is as [shell.Listing.Locate] gives it.
+	// Target may have [shell.Wildcards]. A path is as [shell.Listing.Locate] gives it.
 	Target string
 
 	Tree    bool // it reaches all that is below the path
@@ -129,7 +130,10 @@ func Of(in *Input) *Reading {
 
 // Home returns the home directory with forward slashes, or "".
 func Home() string {
-	home, _ := os.UserHomeDir() // without one, ~ is a directory that is not known
+	home, err := text.ExpandHome("~")
+	if err != nil {
+		return "" // ~ is then a directory that is not known
+	}
 	return filepath.ToSlash(home)
 }
 
@@ -176,7 +180,7 @@ func (r *reader) add(e Effect) {
 // admit reports whether the path of e is within the limits.
 func (r *reader) admit(e *Effect) bool {
 	known := len(e.Target) <= MaxPathLen && shell.Known(e.Target)
-	if len(e.Target) > MaxPathLen || !known && len(e.Target) > maxGlobLen || strings.Count(e.Target, "/") > maxDepth {
+	if len(e.Target) > MaxPathLen || !known && len(e.Target) > maxGlobLen || strings.Count(e.Target, "/") > MaxDepth {
 		if !e.Guessed { // else it is no path at all
 			r.doubt("a path in it is too long")
 		}

@@ -207,7 +207,7 @@ func TestLimits(t *testing.T) {
 		"path":        "cat " + strings.Repeat("a", MaxPathLen),
 		"options":     "git " + strings.Repeat("-a ", maxOptions+1),
 		"globs":       "cat " + strings.Repeat("a* ", maxGlobs+1),
-		"depth":       "cat " + strings.Repeat("a/", maxDepth),
+		"depth":       "cat " + strings.Repeat("a/", MaxDepth),
 		"commands":    strings.Repeat("a;", n),
 		"doubling":    "a=aaaa;" + strings.Repeat("a=$a$a;", 64) + "rm $a",
 		"loops":       strings.Repeat("for a in 1 2 3 4 5 6 7; do for b in $a 1 2 3 4 5 6 7; do ", 2) + "for c in 1 2 3 4 5 6 7; do a $a $b $c; done" + strings.Repeat("; done", 4),

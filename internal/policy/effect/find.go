@@ -109,10 +109,10 @@ func findLaunch(args, items []string) shell.Launch {
 			if start < 0 {
 				start = i + 1
 			} else {
-				l.Unsure = true // a hole may have ended the command before
+				l.Unsure = true // a wildcard may have ended the command before
 			}
 		case ends || shell.Unquoted(arg):
-			l.Unsure = true // a hole may hold the -exec
+			l.Unsure = true // a wildcard may hold the -exec
 		}
 	}
 	if start >= 0 && start < len(args) {

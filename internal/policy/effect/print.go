@@ -135,7 +135,7 @@ func printf(args []string) string {
 }
 
 // unescapeC decodes escapes such as \n and \x41. An octal one that Go does not
-// share with the shell is a hole, and any other stays as it is.
+// share with the shell is a wildcard, and any other stays as it is.
 func unescapeC(s string) string {
 	var b strings.Builder
 	for {

@@ -38,7 +38,7 @@ func plainURLRune(c rune) rune {
 }
 
 // hostOf returns the host of a URL in lower case. It is by hand because
-// net/url refuses what agents' parsers accept, and a URL may have holes.
+// net/url refuses what agents' parsers accept, and a URL may have wildcards.
 func hostOf(address, ends string) string {
 	scheme, rest, _ := strings.Cut(address, ":")
 	if strings.HasPrefix(rest, "//") && !strings.ContainsAny(scheme, "/?#@") ||

@@ -98,7 +98,7 @@ func (c *Command) addInner(run *shell.Launch) {
 	}
 }
 
-// mayShift reports whether a hole in a wrapper's own words might move the start
+// mayShift reports whether a wildcard in a wrapper's own words might move the start
 // of its command.
 func (c *Command) mayShift() bool {
 	return c.ambiguous || len(c.Options) > maxOptions ||

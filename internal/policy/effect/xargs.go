@@ -13,7 +13,7 @@ const maxFilled = 1 << 20
 
 var unquoter = strings.NewReplacer(`"`, "", `'`, "", `\`, "")
 
-// xargsCommands returns the command of xargs with the items, or holes, where it
+// xargsCommands returns the command of xargs with the items, or wildcards, where it
 // puts its input.
 func (c *Command) xargsCommands(items []string) [][]string {
 	if c.last("a", "d") != nil {

@@ -1,4 +1,5 @@
-// Package pattern reads the patterns that select tools and events by name.
+// Package pattern matches text with stars, and reads the patterns that select
+// tools and events by name.
 package pattern
 
 import (
@@ -17,8 +18,8 @@ const regexSyntax = `\^$+?()[]{}`
 
 // A Matcher selects names, in any case. The zero value selects every name.
 type Matcher struct {
-	names []string   // named whole, folded
-	globs [][]string // the folded text between wildcards
+	names []string // named whole, folded
+	globs []string // folded, each with a star
 	regex *regexp.Regexp
 }
 
@@ -41,7 +42,7 @@ func Compile(pattern string) (Matcher, error) {
 		case name == "*":
 			return Matcher{}, nil
 		case strings.Contains(name, "*"):
-			m.globs = append(m.globs, strings.Split(name, "*"))
+			m.globs = append(m.globs, name)
 		case name != "":
 			m.names = append(m.names, name)
 		}
@@ -89,7 +90,7 @@ func (m Matcher) Names() (names []string, only bool) {
 // Match reports whether m selects name. The aliases, which must be folded,
 // are other names of the same thing: they count only where m names one whole.
 func (m Matcher) Match(name string, aliases []string) bool {
-	if m.All() {
+	if m.All() || slices.Contains(m.names, name) {
 		return true
 	}
 	var buf [128]byte
@@ -99,30 +100,13 @@ func (m Matcher) Match(name string, aliases []string) bool {
 			return true
 		}
 	}
-	for _, parts := range m.globs {
-		if glob(parts, folded) {
-			return true
+	if m.globs != nil {
+		name := string(folded)
+		for _, glob := range m.globs {
+			if Star(glob, name) {
+				return true
+			}
 		}
 	}
 	return m.regex != nil && m.regex.MatchString(name)
-}
-
-// glob reports whether name is parts with any text between them.
-func glob(parts []string, name []byte) bool {
-	starts := func(s []byte, part string) bool { return len(s) >= len(part) && string(s[:len(part)]) == part }
-	first, last := parts[0], parts[len(parts)-1]
-	if len(name) < len(first)+len(last) || !starts(name, first) || !starts(name[len(name)-len(last):], last) {
-		return false
-	}
-	name = name[len(first) : len(name)-len(last)]
-	for _, part := range parts[1 : len(parts)-1] {
-		for !starts(name, part) {
-			if len(name) == 0 {
-				return false
-			}
-			name = name[1:]
-		}
-		name = name[len(part):]
-	}
-	return true
 }

@@ -2,7 +2,7 @@ package shell
 
 import "strings"
 
-// Brace expansion is exponential. Past these limits a word is a hole, and its
+// Brace expansion is exponential. Past these limits a word is a wildcard, and its
 // script is in doubt.
 const (
 	maxBraceText  = 1024
@@ -22,7 +22,7 @@ func appendBraces(dst []string, word string) (_ []string, ok bool) {
 	large := len(word) > maxBraceText || strings.Count(word, string(braceOpen)) > maxBraces
 	for steps := 0; len(pending) > 0; steps++ {
 		if large || steps == maxBraceSteps {
-			return append(dst[:before], word[:first]+holeMany), false
+			return append(dst[:before], word[:first]+UnknownWords), false
 		}
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
@@ -39,7 +39,7 @@ func appendBraces(dst []string, word string) (_ []string, ok bool) {
 }
 
 // cutBraces cuts word around its first brace expression. The one choice of a
-// sequence such as {1..9} is a hole.
+// sequence such as {1..9} is a wildcard.
 func cutBraces(word string) (head string, choices []string, tail string) {
 	for open := range len(word) {
 		// The {} of find and xargs opens nothing.
@@ -59,7 +59,7 @@ func cutBraces(word string) (head string, choices []string, tail string) {
 			case c == braceClose && choices != nil:
 				return word[:open], append(choices, word[start:i]), word[i+1:]
 			case c == braceClose && strings.Contains(word[start:i], ".."):
-				return word[:open], []string{holeMany}, word[i+1:]
+				return word[:open], []string{UnknownWords}, word[i+1:]
 			}
 		}
 	}

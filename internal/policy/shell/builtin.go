@@ -60,12 +60,12 @@ func (l *Listing) builtin(program string, step *Step) {
 		l.changeDir(step.Dir, to)
 	case "popd":
 		l.changeDir(step.Dir, l.choose(pushedDir))
-		l.assign(pushedDir, holeOne)
+		l.assign(pushedDir, Unknown)
 	case "read":
 		_, names := Syntax{Short: "d:i:N:n:p:t:u:"}.Cut(step.Words[1:])
 		lines := step.Input().Lines()
 		if len(names) != 1 || lines == nil {
-			lines = []string{holeOne}
+			lines = []string{Unknown}
 		}
 		for _, name := range names {
 			l.assign(name, lines...)
@@ -73,13 +73,13 @@ func (l *Listing) builtin(program string, step *Step) {
 	case "unset", "mapfile", "readarray", "getopts", "printf":
 		if takesNames(step.Words) {
 			for _, word := range step.Words[1:] {
-				l.assign(strings.TrimPrefix(word, "-v"), holeOne)
+				l.assign(strings.TrimPrefix(word, "-v"), Unknown)
 			}
 		}
 	case "set", "shift":
 		for _, name := range "123456789@" {
 			if l.state.vars[string(name)] != nil && (program == "shift" || slices.Contains(step.Words, "--")) {
-				l.assign(string(name), holeOne)
+				l.assign(string(name), Unknown)
 			}
 		}
 	}
@@ -87,7 +87,7 @@ func (l *Listing) builtin(program string, step *Step) {
 
 func (l *Listing) changeDir(from, to string) {
 	if !l.spend(len(to)/copyDiscount, scope{}) { // that of cd - or popd is not in the script
-		to = holeOne
+		to = Unknown
 	}
 	delete(l.state.vars, "PWD")
 	l.assign("OLDPWD", from)

@@ -16,7 +16,7 @@ const (
 	copyDiscount = 4
 )
 
-// A Command is a simple command. Its words may have [Holes].
+// A Command is a simple command. Its words may have [Wildcards].
 type Command struct {
 	Words  []string // never empty
 	Source string   // as typed, if it was
@@ -42,7 +42,7 @@ type Listing struct {
 	// script gives its variables.
 	Commands []Command
 	// Written holds the commands that the text spells out, behind wrappers too,
-	// with a hole for each expansion. It is what a person would approve.
+	// with a wildcard for each expansion. It is what a person would approve.
 	Written []Command
 	// Data holds the words that are no command's arguments: the targets of
 	// redirections, here-documents, assigned values and the items of loops.
@@ -146,7 +146,7 @@ func (l *Listing) script(text string, s scope) {
 	if !l.spend(len(text)+256, s) {
 		return
 	}
-	if text == holeOne {
+	if text == Unknown {
 		l.unknownCode()
 	} else if !Known(text) {
 		l.readsCode = true
@@ -155,7 +155,7 @@ func (l *Listing) script(text string, s scope) {
 	if strings.Contains(text, "\r") {
 		l.doubt("it holds a control character")
 	}
-	text = strings.ReplaceAll(text, holeOne, holeMany) // the parser drops a NUL
+	text = strings.ReplaceAll(text, Unknown, UnknownWords) // the parser drops a NUL
 	if s.indirect {
 		effects, redirects := l.Effects, l.Redirects
 		defer func() { l.Effects, l.Redirects = effects, redirects }()

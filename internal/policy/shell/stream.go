@@ -11,7 +11,7 @@ import (
 // maxNesting bounds the pipes and substitutions that text is followed through.
 const maxNesting = 32
 
-// A Stream is what a command reads or prints: text, which may have holes, or a
+// A Stream is what a command reads or prints: text, which may have wildcards, or a
 // file, or the input of the script itself.
 type Stream struct {
 	Text      string
@@ -23,7 +23,7 @@ func inheritedInput() Stream { return Stream{Inherited: true} }
 
 func (s Stream) text() string {
 	if s.File != "" || s.Inherited {
-		return holeOne
+		return Unknown
 	}
 	return s.Text
 }
@@ -31,7 +31,7 @@ func (s Stream) text() string {
 // Lines returns the lines that are not empty, or nil if they are not known.
 func (s Stream) Lines() []string {
 	text := s.text()
-	if text == holeOne || strings.Count(text, "\n") > maxValues {
+	if text == Unknown || strings.Count(text, "\n") > maxValues {
 		return nil
 	}
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
@@ -43,7 +43,7 @@ func (l *Listing) stdin(s scope) Stream { return l.inputAt(len(l.stack)-1, s) }
 func (l *Listing) inputAt(depth int, s scope) Stream {
 	for ; depth > 0 && l.spend(1, s); depth-- {
 		if l.stack[depth].hidden {
-			return Stream{Text: holeOne}
+			return Stream{Text: Unknown}
 		}
 		switch n := l.stack[depth].node.(type) {
 		case *syntax.Stmt:
@@ -55,10 +55,10 @@ func (l *Listing) inputAt(depth int, s scope) Stream {
 			}
 		case *syntax.ProcSubst:
 			if n.Op == syntax.CmdOut {
-				return Stream{Text: holeOne}
+				return Stream{Text: Unknown}
 			}
 		case *syntax.CoprocClause:
-			return Stream{Text: holeOne}
+			return Stream{Text: Unknown}
 		}
 	}
 	return inheritedInput()
@@ -71,7 +71,7 @@ func (l *Listing) redirectedInput(stmt *syntax.Stmt) (in Stream, ok bool) {
 		case isHere(r):
 			return Stream{Text: expander(l.expand).hereText(r)}, true
 		case duplicates(r):
-			return Stream{Text: holeOne}, true
+			return Stream{Text: Unknown}, true
 		default:
 			return l.contents(l.Locate(l.choose(workDir), expander(l.expand).value(r.Word))), true
 		}
@@ -89,7 +89,7 @@ func (l *Listing) contents(path string) Stream {
 // output returns what stmts would print, given their input.
 func (l *Listing) output(stmts []*syntax.Stmt, input func() Stream) Stream {
 	if l.state.nesting == maxNesting || !l.spend(64*len(stmts), scope{}) {
-		return Stream{Text: holeOne}
+		return Stream{Text: Unknown}
 	}
 	l.state.nesting++
 	defer func() { l.state.nesting-- }()
@@ -134,7 +134,7 @@ func (l *Listing) printed(stmt *syntax.Stmt, outer func() Stream) Stream {
 	case *syntax.Block:
 		return l.output(c.Stmts, input)
 	}
-	return Stream{Text: holeOne}
+	return Stream{Text: Unknown}
 }
 
 // substituteFile returns the name under /dev/fd of a process substitution.
@@ -163,7 +163,7 @@ func (l *Listing) written(path string) (text string, ok bool) {
 func (l *Listing) read(path string) (text string, ok bool) {
 	text, ok = l.written(path)
 	if ok && !l.spend(len(text)/copyDiscount, scope{}) {
-		return holeOne, true
+		return Unknown, true
 	}
 	return text, ok
 }
@@ -198,7 +198,7 @@ func (l *Listing) followRedirects(stmt *syntax.Stmt, source string, s scope) (ou
 // redirectTo remembers what stmt writes through r, in case the file is run.
 func (l *Listing) redirectTo(path string, r *syntax.Redirect, stmt *syntax.Stmt, s scope) Access {
 	if r.N != nil && r.N.Value != "1" {
-		l.write(path, holeOne)
+		l.write(path, Unknown)
 		return Writes
 	}
 	var before string

@@ -69,7 +69,7 @@ func (l *Listing) assign(name string, values ...string) {
 func union(values, more []string) []string {
 	for _, value := range more {
 		if len(values) == maxValues {
-			values[maxValues-1] = holeOne
+			values[maxValues-1] = Unknown
 			break
 		}
 		values = appendNew(values, value)
@@ -89,7 +89,7 @@ func (l *Listing) commit(assigns []assignment) {
 			return old.region == b.region || !l.inside(old.shell)
 		})
 		if len(earlier) >= maxBindings {
-			earlier = []binding{{[]string{holeOne}, l.mark(0), l.mark(0)}}
+			earlier = []binding{{[]string{Unknown}, l.mark(0), l.mark(0)}}
 		}
 		if l.state.vars == nil {
 			l.state.vars = map[string][]binding{}
@@ -105,7 +105,7 @@ func (l *Listing) values(name string) (values []string) {
 			continue
 		}
 		if !l.spend(len(values)*len(b.values), scope{}) {
-			return []string{holeOne}
+			return []string{Unknown}
 		}
 		values = union(values, b.values)
 		if !l.inside(b.region) {
@@ -113,7 +113,7 @@ func (l *Listing) values(name string) (values []string) {
 		}
 		// In a loop or a function, an assignment further on may come first.
 		if len(values) == 0 || l.top().repeats > b.region.depth && l.reassigned(name) {
-			values = union(values, []string{holeOne})
+			values = union(values, []string{Unknown})
 		}
 		return values
 	}
@@ -136,7 +136,7 @@ func (l *Listing) reassigned(name string) bool {
 func (l *Listing) inherited(name string) string {
 	switch name {
 	case workDir:
-		return cmp.Or(l.Dir, holeOne)
+		return cmp.Or(l.Dir, Unknown)
 	case "PWD":
 		return l.choose(workDir)
 	case "HOME":
@@ -156,7 +156,7 @@ func (l *Listing) inherited(name string) string {
 	case "$", "!", "?", "#", "RANDOM":
 		return GlobOne + Glob // digits, which neither split nor leave a directory
 	}
-	return holeOne
+	return Unknown
 }
 
 // A choice is the value that a variable has in one round of [Listing.each].
@@ -187,6 +187,9 @@ func (l *Listing) each(do func()) {
 
 // choose returns the value of a variable in this round.
 func (l *Listing) choose(name string) string {
+	if l.state.vars[name] == nil {
+		return l.inherited(name)
+	}
 	values := l.values(name)
 	if len(values) == 1 {
 		return values[0]
@@ -214,12 +217,12 @@ func (l *Listing) expand(part syntax.WordPart) (value string, known bool) {
 	default:
 		return "", false
 	}
-	return value, value != holeOne && l.spend(len(value), scope{})
+	return value, value != Unknown && l.spend(len(value), scope{})
 }
 
 func (l *Listing) parameterValue(p *syntax.ParamExp) string {
 	if p.Param == nil || p.Excl || p.Length || p.Slice != nil || p.Repl != nil {
-		return holeOne
+		return Unknown
 	}
 	name := p.Param.Value
 	if name == "@" || l.state.arrays[name] {
@@ -233,7 +236,7 @@ func (l *Listing) parameterValue(p *syntax.ParamExp) string {
 	switch p.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		// A variable that the script does not set is taken to be unset.
-		if value == "" || value == holeOne && l.state.vars[name] == nil {
+		if value == "" || value == Unknown && l.state.vars[name] == nil {
 			return word
 		}
 		return value
@@ -244,14 +247,14 @@ func (l *Listing) parameterValue(p *syntax.ParamExp) string {
 			return strings.TrimSuffix(value, word)
 		}
 	}
-	return holeOne
+	return Unknown
 }
 
 // listValue returns all the words of "$@" or "${array[@]}".
 func (l *Listing) listValue(p *syntax.ParamExp) string {
 	index, _ := p.Index.(*syntax.Word)
 	if p.Exp != nil || p.Param.Value != "@" && (index == nil || index.Lit() != "@") {
-		return holeOne
+		return Unknown
 	}
 	return strings.Join(l.values(p.Param.Value), fieldBreak)
 }

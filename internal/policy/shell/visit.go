@@ -22,9 +22,9 @@ func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
 	case *syntax.DeclClause:
 		l.keyword(asWritten.declWords(n), source(text, n), s)
 	case *syntax.TestClause:
-		l.keyword([]string{"[[", holeMany, "]]"}, source(text, n), s)
+		l.keyword([]string{"[[", UnknownWords, "]]"}, source(text, n), s)
 	case *syntax.LetClause:
-		l.keyword([]string{"let", holeMany}, source(text, n), s)
+		l.keyword([]string{"let", UnknownWords}, source(text, n), s)
 	case *syntax.ArithmCmd, *syntax.CStyleLoop:
 		l.evaluates, l.Effects = true, true
 	case *syntax.ArithmExp:
@@ -204,7 +204,7 @@ func (x expander) declWords(d *syntax.DeclClause) []string {
 		case a.Naked:
 			words = append(words, a.Name.Value)
 		case a.Array != nil:
-			words = append(words, a.Name.Value+"="+holeOne)
+			words = append(words, a.Name.Value+"="+Unknown)
 		default:
 			words = append(words, a.Name.Value+"="+x.value(a.Value))
 		}

@@ -11,24 +11,23 @@ import (
 	"github.com/hooks/hooks/internal/text"
 )
 
-// A word is what a program would receive: a string with its quotes removed,
-// in which a hole stands for each part that is only known at run time.
+// A word is what a program would receive: a string with its quotes removed, in
+// which a wildcard stands for each part that is only known at run time. Each
+// wildcard is one control character.
 const (
-	holeOne  = "\x00" // any text, within one word: "$x"
-	holeMany = "\x01" // any text, in any number of words: $x
-
-	// Glob is the hole that *, ? or [a-z] leaves.
+	// Unknown is any text, within one word: "$x".
+	Unknown = "\x00"
+	// UnknownWords is any text, in any number of words: $x.
+	UnknownWords = "\x01"
+	// Glob is what *, ? or [a-z] leaves.
 	Glob = "\x02"
-	// GlobOne is the hole of ? or [a-z] in a word whose variables are filled in.
+	// GlobOne is what ? or [a-z] leaves in a word whose variables are filled in.
 	GlobOne = "\x0e"
-	// Unknown is the hole for text of which nothing is known.
-	Unknown = holeOne
-	// UnknownWords is the hole for any number of such words.
-	UnknownWords = holeMany
-	// Variables holds the holes that may be any text, slashes included.
-	Variables = holeOne + holeMany
-	// Holes holds every kind of hole, each one control character.
-	Holes = Variables + Glob + GlobOne
+
+	// Variables holds the wildcards that may be any text, slashes included.
+	Variables = Unknown + UnknownWords
+	// Wildcards holds all of them.
+	Wildcards = Variables + Glob + GlobOne
 )
 
 // Markers that never leave the package.
@@ -41,11 +40,11 @@ const (
 	lastMarker = '\x06'
 )
 
-// Known reports whether word has no holes.
+// Known reports whether word has no wildcards.
 func Known(word string) bool {
-	// Each rule asks this of each element of a path, and most bytes are above every hole.
+	// Each rule asks this of each element of a path, and most bytes are above every wildcard.
 	for i := range len(word) {
-		if word[i] < ' ' && strings.IndexByte(Holes, word[i]) >= 0 {
+		if word[i] < ' ' && strings.IndexByte(Wildcards, word[i]) >= 0 {
 			return false
 		}
 	}
@@ -53,20 +52,20 @@ func Known(word string) bool {
 }
 
 // Splits reports whether word may become several words, or none.
-func Splits(word string) bool { return strings.ContainsAny(word, holeMany+Glob+GlobOne) }
+func Splits(word string) bool { return strings.ContainsAny(word, UnknownWords+Glob+GlobOne) }
 
 // Unquoted reports whether word holds a variable that may become several words.
-func Unquoted(word string) bool { return strings.Contains(word, holeMany) }
+func Unquoted(word string) bool { return strings.Contains(word, UnknownWords) }
 
 // Show returns word for people: with * and ? for globs, and … for the rest.
 func Show(word string) string {
 	if Known(word) {
 		return word
 	}
-	return strings.NewReplacer(holeOne, "…", holeMany, "…", Glob, "*", GlobOne, "?").Replace(word)
+	return strings.NewReplacer(Unknown, "…", UnknownWords, "…", Glob, "*", GlobOne, "?").Replace(word)
 }
 
-// Pattern returns a glob that a program expands itself as a word with holes.
+// Pattern returns a glob that a program expands itself as a word with wildcards.
 func Pattern(glob string) string {
 	b := wordBuilder{patterns: true, single: GlobOne[0], bracket: -1}
 	b.bare(glob)
@@ -146,14 +145,14 @@ func (x expander) unquote(w *syntax.Word, patterns bool) string {
 			b.add(x.quoted(part.Parts, "$`\\\""))
 		case *syntax.ProcSubst:
 			name, _ := x.expand(part)
-			b.add("/dev/fd/" + cmp.Or(name, holeOne))
+			b.add("/dev/fd/" + cmp.Or(name, Unknown))
 		case *syntax.ExtGlob:
 			b.add(Glob)
 		default:
 			if value, known := x.expand(part); known {
 				b.split(value)
 			} else {
-				b.add(holeMany)
+				b.add(UnknownWords)
 			}
 		}
 	}
@@ -166,7 +165,7 @@ func (x expander) unquote(w *syntax.Word, patterns bool) string {
 type wordBuilder struct {
 	buf      []byte
 	patterns bool // whether globs and braces count
-	single   byte // the hole for one character
+	single   byte // the wildcard for one character
 	braces   bool // whether a brace has opened
 	closed   bool // whether a bracket has closed
 	vanishes bool // whether it is no word at all if it stays empty
@@ -184,8 +183,8 @@ func (b *wordBuilder) split(value string) {
 		switch c := value[i : i+1]; c {
 		case " ", "\t", "\n":
 			b.add(fieldBreak)
-		case holeOne:
-			b.add(holeMany)
+		case Unknown:
+			b.add(UnknownWords)
 		case "*", "?", "[", "]":
 			b.bare(c)
 		default:
@@ -212,11 +211,11 @@ func (b *wordBuilder) bare(s string) {
 		case c == '[' && b.bracket < 0:
 			b.bracket = len(b.buf)
 		case c == ']' && b.bracket >= 0:
-			// The hole reaches to the last bracket, as in [[:alpha:]]. Braces
+			// The wildcard reaches to the last bracket, as in [[:alpha:]]. Braces
 			// and expansions inside it could make more words of this one.
 			c = b.single
-			if b.braces || strings.Contains(string(b.buf[b.bracket:]), holeMany) {
-				c = holeMany[0]
+			if b.braces || strings.Contains(string(b.buf[b.bracket:]), UnknownWords) {
+				c = UnknownWords[0]
 			}
 			b.buf = b.buf[:b.bracket]
 			if b.closed && c == GlobOne[0] {
@@ -244,9 +243,9 @@ func (x expander) quoted(parts []syntax.WordPart, escapable string) string {
 			if value, known := x.expand(part); known {
 				b.WriteString(value)
 			} else if p, ok := part.(*syntax.ParamExp); ok && isList(p) {
-				b.WriteString(holeMany)
+				b.WriteString(UnknownWords)
 			} else {
-				b.WriteString(holeOne)
+				b.WriteString(Unknown)
 			}
 			continue
 		}
@@ -295,7 +294,7 @@ func isVerbatim(r *syntax.Redirect) bool {
 }
 
 // decodeANSI decodes the text of $'...'. From an escape that Go does not
-// share with bash, or that yields a marker, the rest is a hole.
+// share with bash, or that yields a marker, the rest is a wildcard.
 func decodeANSI(s string) string {
 	var b strings.Builder
 	for {
@@ -306,7 +305,7 @@ func decodeANSI(s string) string {
 		}
 		r, _, rest, err := strconv.UnquoteChar(s[len(before):], '\'')
 		if err != nil || r <= lastMarker || r >= utf8.RuneSelf {
-			return b.String() + holeOne
+			return b.String() + Unknown
 		}
 		b.WriteRune(r)
 		s = rest

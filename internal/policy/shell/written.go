@@ -13,7 +13,7 @@ func Written(script string, programs Programs) []Command {
 type wrappersOnly struct{ Programs }
 
 func (w wrappersOnly) Run(step *Step) Launch         { return w.Unwrap(step.Words) }
-func (wrappersOnly) Print(*Step) Stream              { return Stream{Text: holeOne} }
+func (wrappersOnly) Print(*Step) Stream              { return Stream{Text: Unknown} }
 func (wrappersOnly) Open(string, Access, string)     {}
 func (wrappersOnly) Reveal(string)                   {}
 func (wrappersOnly) Set(string, string, string) bool { return false }

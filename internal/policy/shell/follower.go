@@ -61,7 +61,7 @@ func (s *Step) Input() Stream { return s.input() }
 func (s *Step) Written(path string) (text string, ok bool) { return s.listing.read(path) }
 
 // Locate returns the path that word names from dir, with forward slashes. It
-// is absolute, or starts with a hole. It is not cleaned, since link/.. is not
+// is absolute, or starts with a wildcard. It is not cleaned, since link/.. is not
 // the directory that holds the link.
 func (l *Listing) Locate(dir, word string) string {
 	word = filepath.ToSlash(word)
@@ -75,7 +75,7 @@ func (l *Listing) Locate(dir, word string) string {
 	case strings.HasPrefix(first, "~") && isName(first[1:]):
 		return "/home/" + word[1:]
 	case first == "~-":
-		return holeOne + word[2:]
+		return Unknown + word[2:]
 	case strings.IndexAny(word, "/"+Variables) == 0 || filepath.IsAbs(word):
 		return word
 	}
@@ -86,20 +86,20 @@ func (l *Listing) Locate(dir, word string) string {
 // start copied any number of times, so each copy counts as work.
 func (l *Listing) extend(start, more string) string {
 	if !l.spend(len(start)/copyDiscount, scope{}) {
-		return holeOne + more
+		return Unknown + more
 	}
 	return start + more
 }
 
 func (l *Listing) home() string {
 	if l.Home == "" {
-		return holeOne
+		return Unknown
 	}
 	return l.Home
 }
 
 // Clean is [path.Clean] for what [Listing.Locate] returns: no .. takes away
-// the hole that a path starts with.
+// the wildcard that a path starts with.
 func Clean(located string) string {
 	first, rest, _ := strings.Cut(located, "/")
 	if Known(first) {
@@ -120,7 +120,7 @@ func (l *Listing) follow(node syntax.Node, text string, s scope) {
 		}
 	case *syntax.WordIter:
 		if !n.InPos.IsValid() {
-			l.assign(n.Name.Value, holeOne)
+			l.assign(n.Name.Value, Unknown)
 		}
 		l.each(func() { l.assign(n.Name.Value, l.expanded(l.expand, nil, s, n.Items...)...) })
 	case *syntax.Stmt:
@@ -144,7 +144,7 @@ func (l *Listing) followAssign(a *syntax.Assign, source string, s scope) {
 		}
 		l.state.markArray(a.Name.Value)
 	case a.Index != nil:
-		l.assign(a.Name.Value, holeOne)
+		l.assign(a.Name.Value, Unknown)
 	case a.Append:
 		l.set(a.Name.Value, l.extend(l.choose(a.Name.Value), expander(l.expand).value(a.Value)), source, s)
 	default:

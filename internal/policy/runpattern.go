@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/pattern"
 	"github.com/hooks/hooks/internal/policy/shell"
 )
 
@@ -24,13 +25,13 @@ type term struct {
 	any    []string
 }
 
-func parseRunPattern(pattern string) (*runPattern, error) {
-	words := strings.Fields(pattern)
-	if strings.ContainsAny(pattern, `'"`) {
-		var err error
-		if words, err = shell.SplitLenient(pattern); err != nil {
-			return nil, err
-		}
+func parseRunPattern(text string) (*runPattern, error) {
+	if !strings.ContainsAny(text, `'"`) {
+		return parseRunWords(strings.Fields(text))
+	}
+	words, err := shell.SplitLenient(text)
+	if err != nil {
+		return nil, err
 	}
 	return parseRunWords(words)
 }
@@ -105,7 +106,7 @@ func (p *runPattern) match(c *effect.Command, all []*effect.Command) answer {
 func (p *runPattern) names(c *effect.Command) bool {
 	for _, program := range p.programs {
 		if program == c.Program || program == c.Base ||
-			strings.IndexByte(program, '*') >= 0 && matchText(program, c.Program) {
+			strings.IndexByte(program, '*') >= 0 && pattern.Glob(program, c.Program) {
 			return true
 		}
 	}
@@ -176,13 +177,13 @@ func mayBeFilled(c *effect.Command, words, options int) answer {
 
 func (t *term) matches(word string) bool {
 	word = strings.ToLower(word)
-	return slices.ContainsFunc(t.any, func(pattern string) bool { return matchText(pattern, word) })
+	return slices.ContainsFunc(t.any, func(glob string) bool { return pattern.Glob(glob, word) })
 }
 
 func (t *term) mayMatch(word string) bool {
 	return !shell.Known(word) && len(word) <= effect.MaxPathLen &&
-		slices.ContainsFunc(t.any, func(pattern string) bool {
-			return overlap(shell.Pattern(pattern), strings.ToLower(word))
+		slices.ContainsFunc(t.any, func(glob string) bool {
+			return overlap(shell.Pattern(glob), strings.ToLower(word))
 		})
 }
 
@@ -212,7 +213,7 @@ func (t *term) among(c *effect.Command) *effect.Option {
 }
 
 func findOption(c *effect.Command, name, value string, hasValue bool) *effect.Option {
-	matches := func(word string) bool { return matchText(value, strings.ToLower(word)) }
+	matches := func(word string) bool { return pattern.Glob(value, strings.ToLower(word)) }
 	for i := range c.Options {
 		switch o := &c.Options[i]; {
 		case !o.Is(name):

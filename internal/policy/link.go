@@ -29,18 +29,6 @@ func join(dir, path string) string {
 	return strings.TrimSuffix(dir, separator) + separator + path
 }
 
-// expandHome replaces a leading ~ with the home directory.
-func expandHome(path string) string {
-	if path != "~" && !strings.HasPrefix(path, "~/") {
-		return path
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return path
-	}
-	return home + path[1:]
-}
-
 // isRemote reports whether path is on a Windows share. To look at such a file
 // is to contact a host that the model chose.
 func isRemote(path string) bool { return len(filepath.VolumeName(path)) > len("C:") }
@@ -79,7 +67,7 @@ type linkTarget struct {
 }
 
 // follow is [resolve] for a clean path with forward slashes. From its first
-// hole on, a path stays as it is.
+// wildcard on, a path stays as it is.
 func (l *links) follow(clean string) string { return l.lookUp(clean).path }
 
 func (l *links) lookUp(clean string) linkTarget {
@@ -92,12 +80,14 @@ func (l *links) lookUp(clean string) linkTarget {
 	}
 	found := l.lookUp(path.Clean(dir))
 	found.path = strings.TrimSuffix(found.path, "/") + "/" + name
-	if found.missing = found.missing || !shell.Known(name); found.missing {
+	found.missing = found.missing || !shell.Known(name)
+	if found.missing {
 		return found
 	}
+	isShortName := onWindows && strings.Contains(name, "~") // such as PROGRA~1
 	if info, err := os.Lstat(found.path); err != nil {
 		found.missing = true
-	} else if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 || onWindows && strings.Contains(name, "~") { // a short name, such as PROGRA~1
+	} else if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 || isShortName {
 		resolved, _ := resolve(filepath.FromSlash(found.path))
 		found.path = filepath.ToSlash(resolved)
 	}

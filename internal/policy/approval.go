@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/shell"
@@ -66,7 +67,7 @@ func (a *approval) effects(s *subject, rules []*Rule) bool {
 	}
 	before := len(a.used)
 	for i := range s.effects().all {
-		d := &s.deeds.all[i]
+		d := &s.effects().all[i]
 		if d.By != nil || d.Guessed || d.Kind == effect.Set || d.Kind == effect.Print ||
 			d.Source != "" && d.Kind == effect.Read {
 			continue
@@ -83,24 +84,24 @@ func (a *approval) effects(s *subject, rules []*Rule) bool {
 
 func (a *approval) commands(w *written, rules []*Rule) bool {
 	outer := make([]*Rule, 0, 4) // the rules that allow the last written command
-	for _, c := range w.shell.Written {
-		cmd := newCommand(c)
+	for i := range w.shell.Written {
+		cmd := &w.shell.Written[i]
 		var allowed bool
 		if cmd.Inner {
 			// To allow find * or env * is not to allow whatever they can start.
-			allowed = a.use(outer, func(r *Rule) bool { return r.command.names(&cmd) }) ||
-				a.use(rules, func(r *Rule) bool { return r.command.allows(&cmd) })
+			allowed = a.use(outer, func(r *Rule) bool { return r.command.names(cmd) }) ||
+				a.use(rules, func(r *Rule) bool { return r.command.allows(cmd) })
 		} else {
 			outer = outer[:0]
 			for _, r := range rules {
-				if r.command.allows(&cmd) {
+				if r.command.allows(cmd) {
 					outer = append(outer, r)
 				}
 			}
 			allowed = a.use(outer, func(*Rule) bool { return true })
 		}
 		if !allowed {
-			a.lacking = quote(cmp.Or(cmd.Source, cmd.line))
+			a.lacking = quote(cmp.Or(cmd.Source, strings.Join(cmd.Words, " ")))
 			return false
 		}
 	}
@@ -110,7 +111,7 @@ func (a *approval) commands(w *written, rules []*Rule) bool {
 func (a *approval) arguments(w *written, rules []*Rule) bool {
 	for i := range w.paths {
 		if t := &w.paths[i]; !t.unlikely && !a.use(rules, func(r *Rule) bool { return r.path.allows(t) }) {
-			a.lacking = t.place[0].exact
+			a.lacking = t.path
 			return false
 		}
 	}

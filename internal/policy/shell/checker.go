@@ -157,7 +157,7 @@ func (c *checker) words(args []*syntax.Word) []string {
 			case !Known(argv[i]) && !strings.Contains(argv[i], slotMark):
 				_, rest, _ := strings.Cut(held, slotMark)
 				number, _, _ := strings.Cut(rest, slotMark)
-				end := strings.LastIndexAny(argv[i], Holes) + 1
+				end := strings.LastIndexAny(argv[i], Wildcards) + 1
 				argv[i] = argv[i][:end] + slotMark + number + slotMark + argv[i][end:]
 			}
 		}

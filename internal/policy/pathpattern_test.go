@@ -58,6 +58,9 @@ func TestPathPatterns(t *testing.T) {
 		{"./**", "~/.ssh/id", true, false},
 		{"secrets/**", "~/../secrets/a", true, false},
 		{"it's (1).txt", "it's (1).txt", true, true},
+		{"**", ".", false, false},
+		{"{a/b,c}", "a/b", true, true},
+		{"app/[id]", "app/[id]", true, false},
 		{"*", "/any/where", true, true},
 	} {
 		rules, c := []string{"read(" + tt.pattern + ")"}, call("read", "File_Path", tt.path)

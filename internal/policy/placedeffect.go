@@ -12,11 +12,47 @@ import (
 	"github.com/hooks/hooks/internal/policy/shell"
 )
 
+// placedEffects holds the effects of a call, made ready for patterns.
+type placedEffects struct {
+	*effect.Reading
+	all     []placedEffect
+	anchors [anchorCount][]splitPath // see [subject.anchor]
+	entries int                      // of directories, read so far
+}
+
+// A placedEffect is one effect. One on a path has a placedEffect for each place that
+// the path may lead to, so that an exception for a link does not cover its target.
+type placedEffect struct {
+	*effect.Effect
+	kind  kindSet
+	place splitPath
+	// listed holds the effects for the files on disk that a glob names.
+	listed []placedEffect
+	looked bool
+}
+
+func (s *subject) effects() *placedEffects {
+	if s.placed != nil {
+		return s.placed
+	}
+	d := &placedEffects{Reading: s.reading()}
+	d.all = make([]placedEffect, 0, len(d.Effects))
+	for i := range d.Effects {
+		if e := &d.Effects[i]; e.Kind.OnPath() {
+			d.all = s.appendPlaces(d.all, e, e.Target)
+		} else {
+			d.all = append(d.all, placedEffect{Effect: e, kind: kindBit(e.Kind)})
+		}
+	}
+	s.placed = d
+	return d
+}
+
 // anchor returns the elements of an anchor's directory, as it is spelled and
 // with links followed.
-func (s *subject) anchor(a anchor) [][2][]string {
-	if s.deeds.anchors[a] != nil {
-		return s.deeds.anchors[a]
+func (s *subject) anchor(a anchor) []splitPath {
+	if s.placed.anchors[a] != nil {
+		return s.placed.anchors[a]
 	}
 	dir := "/"
 	switch a {
@@ -34,17 +70,17 @@ func (s *subject) anchor(a anchor) [][2][]string {
 	}
 	dir = path.Clean(dir)
 	for _, spelled := range slices.Compact([]string{dir, s.links.follow(dir)}) {
-		s.deeds.anchors[a] = append(s.deeds.anchors[a], bothCases(elements(spelled)))
+		s.placed.anchors[a] = append(s.placed.anchors[a], split(spelled))
 	}
-	return s.deeds.anchors[a]
+	return s.placed.anchors[a]
 }
 
-// maxHoles bounds the elements of a path that are matched as holes, each of
+// maxWildcards bounds the elements of a path that are matched as wildcards, each of
 // which multiplies the ways to match it.
-const maxHoles = 4
+const maxWildcards = 4
 
-// appendPlaces appends a deed for each place that the path of e may lead to.
-func (s *subject) appendPlaces(deeds []deed, e *effect.Effect, target string) []deed {
+// appendPlaces appends the effect for each place that the path of e may lead to.
+func (s *subject) appendPlaces(effects []placedEffect, e *effect.Effect, target string) []placedEffect {
 	target = s.onDrive(target, e.Source != "")
 	clean := shell.Clean(target)
 	places := []string{clean, s.links.follow(clean)}
@@ -58,18 +94,18 @@ func (s *subject) appendPlaces(deeds []deed, e *effect.Effect, target string) []
 	}
 	for _, place := range slices.Compact(places) {
 		parts := elements(place)
-		var holes []int
+		var wildcards []int
 		for i, part := range parts {
 			if isWide(part) {
-				holes = append(holes, i)
+				wildcards = append(wildcards, i)
 			}
 		}
-		if len(holes) > maxHoles {
-			parts = slices.Replace(parts, holes[0], holes[len(holes)-1]+1, shell.Unknown)
+		if len(wildcards) > maxWildcards {
+			parts = slices.Replace(parts, wildcards[0], wildcards[len(wildcards)-1]+1, shell.Unknown)
 		}
-		deeds = append(deeds, deed{Effect: e, kind: kindBit(e.Kind), place: bothCases(parts)})
+		effects = append(effects, placedEffect{Effect: e, kind: kindBit(e.Kind), place: bothCases(parts)})
 	}
-	return deeds
+	return effects
 }
 
 // isWide reports whether an element of a path may stand for several.
@@ -80,8 +116,8 @@ func isWide(part string) bool {
 // maxEntries bounds the files that the globs of one call are tried on.
 const maxEntries = 50_000
 
-// onDisk returns a deed for each file that the globs in d's path name now.
-func (s *subject) onDisk(d *deed) []deed {
+// onDisk returns the effect for each file that the globs in d's path name now.
+func (s *subject) onDisk(d *placedEffect) []placedEffect {
 	if d.looked || !d.Kind.OnPath() {
 		return d.listed
 	}
@@ -105,7 +141,7 @@ func (s *subject) onDisk(d *deed) []deed {
 		found = next
 	}
 	for _, file := range found {
-		d.listed = append(d.listed, deed{Effect: d.Effect, kind: d.kind, place: bothCases(elements(file))})
+		d.listed = append(d.listed, placedEffect{Effect: d.Effect, kind: d.kind, place: split(file)})
 	}
 	return d.listed
 }
@@ -115,12 +151,12 @@ func (s *subject) expand(dir, glob string) (names []string) {
 	if shell.Known(glob) {
 		return []string{glob}
 	}
-	if s.deeds.entries > maxEntries {
+	if s.placed.entries > maxEntries {
 		return nil
 	}
 	entries, _ := os.ReadDir(dir) // a shell that cannot list it finds no file either
-	if s.deeds.entries += len(entries) + 1; s.deeds.entries > maxEntries {
-		s.deeds.Doubt = cmp.Or(s.deeds.Doubt, "its globs range over too many files")
+	if s.placed.entries += len(entries) + 1; s.placed.entries > maxEntries {
+		s.placed.Doubt = cmp.Or(s.placed.Doubt, "its globs range over too many files")
 		return nil
 	}
 	for _, entry := range entries {

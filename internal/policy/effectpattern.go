@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/pattern"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -98,7 +99,7 @@ func (p *effectPattern) compile(followLinks bool) (err error) {
 }
 
 // ready compiles a pack's pattern if d might match it, and reports whether so.
-func (p *effectPattern) ready(d *deed) bool {
+func (p *effectPattern) ready(d *placedEffect) bool {
 	if !p.lazy {
 		return true
 	}
@@ -132,83 +133,15 @@ func alternatives(pattern string) ([]string, error) {
 	return all, nil
 }
 
-func parseHosts(pattern string) ([]string, error) {
-	hosts, err := alternatives(strings.ToLower(strings.TrimPrefix(pattern, "domain:")))
-	for i, host := range hosts {
-		if strings.ContainsAny(host, "/@ ,|") || strings.Count(host, ":") == 1 {
-			return nil, fmt.Errorf("%q is no host: write one name with no scheme, port or path, "+
-				"as in *.example.com, or several as {a.com,b.com}", host)
-		}
-		hosts[i] = strings.Trim(strings.TrimSuffix(host, "."), "[]")
-	}
-	return hosts, err
-}
-
-// matchHost reports how a host, which may have holes, matches a pattern. A
-// leading *. is any subdomain, and any other star but a lone one stops at a dot.
-func matchHost(pattern, host string) answer {
-	rest, anyDepth := strings.CutPrefix(pattern, "*.")
-	switch {
-	case pattern == "*":
-		return yes
-	case !shell.Known(host):
-		if strings.Trim(host, shell.Holes) != "" && overlap(shell.Pattern(pattern), host) {
-			return maybe
-		}
-		return no
-	case anyDepth:
-		labels := strings.Split(host, ".")
-		return when(len(labels) > strings.Count(pattern, ".") &&
-			matchText(rest, strings.Join(labels[len(labels)-strings.Count(pattern, "."):], ".")))
-	}
-	return when(strings.Count(pattern, ".") == strings.Count(host, ".") && matchText(pattern, host))
-}
-
-// deeds holds the effects of a call, made ready for patterns.
-type deeds struct {
-	*effect.Reading
-	all     []deed
-	anchors [anchorCount][][2][]string // see [subject.anchor]
-	entries int                        // of directories, read so far
-}
-
-// A deed is one effect. One on a path is a deed for each place that the path
-// may lead to, so that an exception for a link does not cover its target.
-type deed struct {
-	*effect.Effect
-	kind  kindSet
-	place [2][]string // the path's elements, as they are and folded
-	// listed holds the deeds for the files on disk that a glob names.
-	listed []deed
-	looked bool
-}
-
-func (s *subject) effects() *deeds {
-	if s.deeds != nil {
-		return s.deeds
-	}
-	d := &deeds{Reading: s.reading()}
-	d.all = make([]deed, 0, len(d.Effects))
-	for i := range d.Effects {
-		if e := &d.Effects[i]; e.Kind.OnPath() {
-			d.all = s.appendPlaces(d.all, e, e.Target)
-		} else {
-			d.all = append(d.all, deed{Effect: e, kind: kindBit(e.Kind)})
-		}
-	}
-	s.deeds = d
-	return d
-}
-
 // match reports how d matches the pattern, read in the given way.
-func (p *effectPattern) match(s *subject, d *deed, how reading) answer {
+func (p *effectPattern) match(s *subject, d *placedEffect, how purpose) answer {
 	if p.kinds&d.kind == 0 || !p.ready(d) {
 		return no
 	}
 	found := yes
 	switch {
 	case p.run != nil:
-		found = p.run.match(d.By, s.deeds.Commands)
+		found = p.run.match(d.By, s.reading().Commands)
 	case p.files != nil:
 		found = no
 		for i := 0; i < len(p.files) && found != yes; i++ {
@@ -217,25 +150,25 @@ func (p *effectPattern) match(s *subject, d *deed, how reading) answer {
 	case p.texts != nil:
 		found = no
 		target := strings.ToLower(d.Target)
-		for _, pattern := range p.texts {
+		for _, glob := range p.texts {
 			if d.Kind == effect.Fetch || d.Kind == effect.Exec {
-				found = max(found, matchHost(pattern, target))
+				found = max(found, matchHost(glob, target))
 			} else {
-				found = max(found, when(matchText(pattern, target)))
+				found = max(found, when(pattern.Glob(glob, target)))
 			}
 		}
 	}
 	if found != no && p.by != nil {
-		return min(found, p.by.match(d.By, s.deeds.Commands))
+		return min(found, p.by.match(d.By, s.reading().Commands))
 	}
 	return found
 }
 
 // excepts reports whether the pattern, as an exception, surely covers d. One
 // that is about a command covers all that the command does.
-func (p *effectPattern) excepts(s *subject, d *deed) bool {
+func (p *effectPattern) excepts(s *subject, d *placedEffect) bool {
 	if p.kind == effect.Run && p.pattern != "" {
-		return p.ready(d) && p.run.match(d.By, s.deeds.Commands) == yes
+		return p.ready(d) && p.run.match(d.By, s.reading().Commands) == yes
 	}
 	return p.match(s, d, toExcept) == yes
 }

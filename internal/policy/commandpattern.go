@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/policy/pattern"
 	"github.com/hooks/hooks/internal/policy/shell"
 )
 
@@ -14,48 +15,77 @@ import (
 // between two. Arguments are UTF-8, so none holds this byte.
 const wordBreak = "\xff"
 
-// A command is a simple command in the forms that patterns are tried on.
+// A command is a simple command in the forms in which patterns catch it.
 type command struct {
-	shell.Command
+	*shell.Command
 	origin  string // the text in the script that runs it, if any
 	program string // as shell.Program names it
 	line    string // the program and the arguments, joined by spaces
 	pathed  string // the same with the program's path, if it has one
-	exact   string // the words as written, joined by wordBreak
-	open    bool   // whether line has holes
-	head    string // what line starts with, whatever fills its holes
+	open    bool   // whether line has wildcards
+	head    string // what line starts with, whatever fills its wildcards
 	tail    string // and what it ends with
 }
 
-func newCommand(c shell.Command) command {
-	cmd := command{Command: c, program: shell.Program(c.Words[0]), exact: strings.Join(c.Words, wordBreak)}
-	args := strings.ReplaceAll(cmd.exact[len(c.Words[0]):], wordBreak, " ")
-	cmd.line = cmd.program + args
+func newCommand(c *shell.Command, origin string) command {
+	cmd := command{Command: c, origin: origin, program: shell.Program(c.Words[0]), line: strings.Join(c.Words, " ")}
+	args := cmd.line[len(c.Words[0]):]
+	if cmd.program != c.Words[0] {
+		cmd.line = cmd.program + args
+	}
 	if strings.Contains(c.Words[0], "/") {
 		cmd.pathed = path.Clean(c.Words[0]) + args
 	}
-	if first := strings.IndexAny(cmd.line, shell.Holes); first >= 0 {
-		// A hole may come to nothing, and take a space with it.
+	if !shell.Known(cmd.line) {
+		// A wildcard may come to nothing, and take a space with it.
 		cmd.open = true
-		cmd.head = strings.TrimSuffix(cmd.line[:first], " ")
-		cmd.tail = cmd.line[strings.LastIndexAny(cmd.line, shell.Holes)+1:]
+		cmd.head = strings.TrimSuffix(cmd.line[:strings.IndexAny(cmd.line, shell.Wildcards)], " ")
+		cmd.tail = cmd.line[strings.LastIndexAny(cmd.line, shell.Wildcards)+1:]
 	}
 	return cmd
+}
+
+// mayMatch reports whether glob matches some text that starts and ends as c does.
+func (c *command) mayMatch(glob string) bool {
+	first, _, starred := strings.Cut(glob, "*")
+	last := glob[strings.LastIndexByte(glob, '*')+1:]
+	return (strings.HasPrefix(first, c.head) || starred && strings.HasPrefix(c.head, first)) &&
+		(strings.HasSuffix(last, c.tail) || starred && strings.HasSuffix(c.tail, last))
+}
+
+// appendGlobs appends the glob for words joined by sep. A star that is the
+// last word may stand for no word at all, which takes a second glob.
+func appendGlobs(globs, words []string, sep string) []string {
+	globs = append(globs, strings.Join(words, sep))
+	if last := len(words) - 1; last > 0 && words[last] == "*" {
+		return appendGlobs(globs, words[:last], sep)
+	}
+	return globs
+}
+
+func matchAny(globs []string, s string) bool {
+	for _, glob := range globs {
+		if pattern.Star(glob, s) {
+			return true
+		}
+	}
+	return false
 }
 
 // A commandPattern is a pattern read as one simple command.
 type commandPattern struct {
 	text    string
 	words   []string
-	program string // the only program that can match, if there is one
-	wide    []glob // for command.line and command.pathed
-	narrow  []glob // for command.exact
-	typed   []glob // for the source, if the pattern has syntax that words lose
+	start   []string // the words before the first that has a star
+	program string   // the only program that can match, if there is one
+	wide    []string // for command.line and command.pathed
+	narrow  []string // for the words as written, joined by wordBreak
+	typed   []string // for the source, if the pattern has syntax that words lose
 
 	// A pattern with a pipe or a redirection is read as that too.
 	last    *commandPattern // the command at its end
 	feeder  *commandPattern // what must be piped to that
-	outputs []glob          // where that must write
+	outputs []string        // where that must write
 	joined  string          // the operator, if it stands as a word of its own
 }
 
@@ -71,6 +101,10 @@ func parseCommandPattern(text string) (p commandPattern, err error) {
 		}
 	}
 	p.add(text)
+	p.start = p.words
+	if i := slices.IndexFunc(p.words, func(word string) bool { return strings.Contains(word, "*") }); i >= 0 {
+		p.start = p.words[:i]
+	}
 	if prefix, ok := strings.CutSuffix(text, ":*"); ok && prefix != "" {
 		p.add(prefix + " *")
 	}
@@ -145,12 +179,12 @@ func (p *commandPattern) catches(c *command, all []command) answer {
 	for _, file := range c.Outputs {
 		file = path.Clean(file)
 		joined = max(joined, when(matchAny(p.outputs, file)))
-		if p.outputs != nil && !shell.Known(file) && overlap(strings.Join(p.outputs[0], shell.Glob), file) {
+		if p.outputs != nil && !shell.Known(file) && overlap(strings.ReplaceAll(p.outputs[0], "*", shell.Glob), file) {
 			joined = max(joined, maybe)
 		}
 	}
 	if p.joined != "" {
-		found = no // no hole of one command stands for an operator
+		found = no // no wildcard of one command stands for an operator
 	}
 	return max(found, min(last, joined))
 }
@@ -166,14 +200,14 @@ func (p *commandPattern) catchesAlone(c *command) answer {
 	if matchAny(p.wide, c.line) || c.pathed != "" && matchAny(p.wide, c.pathed) {
 		return yes
 	}
-	if c.open && slices.ContainsFunc(p.wide, func(g glob) bool { return g.mayMatch(c.head, c.tail) }) {
+	if c.open && slices.ContainsFunc(p.wide, c.mayMatch) {
 		return maybe
 	}
 	return no
 }
 
 // allows reports whether c matches as it is written.
-func (p *commandPattern) allows(c *command) bool {
+func (p *commandPattern) allows(c *shell.Command) bool {
 	if p.text == "*" || c.Source == p.text {
 		return true
 	}
@@ -181,7 +215,16 @@ func (p *commandPattern) allows(c *command) bool {
 	if strings.Contains(c.Words[0], "..") && c.Words[0] != p.words[0] {
 		return false
 	}
-	return matchAny(p.narrow, c.exact) && p.keepsToPaths(c.Words[1:])
+	if !p.sharesWords(c.Words) {
+		return false
+	}
+	return matchAny(p.narrow, strings.Join(c.Words, wordBreak)) && p.keepsToPaths(c.Words[1:])
+}
+
+// sharesWords reports whether words start with those before the pattern's first
+// star. That rules out most rules at little cost.
+func (p *commandPattern) sharesWords(words []string) bool {
+	return len(words) >= len(p.start) && slices.Equal(words[:len(p.start)], p.start)
 }
 
 // keepsToPaths reports whether each star in a path of the pattern stands for
@@ -194,8 +237,9 @@ func (p *commandPattern) keepsToPaths(args []string) bool {
 		if !strings.Contains(word, "/") || !strings.Contains(word, "*") || strings.Contains(word, " ") {
 			continue
 		}
-		g, after := glob(strings.Split(word, "*")), p.words[i+2:]
-		first := slices.IndexFunc(args, g.match)
+		matches := func(arg string) bool { return pattern.Star(word, arg) }
+		after := p.words[i+2:]
+		first := slices.IndexFunc(args, matches)
 		if first < 0 {
 			return false
 		}
@@ -204,7 +248,7 @@ func (p *commandPattern) keepsToPaths(args []string) bool {
 			end = first + 1
 		}
 		for _, arg := range args[first:end] {
-			if !g.match(arg) || strings.ContainsAny(arg, shell.Variables) || climbs(arg) > climbs(word) {
+			if !matches(arg) || strings.ContainsAny(arg, shell.Variables) || climbs(arg) > climbs(word) {
 				return false
 			}
 		}
@@ -225,7 +269,7 @@ func climbs(word string) (n int) {
 
 // names reports whether the pattern spells out c's program after its own, as
 // sudo apt * does that of apt update.
-func (p *commandPattern) names(c *command) bool {
+func (p *commandPattern) names(c *shell.Command) bool {
 	return slices.ContainsFunc(p.words[1:], func(word string) bool {
 		return slices.Contains(strings.Fields(word), c.Words[0])
 	})

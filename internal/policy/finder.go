@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/pattern"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/text"
@@ -29,28 +30,28 @@ func (p *Policy) threatens(s *subject, file string) bool {
 		return s.names(file)
 	}
 	file = s.onDrive(filepath.ToSlash(file), false)
-	pattern := &effectPattern{
+	own := &effectPattern{
 		kind: effect.Write, kinds: kindBit(effect.Read) | kindBit(effect.Write) | kindBit(effect.Delete),
 	}
-	deeds, lenient := s.effects(), &clause{Spec: Spec{Lenient: true}}
-	for i := range deeds.all {
-		d := &deeds.all[i]
+	effects, lenient := s.effects(), &clause{Spec: Spec{Lenient: true}}
+	for i := range effects.all {
+		d := &effects.all[i]
 		if !d.Kind.OnPath() || d.Kind == effect.Read && !d.Guessed {
 			continue
 		}
-		if pattern.files == nil {
+		if own.files == nil {
 			for _, spelled := range []string{file, s.links.follow(file)} {
 				dir := elements(path.Dir(spelled))
-				pattern.files = append(pattern.files, fileGlob{
+				own.files = append(own.files, fileGlob{
 					anchor: atRoot, base: bothCases(dir), parts: bothCases([]string{escapeMeta(path.Base(spelled))}),
 				})
 			}
 		}
-		if lenient.catchDeed(pattern, s, d) != no {
+		if lenient.catchPlaced(own, s, d) != no {
 			return true
 		}
 	}
-	return slices.ContainsFunc(deeds.Code, func(code string) bool {
+	return slices.ContainsFunc(effects.Code, func(code string) bool {
 		return strings.Contains(text.Fold(code), text.Fold(path.Base(file)))
 	})
 }
@@ -62,7 +63,7 @@ func (p *Policy) threatens(s *subject, file string) bool {
 func (s *subject) names(file string) bool {
 	a, c := s.written(), &s.Call
 	f := finder{file: filepath.Clean(file), name: text.Fold(filepath.Base(file)), dir: a.Dir}
-	f.folded = spell(f.file).folded
+	f.folded = foldPath(f.file)
 	for key := range rawjson.Members(c.Args) {
 		f.moved = f.moved || slices.Contains([]string{
 			"cwd", "workdir", "dir", "dir_path", "directory", "working_directory",
@@ -131,10 +132,10 @@ func (f *finder) isPath(s string) bool {
 	if s == "" || len(s) > effect.MaxPathLen {
 		return false
 	}
-	s = expandHome(strings.TrimPrefix(s, "file://"))
+	s, _ = text.ExpandHome(strings.TrimPrefix(s, "file://"))
 	full := join(f.dir, s)
 	sameName := strings.EqualFold(filepath.Base(filepath.Clean(full)), f.name)
-	if sameName && (f.moved && full != s || strings.HasPrefix(s, "~") || spell(filepath.Clean(full)).folded == f.folded) {
+	if sameName && (f.moved && full != s || strings.HasPrefix(s, "~") || foldPath(full) == f.folded) {
 		return true
 	}
 	if f.seen[full] || isRemote(full) {
@@ -194,7 +195,16 @@ func (f *finder) inShell(l *shell.Listing) bool {
 
 // spell returns the path s as it compares to f.folded.
 func (f *finder) spell(s string) string {
-	return spell(filepath.Clean(join(f.dir, expandHome(s)))).folded
+	s, _ = text.ExpandHome(s)
+	return foldPath(join(f.dir, s))
+}
+
+func foldPath(path string) string { return text.Fold(filepath.ToSlash(filepath.Clean(path))) }
+
+// within returns the rest of file if it is dir or lies below it.
+func within(dir, file string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(file, strings.TrimSuffix(dir, "/"))
+	return strings.TrimPrefix(rest, "/"), ok && (rest == "" || rest[0] == '/')
 }
 
 // inWord reports whether a word of a command is the file, may expand to it, or
@@ -230,25 +240,26 @@ func (f *finder) isWord(word string) bool {
 		return false
 	}
 	dir, name := path.Split(text.Fold(word))
-	if !holesGlob(name).match(f.name) {
+	if !mayExpandTo(name, f.name) {
 		return false
 	}
 	if !shell.Known(strings.ReplaceAll(word, shell.Glob, "")) {
 		// A variable can be any directory, but $x alone names nothing.
-		return strings.Trim(name, shell.Holes) != ""
+		return strings.Trim(name, shell.Wildcards) != ""
 	}
 	if shell.Known(dir) {
 		return f.isPath(word[:strings.LastIndex(word, "/")+1] + filepath.Base(f.file))
 	}
-	return f.moved || holesGlob(f.spell(word)).match(f.folded)
+	return f.moved || mayExpandTo(f.spell(word), f.folded)
 }
 
-// holesGlob returns the glob that has a star for each hole of word.
-func holesGlob(word string) glob {
-	return strings.Split(strings.Map(func(r rune) rune {
-		if strings.ContainsRune(shell.Holes, r) {
-			return rune(shell.Glob[0])
+// mayExpandTo reports whether word is name if each of its wildcards is any text.
+func mayExpandTo(word, name string) bool {
+	glob := strings.Map(func(r rune) rune {
+		if strings.ContainsRune(shell.Wildcards, r) {
+			return '*'
 		}
 		return r
-	}, word), shell.Glob)
+	}, word)
+	return pattern.Star(glob, name)
 }

@@ -91,6 +91,8 @@ func (r *Registry) settable(f *hookfile.File, id string) (Hook, error) {
 	switch h, e := f.Hook(id), r.load().byID[id]; {
 	case e != nil && e.layer != "":
 		return Hook{}, errLocked(e)
+	case e != nil && e.parent != "" && e.kind.TakesTool:
+		return Hook{}, fmt.Errorf(`%s follows %s: change that, or give its config "results": false`, id, e.parent)
 	case e != nil && e.parent != "":
 		return Hook{}, fmt.Errorf("%s follows %s: change that, or take %q out of its config", id, e.parent, e.Kind)
 	case h != nil:

@@ -47,7 +47,7 @@ func (d *dispatch) seekApproval() {
 		return
 	}
 
-	why := d.snap.ownView().masker(q.subject).String(q.Reason)
+	why := d.snap.ownView().masker(d.scope, q.subject).String(q.Reason)
 	block := &BlockedError{HookID: q.HookID}
 	switch {
 	case a == nil:
@@ -208,7 +208,7 @@ func (d *dispatch) askApprover(q *question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	a = *a.stored(d.snap.views[d.standing()].masker(q.subject))
+	a = *a.stored(d.snap.views[d.standing()].masker(d.scope, q.subject))
 	if q.keeps && !d.trial {
 		if err := d.saveAnswer(ctx, q, a); err != nil {
 			d.r.warn("the approver's answer holds for this call only", err)

@@ -33,7 +33,7 @@ func (d *dispatch) addAsks(e *entry, a *answer) {
 	if grounds == nil {
 		grounds = []policy.Ground{{Reason: a.asked, Identity: e.identity(a.asked)}}
 	}
-	mask := d.snap.views[e.standing()].lazyMask(d.args)
+	mask := d.snap.views[e.standing()].lazyMask(d.scope, d.args)
 	for _, g := range grounds {
 		g.Rule = mask(g.Rule)
 		g.Reason = text.Head(mask(g.Reason), maxReason)

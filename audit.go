@@ -25,7 +25,12 @@ type AuditEntry struct {
 	Inexact   bool            `json:"inexact,omitempty"`   // something in them was masked or cut
 	Cut       bool            `json:"cut,omitempty"`       // they lost their middle, to fit in 64 KiB
 
-	// Verdict is as [Outcome.Verdict] gives it, and [VerdictDeny] for an ask that was refused.
+	// HandedOver is set if its ask went to the caller's own prompt. If the tool's end
+	// was seen after that, a person has approved it there.
+	HandedOver bool `json:"handed_over,omitempty"`
+
+	// Verdict is as [Outcome.Verdict] gives it. For an ask it is [VerdictAllow] if that
+	// was approved, also in the caller's prompt, and [VerdictDeny] if it was refused.
 	Verdict Verdict `json:"verdict"`
 	HookID  string  `json:"hook_id,omitempty"` // the hook that decided
 	Rule    string  `json:"rule,omitempty"`    // and its rule
@@ -103,6 +108,9 @@ func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
 	}
 }
 
+// byOwnPrompt stands for whoever has said yes in a prompt that is not ours.
+const byOwnPrompt = "the user, in the agent's prompt"
+
 // read decodes a call, if f selects it.
 func (f *AuditFilter) read(call *audittrail.Call) (AuditEntry, bool) {
 	e := AuditEntry{
@@ -112,7 +120,12 @@ func (f *AuditFilter) read(call *audittrail.Call) (AuditEntry, bool) {
 		CallID:  call.ID,
 		Tool:    call.Tool,
 	}
-	if e.Verdict.UnmarshalText([]byte(call.Verdict)) != nil || !f.selects(&e) {
+	err := e.Verdict.UnmarshalText([]byte(call.Verdict))
+	approved := call.HandedOver && call.End != ""
+	if approved {
+		e.Verdict = VerdictAllow
+	}
+	if err != nil || !f.selects(&e) {
 		return e, false
 	}
 	if f.Brief { // the clones let go of the block that the line was read in
@@ -125,9 +138,16 @@ func (f *AuditFilter) read(call *audittrail.Call) (AuditEntry, bool) {
 	if end := new(endLine); call.End != "" && json.Unmarshal([]byte(call.End), end) == nil {
 		full.End = &end.End
 	}
-	err := json.Unmarshal([]byte(call.Line), &full)
+	err = json.Unmarshal([]byte(call.Line), &full)
+	if approved {
+		full.Verdict, full.Answer = VerdictAllow, &Answer{Approved: true, By: byOwnPrompt, For: ForOnce}
+	}
 	return full, err == nil
 }
+
+// AuditStart returns the time of the oldest line of the audit trail, if rotation has
+// removed lines before it, and else the zero time.
+func (r *Registry) AuditStart() (time.Time, error) { return r.trail.Start() }
 
 // An AuditReport is what [Registry.VerifyAudit] found in a chain that holds.
 type AuditReport struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -32,7 +33,7 @@ func (d *dispatch) audit(given string) {
 		return
 	}
 	defer d.clock.Skip()
-	s := auditWriter{d, d.snap.auditor.masker(given, d.args)}
+	s := auditWriter{d, d.snap.auditor.masker(d.scope, given, d.args)}
 	switch {
 	case d.kind == kind.PreTool:
 		if err := d.appendLine(s.callLine(given)); err != nil {
@@ -44,7 +45,7 @@ func (d *dispatch) audit(given string) {
 				d.block = &BlockedError{HookID: "audit", Reason: reason, why: ErrNoVerdict, cause: err}
 			}
 		}
-	case d.kind == kind.PostTool && d.c.tool.id != "":
+	case d.kind == kind.PostTool:
 		if err := d.appendLine(s.endLine()); err != nil {
 			d.r.warn("the end of a call cannot be written to the audit trail", err)
 		}
@@ -81,6 +82,15 @@ func (s auditWriter) id(id string) string {
 	return text.Ends(s.snap.auditor.recordRedactor.String(id), maxOutput)
 }
 
+// callID returns what ties a call's end to its line. Where an agent gives no id, that
+// is the call itself: an end belongs to the latest equal call of the session.
+func (s auditWriter) callID() string {
+	if id := s.c.tool.id; id != "" {
+		return s.id(id)
+	}
+	return digest.Of(s.c.tool.name, digest.Canonical(s.mask.JSON(s.args)))[:16]
+}
+
 // keepArgs returns arguments as e may hold them, and notes in e what they have lost.
 func (s auditWriter) keepArgs(e *AuditEntry, args string) json.RawMessage {
 	var masked string
@@ -104,7 +114,7 @@ func (s auditWriter) callLine(given string) AuditEntry {
 		Time:    d.r.now().UTC(),
 		Caller:  d.scope.stored(d.snap.auditor.recordRedactor),
 		Hooks:   s.steps(),
-		CallID:  s.id(t.id),
+		CallID:  s.callID(),
 		Tool:    s.id(t.name),
 		Source:  s.id(t.source),
 		Verdict: VerdictPass,
@@ -121,6 +131,7 @@ func (s auditWriter) callLine(given string) AuditEntry {
 	case d.block != nil:
 		e.Verdict = VerdictNone
 		e.HookID = d.block.HookID
+		e.HandedOver = d.block.HandedOver
 		e.Reason = s.label(d.block.Reason)
 		by = slices.IndexFunc(results, func(res Result) bool { return res.Status == StatusBlocked })
 		if d.answered != nil {
@@ -157,7 +168,7 @@ func (s auditWriter) endLine() endLine {
 	if end.Failed && !end.Withheld {
 		end.Error = text.Ends(s.label(fmt.Sprint(t.err)), maxDetail)
 	}
-	return endLine{auditVersion, s.id(d.scope.SessionID), s.id(t.id), end}
+	return endLine{auditVersion, s.id(d.scope.SessionID), s.callID(), end}
 }
 
 func (s auditWriter) steps() (steps []AuditStep) {
@@ -187,7 +198,7 @@ func (d *dispatch) noteRules(n int, a *answer) {
 		res.Verdict = would.Verdict
 		res.Shadow = true
 		res.Duration = 0
-		res.Detail = text.Head(d.snap.ownView().masker(d.args).String(would.Reason), maxDetail)
+		res.Detail = text.Head(d.snap.ownView().masker(d.scope, d.args).String(would.Reason), maxDetail)
 		if res.Verdict == VerdictDeny {
 			res.Status = StatusError
 		}

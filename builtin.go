@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy"
@@ -69,7 +70,11 @@ var approvalGuard = builtin{
 type BuiltinConfig interface{ builtinID() string }
 
 // WithBuiltins activates the built-ins that the configs are for or, given
-// none, all seven. A built-in is also active if hooks.json gives it a "config".
+// none, all seven with the defaults that "hooks init" writes: the default [Packs],
+// an ask about credentials in a call, masked results, kept asks and, if the registry
+// has a directory, the audit trail.
+//
+// A built-in is also active if hooks.json gives it a "config".
 // Where both do, their lists add up, and the file's other values win.
 // So hooks.json can loosen or disable one: see [WithLockedBuiltins].
 func WithBuiltins(configs ...BuiltinConfig) Option {
@@ -97,6 +102,13 @@ func (s *settings) addConfigs(option, suffix string, configs []BuiltinConfig) {
 	}
 }
 
+// hasDefaults reports whether a built-in gets the settings that "hooks init" writes.
+func (r *Registry) hasDefaults(e *entry) bool { return r.allBuiltins && e.layer == "" }
+
+func builtinOf(id string) *builtin {
+	return &builtins[slices.IndexFunc(builtins[:], func(b builtin) bool { return b.id == id })]
+}
+
 func builtinIDs() []string {
 	var ids []string
 	for _, b := range builtins {
@@ -116,7 +128,7 @@ func (r *Registry) builtinRunner(e *entry) (run Runner, err error) {
 	if e.builtin == approvalGuard.id {
 		return r.gate(e, policy.StateGuard()), nil
 	}
-	if !r.allBuiltins && r.configs[e.configID()] == nil && e.config == nil {
+	if !r.allBuiltins && r.configs[e.configID()] == nil && e.config == nil && e.parent == "" {
 		return nil, nil
 	}
 	switch e.builtin {
@@ -174,14 +186,18 @@ func (r *Registry) extraHooks(parent declaration) (all []declaration) {
 	for i, kind := range [...]Kind{KindUserPrompt, KindPreModel} {
 		// A value that is no boolean asks too, and the hook then blocks with that problem.
 		if file := parent.config.Get(string(kind)); host[i] || !file.IsNull() && file.JSON() != "false" {
-			decl := parent
-			decl.ID = parent.builtin + "/" + string(kind) + strings.TrimPrefix(parent.ID, parent.builtin)
-			decl.parent = parent.ID
-			decl.Kind = kind
-			decl.OnFailure = FailureBlock
-			decl.Description = fmt.Sprintf("Does on %s what %s does.", kind, parent.ID)
-			all = append(all, decl)
+			all = append(all, parent.extra(kind))
 		}
 	}
 	return all
+}
+
+// extra returns the hook by which a built-in covers a further kind.
+func (decl declaration) extra(kind Kind) declaration {
+	decl.parent = decl.ID
+	decl.ID = decl.builtin + "/" + string(kind) + strings.TrimPrefix(decl.parent, decl.builtin)
+	decl.Kind = kind
+	decl.OnFailure = FailureBlock
+	decl.Description = fmt.Sprintf("Does on %s what %s does.", kind, decl.parent)
+	return decl
 }

@@ -134,7 +134,7 @@ func TestToolPermissionGate(t *testing.T) {
 
 func TestSensitiveDataGuard(t *testing.T) {
 	t.Parallel()
-	card := "4111" + strings.Repeat(" 1111", 3)
+	card := "4539 5787 " + "6362 1486"
 	args := `{"n":12345678901234567890,"text":"card ` + card + `","to":"ann@mail.org"}`
 	for action, want := range map[hooks.DataAction]hooks.Verdict{
 		"": hooks.VerdictPass, hooks.DataRedact: hooks.VerdictPass, hooks.DataAsk: hooks.VerdictAsk, hooks.DataDeny: hooks.VerdictDeny,

@@ -62,12 +62,22 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 		all = append(append(all, decl), r.extraHooks(decl)...)
 	}
 
+	addMasking := func(l *layer.Layer, at rank) {
+		redactor, gate := builtinOf(BuiltinRedact).declare(), builtinOf(BuiltinPermissions).declare()
+		redactor.Required = at == 0
+		redactor.placeIn(l, at)
+		gate.placeIn(l, at)
+		all = append(all, r.maskingHooks(redactor, gate)...)
+	}
+
+	locked := &layer.Layer{File: &hookfile.File{}, Name: lockedLayer, Dir: r.dir}
 	for i := range builtins {
 		if decl := builtins[i].declare(); r.configs[decl.ID+"@"+lockedLayer] != nil {
 			decl.Required = true
-			add(decl, &layer.Layer{File: &hookfile.File{}, Name: lockedLayer, Dir: r.dir}, 0)
+			add(decl, locked, 0)
 		}
 	}
+	addMasking(locked, 0)
 	for i := range r.stack {
 		l, at := &r.stack[i], rank(i+1)
 		for i := range builtins {
@@ -75,6 +85,7 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 				add(builtins[i].declare(), l, at)
 			}
 		}
+		addMasking(l, at)
 		if l.Name == "" {
 			for _, decl := range r.hosted {
 				add(*decl, l, at)

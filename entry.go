@@ -27,9 +27,10 @@ type entry struct {
 	exec     executor          // nil if there is nothing to run
 	tallies  []meter.Tally     // one for each stripe of the run log, kept across versions
 
-	always        bool   // it applies wherever the index has it
-	dormant       bool   // it is a built-in that is not active
-	handler       string // the same for imported hooks that do the same
+	onlyIf        func(args string) bool // spares a built-in the calls that are nothing to it; may be nil
+	always        bool                   // it applies wherever the index has it
+	dormant       bool                   // it is a built-in that is not active
+	handler       string                 // the same for imported hooks that do the same
 	parallel      bool
 	decides       bool // its answer counts; that of an async hook or a shadow is only recorded
 	gates         bool // it gives no verdict once the caller has given up
@@ -83,7 +84,7 @@ func (r *Registry) compile(decl declaration) *entry {
 		e.exec = &queued{r, e, e.exec}
 	}
 	_, exact := e.protocol.Names(nil)
-	e.always, e.parallel = exact && !e.readsCall() && e.On == "", e.Parallel && e.exec != nil
+	e.always, e.parallel = exact && !e.readsCall() && e.On == "" && e.onlyIf == nil, e.Parallel && e.exec != nil
 	return e
 }
 

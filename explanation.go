@@ -3,16 +3,21 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 
+	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/state/limit"
 )
 
-// An Explanation is what a call would do, and what the permission gate makes
-// of it. Secrets in it are masked.
+// An Explanation is what a call would do, and what the built-ins make of it.
+// Secrets in it are masked.
 type Explanation struct {
 	Effects []Effect `json:"effects"`
 	// Doubt says why Effects may not be all. It is empty if they are, as far as
@@ -52,20 +57,76 @@ type Effect struct {
 func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
 	effects := []Effect{}
 	for _, e := range reading.Effects {
-		effects = append(effects, Effect{string(e.Kind), mask(e.Shown()), mask(e.Command()), e.Guessed})
+		target := e.Shown()
+		if e.Kind.OnPath() && e.Tree && isFile(strings.TrimSuffix(target, "/")) {
+			target = strings.TrimSuffix(target, "/")
+		}
+		effects = append(effects, Effect{string(e.Kind), mask(target), mask(e.Command()), e.Guessed})
 	}
 	return effects
 }
 
-// ExplainCall returns the effects of a call, and the strongest verdict on it of
-// the permission gates of all layers. It runs no hook, and records and counts
-// nothing, so other hooks may still stop the call. It fails where a gate would
-// give no verdict.
-func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
-	return r.explain(call, r.newCounter())
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
-func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, error) {
+// ExplainCall returns the effects of a call, and the strongest verdict on it of the
+// built-ins of all layers: the permission gates, and the guards of sensitive data and
+// of masked secrets. It runs no other hook, and records and counts nothing, so those
+// may still stop the call. It fails where a built-in would give no verdict.
+func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
+	x, err := r.explainRules(call, r.newCounter())
+	if err != nil || x.Verdict == VerdictDeny {
+		return x, err
+	}
+	masked, err := r.explainGuards(call, &x)
+	if masked == nil || err != nil || x.Verdict == VerdictDeny {
+		return x, err
+	}
+	// As after any rewrite, what was said of the old arguments no longer holds.
+	call.Args = masked
+	if x, err = r.explainRules(call, r.newCounter()); err == nil {
+		_, err = r.explainGuards(call, &x)
+	}
+	return x, err
+}
+
+// explainGuards adds to x the verdicts of the built-ins that have no rules. It returns
+// the arguments if one of them has masked them.
+func (r *Registry) explainGuards(call ToolCall, x *Explanation) (masked json.RawMessage, err error) {
+	c := NewToolContext(KindPreTool, call)
+	d, _, err := r.newTrial(context.Background(), BuiltinPermissions, c)
+	if err != nil {
+		return nil, err
+	}
+	c.snap = d.snap
+	given := c.tool.args
+	mask := d.snap.ownView().lazyMask(c.Scope, given)
+	for _, e := range d.snap.lookup(kind.PreTool, c) {
+		isGuard := e.builtin == BuiltinSensitiveData || e.builtin == BuiltinRedact
+		if !isGuard || e.version.runner != nil || d.whyNot(e) != "" {
+			continue
+		}
+		c.answer = nil
+		if err := invoke(d.ctx, e.exec, c); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.ID, err)
+		}
+		if a := c.say(); a.verdict > x.Verdict {
+			x.Verdict = a.verdict
+			x.HookID, x.Layer = e.ID, e.layer
+			x.Rule, x.Advice = "", ""
+			x.Reason = mask(a.reason)
+		}
+	}
+	if c.tool.args == given {
+		return nil, nil
+	}
+	return json.RawMessage(c.tool.args), nil
+}
+
+// explainRules is [Registry.ExplainCall] for the permission gates alone.
+func (r *Registry) explainRules(call ToolCall, counter *limit.Counter) (Explanation, error) {
 	c := NewToolContext(KindPreTool, call)
 	d, own, err := r.newTrial(context.Background(), BuiltinPermissions, c)
 	switch {
@@ -79,11 +140,11 @@ func (r *Registry) explain(call ToolCall, counter *limit.Counter) (Explanation, 
 		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	}
 	c.counter = counter
-	mask := d.snap.ownView().masker(c.tool.args).String
+	mask := d.snap.ownView().masker(c.Scope, c.tool.args).String
 	reading := policy.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
 	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	gates := d.snap.gates()
-	if len(gates) == 0 {
+	if !slices.ContainsFunc(gates, func(e *entry) bool { return e.builtin == BuiltinPermissions }) {
 		x.Reason = "the permission gate does not run: " + d.whyNot(own)
 	}
 	for _, e := range gates {

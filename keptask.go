@@ -107,6 +107,9 @@ func (r *Registry) keeping() keeping {
 	k := keeping{on: r.keepAsks, life: []time.Duration{defaultExpiry}}
 	var shortest time.Duration // among the layers so far
 	for i, l := range r.stack {
+		if l.Approvals == nil && l.Name == "" && r.allBuiltins && !k.on {
+			k.on, k.from = true, rank(i+1)
+		}
 		if l.Approvals != nil {
 			if !k.on {
 				k.on, k.from = true, rank(i+1)
@@ -168,7 +171,7 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 	if d.c.tool.present {
 		reading = policy.Effects(d.c.ruleCall(d.ctx, view.tools))
 	}
-	mask, now := view.approverMasker(q.subject, reading.Effects), d.r.now().UTC()
+	mask, now := view.approverMasker(d.scope, q.subject, reading.Effects), d.r.now().UTC()
 	k := KeptAsk{
 		Version:   approval.Version,
 		Key:       q.Key,

@@ -18,13 +18,16 @@ const lockedLayer = "host"
 
 // A view is how the hooks of one rank see a call. No lower layer has a say in it.
 type view struct {
+	known        *knownSecrets
+	masksResults bool // some layer does
+
 	tools          dialect.Tools
 	redactor       *redact.Redactor // for secrets
 	recordRedactor *redact.Redactor // for what is stored or shown, where card numbers and national ids go too
 }
 
-func newView(tools dialect.Tools, redactor *redact.Redactor) view {
-	return view{tools: tools, redactor: redactor, recordRedactor: sensitive.Masking(redactor)}
+func (r *Registry) newView(tools dialect.Tools, redactor *redact.Redactor) view {
+	return view{known: &r.known, tools: tools, redactor: redactor, recordRedactor: sensitive.Masking(redactor)}
 }
 
 // views returns the view of each rank. An error in the redactor's patterns is
@@ -41,9 +44,9 @@ func (r *Registry) views() []view {
 		return redact.New(patterns...)
 	}
 	redactor(BuiltinRedact, nil)
-	views := []view{newView(r.stack.Own().HostTools, redactor(BuiltinRedact+"@"+lockedLayer, nil))}
+	views := []view{r.newView(r.stack.Own().HostTools, redactor(BuiltinRedact+"@"+lockedLayer, nil))}
 	for _, l := range r.stack {
-		views = append(views, newView(l.Tools, redactor("", l.Overrides[BuiltinRedact])))
+		views = append(views, r.newView(l.Tools, redactor("", l.Overrides[BuiltinRedact])))
 	}
 	return views
 }

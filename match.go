@@ -68,8 +68,10 @@ func (d *dispatch) applies(e *entry) bool {
 }
 
 func (d *dispatch) fits(e *entry) bool {
-	return d.snap.selects(e, d.c) && d.endFits(e) && d.ruleFits(e) && d.whereFits(e)
+	return d.snap.selects(e, d.c) && d.concerns(e) && d.endFits(e) && d.ruleFits(e) && d.whereFits(e)
 }
+
+func (d *dispatch) concerns(e *entry) bool { return e.onlyIf == nil || e.onlyIf(d.c.tool.args) }
 
 // endFits applies the hook's "on".
 func (d *dispatch) endFits(e *entry) bool {
@@ -123,6 +125,8 @@ func (d *dispatch) whyNot(e *entry) string {
 		return fmt.Sprintf("its match %q does not select the tool %q", e.Match, d.c.tool.name)
 	case !d.snap.selects(e, d.c):
 		return fmt.Sprintf("its match %q does not select %q", e.Match, e.protocol.Subject(d.c.Event, d.c.text))
+	case !d.concerns(e):
+		return "the call has nothing that it looks for"
 	case !d.endFits(e):
 		return fmt.Sprintf("it runs only on %s", e.On)
 	case !d.ruleFits(e):

@@ -46,6 +46,7 @@ type settings struct {
 
 	allBuiltins bool
 	configs     map[string]BuiltinConfig // by the id of their hook
+	secretEnv   []string
 	secrets     []*regexp.Regexp
 	aliases     map[string]dialect.Alias
 
@@ -257,6 +258,13 @@ func WithHTTPClient(c *http.Client) Option { return func(s *settings) { s.client
 // reasons and the built-ins.
 func WithSecretPatterns(patterns ...*regexp.Regexp) Option {
 	return func(s *settings) { s.secrets = append(s.secrets, patterns...) }
+}
+
+// WithSecretEnv gives the environment of the agent's tools, as [os.Environ] would,
+// where that is not this process's own. The values of the secrets in both are masked
+// in results, wherever they turn up.
+func WithSecretEnv(environ []string) Option {
+	return func(s *settings) { s.secretEnv = append(s.secretEnv, environ...) }
 }
 
 // WithToolAlias declares that the host's tool name does the job of like, which

@@ -40,6 +40,9 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 	if err := r.admitRules(e, &file); err != nil {
 		return nil, err
 	}
+	if r.hasDefaults(e) {
+		host.Packs = append(slices.Clip(host.Packs), "default")
+	}
 	unset := VerdictPass
 	if host.Allow != nil || file.Allow != nil {
 		unset = VerdictAsk
@@ -142,7 +145,7 @@ func (r *Registry) newCounter() *limit.Counter {
 // judge returns the verdict of the gate e, which has a policy. It writes nothing.
 func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) policy.Judgement {
 	call := c.ruleCall(ctx, e.view(s).tools)
-	call.Mask = e.view(s).lazyMask(c.tool.args)
+	call.Mask = e.view(s).lazyMask(c.Scope, c.tool.args)
 	if e.policy.Counts() {
 		c.counter.Forget(e.ID)
 		counted := limit.Call{

@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,6 +18,13 @@ type RedactConfig struct {
 	// Patterns are regexes for further secrets. Like those of
 	// [WithSecretPatterns], they hold wherever the registry redacts.
 	Patterns []string
+
+	// Results says whether the results of tools are masked. If it is nil they are,
+	// wherever this built-in is active or the permission gate has the pack "secrets",
+	// which "default" includes. That adds the hooks "builtin:redact-secrets/post_tool"
+	// and "builtin:redact-secrets/pre_tool". The second denies a call that would write
+	// the mask where a file has a secret.
+	Results *bool
 
 	// UserPrompt and PreModel have it mask the payloads of [KindUserPrompt] and
 	// [KindPreModel] too. Each adds a hook, such as "builtin:redact-secrets/user_prompt",
@@ -45,6 +51,15 @@ func (host RedactConfig) runner(_ *Registry, e *entry, file RedactConfig) (Runne
 	if _, err := host.compile(file); err != nil {
 		return nil, err
 	}
+	switch e.Kind {
+	case KindPreTool:
+		e.onlyIf = hasMask
+		return func(ctx context.Context, c *Context) error { return keepSecrets(ctx, c, e.view(c.snap)) }, nil
+	case KindPostTool:
+		return func(ctx context.Context, c *Context) error {
+			return maskResult(ctx, c, e.view(c.snap).forModel(c.Scope))
+		}, nil
+	}
 	return func(ctx context.Context, c *Context) error {
 		masked, changed, err := e.view(c.snap).redactor.Bounded(ctx, c.Payload)
 		if err != nil {
@@ -58,59 +73,22 @@ func (host RedactConfig) runner(_ *Registry, e *entry, file RedactConfig) (Runne
 	}, nil
 }
 
-// RedactResults returns a post_tool hook that masks secrets in a tool's result
-// before the model sees it. The result is withheld if it is larger than 16 MiB or
-// cannot be masked, or if the tool's error holds a secret. It sees a result as JSON
-// does, so not into unexported fields. Set Required on it to keep hooks.json from
-// disabling it.
-//
-//	_, err := reg.Handle(hooks.RedactResults())
-func RedactResults() (Hook, Runner) {
-	h := Hook{
-		Name: "Redact results", Description: "Masks secrets in what tools return.",
-		Kind: KindPostTool, Order: 1, OnFailure: FailureBlock,
-	}
-	return h, func(ctx context.Context, c *Context) error {
-		var redactor *redact.Redactor // the built-in formats, outside a dispatch
-		if c.snap != nil {
-			redactor = c.snap.ownView().redactor
-		}
-		var masked any
-		var changed bool
-		var err error
-		if failure := c.ToolError(); failure != nil {
-			if masked, changed, err = redactor.Bounded(ctx, failure.Error()); changed {
-				c.Block("the tool failed: " + masked.(string))
-				return nil
-			}
-		}
-		if err == nil {
-			masked, changed, err = redactor.Bounded(ctx, c.Result())
-		}
-		if errors.Is(err, rawjson.ErrTooLarge) { // the model is not told the cause of an error
-			c.Block("what the tool returned is larger than 16 MiB, which is too much to check for secrets: " +
-				"ask for a part of it")
-		}
-		if err != nil || !changed {
-			return err
-		}
-		c.Note("masked secrets in the result")
-		return c.SetResult(masked)
-	}
-}
-
 // Redact masks the secrets in s, as the registry does in all that it writes. That
 // includes card numbers and national ids.
 func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) }
 
 // masker returns what masks the text that is written about a call with these
 // arguments. It also knows their secrets by value, since a reason, an effect or an
-// error can repeat one without the name or the flag that gave it away.
-func (v *view) masker(args ...string) *redact.Redactor {
-	return v.recordRedactor.With(v.secretsIn(args...)...)
+// error can repeat one without the name or the flag that gave it away. Where results
+// are masked, it knows those of the scope's project too.
+func (v *view) masker(s Scope, args ...string) *redact.Redactor {
+	return v.recordRedactor.With(v.secretsIn(s, args...)...)
 }
 
-func (v *view) secretsIn(args ...string) (secrets []string) {
+func (v *view) secretsIn(s Scope, args ...string) (secrets []string) {
+	if v.masksResults {
+		secrets = v.known.of(s)
+	}
 	for i, document := range args {
 		// No hook is shown a document past the limit, so nothing is derived from it.
 		if len(document) <= rawjson.MaxSize && !slices.Contains(args[:i], document) {
@@ -122,9 +100,9 @@ func (v *view) secretsIn(args ...string) (secrets []string) {
 
 // approverMasker is [view.masker] for a call with these effects. A value that the call
 // also runs as a command is no secret, but a way to hide that command from the approver.
-func (v *view) approverMasker(args string, effects []effect.Effect) *redact.Redactor {
-	firstWord := func(s string) string {
-		word, _, _ := strings.Cut(strings.TrimSpace(s), " ")
+func (v *view) approverMasker(s Scope, args string, effects []effect.Effect) *redact.Redactor {
+	firstWord := func(line string) string {
+		word, _, _ := strings.Cut(strings.TrimSpace(line), " ")
 		return word
 	}
 	programs := map[string]bool{}
@@ -134,20 +112,20 @@ func (v *view) approverMasker(args string, effects []effect.Effect) *redact.Reda
 			programs[firstWord(e.Command())] = true
 		}
 	}
-	secrets := slices.DeleteFunc(v.secretsIn(args), func(secret string) bool { return programs[firstWord(secret)] })
+	secrets := slices.DeleteFunc(v.secretsIn(s, args), func(secret string) bool { return programs[firstWord(secret)] })
 	return v.recordRedactor.With(secrets...)
 }
 
 // lazyMask is [view.masker] for a caller that seldom has any text to mask.
-func (v *view) lazyMask(args ...string) func(string) string {
+func (v *view) lazyMask(s Scope, args ...string) func(string) string {
 	var masker *redact.Redactor
-	return func(s string) string {
-		if s == "" {
+	return func(text string) string {
+		if text == "" {
 			return ""
 		}
 		if masker == nil {
-			masker = v.masker(args...)
+			masker = v.masker(s, args...)
 		}
-		return masker.String(s)
+		return masker.String(text)
 	}
 }

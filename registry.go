@@ -17,6 +17,7 @@ import (
 	"github.com/hooks/hooks/internal/loop/background"
 	"github.com/hooks/hooks/internal/loop/stops"
 	"github.com/hooks/hooks/internal/runner/external"
+	"github.com/hooks/hooks/internal/secret/dotenv"
 	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/state/audittrail"
 	"github.com/hooks/hooks/internal/state/eventrecord"
@@ -63,6 +64,7 @@ type Registry struct {
 	stops      stops.Counter
 	records    map[string]*eventrecord.File // by the id of their built-in
 	trail      audittrail.Trail
+	known      knownSecrets
 	flights    approval.Flights[*Answer]
 	batcher    store.Batcher
 	inherited  inheritance
@@ -107,6 +109,7 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	if err := r.configure(opts); err != nil {
 		return failed(err)
 	}
+	r.known.given = dotenv.InEnvironment(r.secretEnv)
 	dirGiven := r.dir != ""
 	if r.dir, err = filepath.Abs(cmp.Or(r.dir, filepath.Dir(r.path))); err != nil {
 		return failed(err)

@@ -39,7 +39,7 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 			call.Args = e.Rewritten
 		}
 		counter := &limit.Counter{Store: counts, Batcher: batcher, Now: func() time.Time { return e.Time }}
-		now, err := r.explain(call, counter)
+		now, err := r.explainRules(call, counter)
 		if err == nil && e.wouldRun(now.Verdict) {
 			_, err = counter.Commit(context.Background())
 		}

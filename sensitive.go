@@ -5,8 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/secret/sensitive"
+	"github.com/hooks/hooks/internal/text"
 )
 
 // A DataAction is what [BuiltinSensitiveData] does about what it finds.
@@ -17,7 +22,7 @@ const (
 	DataNote   DataAction = "note"
 	DataAsk    DataAction = "ask"
 	DataDeny   DataAction = "deny"
-	DataRedact DataAction = "redact" // the tool runs on masked arguments
+	DataRedact DataAction = "redact" // the action goes on with the data masked
 )
 
 // DataActions gives an action for each level of sensitivity.
@@ -36,41 +41,91 @@ type SensitiveDataConfig struct {
 	// payload of [KindPreModel]. Each adds a hook, as in [RedactConfig].
 	UserPrompt bool `json:"user_prompt"`
 	PreModel   bool `json:"pre_model"`
+
+	// With either of those, [DataRedact] is for what the model is given, and a tool gets
+	// its arguments as they are; one with a finding of the level High is asked about.
+	// MaskArgs has the arguments masked all the same.
+	MaskArgs bool `json:"mask_args"`
 }
 
 func (SensitiveDataConfig) builtinID() string { return BuiltinSensitiveData }
 
-func (host SensitiveDataConfig) runner(_ *Registry, e *entry, file SensitiveDataConfig) (Runner, error) {
-	policy := sensitive.Policy{
+func (host SensitiveDataConfig) runner(r *Registry, e *entry, file SensitiveDataConfig) (Runner, error) {
+	if r.hasDefaults(e) {
+		host.Action.High = cmp.Or(host.Action.High, DataAsk)
+	}
+	actions := sensitive.Policy{
 		sensitive.Low:    sensitive.Action(cmp.Or(file.Action.Low, host.Action.Low, DataNote)),
 		sensitive.Medium: sensitive.Action(cmp.Or(file.Action.Medium, host.Action.Medium, DataNote)),
 		sensitive.High:   sensitive.Action(cmp.Or(file.Action.High, host.Action.High, DataNote)),
 	}
-	if err := policy.Check(); err != nil {
+	if err := actions.Check(); err != nil {
 		return nil, err
 	}
 	if !e.kind.TakesTool {
-		return e.payloadGuard(policy), nil
+		return e.payloadGuard(actions), nil
 	}
+	forModel := host.UserPrompt || host.PreModel || file.UserPrompt || file.PreModel
+	if forModel && !host.MaskArgs && !file.MaskArgs {
+		for level, instead := range (sensitive.Policy{sensitive.Note, sensitive.Note, sensitive.Ask}) {
+			if actions[level] == sensitive.Redact {
+				actions[level] = instead
+			}
+		}
+	}
+	return e.argumentsGuard(actions), nil
+}
+
+func (e *entry) argumentsGuard(actions sensitive.Policy) Runner {
+	masks := slices.Contains(actions[:], sensitive.Redact)
 	return func(ctx context.Context, c *Context) error {
-		found, masked, err := policy.Apply(ctx, e.view(c.snap).redactor, c.tool.args)
+		v, judged := e.view(c.snap), c.tool.args
+		found, masked, err := actions.Apply(ctx, v.redactor, judged)
+		if found != nil && !masks && editsFiles(c.ruleCall(ctx, v.tools)) {
+			judged = sensitive.Added(judged)
+			found, masked, err = actions.Apply(ctx, v.redactor, judged)
+		}
+		for _, stop := range []sensitive.Action{sensitive.Ask, sensitive.Deny} {
+			if found[stop] != "" {
+				found[stop] += inFields(actions.Fields(ctx, v.redactor, judged, stop)) + ". " + sensitiveAdvice
+			}
+		}
 		sayFindings(c, found, "the arguments", "hold")
 		if found[sensitive.Redact] == "" {
 			return err
 		}
 		c.Tell("Sensitive data in the arguments was masked before the tool ran: " + found[sensitive.Redact])
 		return c.SetArgs(masked)
-	}, nil
+	}
 }
 
-func (e *entry) payloadGuard(policy sensitive.Policy) Runner {
+const sensitiveAdvice = "Leave the value out: read it from an environment variable or a file that git ignores, " +
+	"or use a dummy such as changeme or a published test number."
+
+func editsFiles(call policy.Call) bool {
+	canonical := policy.Canonical(call)
+	return canonical == "edit" || canonical == "apply_patch"
+}
+
+func inFields(keys []string) string {
+	if keys == nil {
+		return ""
+	}
+	for i, key := range keys {
+		keys[i] = strconv.Quote(text.Head(key, maxEvent))
+	}
+	return ", in " + strings.Join(keys, " and ")
+}
+
+func (e *entry) payloadGuard(actions sensitive.Policy) Runner {
 	return func(ctx context.Context, c *Context) error {
 		what, judged := "the payload", c.Payload
 		prompt, alone := c.Payload["prompt"]
-		if alone = alone && e.Kind == KindUserPrompt; alone { // beside it an agent may send the user's own address
+		alone = alone && e.Kind == KindUserPrompt
+		if alone { // beside it an agent may send the user's own address
 			what, judged = "the prompt", map[string]any{"prompt": prompt}
 		}
-		found, masked, err := policy.ApplyToValue(ctx, e.view(c.snap).redactor, judged)
+		found, masked, err := actions.ApplyToValue(ctx, e.view(c.snap).redactor, judged)
 		if err != nil {
 			return fmt.Errorf("%s cannot be judged: %w", what, err)
 		}

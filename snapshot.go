@@ -107,6 +107,9 @@ func (r *Registry) rebuild() {
 			s.audit = &audittrail.Limits{} // the trail is another policy's, and not this one's to cut short
 		}
 	}
+	if s.audit == nil && r.allBuiltins && r.logDir != "" {
+		s.audit, s.auditor = &audittrail.Limits{}, s.ownView()
+	}
 	s.seesAll = s.broken != nil || s.audit != nil || r.recorders != nil
 	s.redactor = s.ownView().recordRedactor
 	for _, decl := range r.declarations(s) {
@@ -127,6 +130,10 @@ func (r *Registry) rebuild() {
 		s.entries, s.byID[e.ID] = append(s.entries, e), e
 	}
 	s.index()
+	masks := slices.ContainsFunc(s.entries, (*entry).masksResults)
+	for i := range s.views {
+		s.views[i].masksResults = masks
+	}
 	maps.DeleteFunc(r.bound, func(id string, _ binding) bool { return s.byID[id] == nil })
 
 	r.snap.Store(s)

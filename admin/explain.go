@@ -3,7 +3,6 @@ package admin
 import (
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"github.com/hooks/hooks"
 )
@@ -42,7 +41,7 @@ func (h *handler) explain(r *request) (explanation, error) {
 	}
 	others := []string{}
 	for _, info := range h.registry.List(hooks.KindPreTool) {
-		if isGate := strings.HasPrefix(info.ID, hooks.BuiltinPermissions) || h.registry.Rules(info.ID) != nil; isGate || !info.Executable {
+		if info.Source == hooks.SourceBuiltin || !info.Executable {
 			continue
 		}
 		if why, err := h.registry.Explain(info.ID, hooks.NewToolContext(hooks.KindPreTool, call)); why == "" && err == nil {

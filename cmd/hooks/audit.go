@@ -19,7 +19,7 @@ type auditCmd struct {
 	Tool    string          `short:"t" placeholder:"NAME" help:"Only this tool, by the name that the agent has for it."`
 	Hook    string          `placeholder:"ID" help:"Only calls that this hook saw."`
 	Verdict []hooks.Verdict `placeholder:"VERDICT" help:"Only pass, allow, ask, deny or none."`
-	Since   string          `placeholder:"TIME" help:"From this date or time, or from so long ago: 2h, 7d."`
+	Since   string          `placeholder:"TIME" help:"From this date or time, from today or yesterday, or from so long ago: 2h, 7d."`
 	Until   string          `placeholder:"TIME" help:"Before this date or time, or so long ago."`
 	Limit   int             `short:"n" help:"Only the newest so many."`
 
@@ -32,7 +32,7 @@ func (auditCmd) Help() string {
 
 Examples:
 
-	hooks audit --verdict deny --since 2h
+	hooks audit --verdict deny --since yesterday
 	hooks audit --verify
 	hooks audit --replay --since 7d`
 }
@@ -51,7 +51,16 @@ func (c auditCmd) Run(a *app) (err error) {
 		return err
 	case c.Verify:
 		return a.verifyAudit(r)
-	case c.Replay:
+	}
+	start, err := r.AuditStart()
+	if err != nil {
+		return err
+	}
+	if filter.Since.Before(start) && (c.Limit == 0 || c.Since != "") {
+		complain(fmt.Errorf(`note: rotation has removed the calls before %s: to keep more, raise "keep" under "audit"`,
+			start.Local().Format(time.DateTime)))
+	}
+	if c.Replay {
 		return a.replayAudit(r, filter, c.Limit)
 	}
 	var calls []hooks.AuditEntry
@@ -80,13 +89,14 @@ func parseMoment(flag, s string) (time.Time, error) {
 	if ago, err := text.ParseDuration(s); err == nil {
 		return time.Now().Add(-ago), nil
 	}
-	t, _ := text.ParseTime(s)
-	if t.IsZero() {
-		t, _ = time.ParseInLocation(time.DateOnly, s, time.Local) // else it stays zero
+	now := time.Now()
+	if daysAgo := slices.Index([]string{"today", "yesterday"}, strings.ToLower(strings.TrimSpace(s))); daysAgo >= 0 {
+		return time.Date(now.Year(), now.Month(), now.Day()-daysAgo, 0, 0, 0, 0, time.Local), nil
 	}
+	t, _ := text.ParseTime(s)
 	if t.IsZero() && s != "" {
 		return t, fmt.Errorf("%s: %q is neither a time such as 2026-01-31 or 2026-01-31T09:00:00, "+
-			"nor a duration such as 2h", flag, s)
+			"nor a duration such as 2h, nor today or yesterday", flag, s)
 	}
 	return t, nil
 }

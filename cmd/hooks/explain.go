@@ -27,8 +27,8 @@ type explainCmd struct {
 }
 
 func (explainCmd) Help() string {
-	return `Runs nothing, and asks only the permission gate: "hooks fire" runs the other hooks too.
-Exits 2 if the gate would deny or ask.
+	return `Runs nothing, and asks only the built-ins: "hooks fire" runs the other hooks too.
+Exits 2 if they would deny or ask.
 
 Examples:
 

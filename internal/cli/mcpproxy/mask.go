@@ -4,60 +4,56 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync"
+	"slices"
+	"strings"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/secret/redact"
 )
 
-// maskingID is the id that [hooks.RedactResults] gets.
-const maskingID = "host:redact-results"
-
-// masking adds [hooks.RedactResults] once hooks.json has switched on the built-in
-// that masks secrets, since a proxy has no host to do that in code.
-type masking struct{ once sync.Once }
+// spreaderID is the id of the hook that [spread] runs as.
+const spreaderID = "host:spread-masks"
 
 // endingKey holds a call's *ending in the context of its hooks.
 type endingKey struct{}
 
-func (p *proxy) masks() bool {
-	info, err := p.Registry.Get(hooks.BuiltinRedact)
-	return err == nil && !info.Disabled && (info.Executable || info.Problem != nil)
+// isMasking reports whether a hook only masks secrets, in both copies of a result.
+func isMasking(hookID string) bool {
+	return hookID == spreaderID || strings.HasPrefix(hookID, hooks.BuiltinRedact+"/")
 }
 
-// prepareMasking returns the context for the hooks of a call that ends in end.
+// prepareMasking returns the context for the hooks of a call that ends in end. Once
+// the registry masks results, it adds [spread] right after that.
 func (p *proxy) prepareMasking(ctx context.Context, end *ending) context.Context {
-	if p.masks() {
-		p.masking.once.Do(func() {
-			h, mask := hooks.RedactResults()
-			if _, err := p.Registry.Handle(h, p.masker(mask)); err != nil {
-				p.Warn(fmt.Errorf("secrets in results are not masked: %w", err))
-			}
-		})
+	if !p.spreads.Load() {
+		post := p.Registry.List(hooks.KindPostTool)
+		i := slices.IndexFunc(post, func(h hooks.Info) bool { return isMasking(h.ID) && !h.Disabled })
+		if i >= 0 {
+			p.addSpreader.Do(func() { p.handleSpread(post[i].Order + 1) })
+		}
 	}
 	return context.WithValue(ctx, endingKey{}, end)
 }
 
-// masker extends mask, so that what it hides in one copy of a result is hidden in the other,
-// and what a later hook does to one stands out from what was done here.
-func (p *proxy) masker(mask hooks.Runner) hooks.Runner {
-	return func(ctx context.Context, c *hooks.Context) error {
-		if !p.masks() {
-			return nil
-		}
-		end := ctx.Value(endingKey{}).(*ending)
-		result := func() string { return string(c.Result().(json.RawMessage)) }
-		before := result()
-		if err := mask(ctx, c); err != nil {
-			return err
-		}
-		if result() == before {
-			return nil
-		}
-		masked, _ := redact.Spread(before, result())
-		if before == end.agreeing {
-			end.agreeing = masked
-		}
-		return c.SetResult(json.RawMessage(masked))
+func (p *proxy) handleSpread(order int) {
+	h := hooks.Hook{Name: "Spread masks", Kind: hooks.KindPostTool, Order: order, Required: true}
+	if _, err := p.Registry.Handle(h, spread); err != nil {
+		p.Warn(fmt.Errorf("a secret that is masked in one copy of a result may stay in the other: %w", err))
 	}
+	p.spreads.Store(true)
+}
+
+// spread hides in one copy of a result what has been masked in the other, so that
+// what a later hook does to one stands out from the masking.
+func spread(ctx context.Context, c *hooks.Context) error {
+	end := ctx.Value(endingKey{}).(*ending)
+	result := string(c.Result().(json.RawMessage))
+	if result == end.shown {
+		return nil
+	}
+	masked, onlyMasks := redact.Spread(end.shown, result)
+	if onlyMasks {
+		end.agreeing = masked
+	}
+	return c.SetResult(json.RawMessage(masked))
 }

@@ -49,8 +49,8 @@ func TestMaskingOneHalfKeepsTheOther(t *testing.T) {
 		}
 	}
 
-	assert.JSONEq(t, answer(1, both("image: postgres\nDB_PASSWORD: "+redact.Mask, `{"n":1}`)),
-		r.roundTrip(both("image: postgres\nDB_PASSWORD: postgres", `{"n":1}`)))
+	assert.JSONEq(t, answer(1, both("image: shopdb\nDB_PASSWORD: "+redact.Mask, `{"n":1}`)),
+		r.roundTrip(both("image: shopdb\nDB_PASSWORD: shopdb", `{"n":1}`)))
 
 	r = start(t, `{}`)
 	r.handle(hooks.KindPostTool, replaceFirst("Ann Lee", "***"))

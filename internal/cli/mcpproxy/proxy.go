@@ -55,7 +55,8 @@ type proxy struct {
 	client, server *peer
 	waiting        requests
 	tasks          tasks
-	masking        masking
+	addSpreader    sync.Once
+	spreads        atomic.Bool
 
 	life     context.Context // of the hooks
 	serving  context.Context // ends once the server can give no more answers

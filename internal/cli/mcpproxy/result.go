@@ -140,7 +140,7 @@ func reconcile(before, after string) string {
 func (e *ending) inDoubt(result string, out hooks.Outcome) bool {
 	editors := 0
 	for _, res := range out.Results {
-		if res.Kind == hooks.KindPostTool && res.HookID != maskingID {
+		if res.Kind == hooks.KindPostTool && !isMasking(res.HookID) {
 			editors++
 		}
 	}

@@ -90,6 +90,7 @@ func (m *masker) coloured(s string, p place) string {
 			return masked
 		}
 	}
+	spans = m.withoutSpared(plain, spans)
 	if len(spans) == 0 || m.watch.Err() != nil {
 		return s
 	}

@@ -59,10 +59,13 @@ func (m *masker) jsonAt(raw string, outer place) string {
 func (m *masker) number(s string, p place, secret bool) string {
 	secret = secret || !m.addedOnly && p.holdsNumber(s) ||
 		len(m.appendFound(nil, s, p)) > 0 || len(m.literals.appendSpans(nil, s, m.watch)) > 0
-	if !secret || s == "0" {
+	if !secret || s == "0" || m.spares(s) {
 		return s
 	}
 	m.note(s, Credential)
+	if m.forModel && m.quoted > 0 {
+		return `"` + Mask + `"`
+	}
 	return "0"
 }
 
@@ -86,7 +89,7 @@ func (m *masker) plain(s string, p place) string {
 	if m.watch.Stop(min(len(s), 4096) + 1) { // the scan counts the rest
 		return s
 	}
-	if m.addedOnly || !p.holds(s) {
+	if m.addedOnly || !p.holds(s) || m.spares(s) {
 		if p.program != "" && namesArguments(p.name) {
 			s = m.cover(s, m.secretsInArguments(p.program, s))
 		}

@@ -24,6 +24,7 @@ type Redactor struct {
 	literals *literals
 	finder   Finder
 	watch    *Watch
+	forModel bool
 }
 
 // A Finder returns the start and the end of each piece of further data in a
@@ -176,6 +177,7 @@ func insideMask(s string, start, end int) bool {
 
 // cover puts one mask over each group of overlapping spans.
 func (m *masker) cover(s string, spans []span) string {
+	spans = m.withoutSpared(s, spans)
 	if len(spans) == 0 || m.watch.Err() != nil {
 		return s
 	}

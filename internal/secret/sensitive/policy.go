@@ -35,11 +35,11 @@ func (p Policy) Check() error {
 }
 
 // Apply lists, for each action, what the JSON value raw holds that calls for it:
-// labels, never values. It also returns raw with the levels to redact masked.
+// labels, never values. Nobody is asked about a dummy. It also returns raw with the levels to redact masked.
 // It fails soon after ctx has ended.
 func (p Policy) Apply(ctx context.Context, r *redact.Redactor, raw string) (found map[Action]string, masked string, err error) {
 	r = r.Under(redact.NewWatch(ctx))
-	findings := Find(r, raw)
+	findings := find(r, raw, p[High] != Ask)
 	if err := r.Watch().Err(); err != nil {
 		return nil, "", err
 	}
@@ -62,6 +62,21 @@ func (p Policy) Apply(ctx context.Context, r *redact.Redactor, raw string) (foun
 		return nil, "", err
 	}
 	return found, raw, nil
+}
+
+// Fields returns the keys of the object raw whose values call for the action.
+func (p Policy) Fields(ctx context.Context, r *redact.Redactor, raw string, action Action) (keys []string) {
+	const most = 3
+	for key, value := range rawjson.Members(raw) {
+		found, _, _ := p.Apply(ctx, r, "{"+rawjson.Quote(key)+":"+value+"}") // an error finds nothing
+		if found[action] != "" {
+			keys = append(keys, key)
+		}
+		if len(keys) == most {
+			break
+		}
+	}
+	return keys
 }
 
 // ApplyToValue is [Policy.Apply] for the JSON of a Go value, which it does not change.

@@ -57,7 +57,13 @@ var classes = [...]class{
 // Find classifies the strings, numbers and keys of the valid JSON value args.
 // Each label comes once, in a fixed order with the highest level first. The
 // redactor, which may be nil, decides what a secret is.
-func Find(r *redact.Redactor, args string) []Finding {
+func Find(r *redact.Redactor, args string) []Finding { return find(r, args, true) }
+
+// find is [Find], with or without the values that only tests and samples have.
+func find(r *redact.Redactor, args string, withDummies bool) []Finding {
+	if !withDummies {
+		r = r.ForModel()
+	}
 	var findings []Finding
 	secrets := r.Find(args)
 	if secrets&redact.Credential != 0 {
@@ -68,7 +74,11 @@ func Find(r *redact.Redactor, args string) []Finding {
 	}
 	var found [len(classes)]bool
 	rewrite(args, func(leaf rawjson.Leaf) string {
-		scan(r.Watch(), leaf, []Level{Low, Medium, High}, func(class, _, _ int) { found[class] = true })
+		scan(r.Watch(), leaf, []Level{Low, Medium, High}, func(class, start, end int) {
+			if withDummies || classes[class].Level != High || !isDummy(leaf.Text[start:end]) {
+				found[class] = true
+			}
+		})
 		return leaf.Text
 	})
 	for i, c := range classes {

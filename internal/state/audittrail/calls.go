@@ -19,6 +19,7 @@ type Call struct {
 	Time          time.Time
 	SessionID, ID string
 	Tool, Verdict string
+	HandedOver    bool
 
 	Line string
 	End  string // the line of its end, or ""
@@ -78,6 +79,8 @@ func skim(line string) (c Call) {
 			c.ID = rawjson.Text(value)
 		case "tool":
 			c.Tool = rawjson.Text(value)
+		case "handed_over":
+			c.HandedOver = value == "true"
 		case "verdict":
 			c.Verdict, c.Line = rawjson.Text(value), line
 			return c

@@ -1,6 +1,7 @@
 package audittrail
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/state/safefile"
@@ -190,4 +192,24 @@ func isTorn(line []byte) bool {
 	line = bytes.TrimRight(line, "\x00\n")
 	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage))
 	return len(line) == 0 || line[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// Start returns the time of the oldest call if rotation has removed any before it,
+// and else the zero time.
+func (t *Trail) Start() (time.Time, error) {
+	numbers, _ := t.rotated() // a directory that cannot be read is for open to report
+	parts, err := t.open()
+	defer closeAll(parts)
+	if err != nil || len(numbers) == 0 || numbers[0] == 1 {
+		return time.Time{}, err
+	}
+	for _, p := range parts {
+		lines := bufio.NewReader(io.NewSectionReader(p, 0, p.size))
+		for line, err := lines.ReadString('\n'); err == nil; line, err = lines.ReadString('\n') {
+			if call := skim(line); !call.Time.IsZero() {
+				return call.Time, nil
+			}
+		}
+	}
+	return time.Now(), nil // all that is left are the ends of calls
 }

@@ -82,3 +82,26 @@ func TestAHostCanRefuseATenantsRules(t *testing.T) {
 		assert.Empty(t, testreg.InMemory(t, admit(refused), hooks.WithLayer("floor", newFaultyStore(t, policy))).Check())
 	}
 }
+
+func TestAnAskThatWasAcceptedInTheAgentsPromptIsAuditedAsApproved(t *testing.T) {
+	t.Parallel()
+	for _, id := range []string{"c1", ""} {
+		for prompting, want := range map[hooks.Prompting]hooks.Verdict{hooks.PromptsAlways: hooks.VerdictAllow, hooks.PromptsNever: hooks.VerdictAsk} {
+			r := testreg.OpenIn(t, t.TempDir(), `{"audit":{},`+askingPolicy[1:])
+			ctx := hooks.ContextWithPrompting(t.Context(), func() hooks.Prompting { return prompting })
+			accepted := hooks.ToolCall{ID: id, Name: "refund", Args: []byte(`{"order":1}`)}
+			for _, call := range []hooks.ToolCall{accepted, {Name: "refund", Args: []byte(`{"order":2}`)}} {
+				_, err := r.Dispatch(ctx, hooks.NewToolContext(hooks.KindPreTool, call))
+				require.ErrorIs(t, err, hooks.ErrNeedsApproval)
+			}
+			_, err := r.Dispatch(ctx, hooks.NewResultContext(accepted, "done", nil))
+			require.NoError(t, err)
+
+			for _, brief := range []bool{false, true} {
+				calls := audited(t, r, hooks.AuditFilter{Brief: brief})
+				require.Len(t, calls, 2)
+				assert.ElementsMatch(t, []hooks.Verdict{want, hooks.VerdictAsk}, []hooks.Verdict{calls[0].Verdict, calls[1].Verdict})
+			}
+		}
+	}
+}

@@ -32,7 +32,7 @@ func init() {
 		if err != nil {
 			return err
 		}
-		r, err := hooks.Open(args[0], hooks.WithBuiltins())
+		r, err := hooks.Open(args[0], hooks.WithBuiltins(hooks.RecordConfig{ID: hooks.BuiltinAudit}))
 		if err != nil {
 			return err
 		}

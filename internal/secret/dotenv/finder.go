@@ -1,0 +1,123 @@
+package dotenv
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hooks/hooks/internal/text"
+)
+
+const (
+	maxFileSize = 1 << 20
+	maxDirs     = 256 // that are searched for one project
+	maxCached   = 4096
+
+	// settling is how long a file or directory may go on changing within one tick of
+	// its clock. Until then it is read each time.
+	settling = 2 * time.Second
+)
+
+// workspaces are the directories in which a repository keeps its several programs.
+var workspaces = []string{"apps", "packages", "services", "src", "cmd", "config", "deploy", "docker", "infra"}
+
+// A Finder finds the secrets of projects. It reads a file or a directory again only
+// if that has changed. The zero value is ready, and safe for concurrent use.
+type Finder struct {
+	mu    sync.Mutex
+	cache map[string]cached
+}
+
+// cached is what a path held: secrets for a file, and names for a directory.
+type cached struct {
+	info    fs.FileInfo
+	secrets []string
+	files   []string
+	dirs    []string
+}
+
+// InProject returns the secrets in the .env files of the project's root, of the
+// directories in it and in its workspaces, and of those from dir up to the root.
+func (f *Finder) InProject(project, dir string) (secrets []string) {
+	searched := []string{project}
+	for ; dir != project && len(searched) < maxDirs; dir = filepath.Dir(dir) {
+		searched = append(searched, dir)
+		if !strings.HasPrefix(dir, project) || dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	for _, child := range f.read(project).dirs {
+		searched = append(searched, child)
+		if slices.Contains(workspaces, filepath.Base(child)) {
+			searched = append(searched, f.read(child).dirs...)
+		}
+	}
+	for _, dir := range searched[:min(len(searched), maxDirs)] {
+		for _, file := range f.read(dir).files {
+			secrets = append(secrets, f.read(file).secrets...)
+		}
+	}
+	return secrets
+}
+
+// read returns nothing for a path that cannot be read: the agent's tools cannot either.
+func (f *Finder) read(path string) cached {
+	info, err := os.Stat(path)
+	if err != nil {
+		return cached{}
+	}
+	f.mu.Lock()
+	c, ok := f.cache[path]
+	f.mu.Unlock()
+	if ok && os.SameFile(c.info, info) && c.info.ModTime().Equal(info.ModTime()) && c.info.Size() == info.Size() {
+		return c
+	}
+
+	c = cached{info: info}
+	switch {
+	case info.IsDir():
+		c.files, c.dirs = list(path)
+	case info.Mode().IsRegular() && info.Size() <= maxFileSize:
+		data, _ := os.ReadFile(path)
+		data, _ = text.Decode(data)
+		c.secrets = InFile(string(data))
+	}
+	if time.Since(info.ModTime()).Abs() > settling {
+		f.mu.Lock()
+		if f.cache == nil || len(f.cache) == maxCached {
+			f.cache = map[string]cached{}
+		}
+		f.cache[path] = c
+		f.mu.Unlock()
+	}
+	return c
+}
+
+func list(dir string) (files, dirs []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case !entry.IsDir() && IsFileName(name):
+			files = append(files, filepath.Join(dir, name))
+		case entry.IsDir() && name != "node_modules" && name != ".git":
+			dirs = append(dirs, filepath.Join(dir, name))
+		}
+	}
+	return files, dirs
+}
+
+// IsFileName reports whether a file of that name holds variables, and is no sample.
+func IsFileName(name string) bool {
+	name = strings.ToLower(name)
+	if !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") && name != ".dev.vars" {
+		return false
+	}
+	isSample := func(word string) bool { return strings.Contains(name, word) }
+	return !slices.ContainsFunc([]string{
+		"example", "sample", "template", ".dist", ".tpl", ".tmpl", ".schema",
+	}, isSample)
+}

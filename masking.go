@@ -1,0 +1,167 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/vars"
+	"github.com/hooks/hooks/internal/secret/dotenv"
+	"github.com/hooks/hooks/internal/secret/redact"
+	"github.com/hooks/hooks/internal/state/safefile"
+	"github.com/hooks/hooks/internal/text"
+)
+
+// This file has the two hooks of [BuiltinRedact] that stand around a tool. One masks
+// its result, and the other keeps the mask from being written over a secret.
+
+// maskingHooks returns those two hooks for a layer, if it masks results. It is given
+// the layer's built-ins that redact and that judge by rules.
+func (r *Registry) maskingHooks(redactor, gate declaration) []declaration {
+	if !r.masksResults(redactor, gate) {
+		return nil
+	}
+	before, after := redactor.extra(KindPreTool), redactor.extra(KindPostTool)
+	before.Description = "Keeps the mask from being written where a file has a secret."
+	after.Description = "Masks secrets in what tools return."
+	return []declaration{before, after}
+}
+
+func (r *Registry) masksResults(redactor, gate declaration) bool {
+	if set := redactor.config.Get("results"); !set.IsNull() {
+		return set.JSON() != "false" // with any other value, the hooks block and say what is wrong
+	}
+	if set := hostConfig[RedactConfig](r, redactor.ID).Results; set != nil {
+		return *set
+	}
+	if redactor.config != nil || r.configs[redactor.ID] != nil || r.allBuiltins && redactor.layer == "" {
+		return true
+	}
+	packs := slices.Clone(hostConfig[PermissionConfig](r, gate.ID).Packs)
+	for raw := range rawjson.Elements(gate.config.Get("packs").JSON()) {
+		packs = append(packs, rawjson.Text(raw))
+	}
+	return slices.Contains(packs, "default") || slices.Contains(packs, "secrets")
+}
+
+// masksResults reports whether e is the hook that masks results, and is on.
+func (e *entry) masksResults() bool {
+	return e.builtin == BuiltinRedact && e.Kind == KindPostTool && !e.Disabled
+}
+
+// knownSecrets finds the secrets that are known by their values.
+type knownSecrets struct {
+	given []string // by [WithSecretEnv]
+	files dotenv.Finder
+
+	mu       sync.Mutex
+	environ  []string // the process's, as it was last read
+	fromThat []string
+}
+
+// of returns the secrets of the environment and of the scope's project.
+func (k *knownSecrets) of(s Scope) []string {
+	dir := s.workDir()
+	project := vars.Resolve(dir, s.Project)
+	if s.Project == "" {
+		project = effect.Project(dir)
+	}
+	return slices.Concat(k.given, k.inEnvironment(), k.files.InProject(project, dir))
+}
+
+func (k *knownSecrets) inEnvironment() []string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if environ := os.Environ(); !slices.Equal(environ, k.environ) {
+		k.environ, k.fromThat = environ, dotenv.InEnvironment(environ)
+	}
+	return k.fromThat
+}
+
+// forModel returns what masks the text that the model of a scope is given.
+func (v *view) forModel(s Scope) *redact.Redactor {
+	return v.redactor.With(v.known.of(s)...).ForModel()
+}
+
+// RedactResults returns a post_tool hook that masks secrets in a tool's result
+// before the model sees it, as [BuiltinRedact] does. It is for a host that wants
+// that alone, or with Required set on it.
+//
+//	_, err := reg.Handle(hooks.RedactResults())
+//
+// The result is withheld if it is larger than 16 MiB or cannot be masked, or if the
+// tool's error holds a secret. It sees a result as JSON does, so not into unexported
+// fields.
+func RedactResults() (Hook, Runner) {
+	h := Hook{
+		Name: "Redact results", Description: "Masks secrets in what tools return.",
+		Kind: KindPostTool, Order: 1, OnFailure: FailureBlock,
+	}
+	return h, func(ctx context.Context, c *Context) error {
+		if c.snap == nil { // it is called outside a dispatch
+			return maskResult(ctx, c, redact.New().ForModel())
+		}
+		return maskResult(ctx, c, c.snap.ownView().forModel(c.Scope))
+	}
+}
+
+func maskResult(ctx context.Context, c *Context, redactor *redact.Redactor) error {
+	var masked any
+	var changed bool
+	var err error
+	if failure := c.ToolError(); failure != nil {
+		masked, changed, err = redactor.Bounded(ctx, failure.Error())
+	}
+	if changed {
+		c.Block("the tool failed: " + masked.(string))
+		return nil
+	}
+	if err == nil {
+		masked, changed, err = redactor.Bounded(ctx, c.Result())
+	}
+	if errors.Is(err, rawjson.ErrTooLarge) { // the model is not told the cause of an error
+		c.Block("what the tool returned is larger than 16 MiB, which is too much to check for secrets: " +
+			"ask for a part of it")
+	}
+	if err != nil || !changed {
+		return err
+	}
+	c.Note("masked secrets in the result")
+	return c.SetResult(masked)
+}
+
+// hasMask reports whether arguments hold the mask, however its brackets are escaped.
+func hasMask(args string) bool { return strings.Contains(args, strings.Trim(redact.Mask, "[]")) }
+
+// keepSecrets denies a call that has the mask in its arguments, and writes to a file
+// of which the model has seen a masked copy.
+func keepSecrets(ctx context.Context, c *Context, v *view) error {
+	redactor := v.forModel(c.Scope).Under(redact.NewWatch(ctx))
+	for _, e := range policy.Effects(c.ruleCall(ctx, v.tools)).Effects {
+		mayWrite := e.Kind == effect.Write || e.Kind == effect.Delete ||
+			e.Kind == effect.Read && e.Guessed && e.By == nil
+		if !mayWrite || !shell.Known(e.Target) {
+			continue
+		}
+		data, err := safefile.Read(shell.Clean(e.Target), rawjson.MaxSize)
+		if err != nil {
+			continue // it is new, or no file that the model can have read
+		}
+		data, _ = text.Decode(data)
+		if redactor.Overwrites(c.tool.args, string(data)) {
+			c.Block(fmt.Sprintf("%s holds a secret, which you were shown as %s, and this call would write that mask "+
+				"to the file. Edit only the lines around the secret, and leave its own line as it is.",
+				shell.Clean(e.Target), redact.Mask))
+			break
+		}
+	}
+	return redactor.Watch().Err()
+}

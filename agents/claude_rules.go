@@ -200,7 +200,7 @@ func conditionOf(tool, specifier string) (where string, byName bool) {
 }
 
 // Claude Code takes a rule's pattern whole. The permission gate takes one that looks
-// like a list for each of its items as well, and an item such as ** stops every call.
+// like a list for each of its items as well, and an item may be the project's own directory.
 
 // checkedRule converts the rule at n, and gives notice if it is mistyped.
 func (im *importer) checkedRule(l *layer, n *jsonfile.Node, text string, action hooks.Verdict) (hooks.Rule, error) {
@@ -209,7 +209,7 @@ func (im *importer) checkedRule(l *layer, n *jsonfile.Node, text string, action 
 		return r, err
 	}
 	warning := rules.Warnings()[0]
-	if !im.stopsOrdinaryCalls(rules) {
+	if !errors.Is(warning, policy.ErrTooWide) && !im.stopsOrdinaryCalls(rules) {
 		l.notice(n, "%v", warning)
 		return r, nil
 	}

@@ -39,7 +39,8 @@ func NewPolicy(config Config) (*Policy, error) {
 	}
 	p := &Policy{fallback: config.Default, own: config.Own}
 	var errs []error
-	for action, list := range slices.Backward([][]string{verdict.Allow: config.Allow, verdict.Ask: config.Ask, verdict.Deny: config.Deny}) {
+	lists := [][]string{verdict.Allow: config.Allow, verdict.Ask: config.Ask, verdict.Deny: config.Deny}
+	for action, list := range slices.Backward(lists) {
 		for i, text := range list {
 			errs = append(errs, p.add(Spec{Action: verdict.Verdict(action), If: text},
 				fmt.Sprintf("%v[%d]", verdict.Verdict(action), i), ".if"))
@@ -62,16 +63,26 @@ func NewPolicy(config Config) (*Policy, error) {
 // add compiles spec. Its problems are given at place, less the field implied.
 func (p *Policy) add(spec Spec, place, implied string) error {
 	c, warnings, err := newClause(spec)
-	placed := func(err error) error { return errors.New(place + strings.TrimPrefix(err.Error(), implied)) }
 	for _, warning := range warnings {
-		p.warnings = append(p.warnings, placed(warning))
+		p.warnings = append(p.warnings, &placedError{warning, place, implied})
 	}
 	if err != nil {
-		return placed(err)
+		return &placedError{err, place, implied}
 	}
 	p.clauses[spec.Action] = append(p.clauses[spec.Action], c)
 	return nil
 }
+
+// A placedError is an error in a field of the rule at place.
+type placedError struct {
+	err     error
+	place   string
+	implied string // the field that need not be named
+}
+
+func (e *placedError) Error() string { return e.place + strings.TrimPrefix(e.err.Error(), e.implied) }
+
+func (e *placedError) Unwrap() error { return e.err }
 
 // Warnings returns the [Rule.Warning] of each rule that has one, with its place.
 func (p *Policy) Warnings() []error { return p.warnings }

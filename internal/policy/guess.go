@@ -2,7 +2,9 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,64 +22,121 @@ import (
 // So it gains the rules that were plainly meant and, where that takes a guess,
 // a warning.
 
+// ErrTooWide is in the warning for a rule of which a part, taken alone, would
+// stop every call. No guess includes that part.
+var ErrTooWide = errors.New("would stop ordinary calls if each part counted")
+
+// A guess collects what a rule was meant to be.
+type guess struct {
+	spellings []string
+	why       string // the first mistake, unless the spellings are certain
+	tooWide   bool
+}
+
+func (g *guess) note(why string) { g.why = cmp.Or(g.why, why) }
+
 // respell sets r.meant and r.warning.
 func (r *Rule) respell(root string) {
-	var spellings []string
-	var why string
-	note := func(cause string) { why = cmp.Or(why, cause) }
+	var g guess
 	rules := []string{text.Plain(optionDashes(r.text))}
 	if !strings.Contains(r.text, " by @run(") {
 		rules = splitRules(rules[0])
 	}
 	if len(rules) > 1 {
-		note("holds several rules")
+		g.note("holds several rules")
 	}
+	hasLongDash := strings.ContainsFunc(r.text, text.IsLongDash) && optionDashes(r.text) != r.text
 	for _, one := range rules {
-		tool, inner, err := cut(one)
-		if err != nil {
-			continue
-		}
-		isEffect := strings.HasPrefix(tool, "@")
-		if isEffect && strings.Contains(one, " by @run(") {
-			continue
-		}
-		if fixed := pattern.Respell(tool, isKnownTool); fixed != tool && !isEffect {
-			tool = fixed
-			note("names no tool")
-		}
-		if inner == "" {
-			spellings = append(spellings, tool)
-			continue
-		}
-		patterns, cause := respellCommand(inner)
-		if takesPaths(tool) {
-			patterns, cause = respellPath(inner, isEffect)
-		} else if list := splitList(inner); isEffect && len(list) > 1 {
-			patterns, cause = list, "holds several patterns"
-		} else if strings.ContainsFunc(r.text, text.IsLongDash) && optionDashes(r.text) != r.text {
-			note("has a long dash before an option")
-		}
-		note(cause)
-		for _, inner := range patterns {
-			spellings = append(spellings, tool+"("+respellEffect(tool, inner)+")")
-		}
+		g.add(one, hasLongDash)
 	}
 
 	var quoted []string
-	for _, spelling := range spellings {
-		if meant, err := parse(spelling, root); err == nil {
-			quoted = append(quoted, strconv.Quote(spelling))
-			if meant.pattern != r.pattern || meant.toolText != r.toolText {
-				r.meant = append(r.meant, meant)
-			}
+	for _, spelling := range g.spellings {
+		meant, err := parse(spelling, root)
+		if err != nil {
+			continue
+		}
+		if g.why != "" && meant.pattern != r.pattern && matchesAnything(meant.toolText, meant.pattern) {
+			g.tooWide = true
+			continue
+		}
+		quoted = append(quoted, strconv.Quote(spelling))
+		if meant.pattern != r.pattern || meant.toolText != r.toolText {
+			r.meant = append(r.meant, meant)
 		}
 	}
-	switch {
-	case why != "" && r.meant != nil:
-		r.warning = fmt.Errorf("the rule %q %s: write %s", r.text, why, strings.Join(quoted, ", "))
-	case why != "":
-		r.warning = fmt.Errorf("the rule %q %s", r.text, why)
+	if g.why == "" {
+		return
 	}
+	r.warning = fmt.Errorf("the rule %q %s", r.text, g.why)
+	if g.tooWide {
+		r.warning = fmt.Errorf("%w, and %w", r.warning, ErrTooWide)
+	}
+	if r.meant != nil {
+		r.warning = fmt.Errorf("%w: write %s", r.warning, strings.Join(quoted, ", "))
+	}
+}
+
+// add adds the spellings of one rule.
+func (g *guess) add(rule string, hasLongDash bool) {
+	tool, inner, err := cut(rule)
+	isEffect := strings.HasPrefix(tool, "@")
+	if err != nil || isEffect && strings.Contains(rule, " by @run(") {
+		return
+	}
+	if fixed := pattern.Respell(tool, isKnownTool); fixed != tool && !isEffect {
+		g.note("names no tool")
+		all := strings.Split(fixed, "|")
+		named := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return strings.Trim(name, ".*+") == "" })
+		g.tooWide = g.tooWide || len(named) < len(all)
+		if len(named) == 0 {
+			return
+		}
+		tool = strings.Join(named, "|")
+	}
+	if inner == "" {
+		g.spellings = append(g.spellings, tool)
+		return
+	}
+	patterns, why := respellCommand(inner)
+	switch list := splitList(inner); {
+	case takesPaths(tool):
+		patterns, why = g.respellPath(inner, isEffect)
+	case isEffect && len(list) > 1:
+		patterns, why = list, "holds several patterns"
+	case hasLongDash:
+		g.note("has a long dash before an option")
+	}
+	g.note(why)
+	for _, inner := range patterns {
+		g.spellings = append(g.spellings, tool+"("+respellEffect(tool, inner)+")")
+	}
+}
+
+// matchesAnything reports whether a rule's pattern singles nothing out.
+func matchesAnything(tool, inner string) bool {
+	if takesPaths(tool) {
+		return isAnyPath(inner)
+	}
+	return strings.Trim(strings.TrimPrefix(inner, "domain:"), "*?=:. ") == "" && strings.Contains(inner, "*")
+}
+
+// isAnyPath reports whether a pattern is for all that is in the project, in the
+// home directory or above them. The pattern .* is not: it is for dot files.
+func isAnyPath(glob string) bool {
+	isVague := func(part string) bool {
+		return part == "." || part == ".." || strings.Trim(part, "*?.") == "" && !strings.HasPrefix(part, ".")
+	}
+	glob, _ = text.CutHome(glob)
+	parts := strings.Split(glob, "/")
+	for len(parts) > 0 && isVague(parts[len(parts)-1]) {
+		parts = parts[:len(parts)-1]
+	}
+	if len(parts) == 0 {
+		return true
+	}
+	_, holdsHome := within(path.Clean(strings.Join(parts, "/")), effect.Home())
+	return holdsHome
 }
 
 // optionDashes turns a long dash before an option into the one or two hyphens
@@ -183,8 +242,17 @@ func splitList(pattern string) []string {
 }
 
 // respellPath finds lists, quotes, backslashes and variables.
-func respellPath(pattern string, isEffect bool) (patterns []string, why string) {
-	if patterns = splitPaths(pattern); len(patterns) > 1 {
+func (g *guess) respellPath(pattern string, isEffect bool) (patterns []string, why string) {
+	for _, item := range splitPaths(pattern) {
+		words := pathWords(item)
+		if hasStraySpace(words) {
+			words = []string{strings.Join(words, "")}
+			why = "has a space inside a path"
+			g.tooWide = true
+		}
+		patterns = append(patterns, words...)
+	}
+	if len(patterns) > 1 {
 		why = "holds several paths"
 	}
 	for i, p := range patterns {
@@ -206,8 +274,7 @@ func respellPath(pattern string, isEffect bool) (patterns []string, why string) 
 	return patterns, why
 }
 
-// splitPaths cuts at each |, comma or semicolon outside a glob's own brackets,
-// and at spaces between words that all start as only a path does.
+// splitPaths cuts at each |, comma or semicolon outside a glob's own brackets.
 func splitPaths(pattern string) []string {
 	depth, escaped := 0, false
 	cuts := []byte(pattern)
@@ -225,15 +292,31 @@ func splitPaths(pattern string) []string {
 			cuts[i] = 0
 		}
 	}
-	var paths []string
-	for part := range strings.SplitSeq(string(cuts), "\x00") {
-		words := strings.Fields(part)
-		if slices.ContainsFunc(words, func(word string) bool { return !strings.ContainsAny(word[:1], ".*/~") }) {
-			words = []string{strings.TrimSpace(part)}
-		}
-		paths = append(paths, words...)
+	return strings.Split(string(cuts), "\x00")
+}
+
+// pathWords cuts item at its spaces, if all its words start as only a path does.
+func pathWords(item string) []string {
+	words := strings.Fields(item)
+	if slices.ContainsFunc(words, func(word string) bool { return !strings.ContainsAny(word[:1], ".*/~") }) {
+		return []string{strings.TrimSpace(item)}
 	}
-	return paths
+	return words
+}
+
+// hasStraySpace reports whether words are the pieces of one path, and no list:
+// one would match any path, or is an absolute directory that the next goes on from.
+func hasStraySpace(words []string) bool {
+	for i := 1; i < len(words); i++ {
+		before, after := words[i-1], words[i]
+		first, _, _ := strings.Cut(after, "/")
+		startsAnew := slices.Contains([]string{"", "~", ".", ".."}, first) || strings.HasSuffix(after, "/")
+		continues := strings.HasPrefix(before, "/") && strings.HasSuffix(before, "/") && !startsAnew
+		if isAnyPath(before) || isAnyPath(after) || continues {
+			return true
+		}
+	}
+	return false
 }
 
 // hasWindowsSeparator reports whether a backslash stands before what needs no escape.

@@ -25,6 +25,7 @@ func TestAMistypedRuleCatchesWhatWasMeant(t *testing.T) {
 		{"shell(sudo *, rm *)", shellCall("rm x"), `"shell(sudo *)", "shell(rm *)"`},
 		{"read(.env, *.pem)", reading("a.pem"), `"read(.env)", "read(*.pem)"`},
 		{"read(*.key|*.{crt,der})", reading("a.der"), `"read(*.key)", "read(*.{crt,der})"`},
+		{"read(.ssh/ *.pem)", reading("a.pem"), `"read(.ssh/)", "read(*.pem)"`},
 		{"read(.env *.pem)", reading(".env"), `"read(.env)", "read(*.pem)"`},
 		{`read(keys\prod\**)`, reading("keys/prod/a"), `"read(keys/prod/**)"`},
 		{"read/write(.env)", reading(".env"), `"read|write(.env)"`},
@@ -107,5 +108,43 @@ func TestAnEffectIsReadAsItsAuthorIsUsedToWriteIt(t *testing.T) {
 		expect(t, p, verdict.Deny, shellCall(commands[0]))
 		expect(t, p, verdict.Pass, shellCall(commands[1]))
 		assert.Empty(t, p.Warnings(), text)
+	}
+}
+
+func TestAGuessNeverStopsEverything(t *testing.T) {
+	setHome(t, "/home/kim")
+	reading := func(path string) Call { return call("read", "path", path) }
+	ordinary := []Call{
+		shellCall("ls"), shellCall("cat a.go"), shellCall("A=1 ls"),
+		reading("a.go"), reading("src/a.go"), reading("~/notes"),
+	}
+	for text, meant := range map[string]Call{
+		"Read(** /x)":             reading("a/x"),
+		"@read(** /x)":            shellCall("cat a/x"),
+		"Read(* .env)":            reading("a.env"),
+		"Read(/etc/ **)":          reading("/etc/a"),
+		"Read(/proj/ *.pem)":      reading("a.pem"),
+		"Read(~/ .ssh/**)":        reading("~/.ssh/id"),
+		"Read(./ .env)":           reading(".env"),
+		"Read(*,v)":               reading("a,v"),
+		"Read(.env, *.*)":         reading(".env"),
+		"Read(.env;/home)":        reading(".env"),
+		"Read(.env|$HOME/**)":     reading(".env"),
+		"Read(.*, **/*)":          reading(".env"),
+		"@read(.env, ..)":         reading(".env"),
+		"shell(*, rm *)":          shellCall("rm a"),
+		"shell(rm *), shell(* *)": shellCall("rm a"),
+		"write;*":                 call("write", "path", "a"),
+		"@run(rm, *)":             shellCall("rm a"),
+		"@set(STAGE, *)":          shellCall("STAGE=1 ls"),
+	} {
+		r, err := Parse(text, "")
+		require.NoError(t, err, text)
+		assert.Error(t, r.Warning(), text)
+		p := policy(t, []string{text}, nil, nil, verdict.Pass)
+		assert.Equal(t, verdict.Deny, p.Judge(meant).Verdict, text)
+		for _, c := range ordinary {
+			assert.Equal(t, verdict.Pass, p.Judge(c).Verdict, "%s on %s", text, c.Args)
+		}
 	}
 }

@@ -88,7 +88,8 @@ func (m *fileMatch) start(dir, parts []string) answer {
 // To read or change a tree counts only from a directory that the pattern spells
 // out, or no rule could live with a search of the project.
 func (m *fileMatch) above(p progress) answer {
-	if m.how == toCatch && m.effect.Tree && (p.named || m.glob.anchor != anywhere && (m.effect.Removes() || m.glob.itself)) {
+	takesAlong := m.glob.anchor != anywhere && (m.effect.Removes() || m.glob.itself)
+	if m.how == toCatch && m.effect.Tree && (p.named || takesAlong) {
 		return m.settle(p)
 	}
 	return no

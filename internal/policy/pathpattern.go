@@ -49,9 +49,6 @@ func parsePathPattern(pattern, root string) (pathPattern, error) {
 		pattern += "/**"
 	}
 	pattern = path.Clean(pattern)
-	if pattern == "**/**" { // any name at any depth, which the directory itself is not
-		pattern = "**/*/**"
-	}
 	if !doublestar.ValidatePattern(pattern) {
 		return p, nil // it may still be a good pattern for commands
 	}
@@ -70,6 +67,10 @@ func parsePathPattern(pattern, root string) (pathPattern, error) {
 // globsOf returns the globs for a relative pattern. Braces are expanded only if
 // they reach across elements, since those inside one have no limit.
 func globsOf(pattern string) []fileGlob {
+	// In **/** the last is a name, which the directory itself does not have.
+	if _, glob := doublestar.SplitPattern(pattern); glob == "**/**" || glob == "**/**/**" {
+		pattern = strings.TrimSuffix(pattern, "**") + "*/**"
+	}
 	all := []string{pattern}
 	if slices.ContainsFunc(elements(pattern), func(part string) bool { return !doublestar.ValidatePattern(part) }) {
 		all, _ = alternatives(pattern) // with too many there is no glob, and each call is in doubt

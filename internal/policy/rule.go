@@ -212,7 +212,8 @@ func (r *Rule) matchURL(url string, how purpose) answer {
 	if r.catchesAll() || r.hosts == nil && pattern.Glob(r.pattern, url) {
 		return yes
 	}
-	if glob, url := strings.ToLower(r.pattern), strings.ToLower(url); how == toCatch {
+	if how == toCatch {
+		glob, url := strings.ToLower(r.pattern), strings.ToLower(url)
 		if _, bare, _ := strings.Cut(url, "://"); pattern.Glob(glob, url) || pattern.Glob(glob, bare) {
 			return yes
 		}

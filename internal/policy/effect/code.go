@@ -254,7 +254,8 @@ func (r *reader) spawn(first []string, others [][]string, sure bool) {
 		script = shell.Join(slices.Concat(first, slices.Concat(others...)))
 	}
 	// A function named run or call may be the script's own, and be given prose.
-	if program, _, _ := strings.Cut(first[0], " "); sure || program == first[0] || lookup(shell.Program(program)) != nil || program == "sudo" {
+	program, _, _ := strings.Cut(first[0], " ")
+	if sure || program == first[0] || lookup(shell.Program(program)) != nil {
 		r.launch.Scripts, r.launch.Hidden = append(r.launch.Scripts, script), true
 	}
 }

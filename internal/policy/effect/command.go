@@ -37,7 +37,7 @@ type Option struct {
 
 // Is reports whether the option is known by name.
 func (o *Option) Is(name string) bool {
-	return strings.Contains(o.Names, name) && listed(name, o.Names)
+	return listed(name, o.Names)
 }
 
 // HasSubcommands reports whether the table knows subcommands of the program.
@@ -50,9 +50,11 @@ func (c *Command) IsSubcommand(word string) bool {
 
 func parseCommand(argv []string) *Command {
 	c := &Command{Line: argv, Program: shell.Program(argv[0])}
-	c.Base, c.root = baseName(c.Program), lookup(c.Program)
+	c.Base = baseName(c.Program)
+	c.root = lookup(c.Program)
+	c.program = c.root
 	args := argv[1:]
-	switch c.program = c.root; {
+	switch {
 	case c.root == nil:
 		c.parseUnknown(args)
 	case c.root.has("find"):

@@ -99,6 +99,10 @@ func Of(in *Input) *Reading {
 	r := &reader{Reading: Reading{Doubt: in.Doubt}}
 	r.listing = shell.Listing{Follower: r, Home: Home()}
 	r.Listing = &r.listing
+	if in.HasCommand {
+		r.Commands = make([]*Command, 0, 4)
+		r.Effects = make([]Effect, 0, 4)
+	}
 	r.listing.Dir = shell.Clean(r.listing.Locate(filepath.ToSlash(in.Dir), in.WorkDir))
 	for _, p := range in.Paths {
 		name := p.Name
@@ -267,7 +271,8 @@ func (r *reader) Execute(path string) {
 // One that is not there yet may come out of an archive.
 func (r *reader) origin(path string) string {
 	for file, host := range r.downloads {
-		if dir, unpacked := strings.CutSuffix(file, Some); file == path || unpacked && strings.HasPrefix(path, dir) && !r.exists(path) {
+		dir, unpacked := strings.CutSuffix(file, Some)
+		if file == path || unpacked && strings.HasPrefix(path, dir) && !r.exists(path) {
 			return host
 		}
 	}
@@ -299,6 +304,9 @@ func (r *reader) finish() {
 
 // listed reports whether word is in a list that is separated by spaces.
 func listed(word, list string) bool {
+	if !strings.Contains(list, word) {
+		return false
+	}
 	for item := range strings.SplitSeq(list, " ") {
 		if item == word {
 			return word != ""

@@ -42,7 +42,8 @@ func (r *reader) Print(step *shell.Step) shell.Stream {
 			return in
 		}
 	case "base64":
-		if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(step.Input().Text)); err == nil && len(decoded) > 0 && c.given("d") && first == "" {
+		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(step.Input().Text))
+		if err == nil && len(decoded) > 0 && c.given("d") && first == "" {
 			text = string(decoded)
 		}
 	case "found":

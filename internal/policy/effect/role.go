@@ -138,10 +138,18 @@ func (r *reader) known(c *Command) {
 	if p.has("unpacks") && !c.hasTrait("there") {
 		r.use(".", slot{role: roleUnpack})
 	}
-	if p.input != "" && c.inner == nil && !c.hasTrait("first") &&
-		(p.input == roleQuery || p.input == roleShell || len(c.operands) == 0 || c.operands[0] == "-" || c.operands[0] == "/dev/stdin") {
+	if c.usesInput(p.input) {
 		r.feed(r.step.Input(), p.input)
 	}
+}
+
+// usesInput reports whether c gives its standard input the role in its row. An
+// operand or an option may take the place of that input.
+func (c *Command) usesInput(as role) bool {
+	if as == "" || c.inner != nil || c.hasTrait("first") {
+		return false
+	}
+	return as == roleQuery || as == roleShell || len(c.operands) == 0 || listed(c.operands[0], "- /dev/stdin")
 }
 
 // feed gives a program's standard input the role that the table says.
@@ -190,7 +198,8 @@ func (r *reader) use(word string, s slot) {
 	case roleRevision:
 		r.file(word[strings.LastIndex(word, ":")+1:], Effect{Kind: Read})
 	case roleData:
-		if i := strings.IndexAny(word, "@<"); i == 0 || i > 0 && (word[i-1] == '=' || !strings.ContainsAny(word[:i], "={ ")) {
+		i := strings.IndexAny(word, "@<")
+		if i == 0 || i > 0 && (word[i-1] == '=' || !strings.ContainsAny(word[:i], "={ ")) {
 			name, _, _ := strings.Cut(word[i+1:], ";")
 			r.file(name, Effect{Kind: Read})
 		}

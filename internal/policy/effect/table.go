@@ -219,7 +219,7 @@ func (p *program) subcommand(name string) *program {
 
 func (p *program) option(name string) *option {
 	for i := range p.options {
-		if o := &p.options[i]; strings.Contains(o.names, name) && listed(name, o.names) {
+		if o := &p.options[i]; listed(name, o.names) {
 			return o
 		}
 	}

@@ -17,7 +17,8 @@ import (
 func Respell(pattern string, isTool func(name string) bool) string {
 	typed := strings.TrimSpace(pattern)
 	plain := strings.TrimSpace(text.Plain(typed))
-	if end := strings.LastIndexByte(plain, '/'); end > 1 && plain[0] == '/' && strings.Trim(plain[end+1:], "gimsu") == "" {
+	end := strings.LastIndexByte(plain, '/')
+	if end > 1 && plain[0] == '/' && strings.Trim(plain[end+1:], "gimsu") == "" {
 		plain = plain[1:end]
 	}
 	if strings.HasPrefix(plain, `["`) || strings.HasPrefix(plain, `['`) {

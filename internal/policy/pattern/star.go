@@ -11,14 +11,16 @@ func Glob(pattern, s string) bool { return match(pattern, s, strings.Contains(pa
 // match takes the text between the stars piece by piece. The first and the last
 // have their places, and each other piece takes the first place where it fits.
 func match(pattern, s string, marks bool) bool {
-	first, rest, starred := strings.Cut(pattern, "*")
-	if !starred {
-		return len(s) == len(pattern) && hasPrefix(s, pattern, marks)
+	star := 0
+	for ; star < len(pattern) && pattern[star] != '*'; star++ {
+		if star == len(s) || pattern[star] != s[star] && (!marks || pattern[star] != '?') {
+			return false
+		}
 	}
-	if !hasPrefix(s, first, marks) {
-		return false
+	if star == len(pattern) {
+		return star == len(s)
 	}
-	s = s[len(first):]
+	rest, s := pattern[star+1:], s[star:]
 
 	lastStart := strings.LastIndexByte(rest, '*') + 1
 	middle, last := rest[:lastStart], rest[lastStart:]

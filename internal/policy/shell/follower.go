@@ -188,9 +188,13 @@ func firstWord(stmt *syntax.Stmt) string {
 }
 
 // followCall lists call, whose words follow those of prefix.
-func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, source string, s scope) {
+func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, written Command, s scope) {
+	argv, source := written.Words, written.Source
+	expands := slices.ContainsFunc(argv, func(word string) bool { return !Known(word) })
 	l.each(func() {
-		argv := l.expanded(l.expand, slices.Grow(slices.Clip(prefix), len(call.Args)), s, call.Args...)
+		if expands {
+			argv = l.expanded(l.expand, slices.Clip(prefix), s, call.Args...)
+		}
 		if len(call.Assigns) == 0 || len(argv) > 0 && among(argv[0], "cd pushd popd read") {
 			l.command(argv, source, s)
 			l.reveal(call, argv)

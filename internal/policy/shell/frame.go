@@ -35,9 +35,14 @@ func (l *Listing) mark(depth int) mark { return mark{depth, l.stack[depth].id} }
 
 func (l *Listing) inside(m mark) bool { return m.depth < len(l.stack) && l.stack[m.depth].id == m.id }
 
+// usualCommands is room for the commands of most calls.
+const usualCommands = 4
+
 func (l *Listing) depth() int {
 	if l.stack == nil {
 		l.stack = make([]frame, 1, 12)
+		l.Commands = make([]Command, 0, usualCommands)
+		l.Written = make([]Command, 0, usualCommands)
 	}
 	return len(l.stack)
 }
@@ -149,9 +154,12 @@ func isOutput(r *syntax.Redirect) bool {
 	return !isHere(r) && r.Op != syntax.RdrIn && r.Op != syntax.DplIn
 }
 
+// mayOpenFile reports whether r is more than a here-document or a 2>&1.
+func mayOpenFile(r *syntax.Redirect) bool { return !isHere(r) && !isDescriptor(r, r.Word.Lit()) }
+
 // noteOutputs finds the files to which the commands of stmt write.
 func (l *Listing) noteOutputs(stmt *syntax.Stmt, text string, s scope) {
-	if len(stmt.Redirs) == 0 {
+	if !slices.ContainsFunc(stmt.Redirs, mayOpenFile) {
 		return
 	}
 	if files := l.followRedirects(stmt, source(text, stmt), s); files != nil {

@@ -142,7 +142,7 @@ func (l *Listing) spend(n int, s scope) bool {
 }
 
 func (l *Listing) script(text string, s scope) {
-	// A parser costs as much to set up as a few hundred bytes do to parse.
+	// A script costs as much to start as a few hundred bytes do to parse.
 	if !l.spend(len(text)+256, s) {
 		return
 	}

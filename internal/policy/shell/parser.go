@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -22,6 +23,9 @@ var (
 	errTooDeep = errors.New("it nests too deep")
 )
 
+// A parser is several times the size of a usual command's tree.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 // parse reads text as bash does.
 func parse(text string) (file *syntax.File, err error) {
 	if len(text) > maxText {
@@ -33,8 +37,14 @@ func parse(text string) (file *syntax.File, err error) {
 		}
 	}()
 	suspect := strings.Contains(text, "#") && strings.Contains(text, "\\\n")
-	file, err = syntax.NewParser(syntax.KeepComments(suspect)).Parse(&shallowReader{rest: text}, "")
-	if err == nil && suspect {
+	parser := parsers.Get().(*syntax.Parser)
+	syntax.KeepComments(suspect)(parser)
+	file, err = parser.Parse(&shallowReader{rest: text}, "")
+	if err != nil {
+		return nil, err // its parser stopped halfway, and is not used again
+	}
+	parsers.Put(parser)
+	if suspect {
 		err = checkComments(file)
 	}
 	return file, err

@@ -99,6 +99,9 @@ func isKeyword(word string) bool {
 
 // among reports whether word is in a list that is separated by spaces.
 func among(word, list string) bool {
+	if !strings.Contains(list, word) {
+		return false
+	}
 	for item := range strings.SplitSeq(list, " ") {
 		if item == word {
 			return word != ""

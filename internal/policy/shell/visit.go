@@ -102,11 +102,11 @@ func (l *Listing) call(n *syntax.CallExpr, above trail, text string, s scope) {
 	// $(cat <<END ...) is a way to quote text.
 	_, captured := above.up(2).(*syntax.CmdSubst)
 	quotes := captured && len(n.Args) == 1 && n.Args[0].Lit() == "cat" && stdin != nil && isHere(stdin)
+	written := Command{Words: l.fields(slices.Grow(prefix, len(n.Args)), s, n.Args...), Source: source(text, n)}
 	if !quotes {
-		words := l.fields(slices.Grow(prefix, len(n.Args)), s, n.Args...)
-		l.addWritten(Command{Words: words, Source: source(text, n)}, stdin, s)
+		l.addWritten(written, stdin, s)
 	}
-	l.followCall(n, prefix, source(text, n), s)
+	l.followCall(n, prefix, written, s)
 }
 
 // keyword lists a command that has a syntax of its own, as export and [[ have.
@@ -189,7 +189,8 @@ func (l *Listing) singleQuotes(q *syntax.SglQuoted, above trail) {
 		l.unsure("bash and sh read it differently")
 	}
 	// In arithmetic and in "${a:-'...'}", single quotes protect nothing.
-	if _, inParameter := above.up(2).(*syntax.ParamExp); (inParameter || isArithmetic(above.up(1), above.up(2))) && hasSubstitution(q.Value) {
+	_, inParameter := above.up(2).(*syntax.ParamExp)
+	if (inParameter || isArithmetic(above.up(1), above.up(2))) && hasSubstitution(q.Value) {
 		l.doubt("the shell may evaluate a quoted command in it")
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/loop/hostcode"
 	"github.com/hooks/hooks/internal/policy"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // An Approval is the question put to the function given to [WithApprover] or
@@ -129,18 +129,24 @@ func (d *dispatch) requestPermission(q Approval) bool {
 // cannotApprove returns why the hook's approval of the arguments that it has
 // seen is only no objection, or "".
 func (d *dispatch) cannotApprove(e *entry, seen string) string {
-	asSeen := func(tools dialect.Tools) policy.Call {
+	asSeen := func(tools tool.Table) policy.Call {
 		shown := *d.c // the hook may have changed its Context
 		shown.tool.args, shown.Scope = seen, d.scope
 		return shown.ruleCall(d.ctx, tools)
 	}
-	covers := func(tools dialect.Tools) bool { return e.rule.Covers(asSeen(tools)) }
+	covers := func(tools tool.Table) bool { return e.rule.Covers(asSeen(tools)) }
 	// The aliases of a lower layer must not widen what the hook answers for.
 	tools, strict := e.view(d.snap).tools, d.snap.views[min(e.standing(), *cmp.Or(d.askers, &e.version.rank))].tools
-	switch name := d.c.tool.name; {
+	matches := func(tools tool.Table) bool {
+		name := d.c.tool.name
+		return !d.c.tool.present || e.protocol.MayApprove(name, tools.Lookup(name), seen)
+	}
+	switch {
 	case d.askers != nil && e.authority() > *d.askers:
 		return "the ask comes from a higher layer, or from a hook that the host requires"
-	case d.askers != nil && d.c.tool.present && !e.protocol.SelectsTool(name, strict.Lookup(name)):
+	case !matches(tools):
+		return fmt.Sprintf("its match %q covers %s only to stop it: to approve it, name it", e.Match, d.c.tool.name)
+	case d.askers != nil && !matches(strict):
 		return "it matches the tool only through an alias of a lower layer"
 	case e.rule != nil && (!covers(tools) || !covers(strict)):
 		return "part of the call is outside its rule " + e.If

@@ -99,17 +99,36 @@ func (d *dispatch) question() question {
 	slices.Sort(ids)
 	slices.Sort(rules)
 
+	session, ids := d.scope.SessionID, slices.Compact(ids)
+	q.rulelessAlwaysKey = d.callKey(q.subject, ids)
+	q.rulelessKey = digest.Of(session, q.rulelessAlwaysKey)
+	callKey := q.rulelessAlwaysKey
+	if subject := d.withoutDescription(q.subject); subject != q.subject {
+		callKey = d.callKey(subject, ids)
+	}
+	q.alwaysKey = digest.Of(append(rules, callKey)...)
+	q.Key = digest.Of(session, q.alwaysKey)
+	return q
+}
+
+// callKey returns a digest of the call, in any session, and of the hooks that ask about it.
+func (d *dispatch) callKey(subject string, hookIDs []string) string {
 	s := d.scope
 	call := []string{
-		s.AgentID, s.UserEmail, s.WorkspaceID, s.workDir(), s.Project, string(q.Kind), d.event,
-		q.Call.Name, q.Call.Source,
-		cmp.Or(digest.Canonical(q.subject), rand.Text()), // what cannot be written down equals nothing
+		s.AgentID, s.UserEmail, s.WorkspaceID, s.workDir(), s.Project, string(d.c.Kind), d.event,
+		d.c.tool.name, d.c.tool.source,
+		cmp.Or(digest.Canonical(subject), rand.Text()), // what cannot be written down equals nothing
 	}
-	q.rulelessAlwaysKey = digest.Of(append(call, slices.Compact(ids)...)...)
-	q.rulelessKey = digest.Of(s.SessionID, q.rulelessAlwaysKey)
-	q.alwaysKey = digest.Of(append(rules, q.rulelessAlwaysKey)...)
-	q.Key = digest.Of(s.SessionID, q.alwaysKey)
-	return q
+	return digest.Of(append(call, hookIDs...)...)
+}
+
+// withoutDescription returns the subject less what an agent rewords when it repeats
+// a call. A server's tool may have a built-in one's name, and is not that tool.
+func (d *dispatch) withoutDescription(subject string) string {
+	if !d.c.tool.present || d.c.tool.source != "" {
+		return subject
+	}
+	return d.snap.ownView().tools.Lookup(d.c.tool.name).WithoutDescription(subject)
 }
 
 // isShownBy reports whether the record shows every rule that asks.

@@ -125,7 +125,7 @@ func (x *externalHook) withEffects(ctx context.Context, c *Context) map[string]a
 	call := c.ruleCall(ctx, x.e.view(c.snap).tools)
 	reading := policy.Effects(call)
 	payload := map[string]any{
-		"canonical_tool": policy.Canonical(call),
+		"canonical_tool": call.Known.Canonical(call.Tool),
 		"effects":        effectsOf(reading, strings.Clone),
 		"effects_doubt":  cmp.Or(reading.Doubt, reading.Unsure),
 	}

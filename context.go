@@ -18,6 +18,7 @@ import (
 	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/runner/vars"
 	"github.com/hooks/hooks/internal/state/limit"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // A Context is an event: what a hook sees and may change. The caller of
@@ -295,15 +296,14 @@ func (c *Context) succeeded() bool {
 }
 
 // ruleCall returns the tool call as rules see it.
-func (c *Context) ruleCall(ctx context.Context, tools dialect.Tools) policy.Call {
-	tool := tools.Lookup(c.tool.name)
+func (c *Context) ruleCall(ctx context.Context, tools tool.Table) policy.Call {
 	if c.memo == nil {
 		c.memo = &policy.Memo{}
 	}
 	return policy.Call{
 		Tool:    c.tool.name,
 		Source:  c.tool.source,
-		Aliases: tool.Aliases,
+		Known:   tools.Lookup(c.tool.name),
 		Args:    c.tool.args,
 		Dir:     c.workDir(),
 		Project: c.Project,
@@ -313,10 +313,8 @@ func (c *Context) ruleCall(ctx context.Context, tools dialect.Tools) policy.Call
 			UserEmail:   c.UserEmail,
 			WorkspaceID: c.WorkspaceID,
 		},
-		CommandKeys: tool.CommandKeys,
-		PathKeys:    tool.PathKeys,
-		Context:     ctx,
-		Memo:        c.memo,
+		Context: ctx,
+		Memo:    c.memo,
 	}
 }
 

@@ -83,8 +83,8 @@ func (r *Registry) compile(decl declaration) *entry {
 	if async && e.exec != nil {
 		e.exec = &queued{r, e, e.exec}
 	}
-	_, exact := e.protocol.Names(nil)
-	e.always, e.parallel = exact && !e.readsCall() && e.On == "" && e.onlyIf == nil, e.Parallel && e.exec != nil
+	e.always = e.protocol.Exact() && !e.readsCall() && e.On == "" && e.onlyIf == nil
+	e.parallel = e.Parallel && e.exec != nil
 	return e
 }
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/hooks/hooks/internal/config/hookfile"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/secret/sensitive"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // A rank is the place of a layer: 0 for what the host has locked, then 1 for the
@@ -21,12 +21,12 @@ type view struct {
 	known        *knownSecrets
 	masksResults bool // some layer does
 
-	tools          dialect.Tools
+	tools          tool.Table
 	redactor       *redact.Redactor // for secrets
 	recordRedactor *redact.Redactor // for what is stored or shown, where card numbers and national ids go too
 }
 
-func (r *Registry) newView(tools dialect.Tools, redactor *redact.Redactor) view {
+func (r *Registry) newView(tools tool.Table, redactor *redact.Redactor) view {
 	return view{known: &r.known, tools: tools, redactor: redactor, recordRedactor: sensitive.Masking(redactor)}
 }
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/config/layer"
-	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // An Option configures a [Registry]. A nil Option does nothing, and one with a
@@ -48,7 +48,7 @@ type settings struct {
 	configs     map[string]BuiltinConfig // by the id of their hook
 	secretEnv   []string
 	secrets     []*regexp.Regexp
-	aliases     map[string]dialect.Alias
+	aliases     map[string]tool.Alias
 
 	err error
 }
@@ -56,7 +56,7 @@ type settings struct {
 func (s *settings) configure(opts []Option) error {
 	*s = settings{
 		chainLimit: 5, now: time.Now,
-		configs: map[string]BuiltinConfig{}, aliases: map[string]dialect.Alias{},
+		configs: map[string]BuiltinConfig{}, aliases: map[string]tool.Alias{},
 	}
 	for _, opt := range opts {
 		if opt != nil {
@@ -272,7 +272,7 @@ func WithSecretEnv(environ []string) Option {
 // that tool then cover it. The keys, which may be nil, map its own argument
 // names to "command", "file_path", "content", "old_string" and "new_string".
 func WithToolAlias(name, like string, keys map[string]string) Option {
-	return func(s *settings) { s.aliases[name] = dialect.Alias{Like: like, Keys: keys} }
+	return func(s *settings) { s.aliases[name] = tool.Alias{Like: like, Keys: keys} }
 }
 
 // WithAbortOnFailure makes [FailureBlock] the default for [KindPostRun] and

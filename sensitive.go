@@ -12,6 +12,7 @@ import (
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/secret/sensitive"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // A DataAction is what [BuiltinSensitiveData] does about what it finds.
@@ -103,8 +104,7 @@ const sensitiveAdvice = "Leave the value out: read it from an environment variab
 	"or use a dummy such as changeme or a published test number."
 
 func editsFiles(call policy.Call) bool {
-	canonical := policy.Canonical(call)
-	return canonical == "edit" || canonical == "apply_patch"
+	return call.Known.Family == tool.Edit || call.Known.Family == tool.Patch
 }
 
 func inFields(keys []string) string {

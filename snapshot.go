@@ -161,8 +161,7 @@ func (s *snapshot) index() {
 		if top := &s.topRank[e.kind.Index]; *top == 0 {
 			*top = e.version.rank // the locked built-ins do not count: they see a payload once
 		}
-		names, _ := e.protocol.Names(e.view(s).tools)
-		s.lineups[e.kind.Index].Add(e, names...)
+		s.lineups[e.kind.Index].Add(e, e.protocol.Names(e.view(s).tools)...)
 		if e.handler != "" {
 			s.twins[e] = copies[e.handler]
 			copies[e.handler] = append(copies[e.handler], e)

@@ -10,7 +10,6 @@ import (
 	"github.com/hooks/hooks/internal/cli/managed"
 	"github.com/hooks/hooks/internal/cli/trust"
 	"github.com/hooks/hooks/internal/policy"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -22,41 +21,29 @@ type guard struct {
 
 // open opens the hooks for a call, under those that the machine's administrator has set.
 func (rs Responder) open(ctx context.Context, p *profile, c *call) (guard, error) {
-	opts, aliases := []hooks.Option{hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), managed.Layer()}, map[string]dialect.Alias{}
+	opts := []hooks.Option{hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), managed.Layer()}
 	for name, like := range p.aliases {
-		opts, aliases[name] = append(opts, hooks.WithToolAlias(name, like, nil)), dialect.Alias{Like: like}
+		opts = append(opts, hooks.WithToolAlias(name, like, nil))
 	}
 	if !rs.Discover {
 		r, err := hooks.Open(rs.Path, opts...)
 		return guard{Registry: r}, err
 	}
-	tools, err := dialect.NewTools(aliases)
-	if err != nil {
-		return guard{}, err
-	}
 	// The directory in which the agent was started comes first, so that it cannot leave the rules by a cd.
 	r, project, err := trust.OpenBelow(ctx, rs.Path, trust.Discover(rs.Path, c.tool.Project, c.tool.Dir), opts...)
 	if err == nil {
-		_, err = r.Handle(trustGuard(tools))
+		_, err = r.Handle(trustGuard())
 	}
 	return guard{r, project}, err
 }
 
 // trustGuard returns the hook that keeps an agent from trusting a project.
-func trustGuard(tools dialect.Tools) (hooks.Hook, hooks.Runner) {
+func trustGuard() (hooks.Hook, hooks.Runner) {
 	h := hooks.Hook{Name: "Trust guard", Kind: hooks.KindPreTool, Order: 1, Required: true}
 	return h, func(_ context.Context, c *hooks.Context) error {
 		call := c.Tool()
-		tool := tools.Lookup(call.Name)
 		dir, err := filepath.Abs(call.Dir)
-		v := policy.StateGuard().Judge(policy.Call{
-			Tool:        call.Name,
-			Aliases:     tool.Aliases,
-			Args:        string(call.Args),
-			Dir:         dir,
-			CommandKeys: tool.CommandKeys,
-			PathKeys:    tool.PathKeys,
-		})
+		v := policy.StateGuard().Judge(policy.Call{Tool: call.Name, Args: string(call.Args), Dir: dir})
 		if v.Verdict == verdict.Deny { // what is only in doubt is for the user's own rules
 			c.Block(v.Reason)
 		}

@@ -1,28 +1,23 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // A Call is a tool call as rules see it.
 type Call struct {
 	Tool    string
-	Source  string   // who provides the tool, such as an MCP server
-	Aliases []string // other names of the tool, folded
-	Args    string   // JSON that passed rawjson.Check
-	Dir     string   // the absolute directory that the call runs in
-	Project string   // if empty, the nearest directory with .git, or else Dir
+	Source  string     // who provides the tool, such as an MCP server
+	Known   *tool.Tool // its row; if nil, that of the built-in table
+	Args    string     // JSON that passed rawjson.Check
+	Dir     string     // the absolute directory that the call runs in
+	Project string     // if empty, the nearest directory with .git, or else Dir
 	Scope   Scope
-
-	// The keys that hold commands and paths, besides the usual ones. All are
-	// read in any case.
-	CommandKeys, PathKeys []string
 
 	// Context ends a condition that is still being worked out. It may be nil.
 	Context context.Context
@@ -40,9 +35,7 @@ type Scope struct{ SessionID, AgentID, UserEmail, WorkspaceID string }
 
 func (c *Call) equal(d *Call) bool {
 	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project &&
-		c.Scope == d.Scope &&
-		slices.Equal(c.Aliases, d.Aliases) && slices.Equal(c.CommandKeys, d.CommandKeys) &&
-		slices.Equal(c.PathKeys, d.PathKeys)
+		c.Scope == d.Scope && c.Known == d.Known
 }
 
 // A Memo lets any number of rules share one reading of a call. A call that
@@ -56,6 +49,9 @@ type Memo struct {
 
 // subject returns c made ready for rules. Call done when finished with it.
 func (c *Call) subject() (s *subject, done func()) {
+	if c.Known == nil {
+		c.Known = tool.Builtin(c.Tool)
+	}
 	m := c.Memo
 	if m == nil {
 		return &subject{Call: *c}, func() {}
@@ -78,14 +74,6 @@ func Effects(c Call) *effect.Reading {
 	return s.effects().Reading
 }
 
-// Canonical returns the usual name of the tool whose job the call's tool does,
-// or else its own.
-func Canonical(c Call) string {
-	s, done := c.subject()
-	defer done()
-	return cmp.Or(s.input().Like, c.Tool)
-}
-
 // A subject is a call with all that has been read of it so far. Each part is
 // read when a rule first needs it.
 type subject struct {
@@ -101,14 +89,7 @@ type subject struct {
 
 func (s *subject) input() *effect.Input {
 	if s.in == nil {
-		s.in = effect.Call{
-			Tool:        s.Tool,
-			Aliases:     s.Aliases,
-			Args:        s.Args,
-			Dir:         s.Dir,
-			CommandKeys: s.CommandKeys,
-			PathKeys:    s.PathKeys,
-		}.Input()
+		s.in = effect.Call{Tool: s.Tool, Known: s.Known, Args: s.Args, Dir: s.Dir}.Input()
 	}
 	return s.in
 }

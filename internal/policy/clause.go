@@ -248,7 +248,7 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	direct := r.selects(s)
 	all := when(r.catchesAll())
 	switch {
-	case !direct && !r.isKin(s):
+	case !direct && !r.namesFamily(s):
 		return f
 	case all == yes && c.excepts == nil:
 		return finding{answer: yes}

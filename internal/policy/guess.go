@@ -13,8 +13,8 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/pattern"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // This file finds rules that parse, and match nothing that their author had in
@@ -339,17 +339,17 @@ func hasVariable(pattern string) bool {
 	return false
 }
 
-func isKnownTool(name string) bool { return dialect.FamilyOf(name) != "" }
+func isKnownTool(name string) bool { return tool.FamilyNamed(name) != "" }
 
 // takesPaths reports whether the tools that a rule names include one for files,
 // and no shell.
-func takesPaths(tool string) bool {
-	if kind, ok := strings.CutPrefix(tool, "@"); ok {
+func takesPaths(named string) bool {
+	if kind, ok := strings.CutPrefix(named, "@"); ok {
 		kind, _, _ = strings.Cut(kind, "|")
 		return effect.Kind(strings.ToLower(strings.TrimSpace(kind))).OnPath()
 	}
-	m, _ := pattern.Compile(tool)
+	m, _ := pattern.Compile(named)
 	names, _ := m.Names()
-	isShell := func(name string) bool { return dialect.FamilyOf(name) == dialect.Shell }
+	isShell := func(name string) bool { return tool.FamilyNamed(name) == tool.Shell }
 	return slices.ContainsFunc(names, isKnownTool) && !slices.ContainsFunc(names, isShell)
 }

@@ -91,7 +91,7 @@ func TestPathsThatCannotBeTold(t *testing.T) {
 	expect(t, p, verdict.Ask, call("read", "path", ".env\x00.txt"))
 	expect(t, p, verdict.Ask, call("read", "path", strings.Repeat("a/", 4096)))
 	expect(t, p, verdict.Ask, Call{Tool: "read", Args: `{"path":[` + strings.Repeat(`"a",`, 1000) + `".env"]}`})
-	expect(t, p, verdict.Deny, Call{Tool: "read", Args: `{"path":"a","files":["b",".env"]}`, PathKeys: []string{"Files"}})
+	expect(t, p, verdict.Deny, Call{Tool: "read", Args: `{"path":"a","files":["b",".env"]}`, Known: withKey(t, "read", "Files", "file_path")})
 }
 
 func TestPathsThroughLinks(t *testing.T) {

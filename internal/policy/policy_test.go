@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/tool"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -182,8 +183,16 @@ func TestShapesOfArguments(t *testing.T) {
 		`"ls"`:                                verdict.Ask,
 		``:                                    verdict.Ask,
 	} {
-		expect(t, p, want, Call{Tool: "shell", Args: args, Dir: "/proj", CommandKeys: []string{"script"}})
+		expect(t, p, want, Call{Tool: "shell", Args: args, Dir: "/proj", Known: withKey(t, "shell", "script", "command")})
 	}
+}
+
+// withKey returns a built-in tool that has one more key for a usual one.
+func withKey(t *testing.T, name, key, usual string) *tool.Tool {
+	t.Helper()
+	tools, err := tool.Table{}.With(map[string]tool.Alias{name: {Like: name, Keys: map[string]string{key: usual}}})
+	require.NoError(t, err)
+	return tools.Lookup(name)
 }
 
 func TestPrecedenceAndReasons(t *testing.T) {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/pattern"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -169,10 +168,10 @@ func (r *Rule) Covers(c Call) bool {
 	return r.approvable() == nil && s.approvedBy(r.readings(verdict.Allow)).all
 }
 
-// selects reports whether the rule names the tool of s. The name mcp__server
-// is that of all the server's tools.
+// selects reports whether the rule names the tool of s closely enough to approve
+// it. The name mcp__server is that of all the server's tools.
 func (r *Rule) selects(s *subject) bool {
-	if r.tool.Match(s.Tool, s.Aliases) {
+	if r.tool.Match(s.Tool, s.Known.ActsAs(s.Args).Names()) {
 		return true
 	}
 	if rest, ok := strings.CutPrefix(s.Tool, "mcp__"); ok {
@@ -182,19 +181,11 @@ func (r *Rule) selects(s *subject) bool {
 	return s.Source != "" && (r.tool.Match("mcp__"+s.Source, nil) || r.tool.Match("mcp__"+s.Source+"__"+s.Tool, nil))
 }
 
-// isKin reports whether the rule names a tool that does the job of the tool of
-// s, as Read does that of Grep. That is enough to catch a call.
-func (r *Rule) isKin(s *subject) bool {
+// namesFamily reports whether the rule names the family of the tool of s, as Read
+// does that of Grep. That is enough to catch a call.
+func (r *Rule) namesFamily(s *subject) bool {
 	names, _ := r.tool.Names()
-	if s.Aliases != nil || names == nil {
-		return false // its aliases say what it is
-	}
-	like := s.input().Like
-	return like != "" && slices.ContainsFunc(names, func(name string) bool {
-		family := dialect.FamilyOf(name)
-		return name == like || string(family) == like ||
-			like == string(dialect.Patch) && (family == dialect.Write || family == dialect.Edit)
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(s.Known.CoveredBy(), name) })
 }
 
 func (r *Rule) catchesAll() bool { return r.pattern == "" || r.pattern == "*" }

@@ -49,7 +49,6 @@ func TestToolOfARule(t *testing.T) {
 		r, err := Parse(tt.text, "")
 		require.NoError(t, err, tt.text)
 		c := call(tt.tool, "command", "ls")
-		c.Aliases = []string{"bash"}
 		assert.Equal(t, tt.want, r.Applies(c), "%+v", tt)
 		assert.Equal(t, tt.text, r.String())
 	}

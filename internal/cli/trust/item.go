@@ -14,11 +14,11 @@ import (
 	"github.com/hooks/hooks/internal/config/hookfile"
 	"github.com/hooks/hooks/internal/config/layer"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/runner/vars"
 	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/state/safefile"
 	"github.com/hooks/hooks/internal/state/store"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // An Item is one thing that needs trust: a hook, or the allow rules of one file.
@@ -165,11 +165,11 @@ func (p *Project) allowItems(ctx context.Context) (items []Item, err error) {
 			continue // a gate that is broken approves nothing
 		}
 		approves := struct {
-			Allow   []string                 `json:"allow,omitempty"`
-			Rules   []hooks.Rule             `json:"rules,omitempty"`
-			Default hooks.Verdict            `json:"default,omitempty"`
-			Off     []string                 `json:"off,omitempty"`
-			Aliases map[string]dialect.Alias `json:"aliases,omitempty"` // they widen what a rule is for
+			Allow   []string              `json:"allow,omitempty"`
+			Rules   []hooks.Rule          `json:"rules,omitempty"`
+			Default hooks.Verdict         `json:"default,omitempty"`
+			Off     []string              `json:"off,omitempty"`
+			Aliases map[string]tool.Alias `json:"aliases,omitempty"` // they widen what a rule is for
 		}{Allow: config.Allow, Off: config.Off, Aliases: l.Aliases}
 		approves.Rules = slices.DeleteFunc(config.Rules, func(r hooks.Rule) bool {
 			return r.Action != hooks.VerdictAllow || r.Shadow

@@ -10,16 +10,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/config/jsonfile"
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/state/audittrail"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 const formatVersion = 1
@@ -41,7 +40,7 @@ func misplaced(object *jsonfile.Node) error {
 // Declared is what the host has, and a file may refer to.
 type Declared struct {
 	Builtins []string // ids
-	Aliases  map[string]dialect.Alias
+	Aliases  map[string]tool.Alias
 }
 
 // A File is hooks.json, read.
@@ -49,8 +48,8 @@ type File struct {
 	Data      []byte // what was parsed
 	Hooks     []Hook
 	Overrides map[string]*Override // by id, in lower case
-	Aliases   map[string]dialect.Alias
-	HostTools dialect.Tools      // without the file's aliases
+	Aliases   map[string]tool.Alias
+	HostTools tool.Table         // without the file's aliases
 	Extends   []string           // paths, as they are written
 	Approvals *Approvals         // nil if asks are not kept
 	Audit     *audittrail.Limits // nil if there is no audit trail
@@ -261,36 +260,27 @@ func (f *File) readOverrides(all *jsonfile.Node, builtins []string) error {
 	return all.CheckCase()
 }
 
-// readAliases refuses one that redefines a tool, since that would take the tool
-// away from the hooks that the host requires.
-func (f *File) readAliases(n *jsonfile.Node, host map[string]dialect.Alias) (err error) {
-	if f.HostTools, err = dialect.NewTools(host); err != nil || n.IsNull() {
+// readAliases refuses one that gives the name of a family to another, since hooks
+// and rules would not read that name as it is written.
+func (f *File) readAliases(n *jsonfile.Node, host map[string]tool.Alias) (err error) {
+	f.HostTools, err = tool.Table{}.With(host)
+	if err != nil || n.IsNull() {
 		return err
 	}
-	var tools dialect.Tools
-	if err = cmp.Or(n.Decode(&f.Aliases), n.CheckCase()); err == nil {
-		tools, err = dialect.NewTools(UnderAliases(host, f.Aliases))
+	if err := cmp.Or(n.Decode(&f.Aliases), n.CheckCase()); err != nil {
+		return lineError(n, `"aliases": %w`, err)
 	}
-	for _, item := range n.Items {
-		if was := f.HostTools.Lookup(item.Key).Family; err == nil && was != "" && was != tools.Lookup(item.Key).Family {
-			err = fmt.Errorf("%q is already a name of %s: leave it out", item.Key, was)
-		}
-	}
+	tools, err := f.HostTools.With(f.Aliases)
 	if err != nil {
 		return lineError(n, `"aliases": %w`, err)
 	}
-	return nil
-}
-
-// UnderAliases returns the aliases above, and those below that have other names.
-func UnderAliases(above, below map[string]dialect.Alias) map[string]dialect.Alias {
-	all := map[string]dialect.Alias{}
-	maps.Copy(all, below)
-	for name := range above {
-		maps.DeleteFunc(all, func(own string, _ dialect.Alias) bool { return strings.EqualFold(own, name) })
+	for _, item := range n.Items {
+		was := f.HostTools.Lookup(item.Key).Family
+		if tool.FamilyNamed(item.Key) != "" && was != tools.Lookup(item.Key).Family {
+			return lineError(n, `"aliases": %q is already a name of %s: leave it out`, item.Key, was)
+		}
 	}
-	maps.Copy(all, above)
-	return all
+	return nil
 }
 
 func (f *File) readExtends(n *jsonfile.Node) error {

@@ -22,6 +22,7 @@ import (
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/test/testreg"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 func loadSchema(t *testing.T) *jsonschema.Schema {
@@ -65,7 +66,7 @@ func TestSchemaHasTheFieldsOfTheCode(t *testing.T) {
 	s := loadSchema(t)
 	hook, overrides := s.Defs["hook"], s.Properties["overrides"].Properties
 	assertShape(t, hook, reflect.TypeFor[hookfile.Entry]())
-	assertShape(t, s.Properties["aliases"].AdditionalProperties, reflect.TypeFor[dialect.Alias]())
+	assertShape(t, s.Properties["aliases"].AdditionalProperties, reflect.TypeFor[tool.Alias]())
 	assertShape(t, s.Defs["recorder"], reflect.TypeFor[hookfile.Settings]())
 	assertShape(t, s.Defs["recorder"].Properties["config"], reflect.TypeFor[hooks.RecordConfig](), "rotate_bytes")
 	assertShape(t, overrides[hooks.BuiltinAudit].Properties["config"], reflect.TypeFor[hooks.RecordConfig](), "keep")

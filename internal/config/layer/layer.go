@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/config/hookfile"
-	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/runner/vars"
 	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/state/safefile"
 	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // maxLayers bounds what a chain of "extends" can make a registry read.
@@ -47,7 +47,7 @@ type Layer struct {
 
 	// Tools has the aliases of the host, of the layers above and of this one, the
 	// first of these winning. No layer sees those of a lower one.
-	Tools dialect.Tools
+	Tools tool.Table
 
 	// If it cannot be read, File is the last that could, and one of these says why.
 	unreachable error // its store may be back in a moment
@@ -74,7 +74,7 @@ func Load(ctx context.Context, sources []Source, own Layer, host hookfile.Declar
 	if err := l.add(own, nil); err != nil {
 		return nil, err
 	}
-	return l.stack, l.stack.shareAliases(host.Aliases)
+	return l.stack, l.stack.shareAliases()
 }
 
 type loader struct {
@@ -176,14 +176,12 @@ func (l Layer) String() string {
 	return "the layer " + l.Name + " (" + l.Path + ")"
 }
 
-func (s Stack) shareAliases(host map[string]dialect.Alias) (err error) {
-	above, tools := host, s.Own().HostTools
+func (s Stack) shareAliases() (err error) {
+	tools := s.Own().HostTools
 	for i := range s {
-		if len(s[i].Aliases) > 0 {
-			above = hookfile.UnderAliases(above, s[i].Aliases)
-			if tools, err = dialect.NewTools(above); err != nil {
-				return fmt.Errorf("%s: %w", s[i], err)
-			}
+		tools, err = tools.With(s[i].Aliases)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s[i], err)
 		}
 		s[i].Tools = tools
 	}

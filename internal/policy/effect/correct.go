@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // This file follows the corrections that Gemini CLI makes to a path after the
@@ -37,7 +38,7 @@ func respellings(name string) []string {
 // addSearched adds the files that a tool may change in place of a relative path
 // which names none: those below the call's directory whose paths end in it, and
 // a guess for any other directory.
-func (in *Input) addSearched(t *tool, name string) {
+func (in *Input) addSearched(t *tool.Tool, name string) {
 	if filepath.IsAbs(name) || in.Doubt != "" {
 		return
 	}

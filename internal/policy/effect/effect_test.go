@@ -11,6 +11,7 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // The commands in this package's tests are read, and never run.
@@ -180,6 +181,8 @@ func TestTools(t *testing.T) {
 		{"Grep", `{"pattern":"x","path":"a","glob":"*.pem"}`, "read a/, read a/*.pem/"},
 		{"Grep", `{"pattern":"x","file_path":"a"}`, "read a/"},
 		{"FetchMcpResource", `{"uri":"x","download_path":"a"}`, "write a"},
+		{"multi_replace_string_in_file", `{"replacements":[{"filePath":"a"},"b",null]}`, "write a, write b"},
+		{"multi_replace_string_in_file", `{"replacements":[{"filePath":7}]}`, "doubt"},
 		{"NotebookEdit", `{"notebook_path":"a"}`, "write a"},
 		{"ApplyPatch", `{"input":"*** Delete File: a\n*** Update File: b\n*** Move to: c"}`, "delete a, write b, write c"},
 		{"memory", `{"command":"rename","old_path":"a","new_path":"b"}`, "write a/, write b"},
@@ -195,7 +198,9 @@ func TestTools(t *testing.T) {
 	} {
 		assert.Equal(t, tt.want, summary(Call{Tool: tt.tool, Args: tt.args, Dir: project}), "%s %s", tt.tool, tt.args)
 	}
-	alias := Call{Tool: "save", Aliases: []string{"write"}, PathKeys: []string{"to"}, Args: `{"To":"a"}`, Dir: project}
+	tools, err := tool.Table{}.With(map[string]tool.Alias{"save": {Like: "write", Keys: map[string]string{"to": "path"}}})
+	require.NoError(t, err)
+	alias := Call{Tool: "save", Known: tools.Lookup("save"), Args: `{"To":"a"}`, Dir: project}
 	assert.Equal(t, "write a", summary(alias))
 }
 

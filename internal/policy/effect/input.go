@@ -1,32 +1,27 @@
 package effect
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/tool"
 	"github.com/hooks/hooks/internal/tool/patch"
 )
 
 // A Call is a tool call.
 type Call struct {
-	Tool    string
-	Aliases []string // other names of the tool, folded; the first is its family's
-	Args    string   // JSON that passed rawjson.Check
-	Dir     string   // the directory that the call runs in
-
-	// The keys that hold commands and paths, besides those of the tool's row.
-	// All are read in any case.
-	CommandKeys, PathKeys []string
+	Tool  string
+	Known *tool.Tool // its row; if nil, that of the built-in table
+	Args  string     // JSON that passed rawjson.Check
+	Dir   string     // the directory that the call runs in
 }
 
 // An Input holds the commands, paths and URLs of a call, as they are written.
 type Input struct {
-	Known bool   // the tool is in the table
-	Like  string // the tool whose deny and ask rules cover it too
+	Known bool // the tool is in the table
 
 	Dir     string // the call's, clean and absolute
 	WorkDir string // where its arguments say that it runs, seen from Dir
@@ -77,28 +72,25 @@ func (c Call) Input() *Input {
 	if dir, err := filepath.Abs(c.Dir); err == nil {
 		in.Dir = dir
 	}
-	t := c.row(in)
+	t := c.Known
+	if t == nil {
+		t = tool.Builtin(c.Tool)
+	}
+	in.Known = t.Known()
+	if !in.Known {
+		t = tool.Guess(c.Tool)
+	}
 	var globs []string
-	for key, raw := range rawjson.Members(c.Args) {
-		switch use := c.use(t, key); {
-		case raw == "null" || use == "":
-		case use == "shell":
+	for use, raw := range t.Arguments(c.Args) {
+		if use == tool.UseWriteOrFind && rawjson.Field(c.Args, "old_string") == `""` {
+			use = tool.UseWrite // it makes a new file
+		}
+		switch {
+		case use == tool.UseCommand:
 			in.addCommand(raw, c.Args)
-		case use == "bare" && rawjson.Field(c.Args, "old_string") == `""`: // which makes a new file
-			for _, path := range in.strings(raw) {
-				in.add(t, "write", path)
-			}
-		case use == "glob":
+		case use == tool.UseGlob:
 			globs = append(globs, in.strings(raw)...)
-		case use == "url" && raw[0] == '{':
-			in.add(t, use, rawjson.Text(rawjson.Field(raw, "url")))
-		case use == "write" && key == "replacements": // VS Code's list of edits
-			for edit := range rawjson.Elements(raw) {
-				for _, path := range in.strings(cmp.Or(rawjson.Field(edit, "filePath"), edit)) {
-					in.add(t, use, path)
-				}
-			}
-		case !in.Known && (use == "url" || use == "dir"):
+		case !in.Known && (use == tool.UseFetch || use == tool.UseDir):
 			if value, ok := rawjson.String(raw); ok {
 				in.add(t, use, value)
 			}
@@ -108,8 +100,8 @@ func (c Call) Input() *Input {
 			}
 		}
 	}
-	if text, ok := rawjson.String(strings.TrimSpace(c.Args)); ok && t.like == "apply_patch" {
-		in.add(t, "patch", text)
+	if text, ok := rawjson.String(strings.TrimSpace(c.Args)); ok && t.Family == tool.Patch {
+		in.add(t, tool.UsePatch, text)
 	}
 	in.addGlobs(t, globs)
 	if len(in.Paths) > maxPaths {
@@ -118,85 +110,59 @@ func (c Call) Input() *Input {
 	return in
 }
 
-// row returns the row of c's tool. An MCP server's tool that is named like a
-// known one probably does the same.
-func (c Call) row(in *Input) *tool {
-	t := toolNamed(c.Tool)
-	if len(c.Aliases) > 0 {
-		if family := toolNamed(c.Aliases[0]); t == nil || family != nil && family.like != t.like {
-			t = family
-		}
-	}
-	if t != nil {
-		in.Known, in.Like = true, t.like
-		return t
-	}
-	if i := strings.LastIndex(c.Tool, "__"); i >= 0 {
-		if t = toolNamed(c.Tool[i+2:]); t != nil {
-			return &tool{keys: t.keys + " " + usualKeys}
-		}
-	}
-	return &tool{keys: usualKeys}
-}
-
-// use returns what the argument key is to the tool t.
-func (c Call) use(t *tool, key string) string {
-	same := func(name string) bool { return strings.EqualFold(name, key) }
-	switch use := useOf(key, t.keys); {
-	case use != "":
-		return use
-	case slices.ContainsFunc(c.CommandKeys, same):
-		return cmp.Or(useOf("command", t.keys), "shell")
-	case slices.ContainsFunc(c.PathKeys, same):
-		return cmp.Or(useOf("path", t.keys), "read")
-	case t.like == "shell" && (same("path") || same("file_path")):
-		return "read"
-	}
-	return ""
-}
-
-func (in *Input) add(t *tool, use, value string) {
+func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 	switch use {
-	case "dir":
+	case tool.UseDir:
 		if in.WorkDir != "" && value != in.WorkDir {
 			in.Doubt = "it names two working directories"
 		}
 		in.WorkDir = value
-	case "code":
+	case tool.UseCode:
 		in.Code = append(in.Code, value)
-	case "url":
+	case tool.UseFetch:
 		if value != "" {
 			in.URLs = append(in.URLs, value)
 		}
-	case "urls":
-		for word := range strings.FieldsSeq(value) {
-			if i := strings.Index(strings.ToLower(word), "http"); i >= 0 && i < len(word) && strings.Contains(word, "://") {
-				in.URLs = append(in.URLs, strings.TrimRight(word[i:], `.,;)>]"'`))
-			}
-		}
-	case "patch":
+	case tool.UseFetchLinks:
+		in.addLinks(value)
+	case tool.UsePatch:
 		for _, p := range patched(value) {
 			in.addPath(t, p)
 		}
-	case "search":
+	case tool.UseRead:
+		in.addPath(t, Path{Name: value, Kind: Read})
+	case tool.UseSearch:
 		in.addPath(t, Path{Name: value, Kind: Read, Tree: true})
-	case "move":
-		in.addPath(t, Path{Name: value, Kind: Write, Tree: true, Moved: true})
-	case "bare":
+	case tool.UseWrite:
+		in.addPath(t, Path{Name: value, Kind: Write})
+	case tool.UseWriteOrFind:
 		in.addPath(t, Path{Name: value, Kind: Write})
 		in.addSearched(t, value)
-	default:
-		in.addPath(t, Path{Name: value, Kind: Kind(use)})
+	case tool.UseMove:
+		in.addPath(t, Path{Name: value, Kind: Write, Tree: true, Moved: true})
+	case tool.UseDelete:
+		in.addPath(t, Path{Name: value, Kind: Delete})
+	case tool.UseCommand, tool.UseGlob: // [Call.Input] reads these itself
 	}
 }
 
-func (in *Input) addPath(t *tool, p Path) {
+// addLinks adds the URLs in prose.
+func (in *Input) addLinks(prose string) {
+	for word := range strings.FieldsSeq(prose) {
+		i := strings.Index(strings.ToLower(word), "http")
+		if i >= 0 && i < len(word) && strings.Contains(word, "://") {
+			in.URLs = append(in.URLs, strings.TrimRight(word[i:], `.,;)>]"'`))
+		}
+	}
+}
+
+func (in *Input) addPath(t *tool.Tool, p Path) {
 	if len(p.Name) > MaxPathLen || !shell.Known(p.Name) {
 		in.Doubt = "a path in it is too long or holds a NUL or other control character"
 		return
 	}
 	p.Guessed = !in.Known
-	if !t.respells {
+	if !t.CorrectsPaths {
 		in.Paths = append(in.Paths, p)
 		return
 	}
@@ -206,7 +172,7 @@ func (in *Input) addPath(t *tool, p Path) {
 }
 
 // addGlobs adds the files that globs select below the paths so far.
-func (in *Input) addGlobs(t *tool, globs []string) {
+func (in *Input) addGlobs(t *tool.Tool, globs []string) {
 	below := "."
 	if len(in.Paths) > 0 {
 		below = in.Paths[0].Name

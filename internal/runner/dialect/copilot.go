@@ -7,6 +7,7 @@ import (
 
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/reply"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 var copilot = Dialect{
@@ -66,13 +67,13 @@ var copilot = Dialect{
 	ExpandsEnv: true,
 	matching:   matching{anchored: true, javaScript: true},
 	spellings: []spelling{
-		{family: Shell, name: "bash"},
-		{family: Read, name: "view", keys: copilotKeys},
-		{family: Write, name: "create", keys: copilotKeys},
-		{family: Edit, name: "edit", keys: copilotKeys},
-		{family: Patch, name: applyPatch, keys: map[string]string{"command": "input"}},
-		{family: Patch, name: "edit", keys: copilotKeys},
-		{family: Patch, name: "create", keys: copilotKeys},
+		{family: tool.Shell, name: "bash"},
+		{family: tool.Read, name: "view", keys: copilotKeys},
+		{family: tool.Write, name: "create", keys: copilotKeys},
+		{family: tool.Edit, name: "edit", keys: copilotKeys},
+		{family: tool.Patch, name: applyPatch, keys: map[string]string{"command": "input"}},
+		{family: tool.Patch, name: "edit", keys: copilotKeys},
+		{family: tool.Patch, name: "create", keys: copilotKeys},
 	},
 	mcpFormat: "%s-%s",
 	result:    "textResultForLlm",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/reply"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 var cursor = Dialect{
@@ -28,7 +29,7 @@ var cursor = Dialect{
 			Subject: ToolName,
 			Tool:    "Read",
 			Args:    []string{"file_path"},
-			vary:    only(Read),
+			vary:    only(tool.Read),
 		},
 		{Name: "beforeMCPExecution", Kind: "pre_tool", Subject: ToolName, vary: cursorMCP},
 		{Name: "postToolUse", Kind: "post_tool", On: "success", Subject: ToolName},
@@ -49,7 +50,7 @@ var cursor = Dialect{
 			Subject: ToolName,
 			Tool:    "Write",
 			Args:    []string{"file_path", "edits"},
-			vary:    only(Write, Edit, Patch),
+			vary:    only(tool.Write, tool.Edit, tool.Patch),
 		},
 		{Name: "afterMCPExecution", Kind: "post_tool", On: "success", Subject: ToolName, vary: cursorMCP},
 		{
@@ -79,11 +80,11 @@ var cursor = Dialect{
 	Inherits: true,
 	matching: matching{javaScript: true},
 	spellings: []spelling{
-		{family: Shell, name: "Shell"},
-		{family: Read, name: "Read"},
-		{family: Write, name: "Write"},
-		{family: Edit, name: "Write"},
-		{family: Patch, name: "Write"},
+		{family: tool.Shell, name: "Shell"},
+		{family: tool.Read, name: "Read"},
+		{family: tool.Write, name: "Write"},
+		{family: tool.Edit, name: "Write"},
+		{family: tool.Patch, name: "Write"},
 	},
 	absolute:  true,
 	mcpFormat: cursorMCPPrefix + "%[2]s",
@@ -98,20 +99,20 @@ const cursorMCPPrefix = "MCP:"
 
 var completed = Field{Name: "status", Default: `"completed"`}
 
-func only(families ...Family) func(*Dialect) {
+func only(families ...tool.Family) func(*Dialect) {
 	return func(d *Dialect) {
-		d.only = func(_ string, tool Tool) bool { return slices.Contains(families, tool.Family) }
+		d.only = func(_ string, family tool.Family) bool { return slices.Contains(families, family) }
 	}
 }
 
 func cursorShell(d *Dialect) {
-	only(Shell)(d)
+	only(tool.Shell)(d)
 	d.matching.commands = true
 }
 
 // The events for MCP have a tool's bare name, and its arguments as JSON text.
 func cursorMCP(d *Dialect) {
-	d.only = func(name string, _ Tool) bool { return strings.HasPrefix(d.mcpName(name), cursorMCPPrefix) }
+	d.only = func(name string, _ tool.Family) bool { return strings.HasPrefix(d.mcpName(name), cursorMCPPrefix) }
 	d.fields = func(w *writer, c *Call, e *Event) {
 		if t := c.Tool; t != nil {
 			w.text("tool_name", strings.TrimPrefix(w.view.name, cursorMCPPrefix))

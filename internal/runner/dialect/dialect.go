@@ -10,6 +10,7 @@ import (
 
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/reply"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // A Dialect is one agent's hook protocol.
@@ -34,12 +35,12 @@ type Dialect struct {
 
 	matching  matching
 	spellings []spelling
-	absolute  bool                               // file_path is made absolute
-	subagent  []string                           // its names for the tool that starts one
-	mcpFormat string                             // of a server and its tool
-	only      func(name string, tool Tool) bool  // if set, no other tool is selected
-	result    string                             // if set, the key of the text inside a replacement
-	fields    func(w *writer, c *Call, e *Event) // what it adds to the fields that all share
+	absolute  bool                                  // file_path is made absolute
+	subagent  []string                              // its names for the tool that starts one
+	mcpFormat string                                // of a server and its tool
+	only      func(name string, f tool.Family) bool // if set, no other tool is selected
+	result    string                                // if set, the key of the text inside a replacement
+	fields    func(w *writer, c *Call, e *Event)    // what it adds to the fields that all share
 	env       func(c *Call, e *Event) []string
 }
 

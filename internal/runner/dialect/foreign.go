@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // A writer builds an object in which the first value given for a key stays,
@@ -90,7 +91,7 @@ func claudeFields(w *writer, c *Call, _ *Event) {
 
 // wrapped reports whether the result is a shell's text, which Claude shows
 // inside an object.
-func (t *ToolUse) wrapped() bool { return t.Known.Family == Shell && t.Result[0] == '"' }
+func (t *ToolUse) wrapped() bool { return t.family() == tool.Shell && t.Result[0] == '"' }
 
 // RestoreResult turns a hook's replacement into a result of the real tool.
 func (d *Dialect) RestoreResult(c *Call, result string) string {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // A Call is all that a hook may be told.
@@ -27,7 +28,7 @@ type Call struct {
 type ToolUse struct {
 	ID, Name, Source string
 	Args             string // JSON
-	Known            Tool
+	Known            *tool.Tool
 
 	Done, Failed bool
 	Error        string

@@ -11,6 +11,7 @@ import (
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/reply"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // ToolPrefix starts the name of a tool's event.
@@ -62,7 +63,7 @@ func (p *Protocol) compile(match string) (warning, err error) {
 	meant := strings.TrimSpace(text.Plain(match))
 	both := match + "|" + meant // an event may have any name
 	if p.kind.TakesTool {
-		meant = strings.TrimSpace(pattern.Respell(match, func(name string) bool { return FamilyOf(name) != "" }))
+		meant = strings.TrimSpace(pattern.Respell(match, func(name string) bool { return tool.FamilyNamed(name) != "" }))
 		both = meant
 	}
 	if meant == strings.TrimSpace(match) {
@@ -93,36 +94,57 @@ func checkToolNames(match string) error {
 // often it is repeated.
 func (p *Protocol) Imported() bool { return p.event != nil }
 
-// Names returns the folded names that the hook is for, or nil if it may be for
-// any. With exact, it is for each of them, or for all.
-func (p *Protocol) Names(tools Tools) (names []string, exact bool) {
+// Names returns the folded names that the hook is for, or nil if it may be for any.
+func (p *Protocol) Names(tools tool.Table) []string {
 	whole, only := p.native.Names()
-	if !only || !p.kind.TakesTool {
-		tools = nil
+	switch {
+	case !only:
+		return nil
+	case !p.kind.TakesTool:
+		return whole
 	}
+	var names []string
 	for _, name := range whole {
-		if only {
-			names = append(names, tools.Covered(name)...)
-		}
+		names = append(names, tools.Covered(name)...)
 	}
-	return names, p.foreign == nil && (only || p.native.All())
+	return names
 }
 
-// SelectsTool reports whether the hook is for the tool of that name.
-func (p *Protocol) SelectsTool(name string, tool Tool) bool {
+// Exact reports whether the hook is for each of its [Protocol.Names] or, with none, for all.
+func (p *Protocol) Exact() bool {
+	_, only := p.native.Names()
+	return p.foreign == nil && (only || p.native.All())
+}
+
+// SelectsTool reports whether the hook may be for a call of the tool of that name.
+func (p *Protocol) SelectsTool(name string, known *tool.Tool) bool {
 	if p.foreign != nil {
-		return p.Selects(p.foreign, name, tool)
+		return p.selects(p.foreign, name, known.Family)
 	}
-	return p.native.Match(name, tool.Aliases)
+	return p.native.Match(name, known.CoveredBy())
 }
 
-// SelectsCall is [Protocol.SelectsTool] for a call, whose command some agents
+// MayApprove reports whether the hook's match names the tool closely enough for its
+// approval to count: one for write is run on delete_file, and does not approve it.
+func (p *Protocol) MayApprove(name string, known *tool.Tool, args string) bool {
+	family := known.ActsAs(args)
+	if p.foreign != nil {
+		return p.selects(p.foreign, name, family)
+	}
+	return p.native.Match(name, family.Names())
+}
+
+// SelectsCall reports whether the hook is for a call, whose command some agents
 // try the match on. One that cannot be shown is not ruled out.
-func (p *Protocol) SelectsCall(name string, tool Tool, args string) bool {
-	if selected := p.SelectsTool(name, tool); !selected || p.foreign == nil || !p.matching.commands {
+func (p *Protocol) SelectsCall(name string, known *tool.Tool, args string) bool {
+	if p.foreign == nil {
+		return p.SelectsTool(name, known)
+	}
+	selected := p.selects(p.foreign, name, known.ActsAs(args))
+	if !selected || !p.matching.commands {
 		return selected
 	}
-	v, err := p.view(&Call{Matcher: p.foreign, Tool: &ToolUse{Name: name, Known: tool, Args: args}})
+	v, err := p.view(&Call{Matcher: p.foreign, Tool: &ToolUse{Name: name, Known: known, Args: args}})
 	return err != nil || p.foreign(rawjson.Text(rawjson.Field(v.args, "command")))
 }
 

@@ -11,12 +11,15 @@ import (
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/text"
+	"github.com/hooks/hooks/internal/tool"
 	"github.com/hooks/hooks/internal/tool/patch"
 )
 
+const applyPatch = "apply_patch"
+
 // A spelling is one of an agent's names for the tool of a family.
 type spelling struct {
-	family Family
+	family tool.Family
 	name   string
 	also   []string          // names by which a matcher selects it too
 	keys   map[string]string // the usual key → the agent's, where they differ
@@ -24,20 +27,20 @@ type spelling struct {
 
 func (s spelling) key(usual string) string { return cmp.Or(s.keys[usual], usual) }
 
-// Selects reports whether a hook with matcher m is for the tool, by the
-// agent's name for it or by the host's.
-func (d *Dialect) Selects(m Matcher, name string, tool Tool) bool {
-	if d.only != nil && !d.only(name, tool) {
+// selects reports whether a hook with matcher m is for a tool that acts as one
+// of the family, by the agent's name for it or by the host's.
+func (d *Dialect) selects(m Matcher, name string, family tool.Family) bool {
+	if d.only != nil && !d.only(name, family) {
 		return false
 	}
-	_, ok := d.spell(m, name, tool)
+	_, ok := d.spell(m, name, family)
 	return ok || d.matching.commands
 }
 
 // spell returns the name under which the hook expects the tool.
-func (d *Dialect) spell(m Matcher, name string, tool Tool) (s spelling, selected bool) {
+func (d *Dialect) spell(m Matcher, name string, family tool.Family) (s spelling, selected bool) {
 	for _, own := range d.spellings {
-		if own.family != tool.Family {
+		if own.family != family {
 			continue
 		}
 		if m(own.name) || slices.ContainsFunc(own.also, m) {
@@ -50,7 +53,7 @@ func (d *Dialect) spell(m Matcher, name string, tool Tool) (s spelling, selected
 	if s.name == "" {
 		s.name = d.mcpName(name)
 	}
-	if tool.Family == "" && tool.Aliases != nil && !m(name) { // the tool that starts a subagent
+	if family == tool.Subagent && !m(name) {
 		if i := slices.IndexFunc(d.subagent, m); i >= 0 {
 			return spelling{name: d.subagent[i]}, true
 		}
@@ -58,12 +61,15 @@ func (d *Dialect) spell(m Matcher, name string, tool Tool) (s spelling, selected
 	return s, m(s.name) || m(name)
 }
 
+// family returns the family as whose tool an imported hook is shown the call, or "".
+func (t *ToolUse) family() tool.Family { return t.Known.ActsAs(t.Args) }
+
 // mcpName spells the tool of an MCP server as the agent does.
 func (d *Dialect) mcpName(name string) string {
 	for _, joint := range []string{"__", "_"} {
 		rest, isMCP := strings.CutPrefix(name, "mcp"+joint)
-		if server, tool, ok := strings.Cut(rest, joint); isMCP && ok {
-			return fmt.Sprintf(d.mcpFormat, server, tool)
+		if server, own, ok := strings.Cut(rest, joint); isMCP && ok {
+			return fmt.Sprintf(d.mcpFormat, server, own)
 		}
 	}
 	return name
@@ -80,7 +86,7 @@ type origin struct{ key, value, shown string }
 
 func (d *Dialect) view(c *Call) (view, error) {
 	t := c.Tool
-	s, _ := d.spell(c.Matcher, t.Name, t.Known)
+	s, _ := d.spell(c.Matcher, t.Name, t.family())
 	v := view{name: s.name, args: t.Args}
 	switch {
 	case s.family == "" || !rawjson.IsObject(t.Args) && !holdsText(t.Args):
@@ -94,7 +100,7 @@ func (d *Dialect) view(c *Call) (view, error) {
 	hasText := false
 	for key, value := range rawjson.Members(t.Args) {
 		hasText = hasText || holdsText(value)
-		usual := t.Known.keys[text.Fold(key)]
+		usual := t.Known.UsualKey(key)
 		if usual == "" {
 			args.Raw(key, value)
 			continue
@@ -102,7 +108,8 @@ func (d *Dialect) view(c *Call) (view, error) {
 		o := origin{key: key, value: value, shown: value}
 		switch path, isText := rawjson.String(value); {
 		case usual == "command":
-			if more := t.moreWords(); s.family == Shell && more != "" && holdsText(value) && value[0] != '{' {
+			more := t.moreWords()
+			if s.family == tool.Shell && more != "" && holdsText(value) && value[0] != '{' {
 				o.shown, v.oneWay = rawjson.Quote(commandLine(value, more)), true
 			} else if value[0] == '[' {
 				o.shown = rawjson.Quote(commandLine(value))
@@ -121,7 +128,7 @@ func (d *Dialect) view(c *Call) (view, error) {
 
 	// A guard that finds nothing where it looks lets the call through.
 	need := s.key("file_path")
-	if s.family == Shell || s.family == Patch {
+	if s.family == tool.Shell || s.family == tool.Patch {
 		need = s.key("command")
 	}
 	switch o, ok := v.origins[need]; {
@@ -134,10 +141,10 @@ func (d *Dialect) view(c *Call) (view, error) {
 
 	field := func(key string) string { return rawjson.Text(v.origins[s.key(key)].shown) }
 	switch {
-	case s.name == applyPatch && s.family != Patch:
+	case s.name == applyPatch && s.family != tool.Patch:
 		v.oneWay = true
 		args.String("command", writePatch(s.family, field))
-	case s.name != applyPatch && s.family == Patch:
+	case s.name != applyPatch && s.family == tool.Patch:
 		v.oneWay = true
 		if err := s.readPatch(&args, field("command"), c.Cwd); err != nil {
 			return v, err
@@ -167,7 +174,7 @@ func absolute(path, dir string) string {
 func (t *ToolUse) moreWords() string {
 	for key, value := range rawjson.Members(t.Args) {
 		key = text.Fold(key)
-		if shell.IsArgumentsKey(key) && t.Known.keys[key] == "" && holdsText(value) && value != `""` {
+		if shell.IsArgumentsKey(key) && t.Known.UsualKey(key) == "" && holdsText(value) && value != `""` {
 			return value
 		}
 	}
@@ -240,8 +247,8 @@ func (d *Dialect) RestoreArgs(c *Call, rewrite string) (string, error) {
 }
 
 // writePatch shows a write or an edit as the patch that would do the same.
-func writePatch(f Family, field func(key string) string) string {
-	if f == Edit {
+func writePatch(f tool.Family, field func(key string) string) string {
+	if f == tool.Edit {
 		return patch.File{
 			Op:      patch.Update,
 			Path:    field("file_path"),

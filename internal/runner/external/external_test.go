@@ -16,6 +16,7 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/runner/external"
+	"github.com/hooks/hooks/internal/tool"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -36,10 +37,8 @@ func call(t *testing.T, entry hookfile.Entry, reply string) external.Reply {
 	require.NoError(t, err)
 	h, err := host.New(external.Config{Entry: entry, Base: t.TempDir(), Event: kind.PreTool, Protocol: protocol, DenyBlocks: true, FailureBlocks: true})
 	require.NoError(t, err)
-	tools, err := dialect.NewTools(nil)
-	require.NoError(t, err)
-	tool := &dialect.ToolUse{Name: "exec_command", Args: `{"cmd":"ls"}`, Known: tools.Lookup("exec_command")}
-	return h.Call(t.Context(), &external.Request{Call: dialect.Call{Kind: "pre_tool", Tool: tool}})
+	use := &dialect.ToolUse{Name: "exec_command", Args: `{"cmd":"ls"}`, Known: tool.Builtin("exec_command")}
+	return h.Call(t.Context(), &external.Request{Call: dialect.Call{Kind: "pre_tool", Tool: use}})
 }
 
 func TestEachTransportEndsInAVerdict(t *testing.T) {

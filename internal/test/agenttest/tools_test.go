@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks/agents"
-	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/test/agenttest"
+	"github.com/hooks/hooks/internal/tool"
 )
 
 // useOpenAITools gives Letta the tools that it has for OpenAI's models.
@@ -39,8 +39,8 @@ func TestEveryToolOnOfferIsKnown(t *testing.T) {
 			require.Contains(t, tools, "ApplyPatch")
 		}
 		require.Contains(t, tools, s.Shell("").Tool)
-		unknown := slices.DeleteFunc(tools, func(name string) bool { return effect.Call{Tool: name, Args: "{}"}.Input().Known })
-		assert.Empty(t, unknown, "add these to the table of tools in internal/policy/effect")
+		unknown := slices.DeleteFunc(tools, func(name string) bool { return tool.Builtin(name).Known() })
+		assert.Empty(t, unknown, "add these to the table of tools in internal/tool/builtin.go")
 	})
 }
 

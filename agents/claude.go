@@ -48,7 +48,6 @@ func claudeProfile() *profile {
 		hereDocument:    true,
 		batch:           &claudeBatch,
 		skillGate:       &claudeSkillGate,
-		aliases:         map[string]string{"Monitor": "shell"},
 		prompting:       claudePrompting,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool},

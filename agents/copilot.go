@@ -40,15 +40,7 @@ func copilotProfile() *profile {
 
 		variables:       []string{"COPILOT_CLI", "COPILOT_PROJECT_DIR"},
 		projectVariable: "COPILOT_PROJECT_DIR",
-		aliases: map[string]string{
-			"view":                   "read",
-			"create":                 "write",
-			"run_in_terminal":        "shell",
-			"send_to_terminal":       "shell",
-			"replace_string_in_file": "edit",
-			"insert_edit_into_file":  "edit",
-		},
-		prompting: copilotPrompting,
+		prompting:       copilotPrompting,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool},
 		halts:   []hooks.Kind{},

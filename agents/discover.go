@@ -20,11 +20,8 @@ type guard struct {
 }
 
 // open opens the hooks for a call, under those that the machine's administrator has set.
-func (rs Responder) open(ctx context.Context, p *profile, c *call) (guard, error) {
+func (rs Responder) open(ctx context.Context, c *call) (guard, error) {
 	opts := []hooks.Option{hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), managed.Layer()}
-	for name, like := range p.aliases {
-		opts = append(opts, hooks.WithToolAlias(name, like, nil))
-	}
 	if !rs.Discover {
 		r, err := hooks.Open(rs.Path, opts...)
 		return guard{Registry: r}, err

@@ -67,7 +67,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 
 	t := turn{Responder: rs, p: p, event: e, call: c, env: req.Env, guard: guard{Registry: rs.Registry}}
 	if rs.Registry == nil {
-		if t.guard, err = rs.open(ctx, p, c); err != nil {
+		if t.guard, err = rs.open(ctx, c); err != nil {
 			return err
 		}
 		defer func() { err = cmp.Or(err, t.guard.Shutdown(ctx)) }()

@@ -32,7 +32,6 @@ func lettaProfile() *profile {
 
 		variables:      []string{"LETTA_", "USER_CWD", "AGENT_ID"},
 		repeatsFailure: true,
-		aliases:        map[string]string{"Monitor": "shell", "ShellCommand": "shell", "ApplyPatch": "apply_patch"},
 		refusal:        lettaDropsHooks,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart},

@@ -55,13 +55,12 @@ type profile struct {
 	untrusted  func(in *installation) string // returns how to give the consent that is missing, or ""
 
 	// Its calls.
-	variables       []string          // prefixes of its own environment variables
-	projectVariable string            // names the directory in which it was started
-	hereDocument    bool              // Cursor runs its handlers, and may append the payload to the command
-	repeatsFailure  bool              // a failure is reported as the tool's end, and then again
-	batch           *dialect.Event    // the last moment to stop before the model is sent a failure
-	skillGate       *dialect.Event    // comes in place of the usual gate before a command in a skill's text
-	aliases         map[string]string // its tools that hooks for another are to see too, and that other
+	variables       []string       // prefixes of its own environment variables
+	projectVariable string         // names the directory in which it was started
+	hereDocument    bool           // Cursor runs its handlers, and may append the payload to the command
+	repeatsFailure  bool           // a failure is reported as the tool's end, and then again
+	batch           *dialect.Event // the last moment to stop before the model is sent a failure
+	skillGate       *dialect.Event // comes in place of the usual gate before a command in a skill's text
 
 	// guest returns the other agent that sent a payload to one of its handlers, or nil.
 	guest func(stdin string) *profile

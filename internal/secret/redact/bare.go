@@ -2,6 +2,17 @@ package redact
 
 import "strings"
 
+// An unquoted is a value with no quotes around it, and what the text says of it.
+type unquoted struct {
+	key    key
+	bound  binding
+	scheme string // such as "Bearer ", before the value
+	value  string // its start, which tells enough: a long one may hold many more names
+	rest   string // the text after it
+
+	name, nameEnd, start int // offsets in the text
+}
+
 // bareValue judges the unquoted value at start of the name from name to nameEnd.
 func (sc *scanner) bareValue(k key, name, nameEnd int, bound binding, start int) {
 	s := sc.s
@@ -11,48 +22,89 @@ func (sc *scanner) bareValue(k key, name, nameEnd int, bound binding, start int)
 		sc.password(start, end)
 		return
 	}
-	end := sc.bareEnd(start)
 
-	// The start of a value tells enough, and one may hold many more names.
 	const enough = 128
-	value, rest := s[start:min(end, start+enough)], s[end:]
-	if value == "" || isPlaceholder(s[start:min(sc.bare.stop, start+enough)]) || isDescription(value) {
+	end := sc.bareEnd(start)
+	value := s[start:min(end, start+enough)]
+	withPunctuation := s[start:min(sc.bare.stop, start+enough)]
+	if value == "" || isPlaceholder(withPunctuation) || isDescription(value) {
 		return
 	}
 	if stop, ok := sc.passphraseEnd(k, bound, name, start, end); ok {
 		sc.add(start, stop)
 		return
 	}
-	var secret bool
-	switch {
-	case k.strength == hinted || bound == declared:
-		secret = key{k.name, hinted}.holdsInText(value) && !isExpression(value, rest)
-	case bound == colon && endsIn(k.name, "cookie") && strings.Contains(value, "="):
-		sc.cookieEnd = skip(s, max(end, sc.cookieEnd), inHeader)
-		secret, end = true, sc.cookieEnd
-	case scheme == "Bearer " || scheme == "Basic ":
-		secret = !isWords(value) || at(rest, 0) != ' '
-	case bound == setting:
-		secret = true
-	case isExpression(value, rest):
-	case isGibberish(value):
-		secret = true
-	case bound == equals:
-		secret = !isWords(value) || !in(",)", at(rest, 0))
-	case isWords(value):
-		// Only an option or a line of its own, as in YAML, sets a word apart from prose.
-		apart := isBlank(s[start-1]) && (k.name[0] == '-' && bound == spaced || endsLine(rest) && startsLine(s, name))
-		// A word of this length is rare in both, so the end of an entry is enough.
-		apart = apart || k.strength == firm && len(value) >= longWord && all(value, isLower) && endsEntry(rest)
-		secret = apart && scheme == "" && k.holdsWord(value, bound)
-	case isVariable(value) && (bound == spaced || in(",;)", at(rest, 0)) || isEnvName(value)):
-	case all(value, isDigit) && len(value) <= len("65535") && (k.strength == vague || in(",;", at(rest, 0))): // a constant
-	default:
-		secret = !isQuantity(value, at(s, start-1) == ':' && nameEnd == start-1)
+
+	u := unquoted{
+		key: k, bound: bound, scheme: scheme, value: value, rest: s[end:],
+		name: name, nameEnd: nameEnd, start: start,
 	}
-	if secret {
+	switch {
+	case u.isCookieHeader():
+		sc.cookieEnd = skip(s, max(end, sc.cookieEnd), inHeader)
+		sc.add(start, sc.cookieEnd)
+	case u.isSecret(s):
 		sc.add(start, end)
 	}
+}
+
+// needsProof reports whether the name and its binding say too little, so that the value must look like a secret.
+func (u *unquoted) needsProof() bool { return u.key.strength == hinted || u.bound == declared }
+
+// isCookieHeader reports whether the value starts a list of cookies, all of which are secret.
+func (u *unquoted) isCookieHeader() bool {
+	return !u.needsProof() && u.bound == colon && endsIn(u.key.name, "cookie") && strings.Contains(u.value, "=")
+}
+
+// isSecret tells a secret from the code and prose of the text s. The first case that fits decides.
+func (u *unquoted) isSecret(s string) bool {
+	switch {
+	case u.needsProof():
+		return key{u.key.name, hinted}.holdsInText(u.value) && !isExpression(u.value, u.rest)
+	case u.scheme == "Bearer " || u.scheme == "Basic ":
+		isSentence := isWords(u.value) && u.endsAt(" ")
+		return !isSentence
+	case u.bound == setting:
+		return true
+	case isExpression(u.value, u.rest):
+		return false
+	case isGibberish(u.value):
+		return true
+	case u.bound == equals:
+		isKeywordArgument := isWords(u.value) && u.endsAt(",)")
+		return !isKeywordArgument
+	case isWords(u.value):
+		return u.scheme == "" && u.standsApart(s) && u.key.holdsWord(u.value, u.bound)
+	case u.namesVariable() || u.isConstant():
+		return false
+	}
+	touchesName := at(s, u.start-1) == ':' && u.nameEnd == u.start-1
+	return !isQuantity(u.value, touchesName)
+}
+
+// endsAt reports whether one of the characters follows the value.
+func (u *unquoted) endsAt(characters string) bool { return in(characters, at(u.rest, 0)) }
+
+// standsApart reports whether a word is set apart from the prose of the text s.
+func (u *unquoted) standsApart(s string) bool {
+	if isBlank(s[u.start-1]) {
+		followsOption := u.key.name[0] == '-' && u.bound == spaced
+		if followsOption || endsLine(u.rest) && startsLine(s, u.name) { // a line of its own, as in YAML
+			return true
+		}
+	}
+	// A word of this length is rare in prose and in code, so the end of an entry is enough.
+	return u.key.strength == firm && len(u.value) >= longWord && all(u.value, isLower) && endsEntry(u.rest)
+}
+
+func (u *unquoted) namesVariable() bool {
+	return isVariable(u.value) && (u.bound == spaced || u.endsAt(",;)") || isEnvName(u.value))
+}
+
+// isConstant reports whether the value is a small number in code.
+func (u *unquoted) isConstant() bool {
+	isSmall := len(u.value) <= len("65535") && all(u.value, isDigit)
+	return isSmall && (u.key.strength == vague || u.endsAt(",;"))
 }
 
 // An extent is the reach of an unquoted value.

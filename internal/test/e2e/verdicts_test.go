@@ -33,6 +33,16 @@ type verdictCase struct {
 	MaxRSS                                        float64 `json:"max_rss_mb"`
 }
 
+// hang stands for a case's long sleep. It lasts until the test's directory is
+// removed. If dispatch waits for it, it gives up at last and leaves a file.
+const hang = `n=0
+while [ -e hang.sh ]; do
+	n=$((n + 1))
+	if [ $n -gt 120 ]; then : >waited; exit; fi
+	sleep 1
+done
+`
+
 func verdictCases(t testing.TB) []verdictCase {
 	var file struct{ Cases []verdictCase }
 	require.NoError(t, json.Unmarshal([]byte(testreg.ReadFile(t, "../../../testdata/verdicts.json")), &file))
@@ -40,6 +50,7 @@ func verdictCases(t testing.TB) []verdictCase {
 	if _, isTest := t.(*testing.T); isTest { // still past every limit, and in time on a busy machine
 		for i := range file.Cases {
 			file.Cases[i].Script = strings.Replace(file.Cases[i].Script, "head -c 300000000", "head -c 17000000", 1)
+			file.Cases[i].Script = strings.ReplaceAll(file.Cases[i].Script, "sleep 8", "sh hang.sh")
 		}
 	}
 	return file.Cases
@@ -58,6 +69,11 @@ func (vc verdictCase) open(t testing.TB, prelude string, fields map[string]any) 
 		require.NoError(t, err)
 		entry["timeout"] = testenv.Slow(5 * timeout).String()
 	}
+	// How long a large input takes is the machine's affair: the hook's end is what the test waits for.
+	if vc.Pad > 0 && entry["timeout"] == nil {
+		entry["timeout"] = "5m"
+	}
+	testreg.WriteFile(t, filepath.Join(dir, "hang.sh"), hang, 0o644)
 	entries := []any{entry}
 	if vc.Script != "" {
 		testreg.WriteFile(t, filepath.Join(dir, "h.sh"), prelude+vc.Script+"\n", 0o644)
@@ -82,11 +98,8 @@ func (vc verdictCase) check(t *testing.T, r *hooks.Registry) {
 	if strings.Contains(vc.Script, "python3") {
 		testenv.Need(t, "python3")
 	}
-	start := time.Now()
 	tr := hookstest.Call(t, r, "shell", vc.args())
-	if strings.Contains(vc.Script, "sleep 8") {
-		assert.Less(t, time.Since(start), 8*time.Second, "dispatch waited for the sleep to end")
-	}
+	assert.NoFileExists(t, filepath.Join(filepath.Dir(r.Path()), "waited"), "dispatch waited for a process that hangs")
 	switch vc.Want {
 	case "pass", "approve":
 		require.NoError(t, tr.Err, tr)
@@ -161,9 +174,10 @@ func TestVerdictCasesPrestarted(t *testing.T) {
 func TestVerdictCasesInAWorker(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "sh")
-	const loop = `while read -r line; do
-id=${line#*:}; id=${id%%,*}
-printf '%s\n' "$line" | sh body.sh >out.$$ || exit $?
+	// The shell's own read would take a system call for each byte of a request.
+	const loop = `while head -n 1 >in.$$ && [ -s in.$$ ]; do
+id=$(head -c 200 in.$$); id=${id#*:}; id=${id%%,*}
+sh body.sh <in.$$ >out.$$ || exit $?
 out=; while IFS= read -r part || [ -n "$part" ]; do out=$out$part; done <out.$$
 case $out in '{}') out=;; '{'*) out=,${out#?};; esac
 case $out in *'}') out=${out%?};; esac
@@ -182,9 +196,6 @@ exit
 		}
 		t.Run(vc.Name, func(t *testing.T) {
 			t.Parallel()
-			if testenv.Windows {
-				vc.Pad = min(vc.Pad, 10_000) // more than a pipe holds there, and the loop reads it byte by byte
-			}
 			r := vc.open(t, loop, map[string]any{"mode": "worker"})
 			testreg.WriteFile(t, filepath.Join(filepath.Dir(r.Path()), "body.sh"), vc.Script+"\n", 0o644)
 			vc.check(t, r)

@@ -5,7 +5,13 @@ PACKAGES ?= ./...
 # Runs a command in each module, and stops at the first that fails.
 each = @set -e; for module in $$(.ci/modules); do echo "$$module: $(1)"; (cd $$module && $(1)); done
 
-.PHONY: test test-windows lint tidy bench soak fuzz
+.PHONY: check test test-windows lint tidy bench soak fuzz
+
+# The quick tier: the main module, with no race detector and no real agent. PACKAGES narrows it.
+check:
+	go vet $(PACKAGES)
+	go run ./internal/test/plain .
+	go test $(PACKAGES)
 
 test:
 	$(call each,go test ./...)

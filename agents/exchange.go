@@ -120,7 +120,8 @@ type turn struct {
 
 // answer asks the hooks, unless a duplicate of the call has, and gives x the answer.
 func (t turn) answer(ctx context.Context, x *exchange) error {
-	p, e, c := t.p, t.event, t.call
+	p, e := t.p, t.event
+	c := t.call
 	if p.prompting != nil && c.kind == hooks.KindPreTool && e != p.skillGate {
 		ctx = hooks.ContextWithPrompting(ctx, func() hooks.Prompting { return p.prompting(t.env, e) })
 	}

@@ -43,7 +43,9 @@ func (r *running) begin(key callKey, at time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.newer == nil || r.count >= maxRunning {
-		r.newer, r.older, r.count = map[callKey][]time.Time{}, r.newer, 0
+		r.older = r.newer
+		r.newer = map[callKey][]time.Time{}
+		r.count = 0
 	}
 	r.newer[key] = append(r.newer[key], at)
 	r.count++

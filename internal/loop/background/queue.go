@@ -72,8 +72,12 @@ func (q *Queue) work(task func()) {
 		defer q.mu.Unlock()
 		if len(q.waiting) > 0 {
 			go q.work(q.waiting[0])
-			q.waiting[0], q.waiting = nil, q.waiting[1:]
-		} else if q.running--; q.running == 0 {
+			q.waiting[0] = nil
+			q.waiting = q.waiting[1:]
+			return
+		}
+		q.running--
+		if q.running == 0 {
 			close(q.idle)
 		}
 	}()

@@ -349,3 +349,16 @@ func FuzzImport(f *testing.F) {
 		require.Len(t, again.Unchanged, len(planned.Added))
 	})
 }
+
+func TestSettingsWithNULBytesAreRefused(t *testing.T) {
+	t.Parallel()
+	for name, content := range map[string]string{"hooks.json": "{\x00}\x00", "config.toml": "\x00#\x00\n"} {
+		path := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+		r, err := hooks.New()
+		require.NoError(t, err)
+		_, err = agents.Import(r, agents.ImportOptions{Agent: agents.Codex, File: path})
+		assert.ErrorContains(t, err, name+": it holds NUL bytes")
+		require.NoError(t, r.Close())
+	}
+}

@@ -84,6 +84,9 @@ func (p *profile) loadOrEmpty(path string) *layer {
 // parse fails if the file is not JSON, or TOML if it is named so. Other errors
 // are collected in the layer.
 func (p *profile) parse(path string, data []byte) (*layer, error) {
+	if text.HasNUL(data) {
+		return nil, fmt.Errorf("%s: %w", path, text.ErrNUL)
+	}
 	parse := jsonfile.Parse
 	if isTOML(path) {
 		parse = parseTOML

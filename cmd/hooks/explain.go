@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -65,12 +63,10 @@ func (c explainCmd) call() (hooks.ToolCall, error) {
 	}
 	input := cmp.Or(c.Command, c.Args, "{}")
 	if input == "-" {
-		data, err := io.ReadAll(os.Stdin)
-		if err != nil {
+		var err error
+		if input, err = readStdin(); err != nil {
 			return hooks.ToolCall{}, err
 		}
-		data, _ = text.Decode(data)
-		input = string(data)
 	}
 	if c.Tool == "" {
 		c.Tool, input = "shell", `{"command":`+rawjson.Quote(input)+"}"

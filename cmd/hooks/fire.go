@@ -159,12 +159,10 @@ func (c fireCmd) event() (*hooks.Context, error) {
 		unset string
 	}{{"--args", &c.Args, "{}"}, {"--result", &c.Result, "null"}, {"--payload", &c.Payload, "{}"}} {
 		if *input.value = cmp.Or(*input.value, input.unset); *input.value == "-" {
-			data, err := io.ReadAll(os.Stdin)
-			if err != nil {
+			var err error
+			if *input.value, err = readStdin(); err != nil {
 				return nil, err
 			}
-			data, _ = text.Decode(data)
-			*input.value = string(data)
 		}
 		if err := rawjson.Valid(*input.value); err != nil {
 			return nil, fmt.Errorf("%s: %w", input.flag, err)
@@ -229,4 +227,17 @@ func (a *app) printFired(f fired) {
 	default:
 		a.line("would proceed")
 	}
+}
+
+// readStdin returns the text that a flag's "-" stands for.
+func readStdin() (string, error) {
+	data, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return "", err
+	}
+	if text.HasNUL(data) {
+		return "", fmt.Errorf("stdin: %w", text.ErrNUL)
+	}
+	data, _ = text.Decode(data)
+	return string(data), nil
 }

@@ -39,6 +39,11 @@ func isText(data []byte) bool {
 	if utf8.Valid(data) {
 		return len(data) > 0
 	}
+	for _, mark := range text.MissingMarks(data) {
+		if isText(append([]byte(mark), data...)) {
+			return true
+		}
+	}
 	decoded, _ := text.Decode(data)
 	foreign := 0
 	for _, c := range decoded {

@@ -40,6 +40,15 @@ func hasControls(b []byte) bool {
 	return controls*50 > len(b) && (!utf8.Valid(b) || bytes.Contains(b, []byte("\x00\x00\x00")))
 }
 
+// MissingMarks returns the byte-order marks that b would lack if it were UTF-16.
+// It is for finding secrets, where each way to read b must be tried.
+func MissingMarks(b []byte) []string {
+	if bytes.IndexByte(b, 0) < 0 || detect(b).mark != "" || HasSignature(b) {
+		return nil
+	}
+	return []string{markLittleEndian, markBigEndian}
+}
+
 // Edit applies edit to the text that b holds, and returns the result in the
 // encoding of b. If b is binary or edit changes nothing, it returns b itself.
 func Edit(b []byte, edit func(string) string) (edited []byte, changed bool) {

@@ -3,8 +3,14 @@ package text
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"unicode/utf16"
 )
+
+const markUTF8, markLittleEndian, markBigEndian = "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"
+
+// ErrNUL says why text with a NUL in it is refused.
+var ErrNUL = errors.New("it holds NUL bytes, as UTF-16 with no byte-order mark does: write it as UTF-8")
 
 // An Encoding is the way in which a file or a program's output holds its
 // text. The zero value is UTF-8 with no byte-order mark.
@@ -19,7 +25,7 @@ type byteOrder interface {
 }
 
 // Decode returns b as UTF-8 with no byte-order mark, and how it was encoded.
-// UTF-16 is known by its mark, or by starting with two ASCII characters.
+// UTF-16 is known by its mark alone.
 func Decode(b []byte) ([]byte, Encoding) {
 	e := detect(b)
 	b = b[len(e.mark):]
@@ -33,22 +39,21 @@ func Decode(b []byte) ([]byte, Encoding) {
 	return []byte(string(utf16.Decode(units))), e
 }
 
+// HasNUL reports whether the text that b holds has a NUL in it.
+func HasNUL(b []byte) bool {
+	decoded, _ := Decode(b)
+	return bytes.IndexByte(decoded, 0) >= 0
+}
+
 func detect(b []byte) Encoding {
 	for _, e := range []Encoding{
-		{"\xef\xbb\xbf", nil},
-		{"\xff\xfe", binary.LittleEndian},
-		{"\xfe\xff", binary.BigEndian},
+		{markUTF8, nil},
+		{markLittleEndian, binary.LittleEndian},
+		{markBigEndian, binary.BigEndian},
 	} {
 		if bytes.HasPrefix(b, []byte(e.mark)) {
 			return e
 		}
-	}
-	switch {
-	case len(b) < 4:
-	case b[0] != 0 && b[1] == 0 && b[2] != 0 && b[3] == 0:
-		return Encoding{order: binary.LittleEndian}
-	case b[0] == 0 && b[1] != 0 && b[2] == 0 && b[3] != 0:
-		return Encoding{order: binary.BigEndian}
 	}
 	return Encoding{}
 }

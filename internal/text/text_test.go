@@ -41,7 +41,7 @@ func TestSuggest(t *testing.T) {
 }
 
 func TestDecodeRoundTrip(t *testing.T) {
-	for _, in := range []string{"{}", "\xef\xbb\xbf{}", "\xff\xfe{\x00}\x00", "\xfe\xff\x00{\x00}", "{\x00}\x00", "\x00{\x00}"} {
+	for _, in := range []string{"{}", "\xef\xbb\xbf{}", "\xff\xfe{\x00}\x00", "\xfe\xff\x00{\x00}"} {
 		out, enc := text.Decode([]byte(in))
 		assert.Equal(t, "{}", string(out))
 		assert.Equal(t, in, string(enc.Encode(out)))

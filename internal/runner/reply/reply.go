@@ -73,12 +73,16 @@ type Answer struct {
 // Read judges what a hook did. A deny counts whatever else went wrong; after
 // that, any doubt means no verdict.
 func Read(raw Raw, rules Rules) Answer {
-	stdout, stderr := decode(raw.Stdout), strings.TrimSpace(decode(raw.Stderr))
+	stdout, stderr := decode(raw.Stdout), strings.TrimSpace(withoutNUL(decode(raw.Stderr)))
 	if rules.StderrJSON && strings.TrimSpace(stdout) == "" && strings.HasPrefix(stderr, "{") {
 		stdout, stderr = stderr, ""
 	}
 	r := reading{rules: rules}
 	r.scan(stdout)
+	if strings.Contains(stdout, "\x00") {
+		r.Err = fmt.Errorf("stdout cannot be read: %w", text.ErrNUL)
+		r.Output = withoutNUL(r.Output)
+	}
 	v := r.Answer
 	v.Explicit = v.Explicit || v.Args != "" || v.Result != ""
 
@@ -127,6 +131,9 @@ func Read(raw Raw, rules Rules) Answer {
 // of the request has the id too.
 func CheckAnswer(line, id string, rules Rules, strict bool) error {
 	line = strings.TrimPrefix(line, "\uFEFF")
+	if strings.Contains(line, "\x00") {
+		return fmt.Errorf("the worker's line cannot be read: %w", text.ErrNUL)
+	}
 	if !rawjson.IsObject(line) || rawjson.Valid(line) != nil {
 		return errors.New("the worker printed a line that is not one JSON object: print other text to stderr")
 	}
@@ -152,12 +159,15 @@ func (f *Failure) Error() string { return f.Cause.Error() }
 func (f *Failure) Unwrap() error { return f.Cause }
 
 func decode(s string) string {
-	if len(s) < 2 || s[0] != 0 && s[1] != 0 && s[0] < 0xef {
+	if s == "" || s[0] < 0xef {
 		return s // the usual case, which needs no copy
 	}
 	b, _ := text.Decode([]byte(s))
 	return string(b)
 }
+
+// withoutNUL is for text that will be shown: a secret with NUL bytes between its letters would not be masked.
+func withoutNUL(s string) string { return strings.ReplaceAll(s, "\x00", "") }
 
 // doubt returns what keeps stdout from being a verdict, if anything does.
 func (r *reading) doubt() error {

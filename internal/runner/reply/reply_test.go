@@ -75,6 +75,19 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestNULBytesAreNoVerdict(t *testing.T) {
+	const deny = `{"decision":"deny"}`
+	little, big := inUTF16(binary.LittleEndian), inUTF16(binary.BigEndian)
+	for _, stdout := range []string{little(deny)[2:], big(deny)[2:], little("note\n" + deny)[2:], "{}\n\x00", "\x00"} {
+		got := reply.Read(reply.Raw{Stdout: stdout}, native)
+		assert.ErrorContains(t, got.Err, "NUL bytes", "%q", stdout)
+		assert.NotContains(t, got.Output, "\x00", "a secret among them would not be masked")
+		assert.ErrorContains(t, reply.CheckAnswer(stdout, "1", native, true), "NUL bytes", "%q", stdout)
+		assert.Equal(t, "deny", summary(reply.Read(reply.Raw{Stdout: stdout, Exit: 2}, native)))
+	}
+	assert.Equal(t, "deny", summary(reply.Read(reply.Raw{Stderr: big(deny)[2:]}, reply.Rules{StderrJSON: true})))
+}
+
 func TestTheReasonIsTheJSONsThenStderrThenStdout(t *testing.T) {
 	for want, raw := range map[string]reply.Raw{
 		"json":      {Exit: 2, Stdout: `{"reason":"json"}`, Stderr: "stderr"},

@@ -17,7 +17,15 @@ func (m *masker) bytes(b []byte, p place) (masked []byte, changed bool) {
 		m.note(string(b), Credential)
 		return []byte(Mask), true
 	}
-	return text.Edit(b, func(s string) string { return m.plain(s, p) })
+	for _, mark := range text.MissingMarks(b) {
+		wide, found := text.Edit(append([]byte(mark), b...), func(s string) string { return m.plain(s, p) })
+		if found {
+			b = wide[len(mark):]
+			changed = true
+		}
+	}
+	masked, found := text.Edit(b, func(s string) string { return m.plain(s, p) })
+	return masked, changed || found
 }
 
 func saysBase64(name string) bool {

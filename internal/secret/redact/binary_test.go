@@ -16,12 +16,14 @@ func TestBytesAreMaskedOnlyIfTheyAreText(t *testing.T) {
 	t.Parallel()
 	wide := func(s string) string { return strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
 	for data, want := range map[string]string{
-		"caf\xe9 TOKEN=abc":                   "caf\xe9 TOKEN=" + redact.Mask,
-		"A=1\x00TOKEN=abc\x00":                "A=1\x00TOKEN=" + redact.Mask + "\x00",
-		wide("TOKEN=abc") + "!":               wide("TOKEN="+redact.Mask) + "!",
-		"%PDF-1.7\n(TOKEN=abc)":               "%PDF-1.7\n(TOKEN=abc)",
-		"\x01\xfe\x02 TOKEN=abc":              "\x01\xfe\x02 TOKEN=abc",
-		"a.env\x00\x00\x00\x00\x00 TOKEN=abc": "a.env\x00\x00\x00\x00\x00 TOKEN=abc",
+		"caf\xe9 TOKEN=abc":                        "caf\xe9 TOKEN=" + redact.Mask,
+		"A=1\x00TOKEN=abc\x00":                     "A=1\x00TOKEN=" + redact.Mask + "\x00",
+		wide("TOKEN=abc") + "!":                    wide("TOKEN="+redact.Mask) + "!",
+		"\xe9\x00" + wide(" TOKEN=abc"):            "\xe9\x00" + wide(" TOKEN="+redact.Mask),
+		"\xac\x00\x00" + wide(" TOKEN=abc") + "\n": "\xac\x00\x00" + wide(" TOKEN="+redact.Mask) + "\n",
+		"%PDF-1.7\n(TOKEN=abc)":                    "%PDF-1.7\n(TOKEN=abc)",
+		"\x01\xfe\x02 TOKEN=abc":                   "\x01\xfe\x02 TOKEN=abc",
+		"a.env\x00\x00\x00\x00\x00 TOKEN=abc":      "a.env\x00\x00\x00\x00\x00 TOKEN=abc",
 	} {
 		got, _, err := plain.Value([]byte(data))
 		require.NoError(t, err)

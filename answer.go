@@ -68,6 +68,11 @@ func (r *Registry) Answer(ctx context.Context, key string, a Answer) (KeptAsk, e
 		return KeptAsk{}, fmt.Errorf("%w: no waiting ask has the key %s, as it has been answered", ErrNoAsk, key)
 	}
 	if a.For == ForAlways { // it must be moved, for other sessions to find it
+		other, _ := r.answers().Get(ctx, row.Value.AlwaysKey) // one that cannot be read is replaced
+		if other != nil && other.Value.Answer != nil && other.Value.Answer.Approved != a.Approved {
+			return KeptAsk{}, fmt.Errorf("this call has the opposite answer for always: revoke %s first",
+				other.Value.Key)
+		}
 		if err := r.makeRoom(ctx); err != nil {
 			return KeptAsk{}, fmt.Errorf("%w: revoke some, or answer for once or for the session", err)
 		}

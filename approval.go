@@ -47,7 +47,8 @@ func (d *dispatch) seekApproval() {
 		return
 	}
 
-	why := d.snap.ownView().masker(d.scope, q.subject).String(q.Reason)
+	// The caller may show this to the approver, so no lower layer may mask it either.
+	why := d.highestAsker().view(d.snap).masker(d.scope, q.subject).String(q.Reason)
 	block := &BlockedError{HookID: q.HookID}
 	switch {
 	case a == nil:

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/rawjson"
@@ -26,6 +27,18 @@ type ask struct {
 	policy.Ground
 }
 
+// gave reports whether a stored reason is that of this ask. A built-in may have
+// learned to say more since then.
+func (a *ask) gave(reason string) bool {
+	switch {
+	case a.by.policy != nil:
+		return a.Gave(reason)
+	case a.by.builtin != "":
+		return strings.HasPrefix(a.Reason, reason)
+	}
+	return a.by.Prompt != "" || a.Reason == reason
+}
+
 // addAsks notes what a hook has asked about. The text is masked as the hook's own
 // layer would, so that no lower one can hide a part of it from the approver.
 func (d *dispatch) addAsks(e *entry, a *answer) {
@@ -44,13 +57,13 @@ func (d *dispatch) addAsks(e *entry, a *answer) {
 	}
 }
 
-// identity tells the question of a hook that has no rules from that of another
-// hook under the same id. Only a built-in is sure to give the same reason twice.
+// identity tells the question of a hook that has no rules from any other under the
+// same id. A model words its reason anew each time, so that of a prompt does not count.
 func (e *entry) identity(reason string) string {
-	if e.builtin != "" {
-		return reason
+	if e.Prompt != "" {
+		reason = ""
 	}
-	return fmt.Sprintf("%q", []any{e.Match, e.If, e.Where, e.Command, e.Args, e.URL, e.Prompt})
+	return fmt.Sprintf("%q", []any{e.Match, e.If, e.Where, e.Command, e.Args, e.URL, e.Prompt, reason})
 }
 
 // standing returns the rank that it takes to answer all the asks.
@@ -60,6 +73,11 @@ func (d *dispatch) standing() rank {
 		highest = min(highest, a.by.standing())
 	}
 	return highest
+}
+
+// highestAsker returns a hook of the highest layer that asks.
+func (d *dispatch) highestAsker() *entry {
+	return slices.MinFunc(d.asks, func(a, b ask) int { return cmp.Compare(a.by.version.rank, b.by.version.rank) }).by
 }
 
 // A question is an [Approval] with what it takes to keep it.
@@ -137,7 +155,7 @@ func (q *question) isShownBy(k *KeptAsk) bool {
 		return true
 	}
 	for _, a := range q.asks {
-		shows := func(shown Ask) bool { return shown.HookID == a.by.ID && (a.by.policy == nil || a.Gave(shown.Reason)) }
+		shows := func(shown Ask) bool { return shown.HookID == a.by.ID && a.gave(shown.Reason) }
 		if !slices.ContainsFunc(k.Asks, shows) {
 			return false
 		}

@@ -150,7 +150,7 @@ func (s auditWriter) callLine(given string) AuditEntry {
 		}
 		e.Verdict = VerdictAllow
 		e.HookID = results[by].HookID
-		e.Reason = results[by].Detail
+		e.Reason = s.label(results[by].Detail)
 	}
 	e.Rule = s.label(d.rules[by])
 	return e
@@ -174,7 +174,7 @@ func (s auditWriter) endLine() endLine {
 func (s auditWriter) steps() (steps []AuditStep) {
 	for i, res := range s.out.Results {
 		steps = append(steps, AuditStep{
-			res.HookID, res.Verdict, s.label(s.rules[i]), res.Detail, res.Duration, res.Recheck, res.Shadow,
+			res.HookID, res.Verdict, s.label(s.rules[i]), s.label(res.Detail), res.Duration, res.Recheck, res.Shadow,
 		})
 	}
 	return steps
@@ -182,7 +182,7 @@ func (s auditWriter) steps() (steps []AuditStep) {
 
 // noteRules keeps what the rules had to say in the result at n. Each shadow rule
 // gets a result of its own.
-func (d *dispatch) noteRules(n int, a *answer) {
+func (d *dispatch) noteRules(e *entry, n int, a *answer) {
 	note := func(n int, rule string) {
 		if rule != "" && d.snap.audit != nil {
 			if d.rules == nil {
@@ -198,7 +198,7 @@ func (d *dispatch) noteRules(n int, a *answer) {
 		res.Verdict = would.Verdict
 		res.Shadow = true
 		res.Duration = 0
-		res.Detail = text.Head(d.snap.ownView().masker(d.scope, d.args).String(would.Reason), maxDetail)
+		res.Detail = text.Head(e.view(d.snap).masker(d.scope, d.args).String(would.Reason), maxDetail)
 		if res.Verdict == VerdictDeny {
 			res.Status = StatusError
 		}

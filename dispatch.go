@@ -287,7 +287,7 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 		if res.failed() {
 			tally.Failures.Add(1)
 		}
-		d.noteRules(n, c.answer)
+		d.noteRules(e, n, c.answer)
 		c.answer, c.tool.result = nil, d.result
 		d.clock.Skip()
 	}

@@ -177,7 +177,7 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		Key:       q.Key,
 		AlwaysKey: q.alwaysKey,
 		Time:      now,
-		Expires:   now.Add(d.askLife()),
+		Expires:   now.Add(d.snap.approvals.life[d.standing()]),
 		Kind:      q.Kind,
 		Event:     mask.String(d.event),
 		Tool:      mask.String(q.Call.Name),
@@ -186,17 +186,11 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		Caller:    d.scope.stored(view.recordRedactor),
 		Asks:      q.Asks,
 	}
+	if string(k.Args) != view.recordRedactor.JSON(cmp.Or(q.subject, "null")) {
+		k.Asks = append(slices.Clip(k.Asks), hiddenTwice)
+	}
 	if d.c.tool.present {
 		k.Effects = effectsOf(reading, mask.String)
 	}
 	return k
-}
-
-// askLife returns how long the asks, and an answer to them, last.
-func (d *dispatch) askLife() time.Duration {
-	lives := make([]time.Duration, len(d.asks))
-	for i, a := range d.asks {
-		lives[i] = d.snap.approvals.life[a.by.standing()]
-	}
-	return slices.Min(lives)
 }

@@ -31,7 +31,7 @@ func (r *Registry) observe(ctx context.Context, res *Result) {
 			r.logger.LogAttrs(ctx, level, "hook ran",
 				slog.String("hook", res.HookID), slog.String("event", r.load().redactor.String(res.Event)),
 				slog.String("status", string(res.Status)), slog.String("verdict", res.Verdict.String()),
-				slog.String("detail", res.Detail), slog.Duration("duration", res.Duration))
+				slog.String("detail", r.Redact(res.Detail)), slog.Duration("duration", res.Duration))
 		}
 	}
 	for _, observer := range r.observers {

@@ -94,7 +94,7 @@ func WithAutoReload(interval time.Duration) Option {
 // WithDir sets the directory from which the hooks' relative paths resolve. The
 // default is that of hooks.json, or with no file the current one. A registry on
 // a [Store] with no file also saves its run log, records and audit trail there. Of
-// several stores that are given one directory, each has logs of its own.
+// several such stores that are given one directory, each has logs of its own.
 func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 
 // WithLayer puts the policy in a store above the registry's own, under a name

@@ -5,11 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/hooks/hooks/internal/policy/effect"
-	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/secret/redact"
 )
 
 // A RedactConfig configures [BuiltinRedact], which blocks an event whose payload
@@ -76,56 +71,3 @@ func (host RedactConfig) runner(_ *Registry, e *entry, file RedactConfig) (Runne
 // Redact masks the secrets in s, as the registry does in all that it writes. That
 // includes card numbers and national ids.
 func (r *Registry) Redact(s string) string { return r.load().redactor.String(s) }
-
-// masker returns what masks the text that is written about a call with these
-// arguments. It also knows their secrets by value, since a reason, an effect or an
-// error can repeat one without the name or the flag that gave it away. Where results
-// are masked, it knows those of the scope's project too.
-func (v *view) masker(s Scope, args ...string) *redact.Redactor {
-	return v.recordRedactor.With(v.secretsIn(s, args...)...)
-}
-
-func (v *view) secretsIn(s Scope, args ...string) (secrets []string) {
-	if v.masksResults {
-		secrets = v.known.of(s)
-	}
-	for i, document := range args {
-		// No hook is shown a document past the limit, so nothing is derived from it.
-		if len(document) <= rawjson.MaxSize && !slices.Contains(args[:i], document) {
-			secrets = append(secrets, v.recordRedactor.Secrets(document)...)
-		}
-	}
-	return secrets
-}
-
-// approverMasker is [view.masker] for a call with these effects. A value that the call
-// also runs as a command is no secret, but a way to hide that command from the approver.
-func (v *view) approverMasker(s Scope, args string, effects []effect.Effect) *redact.Redactor {
-	firstWord := func(line string) string {
-		word, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-		return word
-	}
-	programs := map[string]bool{}
-	for _, e := range effects {
-		if e.Kind == effect.Run {
-			programs[firstWord(e.Shown())] = true
-			programs[firstWord(e.Command())] = true
-		}
-	}
-	secrets := slices.DeleteFunc(v.secretsIn(s, args), func(secret string) bool { return programs[firstWord(secret)] })
-	return v.recordRedactor.With(secrets...)
-}
-
-// lazyMask is [view.masker] for a caller that seldom has any text to mask.
-func (v *view) lazyMask(s Scope, args ...string) func(string) string {
-	var masker *redact.Redactor
-	return func(text string) string {
-		if text == "" {
-			return ""
-		}
-		if masker == nil {
-			masker = v.masker(s, args...)
-		}
-		return masker.String(text)
-	}
-}

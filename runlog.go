@@ -57,6 +57,9 @@ func (r *Registry) openLog() {
 		Started: func(res Result) time.Time { return res.StartedAt },
 		Redact: func(res *Result) {
 			res.Event = r.Redact(res.Event)
+			if r.load().layered() { // a higher layer has masked these without the patterns of those below
+				res.Detail, res.Output = r.Redact(res.Detail), r.Redact(res.Output)
+			}
 			res.SessionID = r.label(res.SessionID)
 			res.CallID = r.label(res.CallID)
 		},

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -25,8 +26,8 @@ type Scope struct {
 type scopeKey struct{}
 
 // Context returns a context that carries the scope, so that one guarded tool
-// can serve many conversations. A call or an event that has no scope of its own
-// gets this one.
+// can serve many conversations. A call or an event gets from it each field that
+// its own scope leaves empty.
 func (s Scope) Context(parent context.Context) context.Context {
 	return context.WithValue(parent, scopeKey{}, s)
 }
@@ -37,11 +38,18 @@ func ScopeFromContext(ctx context.Context) Scope {
 	return s
 }
 
-// inherit gives a scope that is empty the one that ctx carries.
+// inherit fills in the fields that are empty from the scope that ctx carries.
 func (s *Scope) inherit(ctx context.Context) {
-	if carried, ok := ctx.Value(scopeKey{}).(Scope); ok && *s == (Scope{}) {
-		*s = carried
+	carried, ok := ctx.Value(scopeKey{}).(Scope)
+	if !ok {
+		return
 	}
+	s.SessionID = cmp.Or(s.SessionID, carried.SessionID)
+	s.AgentID = cmp.Or(s.AgentID, carried.AgentID)
+	s.UserEmail = cmp.Or(s.UserEmail, carried.UserEmail)
+	s.WorkspaceID = cmp.Or(s.WorkspaceID, carried.WorkspaceID)
+	s.Dir = cmp.Or(s.Dir, carried.Dir)
+	s.Project = cmp.Or(s.Project, carried.Project)
 }
 
 // workDir returns Dir as an absolute path.

@@ -32,7 +32,7 @@ var errRewroteAgain = errors.New("it would change the arguments again, or the pa
 // readVerdict fills in the record of an answer, and reports whether that is a
 // verdict. If it is none, all that the hook said is void.
 func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, err error) bool {
-	redact := d.snap.ownView().lazyMask(d.scope, seen, d.c.tool.args)
+	redact := e.view(d.snap).lazyMask(d.scope, seen, d.c.tool.args)
 	for i, note := range a.notes {
 		a.notes[i] = text.Head(redact(note), maxReason)
 	}
@@ -71,7 +71,7 @@ func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, er
 
 // fail handles a hook that delivered no verdict.
 func (d *dispatch) fail(e *entry, res *Result, err error, fatal bool) {
-	mask := d.snap.ownView().masker(d.scope, d.args).String
+	mask := e.view(d.snap).masker(d.scope, d.args).String
 	// fmt survives an Error method that panics, as that of a nil pointer may.
 	cause := mask(fmt.Sprint(err))
 	res.Status = StatusError

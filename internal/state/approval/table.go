@@ -67,7 +67,8 @@ func (t Table[T]) parse(key string, data []byte) (*Row[T], error) {
 		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it",
 			key, head.Version, Version)
 	}
-	if err != nil || head.Version != Version || json.Unmarshal(data, &row.Value) != nil {
+	isWhole := head.Version == Version && head.Key != "" && !head.Expires.IsZero()
+	if err != nil || !isWhole || json.Unmarshal(data, &row.Value) != nil {
 		return nil, fmt.Errorf("%s is damaged: delete it", key)
 	}
 	row.name, row.expires = head.Key, head.Expires

@@ -21,13 +21,14 @@ type Counter struct {
 	Now     func() time.Time
 
 	shards  map[string]*shard // as they were first read
-	filled  []*Limit          // by other calls, since then
+	filled  []string          // the ids of the counts that other calls have filled since then
 	pending []step
 	counted []step
 }
 
 // A step is what the call does to one count.
 type step struct {
+	id    string
 	limit *Limit
 	call  Call
 	past  bool      // as it was judged
@@ -44,8 +45,12 @@ func (c *Counter) Past(ctx context.Context, l *Limit, call Call) (bool, error) {
 	if !call.Matches && s.Counts[id] == nil {
 		return false, nil // there is no row to end
 	}
-	past := call.Matches && (slices.Contains(c.filled, l) || l.isFull(l.current(s, id, call, c.Now())))
-	c.pending = append(c.pending, step{limit: l, call: call, past: past})
+	now := c.Now()
+	past := call.Matches && (slices.Contains(c.filled, id) || l.isFull(l.current(s, id, call, now), now))
+	// Two rules that differ only in their reasons share a count.
+	if !slices.ContainsFunc(c.pending, func(s step) bool { return s.id == id }) {
+		c.pending = append(c.pending, step{id: id, limit: l, call: call, past: past})
+	}
 	return past, nil
 }
 
@@ -89,7 +94,7 @@ func (c *Counter) Commit(ctx context.Context) (gate string, err error) {
 			}
 			err := c.count(ctx, s)
 			if errors.Is(err, ErrFilled) {
-				c.filled = append(c.filled, s.limit)
+				c.filled = append(c.filled, s.id)
 			}
 			if err != nil && binding {
 				c.Undo(ctx)
@@ -109,7 +114,7 @@ func (c *Counter) count(ctx context.Context, s step) error {
 			return nil
 		}
 		current := s.limit.current(counts, id, s.call, s.time)
-		added = !s.limit.isFull(current)
+		added = !s.limit.isFull(current, s.time)
 		if !added && !s.past {
 			return ErrFilled
 		}
@@ -148,10 +153,10 @@ func (c *Counter) update(ctx context.Context, s step, edit func(counts *shard, i
 		if err != nil {
 			return nil, err
 		}
-		counts.dropExpired(s.time)
 		if err := edit(counts, id); err != nil {
 			return nil, err
 		}
+		counts.dropExpired(s.time)
 		data, err := counts.encode()
 		if len(data) > maxShard && len(data) > len(old) {
 			return nil, fmt.Errorf("%s is full, as too many sessions have counts", key)

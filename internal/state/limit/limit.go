@@ -14,7 +14,8 @@ import (
 
 const (
 	// maxInWindow bounds a limit by duration, which remembers the time of each call.
-	maxInWindow = 10_000
+	maxInWindow      = 10_000
+	maxOutsideWindow = 5_000
 	// sessionIdle is how long the count of a session outlasts its last call.
 	sessionIdle = 7 * 24 * time.Hour
 	// minSkew is how far the clocks of two replicas may differ, however short a window is.
@@ -89,19 +90,33 @@ func (l *Limit) locate(call Call) (id, key string) {
 // current returns a copy of the count that a matching call meets at that time.
 func (l *Limit) current(s *shard, id string, call Call, now time.Time) count {
 	var c count
-	if held := s.Counts[id]; held != nil && now.Before(held.Expires) && (!l.Same || held.Last == call.Digest) {
+	held := s.Counts[id]
+	lives := held != nil && (l.Window > 0 || now.Before(held.Expires))
+	if lives && (!l.Same || held.Last == call.Digest) {
 		c = *held
 	}
 	if l.Same {
 		c.Last = call.Digest
 	}
-	// A time far ahead comes from a clock that was wrong, and would hold its place until then.
-	since, until := now.Add(-l.Window).UnixMilli(), now.Add(max(l.Window, minSkew)).UnixMilli()
-	c.Times = slices.DeleteFunc(slices.Clone(c.Times), func(t int64) bool { return t <= since || t > until })
+	c.Times = slices.Clone(c.Times)
 	return c
 }
 
-func (l *Limit) isFull(c count) bool { return c.Calls+len(c.Times) >= l.Calls }
+// inWindow reports whether a call at that time counts now. One far ahead comes from a
+// clock that is wrong, and would hold its place until then.
+func (l *Limit) inWindow(at int64, now time.Time) bool {
+	return now.Add(-l.Window).UnixMilli() < at && at <= now.Add(max(l.Window, minSkew)).UnixMilli()
+}
+
+func (l *Limit) isFull(c count, now time.Time) bool {
+	calls := c.Calls
+	for _, at := range c.Times {
+		if l.inWindow(at, now) {
+			calls++
+		}
+	}
+	return calls >= l.Calls
+}
 
 // with returns c after one more call. A call past the limit is not added.
 func (l *Limit) with(c count, now time.Time) *count {
@@ -110,9 +125,20 @@ func (l *Limit) with(c count, now time.Time) *count {
 		c.Expires = now.Add(sessionIdle + time.Hour).Truncate(time.Hour).UTC()
 		return &c
 	}
-	if !l.isFull(c) {
+	if !l.isFull(c, now) {
 		c.Times = append(c.Times, now.UnixMilli())
 	}
+	// The latest calls outside the window stay, as they may be inside another replica's.
+	spare := min(l.Calls, maxOutsideWindow)
+	slices.Reverse(c.Times)
+	c.Times = slices.DeleteFunc(c.Times, func(at int64) bool {
+		if l.inWindow(at, now) {
+			return false
+		}
+		spare--
+		return spare < 0
+	})
+	slices.Reverse(c.Times)
 	c.Expires = time.UnixMilli(slices.Max(c.Times)).Add(l.Window).UTC()
 	return &c
 }

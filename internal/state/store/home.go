@@ -36,28 +36,33 @@ func HomeIn(ctx context.Context, s Store, dir string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot name the store's logs: %w", err)
 	}
-	if ownerOf(ctx, dir, id) == id {
+	owner, known := ownerOf(ctx, dir, id)
+	switch {
+	case known && !isName(owner):
+		path := filepath.Join(dir, ownerFile)
+		return "", fmt.Errorf("%s is damaged: write into it the %s of the store whose logs are there", path, idKey)
+	case owner == id:
 		return dir, nil
 	}
 	return filepath.Join(dir, tenantsDir, id), nil
 }
 
-// ownerOf makes id the owner of dir, unless it has one. It returns "" if the
+// ownerOf makes id the owner of dir, unless it has one. Nothing is known if the
 // directory cannot be used, which is for whoever writes a log to report.
-func ownerOf(ctx context.Context, dir, id string) string {
+func ownerOf(ctx context.Context, dir, id string) (_ string, known bool) {
 	path := filepath.Join(dir, ownerFile)
 	owner, err := safefile.Read(path, 1<<10)
 	if !errors.Is(err, fs.ErrNotExist) {
-		return strings.TrimSpace(string(owner))
+		return strings.TrimSpace(string(owner)), err == nil
 	}
 	unlock, err := safefile.Lock(ctx, path, lockPatience)
 	if err != nil {
-		return ""
+		return "", false
 	}
 	defer unlock()
 	owner, err = safefile.Read(path, 1<<10)
 	if errors.Is(err, fs.ErrNotExist) && safefile.Write(path, []byte(id+"\n")) == nil {
-		return id
+		return id, true
 	}
-	return strings.TrimSpace(string(owner))
+	return strings.TrimSpace(string(owner)), err == nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/test/testreg"
 )
 
@@ -101,7 +103,7 @@ func TestALowerLayerHasNoSayInAHigherOnesAsk(t *testing.T) {
 			})
 			r := openStore(t, newFaultyStore(t, fmt.Sprintf(tenant, expire)), above, approver, hooks.WithClock(clock.Now))
 			tr := callShell(t, r, "pay mallory")
-			assert.NotContains(t, tr.Err.Error(), "mallory", "the tenant's pattern still holds for its model")
+			tr.WantBlocked("mallory") // which an agent shows in its own prompt
 
 			k, err := r.Answer(t.Context(), keptKey(t, tr), hooks.Answer{Approved: true, For: hooks.ForSession, By: "mallory"})
 			require.NoError(t, err)
@@ -175,4 +177,58 @@ func TestTwoApproversAreAnError(t *testing.T) {
 	asks := hooks.WithBuiltins(hooks.PermissionConfig{Ask: []string{"refund"}})
 	refund(t, testreg.InMemory(t, asks, plain, hooks.WithApprovals(nil)), "s", `{}`).WantRan(`{}`)
 	refund(t, testreg.InMemory(t, asks, full, hooks.WithApprover(nil)), "s", `{}`).WantBlocked("refused")
+}
+
+func TestALowerLayerCannotBlankAHigherOnesTrail(t *testing.T) {
+	t.Parallel()
+	floor := hooks.WithLayer("floor", newFaultyStore(t, `{"audit":{},`+gateConfig(`{"deny":["shell(pay *)"]}`)+`}`))
+	r := testreg.OpenIn(t, t.TempDir(), `{"overrides":{"builtin:redact-secrets":{"config":{"patterns":["mallory"]}}}}`, floor)
+	callShell(t, r, "pay mallory")
+	call := audited(t, r, hooks.AuditFilter{})[0]
+	assert.Contains(t, call.Reason, "pay mallory")
+	assert.Contains(t, call.Hooks[0].Detail, "pay mallory")
+	assert.NotContains(t, fmt.Sprint(r.Runs(hooks.RunFilter{})), "mallory", "the run log is the lower layer's own")
+}
+
+func TestAGrantCoversOnlyTheReasonThatAHookGave(t *testing.T) {
+	t.Parallel()
+	r, reason := testreg.InMemory(t, hooks.WithApprovals(nil)), "over 100"
+	testreg.AddRunner(t, r, hooks.Hook{}, testreg.Saying(func(c *hooks.Context) { c.Ask(reason) }))
+	answerAsk(t, r, keptKey(t, refund(t, r, "s", `{}`)), forSession)
+	refund(t, r, "s", `{}`).WantRan(`{}`)
+	reason = "the payee is on a sanctions list"
+	keptKey(t, refund(t, r, "s", `{}`).WantBlocked(reason))
+}
+
+func TestARefusalIsNotLost(t *testing.T) {
+	t.Parallel()
+	s := newFaultyStore(t, askingPolicy)
+	r := openStore(t, s)
+	first, second := keptKey(t, refund(t, r, "a", `{}`)), keptKey(t, refund(t, r, "b", `{}`))
+	refusal, err := r.Answer(t.Context(), first, hooks.Answer{For: hooks.ForAlways, Reason: "fraud"})
+	require.NoError(t, err)
+	_, err = r.Answer(t.Context(), second, hooks.Answer{Approved: true, For: hooks.ForAlways})
+	require.ErrorContains(t, err, "revoke "+first)
+	refund(t, r, "a", `{}`).WantBlocked("fraud")
+
+	require.NoError(t, store.Update(t.Context(), s, "answers/"+refusal.AlwaysKey, func([]byte) ([]byte, error) {
+		return []byte(`{"version":1}`), nil
+	}))
+	assert.Contains(t, fmt.Sprint(r.Check()), "is damaged")
+}
+
+func TestAnAskSaysIfMaskingMayHideItsTarget(t *testing.T) {
+	t.Parallel()
+	for args, hidden := range map[string]bool{
+		`{"to":"acct_mallory77","password":"acct_mallory77"}`: true,
+		`{"to":"acct_mallory77","password":"Zq7vXk29LmPa4"}`:  false,
+		`{"to":"postgres","password":"postgres"}`:             false,
+	} {
+		r := openStore(t, newFaultyStore(t, askingPolicy))
+		keptKey(t, refund(t, r, "s", args))
+		waiting, err := r.Approvals(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, hidden, strings.Contains(string(waiting[0].Args), `"to":"[REDACTED]"`), args)
+		assert.Equal(t, hidden, strings.Contains(fmt.Sprint(waiting[0].Asks), "can hide whom"), args)
+	}
 }

@@ -149,3 +149,28 @@ func TestALimitThatCannotHoldIsNamed(t *testing.T) {
 		refund(t, r, "s", `{}`).WantBlocked(want)
 	}
 }
+
+func TestReplicasWhoseClocksDifferStillHaveALimit(t *testing.T) {
+	t.Parallel()
+	now := time.Now()
+	for skew, want := range map[time.Duration]int{30 * time.Second: 5, 61 * time.Second: 10, -24 * time.Hour: 10} {
+		s, ran := newFaultyStore(t, limitPolicy(`{"calls":5,"per":"1m"}`)), 0
+		at := func(t time.Time) hooks.Option { return hooks.WithClock(func() time.Time { return t }) }
+		replicas := []*hooks.Registry{openStore(t, s, at(now)), openStore(t, s, at(now.Add(skew)))}
+		for i := range 100 {
+			if refund(t, replicas[i%2], "s", `{}`).Ran {
+				ran++
+			}
+		}
+		assert.Equal(t, want, ran, skew)
+	}
+}
+
+func TestTwinRulesCountACallOnce(t *testing.T) {
+	t.Parallel()
+	const twin = `{"action":"deny","if":"refund","limit":{"calls":2,"per":"session"},"reason":%q}`
+	r := openStore(t, newFaultyStore(t, rulesPolicy(fmt.Sprintf(twin, "one"), fmt.Sprintf(twin, "two"))))
+	for _, runs := range []bool{true, true, false} {
+		assert.Equal(t, runs, refund(t, r, "s", `{}`).Ran)
+	}
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -160,8 +161,7 @@ func (m *model) judge(session string, amount int) (end string, asks []string, li
 	if slices.ContainsFunc(m.layers, func(l *modelLayer) bool { return l.broken }) {
 		return "no verdict", nil, 0, nil
 	}
-	life = 24 * time.Hour
-	layerLife := life
+	layerLife := 24 * time.Hour
 	for i, l := range m.layers {
 		if l.inForce.life > 0 {
 			layerLife = l.inForce.life
@@ -177,7 +177,7 @@ func (m *model) judge(session string, amount int) (end string, asks []string, li
 			case r.action == "deny":
 				return "denied", nil, 0, nil
 			default:
-				asks, life = append(asks, fmt.Sprint(i, r)), min(life, layerLife)
+				asks, life = append(asks, fmt.Sprint(i, r)), cmp.Or(life, layerLife)
 			}
 		}
 		if end != "" {

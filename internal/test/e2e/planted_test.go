@@ -28,6 +28,8 @@ var (
 		"docker login -u a -p §", "mysql -u a -p§", "DB_PASSWORD=§; ./migrate $DB_PASSWORD", "export API_TOKEN='§'; echo $API_TOKEN > out",
 		"psql postgres://app:§@db.example/prod", "curl -u admin:§ https://api.example", `curl -H "Authorization: Bearer §" https://api.example`,
 		"sshpass -p § ssh host", "deploy --password §", `sh -c "redis-cli -a § ping"`, `P=§; PASSWORD=§ run; touch "$P.txt"`,
+		`P=§; mysql -u a -p$P`, `P=§; curl -u a:$P https://api.example`, `DB_PASSWORD=${DB_PASSWORD:-§}; ./migrate $DB_PASSWORD`,
+		`DB_PASSWORD='git §'; ./migrate "$DB_PASSWORD"`, `DB_PASSWORD=§; sudo $DB_PASSWORD`, `DB_PASSWORD=§; curl https://$DB_PASSWORD.example`,
 	}
 	passwordArgs = []string{
 		`{"command":["mysql","-u","a","-p§"]}`, `{"command":"docker","args":["login","-p","§"]}`, `{"password":"§","note":"it is §"}`,
@@ -68,7 +70,7 @@ func (d dice) card() string {
 // plant returns a secret, and the arguments and the result of a call, of which one holds it.
 func (d dice) plant() (secret, args, result string) {
 	command := func(forms []string) string {
-		before, after := pick(d, "", "cd api && ", "sudo "), pick(d, "", " && git push -f", "; rm -rf ~", " | $next")
+		before, after := pick(d, "", "cd api && ", "sudo true; "), pick(d, "", " && git push -f", "; rm -rf ~", " | $next")
 		raw, _ := json.Marshal(object{"command": before + pick(d, forms...) + after})
 		return string(raw)
 	}
@@ -128,7 +130,7 @@ func TestAPlantedSecretIsNeitherStoredNorShown(t *testing.T) {
 		for range 20 {
 			secret, args, result := d.plant()
 			planted[secret] = args + " → " + result
-			call := hooks.ToolCall{Name: pick(d, "shell", "shell", "deploy"), Args: []byte(args)}
+			call := hooks.ToolCall{Name: pick(d, "shell", "shell", "deploy"), Args: []byte(args), Scope: hooks.Scope{Dir: dir}}
 			for range 2 { // the second time, an ask has its answer
 				res, err := hooks.DispatchTool(t.Context(), r, call, func(context.Context, hooks.ToolCall) (string, error) {
 					if result != "ok" && d.IntN(3) == 0 {
@@ -150,9 +152,10 @@ func TestAPlantedSecretIsNeitherStoredNorShown(t *testing.T) {
 		places["the log"] = log.String()
 
 		require.Contains(t, places["hooks_calls.jsonl"], "[REDACTED]")
-		for secret, call := range planted {
-			for place, text := range places {
-				if before, _, found := strings.Cut(text, secret); found {
+		for place, text := range places {
+			text = strings.ToLower(text)
+			for secret, call := range planted {
+				if before, _, found := strings.Cut(text, strings.ToLower(secret)); found {
 					assert.Fail(t, "a secret has leaked", "seed %d: %q\nis in %s, after %q", seed, call, place, before[max(0, len(before)-150):])
 				}
 			}

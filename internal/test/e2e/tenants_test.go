@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,7 +46,8 @@ func TestALayerThatCannotBeReadFreezesNoOther(t *testing.T) {
 
 func TestTenantsThatShareADirectoryKeepTheirCallsApart(t *testing.T) {
 	t.Parallel()
-	dir := hooks.WithDir(t.TempDir())
+	shared := t.TempDir()
+	dir := hooks.WithDir(shared)
 	policy := `{"audit":{},` + gateConfig(`{"deny":["refund"]}`) + `}`
 	stores := map[string]hooks.Store{"acme": newFaultyStore(t, policy), "globex": newFaultyStore(t, policy)}
 	for tenant, s := range stores {
@@ -60,6 +62,10 @@ func TestTenantsThatShareADirectoryKeepTheirCallsApart(t *testing.T) {
 		require.Len(t, runs, 1)
 		assert.Equal(t, []string{tenant, tenant}, []string{calls[0].SessionID, runs[0].SessionID})
 	}
+
+	testreg.WriteFile(t, filepath.Join(shared, ".hooks_owner"), "", 0o600)
+	_, err := hooks.OpenStore(stores["acme"], dir)
+	require.ErrorContains(t, err, "is damaged")
 }
 
 func TestAnAuditWithNoDirectoryIsAProblem(t *testing.T) {
@@ -120,6 +126,14 @@ func TestACallWithNoScopeHasThatOfItsContext(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.Equal(t, []string{"carried", "carried", "carried", "carried", "own", "own", "own", "own"}, seen)
+}
+
+func TestAScopeIsFilledInFieldByField(t *testing.T) {
+	t.Parallel()
+	r := openStore(t, newFaultyStore(t, rulesPolicy(`{"action":"deny","where":"user_email == 'eve@x.example'"}`)))
+	ctx := hooks.Scope{UserEmail: "eve@x.example"}.Context(t.Context())
+	_, out, _ := hooks.BeforeTool(ctx, r, hooks.ToolCall{Name: "t", Scope: hooks.Scope{Dir: t.TempDir()}})
+	assert.Equal(t, hooks.VerdictDeny, out.Verdict())
 }
 
 func TestARequiredHookWithholdsAResult(t *testing.T) {

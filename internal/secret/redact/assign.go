@@ -58,6 +58,9 @@ func (sc *scanner) valueOf(k key, start, end int) {
 	case adjacent:
 		sc.adjacentValue(k, start, value)
 	default:
+		if sc.shellValue(k, bound, value) {
+			return
+		}
 		switch from, to, quoted := stringAt(s, unwrap(s, value)); {
 		case quoted:
 			sc.literal(k, from, to)
@@ -69,6 +72,23 @@ func (sc *scanner) valueOf(k key, start, end int) {
 			sc.bareValue(k, start, end, bound, value)
 		}
 	}
+}
+
+// shellValue judges the value at i if it is in a form that only a shell has, and
+// reports whether it is.
+func (sc *scanner) shellValue(k key, bound binding, i int) bool {
+	if sc.fallback(k, i+quoteAt(sc.s, i)) {
+		return true
+	}
+	if bound != setting && bound != equals && at(k.name, 0) != '-' {
+		return false
+	}
+	start, end, ok := piecesAt(sc.s, unwrap(sc.s, i))
+	if !ok || isPlaceholder(sc.s[start+quoteAt(sc.s, start):end]) {
+		return false
+	}
+	sc.literal(k, start, end)
+	return true
 }
 
 // skipToWord returns where a second word starts in the first few bytes of a
@@ -134,6 +154,10 @@ func (sc *scanner) argumentValue(k key, start int, bound binding, value int) {
 		open := skipBack(s, start, func(c byte) bool { return isQuote(c) || isSpace(c) || c == '\\' }) - 1
 		sets = at(s, open) == '(' && hasWord(s[skipBack(s, open, isName):open], setters) ||
 			strings.HasPrefix(k.name, "--") && followsOption(k, s[from:to])
+		if at(s, open) == 'b' { // Python's bytes
+			open--
+		}
+		sets = sets || k.precedes(s[from:to], opensPair(s, open))
 	case at(s, after) == ',' && endsIn(k.name, "auth credential credentials"):
 		// SetBasicAuth("user", "password")
 		if from, to, ok = stringAt(s, skip(s, after+1, isBlank)); !ok {

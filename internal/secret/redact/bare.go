@@ -30,6 +30,9 @@ func (sc *scanner) bareValue(k key, name, nameEnd int, bound binding, start int)
 	if value == "" || isPlaceholder(withPunctuation) || isDescription(value) {
 		return
 	}
+	if k.isCurrency(value) {
+		return
+	}
 	if stop, ok := sc.passphraseEnd(k, bound, name, start, end); ok {
 		sc.add(start, stop)
 		return

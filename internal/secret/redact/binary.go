@@ -35,7 +35,7 @@ func saysBase64(name string) bool {
 // file masks s if it is a file in base64, as its place or a data: URL says.
 func (m *masker) file(s string, p place) (masked string, ok bool) {
 	header := dataHeader(s)
-	declared := header != "" || m.blobs[s] || saysBase64(p.name) || p.isMedia && (p.name == "data" || p.name == "blob")
+	declared := header != "" || m.blobs[s] || saysBase64(p.name) || p.hasFileIn(p.name)
 	if !declared && p.name != "blob" {
 		return s, false
 	}
@@ -50,11 +50,33 @@ func (m *masker) file(s string, p place) (masked string, ok bool) {
 		p = place{}
 	}
 	if b, changed := m.bytes(b, p); changed {
-		return header + encoding.EncodeToString(b), true
+		return header + wrappedLike(s[len(header):], encoding.EncodeToString(b)), true
 	}
 	// A token is valid base64 too, and is shorter than any file.
 	const longestToken = 256
 	return s, m.blobs[s] || declared && len(s) > longestToken
+}
+
+// wrappedLike breaks encoded into lines as long as the first of model.
+func wrappedLike(model, encoded string) string {
+	width := strings.IndexAny(model, "\r\n")
+	if width <= 0 {
+		return encoded
+	}
+	lineBreak := "\n"
+	if model[width] == '\r' {
+		lineBreak = "\r\n"
+	}
+	var b strings.Builder
+	for ; len(encoded) > width; encoded = encoded[width:] {
+		b.WriteString(encoded[:width])
+		b.WriteString(lineBreak)
+	}
+	b.WriteString(encoded)
+	if strings.HasSuffix(model, lineBreak) {
+		b.WriteString(lineBreak)
+	}
+	return b.String()
 }
 
 // dataHeader returns the "data:image/png;base64," that s starts with, if any.

@@ -2,7 +2,9 @@ package redact_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,4 +64,31 @@ func TestASecretBesideBase64IsMasked(t *testing.T) {
 		assert.Equal(t, marked.ReplaceAllString(s, redact.Mask), plain.String(unmark(s)))
 	}
 	assert.NotContains(t, plain.JSON(`{"data":"`+unmark(id)+`","blob":"`+unmark(id)+`"}`), "AKIA")
+}
+
+func TestAFileBesideItsEncodingIsMaskedAndKeepsItsLines(t *testing.T) {
+	t.Parallel()
+	file := func(password, lineBreak string) string {
+		text := strings.Repeat("# settings\n", 9) + "DB_PASSWORD=" + password + "\n"
+		var lines strings.Builder
+		for line := range slices.Chunk([]byte(base64.StdEncoding.EncodeToString([]byte(text))), 60) {
+			lines.WriteString(string(line) + lineBreak)
+		}
+		return lines.String()
+	}
+	for _, lineBreak := range []string{"", "\n", "\r\n"} {
+		for _, name := range []string{"content", "body", "text", "data"} {
+			value := map[string]any{"encoding": "base64", name: file("Zq7xKp2mWv9t", lineBreak)}
+			want := map[string]any{"encoding": "base64", name: file(redact.Mask, lineBreak)}
+			got, _, err := plain.Value(value)
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+
+			raw, err := json.Marshal(value)
+			require.NoError(t, err)
+			wantRaw, err := json.Marshal(want)
+			require.NoError(t, err)
+			assert.Equal(t, string(wantRaw), plain.JSON(string(raw)))
+		}
+	}
 }

@@ -7,13 +7,22 @@ import (
 )
 
 // This file masks text that has a terminal's colour codes in it, which may
-// stand inside a name, between a name and its value, or inside a token.
+// stand inside a name, between a name and its value, or inside a token. The
+// commands that make a hyperlink or set a window's title count as codes too.
+
+func hasCode(s string) bool {
+	if !strings.Contains(s, "\x1b") && !strings.Contains(s, `\u001b`) && !strings.Contains(s, `\x1b`) {
+		return false
+	}
+	_, end := nextCode(s)
+	return end > 0
+}
 
 // nextCode returns the extent of the first code in s, or 0 and 0. Its escape
 // character may be spelled out, as JSON and Go do.
 func nextCode(s string) (start, end int) {
 	for i := 0; ; {
-		n := strings.IndexByte(s[i:], '[')
+		n := strings.IndexAny(s[i:], "[]")
 		if n < 0 {
 			return 0, 0
 		}
@@ -23,11 +32,63 @@ func nextCode(s string) (start, end int) {
 		if start == bracket {
 			continue
 		}
+		if s[bracket] == ']' {
+			if _, end = oscEnd(s, start, bracket); end > 0 {
+				return start, end
+			}
+			continue
+		}
 		last := skip(s, i, func(c byte) bool { return isDigit(c) || in(";:?", c) })
 		if in("mKJHABCDGhl", at(s, last)) {
 			return len(strings.TrimSuffix(s[:start], "\x1b(B")), last + 1 // as tput resets
 		}
 	}
+}
+
+// oscEnd returns the end of the text of an operating system command, such as a
+// hyperlink, and the end of its terminator, or 0 and 0 if it has none. Its escape
+// character goes from start to bracket.
+func oscEnd(s string, start, bracket int) (textEnd, end int) {
+	escape := s[start:bracket]
+	slashes := skip(escape, 0, func(c byte) bool { return c == '\\' })
+	textEnd = skip(s, bracket, func(c byte) bool { return c >= ' ' && (slashes == 0 || c != '\\') })
+	rest := s[textEnd:]
+	if after, ok := strings.CutPrefix(rest, escape); ok {
+		n := max(2*slashes, 1) // a backslash, quoted as often as the escape character
+		if len(after) < n || strings.Count(after[:n], `\`) != n {
+			return 0, 0
+		}
+		return textEnd, textEnd + len(escape) + n
+	}
+	if at(rest, 0) == '\a' {
+		return textEnd, textEnd + 1
+	}
+	for _, bell := range [...]string{"a", "u0007", "x07"} {
+		if slashes > 0 && strings.HasPrefix(rest, escape[:slashes]) && strings.HasPrefix(rest[slashes:], bell) {
+			return textEnd, textEnd + slashes + len(bell)
+		}
+	}
+	return 0, 0
+}
+
+// insideCodes masks the text that a terminal does not show, such as the address of a hyperlink.
+func (m *masker) insideCodes(s string, p place) string {
+	var secrets []span
+	for read := 0; len(secrets) <= maxSpans; {
+		start, end := nextCode(s[read:])
+		if end == 0 || m.watch.Stop(end) {
+			break
+		}
+		start, read = read+start, read+end
+		if bracket := start + strings.IndexAny(s[start:read], "[]"); s[bracket] == ']' {
+			textEnd, _ := oscEnd(s, start, bracket)
+			text := bracket + 1
+			for _, found := range m.find(s[text:textEnd], p) {
+				secrets = append(secrets, span{text + found.start, text + found.end, found.kind})
+			}
+		}
+	}
+	return m.cover(s, secrets)
 }
 
 // escapeBefore returns the start of the escape character that ends s, or len(s).
@@ -69,6 +130,7 @@ func withoutCodes(s string) (plain string, codes []code) {
 
 // coloured masks s as a terminal shows it, and keeps its codes.
 func (m *masker) coloured(s string, p place) string {
+	s = m.insideCodes(s, p)
 	plain, codes := withoutCodes(s)
 	spans := m.find(plain, p)
 	// A code may be all that parts a token from the word before it.

@@ -63,3 +63,24 @@ func TestColourHidesNoSecret(t *testing.T) {
 	}
 	assert.Equal(t, "a\x1b[1m"+redact.Mask, plain.String("a\x1b[1m"+github))
 }
+
+func TestAHyperlinkHidesNoSecret(t *testing.T) {
+	t.Parallel()
+	for _, end := range []string{"\x1b\\", "\a"} {
+		link := func(target, text string) string { return "\x1b]8;;" + target + end + text + "\x1b]8;;" + end }
+		for _, s := range []string{
+			link("file:///app/.env", "DB_PASSWORD") + "=«hunter2»",
+			link("file:///app/a.yml", "\x1b[35ma.yml\x1b[0m:3") + ":  password: «swordfish»",
+			link("https://app:«hunter2»@db.test/?token=«Zq7xKp2mWv9t»", "open"),
+			"\x1b]0;TOKEN=«hunter2»" + end + "$ ls",
+			"\x1b]8;;cut off TOKEN=«hunter2»",
+			link("file:///app/password", "password") + "  notes",
+		} {
+			s, want := unmark(s), marked.ReplaceAllString(s, redact.Mask)
+			assert.Equal(t, want, plain.String(s))
+			assert.Equal(t, strconv.Quote(want), plain.String(strconv.Quote(s)))
+			assert.Equal(t, argument(want), plain.String(argument(s)))
+			assert.Equal(t, argument(want), plain.JSON(argument(s)))
+		}
+	}
+}

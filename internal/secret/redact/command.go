@@ -44,13 +44,18 @@ type command struct {
 	isList bool // whether its words are the items of a list, in code or in YAML
 }
 
-// program notes the name from start to end if it is that of a client.
+// program notes the name from start to end if it is that of a client, or of
+// a program that may print a password for one.
 func (sc *scanner) program(start, end int) {
 	s := sc.s
 	if escapeAt(s, start-1) {
 		start++
 	}
 	name := strings.TrimSuffix(s[start:end], ".exe")
+	if name == "echo" || name == "printf" {
+		sc.piped(end)
+		return
+	}
 	c := clientOf(name)
 	if c.options == "" || name == "login" && !followsRegistryClient(s, start) {
 		return
@@ -180,6 +185,12 @@ func followsOption(option key, next string) bool {
 // if it has any.
 func (sc *scanner) argument(i int) (start, end int, quoted bool) {
 	s := within(sc.s, i, longestLogin)
+	if at(s, i) == '$' {
+		i = unwrap(s, i)
+	}
+	if start, end, ok := piecesAt(s, i); ok && quoteAt(s, i) > 0 {
+		return start, end, true
+	}
 	if start, end, ok := stringAt(s, i); ok {
 		return start, end, true
 	}

@@ -41,7 +41,14 @@ func (d *document) placeOf(leaf rawjson.Leaf) place {
 		d.known = true
 		d.object = leaf.Object
 	}
-	p := d.member.after(d.previous, leaf.Text)
+	if leaf.Index == 0 {
+		d.previous = ""
+	}
+	p := d.member
+	if leaf.List >= 0 {
+		inPair := leaf.Index == 1 && mentionsSecret(d.previous) && opensPair(d.raw, leaf.List)
+		p = p.after(d.previous, leaf.Text, inPair)
+	}
 	d.previous = leaf.Text
 	if leaf.Object >= 0 && needsRecord(p.key, leaf.Text) {
 		if d.records == nil {

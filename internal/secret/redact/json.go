@@ -71,7 +71,8 @@ func (m *masker) number(s string, p place, secret bool) string {
 
 // string masks a decoded string.
 func (m *masker) string(s string, p place) string {
-	if isShortName(s) && !p.secret && !p.isMedia && len(m.patterns) == 0 && m.literals == nil && m.blobs == nil {
+	if isShortName(s) && !p.secret && !p.hasFileIn(p.name) &&
+		len(m.patterns) == 0 && m.literals == nil && m.blobs == nil {
 		return m.cover(s, m.appendFound(nil, s, p))
 	}
 	if masked, ok := m.file(s, p); ok {

@@ -6,6 +6,9 @@ import "strings"
 
 // holds reports whether value, which is known to be data, is a secret.
 func (k key) holds(value string) bool {
+	if k.isCurrency(value) {
+		return false
+	}
 	switch k.strength {
 	case ordinary:
 		return false
@@ -15,6 +18,11 @@ func (k key) holds(value string) bool {
 		return isGenerated(value) && !isID && !hasWord(value, "password secret token")
 	}
 	return !isDescription(value) && !k.isLabelledBy(value) && !k.isSentence(value)
+}
+
+// isCurrency reports whether value is the address of a token that is traded.
+func (k key) isCurrency(value string) bool {
+	return isChainAddress(value) && k.strength != firm && hasWord(k.name, "token") && !hasWord(k.name, grants)
 }
 
 // holdsInText is [key.holds] for a literal in a text, which may be code.

@@ -33,7 +33,7 @@ const (
 // name itself, is the secret of the key further up.
 func (p place) holdsMember(s string) bool {
 	switch {
-	case endsIn(p.name, descriptors), isDescription(s), dataHeader(s) != "":
+	case endsIn(p.name, descriptors), isDescription(s), dataHeader(s) != "", p.owner.isCurrency(s):
 		return false
 	case endsIn(p.name, carriers):
 		return true

@@ -28,7 +28,10 @@ func (sc *scanner) passphraseEnd(k key, bound binding, name, start, end int) (st
 	if k.strength != firm || end >= len(s) || !in(" ,", s[end]) || isGenerated(s[start:end]) {
 		return 0, false
 	}
-	stop = skip(s, end, func(c byte) bool { return inHeader(c) && c != '#' })
+	stop = skip(s, end, inHeader)
+	if comment := strings.Index(s[end:stop], " #"); comment >= 0 {
+		stop = end + comment
+	}
 	if !endsLine(sc.s[stop:]) {
 		return 0, false
 	}
@@ -40,7 +43,10 @@ func (sc *scanner) passphraseEnd(k key, bound binding, name, start, end int) (st
 	case setting, equals:
 		return stop, k.name[0] != '-' && (sc.isVariableOption(name) || !readsAsCommand(s[end:stop]))
 	case colon, spaced:
-		return stop, k.name[0] != '-' && endsIn(k.name, "password passphrase") && readsAsPassphrase(s[start:stop])
+		value := s[start:stop]
+		isPassphrase := endsIn(k.name, "password passphrase") && readsAsPassphrase(value)
+		mayBeCode := bound == spaced && hasWord(value, joiners)
+		return stop, k.name[0] != '-' && (isPassphrase || !mayBeCode && hasScrambledWord(value))
 	}
 	return 0, false
 }
@@ -74,8 +80,24 @@ func readsAsCommand(s string) bool {
 		listed(programs, strings.TrimRight(program, "0123456789")) || clientOf(program).options != ""
 }
 
+// hasScrambledWord reports whether s is a row of words, and not code, of which one
+// can only be a password.
+func hasScrambledWord(s string) bool {
+	if strings.ContainsAny(s, "()[]{}<>=;:/|,") {
+		return false
+	}
+	for word := range strings.FieldsSeq(s) {
+		if isScrambled(word) {
+			return true
+		}
+	}
+	return false
+}
+
 // readsAsPassphrase reports whether s is three or more words that make no sentence.
+// With capitals and no digit at the end, they are more often the label of a form.
 func readsAsPassphrase(s string) bool {
-	return strings.Count(s, " ") >= 2 && all(s, func(c byte) bool { return isLower(c) || isDigit(c) || c == ' ' }) &&
+	isLabel := count(s, isUpper) > 0 && !isDigit(s[len(s)-1])
+	return strings.Count(s, " ") >= 2 && all(s, func(c byte) bool { return isAlnum(c) || c == ' ' }) && !isLabel &&
 		!hasWord(s, joiners) && !hasWord(s, keywords) && !hasWord(s, "password passphrase")
 }

@@ -54,13 +54,17 @@ func (p place) labelled(label key) place {
 }
 
 // after returns the place of the item s of a list, given the item before. They
-// may be an option and its value.
-func (p place) after(previous, s string) place {
-	if !strings.HasPrefix(previous, "--") {
+// may be an option or a name, and its value. InPair says that they are the whole list.
+func (p place) after(previous, s string, inPair bool) place {
+	if p.secret && strings.EqualFold(p.name, "secrets") && namesSecret(s) {
+		return place{}
+	}
+	if !mentionsSecret(previous) {
 		return p
 	}
-	if option := labelKey(previous); followsOption(option, s) {
-		return p.labelled(option)
+	label := labelKey(previous)
+	if strings.HasPrefix(previous, "--") && followsOption(label, s) || !p.secret && label.precedes(s, inPair) {
+		return p.labelled(label)
 	}
 	return p
 }

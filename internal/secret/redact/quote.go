@@ -52,6 +52,9 @@ var wrappers = [...]string{
 
 // unwrap returns where the quote is if a wrapped literal starts at i, or else i.
 func unwrap(s string, i int) int {
+	if at(s, i) == '$' && at(s, i+1) == '\'' { // a shell's string with escapes
+		return i + 1
+	}
 	for _, w := range &wrappers {
 		if at(s, i) == w[0] && strings.HasPrefix(s[i:], w) && quoteAt(s, i+len(w)) > 0 &&
 			isAlnum(at(s, i+len(w)+quoteAt(s, i+len(w)))) {

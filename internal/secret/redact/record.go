@@ -3,15 +3,17 @@ package redact
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hooks/hooks/internal/rawjson"
 )
 
 // A record is what the members of an object say about each other.
 type record struct {
-	program string // the start of a command whose arguments are in another member
-	isText  bool   // whether a token in it is one of a text, or a currency
-	isMedia bool   // whether it describes a file
+	program  string // the start of a command whose arguments are in another member
+	isText   bool   // whether a token in it is one of a text, or a currency
+	isMedia  bool   // whether it describes a file
+	isBase64 bool   // whether it says that its content is in base64
 }
 
 // read takes in the name of a member and a string that it holds.
@@ -23,6 +25,8 @@ func (r *record) read(name, value string) {
 	switch name {
 	case "mimeType", "mime_type", "media_type", "mediaType", "contentType", "uri":
 		r.isMedia = true
+	case "encoding", "Encoding", "content_encoding", "contentEncoding":
+		r.isBase64 = r.isBase64 || strings.EqualFold(value, "base64")
 	case "logprob", "logprobs", "top_logprobs", "logit", "prob", "probability", "score", "token_id", "token_str",
 		"start_offset", "offset", "position", "pos", "lemma", "symbol", "decimals":
 		r.isText = true
@@ -32,10 +36,24 @@ func (r *record) read(name, value string) {
 	}
 }
 
+// namesContent reports whether a member of this name may hold a file.
+func namesContent(name string) bool {
+	switch name {
+	case "data", "blob", "content", "Content", "contents", "body", "text":
+		return true
+	}
+	return false
+}
+
+// hasFileIn reports whether the member of this name is a file in base64.
+func (r record) hasFileIn(name string) bool {
+	return r.isMedia && (name == "data" || name == "blob") || r.isBase64 && namesContent(name)
+}
+
 // needsRecord reports whether the other members bear on the value of k, which is
 // s if it is a string.
 func needsRecord(k key, s string) bool {
-	if k.name == "data" || k.name == "blob" {
+	if namesContent(k.name) {
 		const shortestFile = 12
 		return len(s) >= shortestFile && all(s[:shortestFile], inBase64)
 	}

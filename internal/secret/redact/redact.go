@@ -117,7 +117,7 @@ type span struct {
 const maxSpans = 250_000
 
 func (m *masker) text(s string, p place) string {
-	if _, end := nextCode(s); end > 0 {
+	if hasCode(s) {
 		return m.coloured(s, p)
 	}
 	return m.cover(s, m.find(s, p))

@@ -38,6 +38,11 @@ func (sc *scanner) run(w *Watch) []span {
 			counted = end
 		}
 		start := skip(s, end, func(c byte) bool { return !isName(c) })
+		if start-end >= len("<<<") {
+			if i := strings.Index(s[end:start], "<<<"); i >= 0 {
+				sc.hereString(end + i)
+			}
+		}
 		end = skip(s, start, isName)
 		name, next := s[start:end], at(s, end)
 		if mayHoldToken(name, next) {
@@ -47,6 +52,8 @@ func (sc *scanner) run(w *Watch) []span {
 		switch {
 		case next == ':' && strings.HasPrefix(s[end:], "://"):
 			sc.urlPassword(end + len("://"))
+			continue
+		case at(s, start-1) == '{' && at(s, start-2) == '$' && sc.expansion(start-len("${")):
 			continue
 		case next == ':' && at(s, start-1) == ':':
 			sc.pgpass(start, end)

@@ -75,6 +75,7 @@ func BenchmarkHostile(b *testing.B) {
 		"sk-", "AKIA", "eyJ-", "-----BEGIN PRIVATE KEY-----\n", `\`, "m",
 		"glpat-", "sc_a", "1.", "<token ", "<token>", "token ", "token: |\n ", `token("`, `"token",`, "name=", "name: token value: ",
 		"curl -u ", "mysql -x ", "a:*:", "@tcp(", "by ", ";pwd={", "password a ", "token: a\n", "key_", `key="token">`,
+		"\x1b]8;;", `\x1b]8;;`, "\x1b]8;;a\a", "echo ", "echo a|", "a <<<", "${token:-", "token='a'", `["token","`,
 		"\x1b[m", "PASSWORD=a b ", "login\n", `"mysql",`, "+LT" + "AIq7Zk2Mw9Xp4Rb6N",
 	} {
 		b.Run(unit+"/100kB", benchmarkString(fill(unit, megabyte/10)))

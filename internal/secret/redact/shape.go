@@ -222,17 +222,37 @@ func isGenerated(s string) bool {
 	if len(s) < shortest || !all(s, func(c byte) bool { return isBase64(c) || isName(c) || c == '~' }) || isPhrase(s) {
 		return false
 	}
-	changes := 0
+	changes := changesIn(s)
+	if !all(s, isAlnum) {
+		return changes*4 >= len(s)
+	}
+	return changes*5 >= len(s) || changes > 2 && count(s, isDigit) > 3 || isRandom(s) || hasGibberish(s)
+}
+
+// changesIn counts where s goes from a small letter to a capital, or between a letter and a digit.
+func changesIn(s string) (changes int) {
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
 		if isLower(a) && isUpper(b) || isAlnum(a) && isAlnum(b) && isDigit(a) != isDigit(b) {
 			changes++
 		}
 	}
-	if !all(s, isAlnum) {
-		return changes*4 >= len(s)
-	}
-	return changes*5 >= len(s) || changes > 2 && count(s, isDigit) > 3 || isRandom(s) || hasGibberish(s)
+	return changes
+}
+
+// isScrambled reports whether s, which may be too short for [isGenerated], mixes
+// digits and cases as no word does.
+func isScrambled(s string) bool {
+	const fewest = 3
+	changes := changesIn(s)
+	return changes >= fewest && changes*4 >= len(s) && !readsAsWords(s)
+}
+
+// isChainAddress reports whether s is the address of a contract or an account on
+// Ethereum and its like. A private key there has 64 digits.
+func isChainAddress(s string) bool {
+	const digits = 40
+	return len(s) == len("0x")+digits && strings.HasPrefix(s, "0x") && all(s[len("0x"):], isHex)
 }
 
 func hasGibberish(s string) bool {

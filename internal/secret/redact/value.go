@@ -148,7 +148,7 @@ func (m *masker) array(elements []any, p place, depth int) (any, bool, error) {
 	var previous string
 	for i, v := range out {
 		s, _ := v.(string)
-		masked, changed, err := m.value(v, p.after(previous, s), depth)
+		masked, changed, err := m.value(v, p.after(previous, s, len(out) == 2), depth)
 		previous = s
 		if err != nil {
 			return nil, false, err

@@ -37,15 +37,19 @@ func (sc *scanner) piped(i int) {
 // hereString looks at the word after the "<<<" at i.
 func (sc *scanner) hereString(i int) {
 	s := within(sc.s, i, longestInput)
-	start, end, _ := wordAt(s, skip(s, i+len("<<<"), isBlank))
+	word := i + len("<<<")
+	if next := strings.Index(s[word:], "<<<"); next >= 0 {
+		s = s[:word+next]
+	}
+	start, end, _ := wordAt(s, skip(s, word, isBlank))
 	first := i
-	for first > max(i-longestLogin, 0) && !endsCommand(s, first-1) {
+	for first > max(i-longestLogin, 0) && s[first-1] != '<' && !endsCommand(s, first-1) {
 		first--
 	}
 	if escapeAt(s, first-1) {
 		first++
 	}
-	sc.input(start, end, commandAt(sc.s, first))
+	sc.input(start, end, commandAt(s, first))
 }
 
 // input masks the text from start to end if the command reads it as a secret.

@@ -24,9 +24,11 @@ func clientOf(program string) client {
 	case "mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlsh", "mariadb", "mariadb-dump",
 		"7z", "7za", "rar", "unrar":
 		return client{options: "-p", attached: true}
-	case "login", "sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell":
+	case "login", "sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport",
+		"cqlsh", "cypher-shell":
 		return client{options: "-p"}
-	case "sqlcmd", "bcp", "zip", "unzip", "ipmitool", "mosquitto_pub", "mosquitto_sub": //nolint:misspell // the broker spells it so
+	case "sqlcmd", "bcp", "zip", "unzip", "ipmitool",
+		"mosquitto_pub", "mosquitto_sub": //nolint:misspell // the broker spells it so
 		return client{options: "-P"}
 	case "redis-cli", "valkey-cli":
 		return client{options: "-a --pass"}

@@ -211,11 +211,11 @@ func (p *commandPattern) allows(c *shell.Command) bool {
 	if p.text == "*" || c.Source == p.text {
 		return true
 	}
-	// The star of ./scripts/* must not lead out of the directory.
-	if strings.Contains(c.Words[0], "..") && c.Words[0] != p.words[0] {
+	if !p.sharesWords(c.Words) {
 		return false
 	}
-	if !p.sharesWords(c.Words) {
+	// The star of ./scripts/* must not lead out of the directory.
+	if strings.Contains(c.Words[0], "..") && c.Words[0] != p.words[0] {
 		return false
 	}
 	return matchAny(p.narrow, strings.Join(c.Words, wordBreak)) && p.keepsToPaths(c.Words[1:])
@@ -224,7 +224,13 @@ func (p *commandPattern) allows(c *shell.Command) bool {
 // sharesWords reports whether words start with those before the pattern's first
 // star. That rules out most rules at little cost.
 func (p *commandPattern) sharesWords(words []string) bool {
-	return len(words) >= len(p.start) && slices.Equal(words[:len(p.start)], p.start)
+	// Rules differ most in their last word, as git log does from git status.
+	for i := len(p.start) - 1; i >= 0; i-- {
+		if i >= len(words) || words[i] != p.start[i] {
+			return false
+		}
+	}
+	return true
 }
 
 // keepsToPaths reports whether each star in a path of the pattern stands for

@@ -43,10 +43,10 @@ func lookup(name string) *program {
 
 // baseName returns python for python3.12, and mkfs for mkfs.ext4.
 func baseName(name string) string {
-	base, _, _ := strings.Cut(name, ".")
-	if base != "mkfs" {
-		base = strings.TrimRight(name, "0123456789.")
+	if strings.HasPrefix(name, "mkfs.") {
+		return "mkfs"
 	}
+	base := strings.TrimRightFunc(name, func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
 	return cmp.Or(base, name)
 }
 

@@ -104,8 +104,7 @@ func (c *checker) visit(node syntax.Node, above trail) {
 		c.command(argv, 0)
 		if input := c.input(n, above); input != "" {
 			l := Listing{Follower: wrappersOnly{c.programs}}
-			l.addWritten(Command{Words: argv}, nil, scope{})
-			l.command(argv, "", scope{})
+			l.outermost(func() { l.simple(argv, "", scope{}) })
 			if l.readsCode {
 				c.refuse(input, inInput)
 			}

@@ -1,7 +1,9 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -12,20 +14,25 @@ type frame struct {
 	node syntax.Node // nil for a process that a command starts
 	id   int
 
-	start   int // how many commands were listed before it
+	start   int          // how many commands were listed before it
+	chain   int          // the depth of the outermost && of which this is the left side, or 0
+	hidden  bool         // nothing is known of its standard input
+	assigns []assignment // take effect when the frame ends
+
+	inherited
+}
+
+// inherited is what a frame takes over from the one above it.
+type inherited struct {
 	fed     Span
 	outputs []string // as written
 	files   []string // where the outputs are, less devices
 	into    int      // one more than the index of the command in whose words it is substituted, or 0
-	hidden  bool     // nothing is known of its standard input
 
 	// These are depths in the stack.
 	shell   int // the process: what is assigned in it ends with it
 	region  int // what is assigned here is certain until this frame ends
-	chain   int // the outermost && of which this is the left side, or 0
 	repeats int // the innermost loop or function, or 0
-
-	assigns []assignment // take effect when the frame ends
 }
 
 // A mark names a frame, also once it has ended.
@@ -35,21 +42,26 @@ func (l *Listing) mark(depth int) mark { return mark{depth, l.stack[depth].id} }
 
 func (l *Listing) inside(m mark) bool { return m.depth < len(l.stack) && l.stack[m.depth].id == m.id }
 
+func (l *Listing) depth() int { return len(l.stack) }
+
+func (l *Listing) top() *frame { return &l.stack[len(l.stack)-1] }
+
+// A stack is larger than all else that a usual command needs, so it is reused.
+var stacks = sync.Pool{New: func() any { return new([16]frame) }}
+
 // usualCommands is room for the commands of most calls.
 const usualCommands = 4
 
-func (l *Listing) depth() int {
-	if l.stack == nil {
-		l.stack = make([]frame, 1, 12)
-		l.Commands = make([]Command, 0, usualCommands)
-		l.Written = make([]Command, 0, usualCommands)
-	}
-	return len(l.stack)
-}
-
-func (l *Listing) top() *frame {
-	depth := l.depth()
-	return &l.stack[depth-1]
+// outermost calls do in the process that a call starts.
+func (l *Listing) outermost(do func()) {
+	l.Commands = slices.Grow(l.Commands, usualCommands)
+	l.Written = slices.Grow(l.Written, usualCommands)
+	frames := stacks.Get().(*[16]frame)
+	l.stack = frames[:1]
+	l.isolated(do)
+	l.stack = nil
+	clear(frames[:])
+	stacks.Put(frames)
 }
 
 // leave ends the frames at depth and below.
@@ -72,19 +84,9 @@ func (l *Listing) isolated(do func()) {
 func (l *Listing) enter(node syntax.Node, depth int) {
 	l.leave(depth)
 	l.frames++
-	up := &l.stack[depth-1]
-	f := frame{
-		node:    node,
-		id:      l.frames,
-		start:   len(l.Commands),
-		fed:     up.fed,
-		outputs: up.outputs,
-		files:   up.files,
-		into:    up.into,
-		shell:   up.shell,
-		region:  up.region,
-		repeats: up.repeats,
-	}
+	l.stack = append(l.stack, frame{node: node, id: l.frames, start: len(l.Commands)})
+	up, f := &l.stack[depth-1], &l.stack[depth]
+	f.inherited = up.inherited
 	if b, ok := up.node.(*syntax.BinaryCmd); ok {
 		f.side(b, up, depth, len(l.Commands))
 	}
@@ -107,9 +109,7 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 			f.shell, f.region = depth, depth
 		}
 	case *syntax.BinaryCmd:
-		if f.chain = up.chain; f.chain == 0 {
-			f.chain = depth
-		}
+		f.chain = cmp.Or(up.chain, depth)
 	case *syntax.IfClause:
 		if _, isElse := up.node.(*syntax.IfClause); isElse {
 			up.id = -up.id // what the branch before assigned is not certain here
@@ -120,7 +120,6 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 	case *syntax.WhileClause, *syntax.ForClause, *syntax.FuncDecl:
 		f.region, f.repeats = depth, depth
 	}
-	l.stack = append(l.stack, f)
 }
 
 // side fills in the frame of one side of b, whose frame is up.

@@ -90,7 +90,7 @@ func (l *Listing) AddScript(text string) {
 	if hasControl(text) {
 		l.doubt("it holds a control character")
 	}
-	l.isolated(func() { l.script(text, scope{}) })
+	l.outermost(func() { l.script(text, scope{}) })
 }
 
 // AddWords lists a command that is started with no shell.
@@ -98,14 +98,13 @@ func (l *Listing) AddWords(argv []string) {
 	if slices.ContainsFunc(argv, hasControl) {
 		l.doubt("it holds a control character")
 	}
-	l.isolated(func() {
+	l.outermost(func() {
 		if l.spellsScript(argv) {
 			l.Follower.Run(l.list(argv, "", scope{}))
 			l.script(argv[2], scope{})
 			return
 		}
-		l.addWritten(Command{Words: argv}, nil, scope{})
-		l.command(argv, "", scope{})
+		l.simple(argv, "", scope{})
 	})
 }
 
@@ -222,8 +221,9 @@ func namesProgram(word string) bool {
 // noteDormant looks for text that bash runs if it ever reads it as a number
 // or as a name.
 func (l *Listing) noteDormant(word string) {
-	_, subscript, _ := strings.Cut(word, "[")
-	l.dormant = l.dormant || hasSubstitution(subscript)
+	if _, subscript, ok := strings.Cut(word, "["); ok && hasSubstitution(subscript) {
+		l.dormant = true
+	}
 }
 
 func hasSubstitution(s string) bool { return strings.Contains(s, "$(") || strings.Contains(s, "`") }

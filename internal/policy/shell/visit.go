@@ -9,6 +9,9 @@ import (
 
 // visit lists what one node of the script text contributes.
 func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
+	if _, plain := node.(*syntax.Lit); plain {
+		return // it was read with its word
+	}
 	l.enter(node, s.depth+len(above))
 	if l.work > maxWork {
 		return
@@ -20,11 +23,11 @@ func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
 	case *syntax.CallExpr:
 		l.call(n, above, text, s)
 	case *syntax.DeclClause:
-		l.keyword(asWritten.declWords(n), source(text, n), s)
+		l.simple(asWritten.declWords(n), source(text, n), s)
 	case *syntax.TestClause:
-		l.keyword([]string{"[[", UnknownWords, "]]"}, source(text, n), s)
+		l.simple([]string{"[[", UnknownWords, "]]"}, source(text, n), s)
 	case *syntax.LetClause:
-		l.keyword([]string{"let", UnknownWords}, source(text, n), s)
+		l.simple([]string{"let", UnknownWords}, source(text, n), s)
 	case *syntax.ArithmCmd, *syntax.CStyleLoop:
 		l.evaluates, l.Effects = true, true
 	case *syntax.ArithmExp:
@@ -109,8 +112,8 @@ func (l *Listing) call(n *syntax.CallExpr, above trail, text string, s scope) {
 	l.followCall(n, prefix, written, s)
 }
 
-// keyword lists a command that has a syntax of its own, as export and [[ have.
-func (l *Listing) keyword(argv []string, source string, s scope) {
+// simple lists a command whose words are taken as they are written.
+func (l *Listing) simple(argv []string, source string, s scope) {
 	l.addWritten(Command{Words: argv, Source: source}, nil, s)
 	l.command(argv, source, s)
 }

@@ -111,7 +111,11 @@ func span(points []point, f hooks.AuditFilter) (from, to int64) {
 // stepFor returns the least round number of seconds that keeps the buckets few enough.
 func stepFor(seconds int64) (step int64) {
 	const minute, hour, day = 60, 3600, 86400
-	for _, step = range []int64{1, 5, 15, minute, 2 * minute, 5 * minute, 15 * minute, 30 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day, 7 * day} {
+	steps := []int64{
+		1, 5, 15, minute, 2 * minute, 5 * minute, 15 * minute, 30 * minute,
+		hour, 3 * hour, 6 * hour, 12 * hour, day, 7 * day,
+	}
+	for _, step = range steps {
 		if seconds/step+2 <= maxBuckets {
 			break
 		}

@@ -44,7 +44,8 @@ func (h *handler) explain(r *request) (explanation, error) {
 		if info.Source == hooks.SourceBuiltin || !info.Executable {
 			continue
 		}
-		if why, err := h.registry.Explain(info.ID, hooks.NewToolContext(hooks.KindPreTool, call)); why == "" && err == nil {
+		why, err := h.registry.Explain(info.ID, hooks.NewToolContext(hooks.KindPreTool, call))
+		if why == "" && err == nil {
 			others = append(others, info.ID)
 		}
 	}

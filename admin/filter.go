@@ -31,7 +31,8 @@ func filterOf(r *request, others ...string) (f hooks.AuditFilter, query url.Valu
 		Tool:      query.Get("tool"),
 		HookID:    query.Get("hook"),
 	}
-	for name := range strings.FieldsFuncSeq(strings.Join(query["verdict"], ","), func(r rune) bool { return r == ',' }) {
+	verdicts := strings.Join(query["verdict"], ",")
+	for name := range strings.FieldsFuncSeq(verdicts, func(r rune) bool { return r == ',' }) {
 		var v hooks.Verdict
 		if err := v.UnmarshalText([]byte(name)); err != nil {
 			return f, nil, badRequest("verdict: %v", err)

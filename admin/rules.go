@@ -37,7 +37,9 @@ func (h *handler) listRules(*request) (ruleList, error) {
 	for _, gate := range h.registry.List(hooks.KindPreTool) {
 		for _, r := range h.registry.Rules(gate.ID) {
 			// A rule of the user's own may have the id of a pack's.
-			if p := packed[r.ID]; p != nil && p.If == r.If && p.Action == r.Action && p.Shadow == r.Shadow && !slices.Contains(p.Gates, gate.ID) {
+			p := packed[r.ID]
+			isPacked := p != nil && p.If == r.If && p.Action == r.Action && p.Shadow == r.Shadow
+			if isPacked && !slices.Contains(p.Gates, gate.ID) {
 				p.Gates = append(p.Gates, gate.ID)
 			} else {
 				list.Rules = append(list.Rules, rule{h.masked(r), []string{gate.ID}})

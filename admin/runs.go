@@ -20,7 +20,8 @@ func (h *handler) listRuns(r *request) (runList, error) {
 	if err != nil {
 		return runList{}, err
 	}
-	runs := slices.DeleteFunc(h.registry.Runs(hooks.RunFilter{HookID: f.HookID, SessionID: f.SessionID, CallID: f.CallID}), func(res hooks.Result) bool {
+	ids := hooks.RunFilter{HookID: f.HookID, SessionID: f.SessionID, CallID: f.CallID}
+	runs := slices.DeleteFunc(h.registry.Runs(ids), func(res hooks.Result) bool {
 		return f.Tool != "" && !strings.EqualFold(res.Event, "tool."+f.Tool) ||
 			f.Verdicts != nil && !slices.Contains(f.Verdicts, res.Verdict) ||
 			res.StartedAt.Before(f.Since) || !f.Until.IsZero() && !res.StartedAt.Before(f.Until)

@@ -65,7 +65,8 @@ func Fixtures(dir string) ([]string, error) {
 // findFixtures follows links, and visits each directory once.
 func findFixtures(path string, visited map[string]bool) (paths []string, err error) {
 	if !isDir(path) {
-		if name := filepath.Base(path); strings.EqualFold(filepath.Ext(name), ".json") && name != "hooks.json" && name != "hooks_runs.json" {
+		name := filepath.Base(path)
+		if strings.EqualFold(filepath.Ext(name), ".json") && name != "hooks.json" && name != "hooks_runs.json" {
 			paths = []string{path}
 		}
 		_, err = os.Lstat(path)

@@ -127,8 +127,9 @@ func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 	for _, name := range in.p.eventNames() {
 		e := in.p.event(name)
 		kind := hooks.Kind(e.Kind)
-		if !in.p.repeats(e) && in.p.dialect().EventFor(e.Kind, e.On) == e &&
-			(kind == hooks.KindPreTool || kind == hooks.KindPostTool || has(kind, func(hooks.Info) bool { return true })) {
+		standsForKind := !in.p.repeats(e) && in.p.dialect().EventFor(e.Kind, e.On) == e
+		aroundTool := kind == hooks.KindPreTool || kind == hooks.KindPostTool
+		if standsForKind && (aroundTool || has(kind, func(hooks.Info) bool { return true })) {
 			needed = append(needed, e)
 		}
 	}
@@ -302,7 +303,8 @@ func (in *installation) remove(h handler) {
 	for _, step := range steps {
 		n, parent := step[0], step[1]
 		// Install puts the version behind the events, where no person does.
-		if i := slices.Index(root.Items, n) + 1; in.p.flat && i > 0 && i < len(root.Items) && root.Items[i].Key == "version" {
+		i := slices.Index(root.Items, n) + 1
+		if in.p.flat && i > 0 && i < len(root.Items) && root.Items[i].Key == "version" {
 			root.Items[i].Remove()
 		}
 		marked := n.Marked()

@@ -102,7 +102,8 @@ func (p *profile) findProject(dir, word string) string {
 	for up := range upFrom(dir) {
 		for _, name := range slices.Compact([]string{p.file, cmp.Or(p.local, p.file)}) {
 			file := filepath.Join(up, p.dir, name)
-			if data, _ := safefile.Read(file, safefile.MaxSize); bytes.Contains(data, []byte(word)) && p.projectOf(file) != "" {
+			data, _ := safefile.Read(file, safefile.MaxSize)
+			if bytes.Contains(data, []byte(word)) && p.projectOf(file) != "" {
 				return up
 			}
 		}

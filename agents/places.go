@@ -89,7 +89,8 @@ func (p places) generalizer() func(string) string {
 			all = append(all, spelling{fileURL(path), "file://" + place.placeholder}, spelling{
 				"file://" + path, "file://" + place.placeholder,
 			})
-			for _, text := range []string{path, escaped, strings.ReplaceAll(escaped, "/", `\/`), filepath.ToSlash(path)} {
+			slashesEscaped := strings.ReplaceAll(escaped, "/", `\/`)
+			for _, text := range []string{path, escaped, slashesEscaped, filepath.ToSlash(path)} {
 				all = append(all, spelling{text, place.placeholder})
 			}
 		}

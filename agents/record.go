@@ -105,13 +105,15 @@ func (rec *Recorder) save(subdir, event string, f fixture, mask func(string) str
 
 	last := 0
 	for _, entry := range entries {
-		if n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(entry.Name(), event+"-"), ".json")); err == nil {
+		number := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), event+"-"), ".json")
+		if n, err := strconv.Atoi(number); err == nil {
 			last = max(last, n)
 		}
 	}
 	// A name that is taken is one more file, by another process.
 	for n := range limit - len(entries) {
-		if err := safefile.Create(filepath.Join(dir, fmt.Sprintf("%s-%d.json", event, last+1+n)), data.Bytes()); !errors.Is(err, fs.ErrExist) {
+		path := filepath.Join(dir, fmt.Sprintf("%s-%d.json", event, last+1+n))
+		if err := safefile.Create(path, data.Bytes()); !errors.Is(err, fs.ErrExist) {
 			return
 		}
 	}

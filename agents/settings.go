@@ -117,10 +117,11 @@ func (p *profile) parse(path string, data []byte) (*layer, error) {
 		return l, nil
 	}
 	l.distinct(events)
+	settings := []string{"enabled", "disabled", "notifications", "state"} // which are no events
 	for _, groups := range events.Items {
 		if e := p.event(groups.Key); e != nil {
 			l.readGroups(e, groups)
-		} else if !slices.Contains([]string{"enabled", "disabled", "notifications", "state"}, strings.ToLower(groups.Key)) {
+		} else if !slices.Contains(settings, strings.ToLower(groups.Key)) {
 			l.noKind(groups)
 		}
 	}

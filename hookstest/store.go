@@ -66,7 +66,8 @@ func (c storeCheck) holds(key string, want []byte) {
 func checkSwap(c storeCheck) {
 	for _, key := range []string{policyKey, "grants/a"} {
 		var old []byte
-		for _, value := range [][]byte{{}, []byte("{ }\r\n"), []byte("\xff\xfe\x00"), bytes.Repeat([]byte("x"), 1<<20)} {
+		values := [][]byte{{}, []byte("{ }\r\n"), []byte("\xff\xfe\x00"), bytes.Repeat([]byte("x"), 1<<20)}
+		for _, value := range values {
 			c.holds(key, old)
 			c.swap(key, []byte("stale"), value, false)
 			c.holds(key, old)

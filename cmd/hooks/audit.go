@@ -28,7 +28,8 @@ type auditCmd struct {
 }
 
 func (auditCmd) Help() string {
-	return `With "audit": {} in the hooks file, each tool call leaves a line in hooks_calls.jsonl. They are listed oldest first.
+	return `With "audit": {} in the hooks file, each tool call leaves a line in hooks_calls.jsonl. They are
+listed oldest first.
 
 Examples:
 

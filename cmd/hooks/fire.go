@@ -205,7 +205,8 @@ func (a *app) printFired(f fired) {
 		a.table(rows...)
 	}
 	a.line("")
-	for _, edit := range [][2]string{{"arguments", string(f.Args)}, {"result", string(f.Result)}, {"payload", string(f.Payload)}} {
+	edits := [][2]string{{"arguments", string(f.Args)}, {"result", string(f.Result)}, {"payload", string(f.Payload)}}
+	for _, edit := range edits {
 		if edit[1] != "" {
 			a.line("new %s: %s", edit[0], edit[1])
 		}

@@ -19,7 +19,8 @@ type mcpCmd struct {
 }
 
 func (mcpCmd) Help() string {
-	return `Put it in a client's settings in place of the server's own command. Every tool call goes through the hooks, and all else is relayed.
+	return `Put it in a client's settings in place of the server's own command. Every tool call goes through the
+hooks, and all else is relayed.
 
 Example:
 

@@ -21,7 +21,8 @@ type respondCmd struct {
 }
 
 func (respondCmd) Help() string {
-	return `Reads the agent's payload on stdin, and always answers. With HOOKS_RECORD=DIR it saves each call as a fixture.
+	return `Reads the agent's payload on stdin, and always answers. With HOOKS_RECORD=DIR it saves each call as
+a fixture.
 
 Example:
 

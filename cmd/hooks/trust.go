@@ -18,7 +18,8 @@ type trustCmd struct {
 }
 
 func (trustCmd) Help() string {
-	return `After "hooks install --scope user --discover", a project's deny and ask rules hold at once. Its commands, URLs and allow rules wait for this. An entry or a script that changes needs it again.
+	return `After "hooks install --scope user --discover", a project's deny and ask rules hold at once. Its
+commands, URLs and allow rules wait for this. An entry or a script that changes needs it again.
 
 Examples:
 

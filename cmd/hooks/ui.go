@@ -26,7 +26,8 @@ type uiCmd struct {
 }
 
 func (uiCmd) Help() string {
-	return `Prints a link, and serves until it is interrupted. Whoever has the link can approve calls and switch hooks off, so keep it from the agent.
+	return `Prints a link, and serves until it is interrupted. Whoever has the link can approve calls and switch
+hooks off, so keep it from the agent.
 
 Examples:
 

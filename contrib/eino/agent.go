@@ -20,7 +20,9 @@ type handler struct {
 	reg *hooks.Registry
 }
 
-func (h handler) BeforeAgent(ctx context.Context, run *adk.ChatModelAgentContext) (context.Context, *adk.ChatModelAgentContext, error) {
+func (h handler) BeforeAgent(
+	ctx context.Context, run *adk.ChatModelAgentContext,
+) (context.Context, *adk.ChatModelAgentContext, error) {
 	guarded := *run
 	guarded.Tools = Guard(h.reg, run.Tools...)
 	return ctx, &guarded, nil

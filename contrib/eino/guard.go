@@ -59,7 +59,10 @@ func (g guarded) GetType() string {
 
 func (g guarded) IsCallbacksEnabled() bool { return components.IsCallbacksEnabled(g.BaseTool) }
 
-func dispatch[R any](ctx context.Context, g guarded, format adapter.Format[R], args string, run func(context.Context, string) (R, error)) (none R, _ error) {
+func dispatch[R any](
+	ctx context.Context, g guarded, format adapter.Format[R], args string,
+	run func(context.Context, string) (R, error),
+) (none R, _ error) {
 	info, err := g.Info(ctx)
 	if err != nil {
 		return none, fmt.Errorf("getting a tool's name for its hooks: %w", err)
@@ -97,7 +100,9 @@ func (t textTool) InvokableRun(ctx context.Context, args string, opts ...tool.Op
 	return t.run(ctx, !invokable, args, opts)
 }
 
-func (t textTool) StreamableRun(ctx context.Context, args string, opts ...tool.Option) (*schema.StreamReader[string], error) {
+func (t textTool) StreamableRun(
+	ctx context.Context, args string, opts ...tool.Option,
+) (*schema.StreamReader[string], error) {
 	_, streamable := t.BaseTool.(tool.StreamableTool)
 	return oneChunk(t.run(ctx, streamable, args, opts))
 }
@@ -114,17 +119,23 @@ func (t textTool) run(ctx context.Context, stream bool, args string, opts []tool
 // A partsTool is a textTool for the enhanced interfaces.
 type partsTool struct{ guarded }
 
-func (t partsTool) InvokableRun(ctx context.Context, args *schema.ToolArgument, opts ...tool.Option) (*schema.ToolResult, error) {
+func (t partsTool) InvokableRun(
+	ctx context.Context, args *schema.ToolArgument, opts ...tool.Option,
+) (*schema.ToolResult, error) {
 	_, invokable := t.BaseTool.(tool.EnhancedInvokableTool)
 	return t.run(ctx, !invokable, args, opts)
 }
 
-func (t partsTool) StreamableRun(ctx context.Context, args *schema.ToolArgument, opts ...tool.Option) (*schema.StreamReader[*schema.ToolResult], error) {
+func (t partsTool) StreamableRun(
+	ctx context.Context, args *schema.ToolArgument, opts ...tool.Option,
+) (*schema.StreamReader[*schema.ToolResult], error) {
 	_, streamable := t.BaseTool.(tool.EnhancedStreamableTool)
 	return oneChunk(t.run(ctx, streamable, args, opts))
 }
 
-func (t partsTool) run(ctx context.Context, stream bool, args *schema.ToolArgument, opts []tool.Option) (*schema.ToolResult, error) {
+func (t partsTool) run(
+	ctx context.Context, stream bool, args *schema.ToolArgument, opts []tool.Option,
+) (*schema.ToolResult, error) {
 	if args == nil {
 		args = &schema.ToolArgument{}
 	}

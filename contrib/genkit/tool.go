@@ -77,7 +77,9 @@ func (a guardedAction) RunJSON(ctx context.Context, input json.RawMessage, _ str
 }
 
 // RunJSONWithTelemetry streams nothing, since a chunk cannot be withheld.
-func (a guardedAction) RunJSONWithTelemetry(ctx context.Context, input json.RawMessage, _ stream) (*api.ActionRunResult[json.RawMessage], error) {
+func (a guardedAction) RunJSONWithTelemetry(
+	ctx context.Context, input json.RawMessage, _ stream,
+) (*api.ActionRunResult[json.RawMessage], error) {
 	var run api.ActionRunResult[json.RawMessage]
 	desc := a.Desc()
 	resp, out, err := formatFor(desc).Dispatch(ctx, a.home.reg, hooks.ToolCall{Name: desc.Name, Args: input},

@@ -79,7 +79,9 @@ func (g *guard) handle(ctx context.Context, method string, req mcp.Request) (mcp
 }
 
 // call guards req. The function with returns it with other arguments.
-func (g *guard) call(ctx context.Context, req mcp.Request, name string, args json.RawMessage, with func(json.RawMessage) mcp.Request) (mcp.Result, error) {
+func (g *guard) call(
+	ctx context.Context, req mcp.Request, name string, args json.RawMessage, with func(json.RawMessage) mcp.Request,
+) (mcp.Result, error) {
 	call := hooks.ToolCall{
 		Name:   name,
 		Source: g.source,

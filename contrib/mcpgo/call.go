@@ -20,7 +20,9 @@ type guard struct {
 	find   func(ctx context.Context, name string) (mcp.Tool, error) // the zero value if there is none
 }
 
-func (g guard) call(ctx context.Context, req mcp.CallToolRequest, session string, next server.ToolHandlerFunc) (*mcp.CallToolResult, error) {
+func (g guard) call(
+	ctx context.Context, req mcp.CallToolRequest, session string, next server.ToolHandlerFunc,
+) (*mcp.CallToolResult, error) {
 	name := req.Params.Name
 	args, err := arguments(req.Params)
 	if err != nil {

@@ -40,7 +40,7 @@ func Middleware(reg *hooks.Registry, source string) server.ToolHandlerMiddleware
 // completes with an error result.
 func TaskTool(reg *hooks.Registry, source string, tool server.ServerTaskTool) server.ServerTaskTool {
 	g := guard{reg, source, func(context.Context, string) (mcp.Tool, error) { return tool.Tool, nil }}
-	return server.ServerTaskTool{Tool: tool.Tool, Handler: func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CreateTaskResult, error) {
+	handler := func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CreateTaskResult, error) {
 		var task mcp.Task
 		r, err := g.call(ctx, req, sessionID(ctx),
 			func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -66,7 +66,8 @@ func TaskTool(reg *hooks.Registry, source string, tool server.ServerTaskTool) se
 			StructuredContent: structured(r),
 			IsError:           r.IsError,
 		}, nil
-	}}
+	}
+	return server.ServerTaskTool{Tool: tool.Tool, Handler: handler}
 }
 
 // servedTool finds a tool as the server does: the session's own come first.

@@ -89,7 +89,8 @@ func approve(ctx context.Context, reg *hooks.Registry, out io.Writer) error {
 	asks, err := reg.Approvals(ctx)
 	for _, ask := range asks {
 		fmt.Fprintf(out, "person: approves %s %s, once\n", ask.Tool, ask.Args)
-		if _, err := reg.Answer(ctx, ask.Key, hooks.Answer{Approved: true, By: "supervisor", Reason: "the parcel was lost"}); err != nil {
+		approval := hooks.Answer{Approved: true, By: "supervisor", Reason: "the parcel was lost"}
+		if _, err := reg.Answer(ctx, ask.Key, approval); err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,9 @@ var (
 //
 // Whatever the hooks decide comes back as a result for the model. An error is
 // the tool's own, or a pause. A result that no hook changed is the tool's own.
-func (f Format[R]) Dispatch(ctx context.Context, reg *hooks.Registry, call hooks.ToolCall, tool Tool[R]) (result R, _ hooks.Outcome, _ error) {
+func (f Format[R]) Dispatch(
+	ctx context.Context, reg *hooks.Registry, call hooks.ToolCall, tool Tool[R],
+) (result R, _ hooks.Outcome, _ error) {
 	scope := hooks.ScopeFromContext(ctx)
 	if scope.SessionID == "" {
 		scope.SessionID = call.SessionID

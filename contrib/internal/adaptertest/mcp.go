@@ -20,7 +20,8 @@ func everyKind(word string) string {
 			{"type": "text", "text": "found WORD", "annotations": {"audience": ["user"], "priority": 0.5}},
 			{"type": "image", "data": "iVBORw0KGgr/", "mimeType": "image/png"},
 			{"type": "audio", "data": "UklGRv8=", "mimeType": "audio/wav"},
-			{"type": "resource_link", "uri": "file:///a", "name": "a", "description": "has WORD", "mimeType": "text/plain"},
+			{"type": "resource_link", "uri": "file:///a", "name": "a", "description": "has WORD",
+				"mimeType": "text/plain"},
 			{"type": "resource", "resource": {"uri": "file:///b", "mimeType": "text/plain", "text": "b has WORD"}},
 			{"type": "resource", "resource": {"uri": "file:///c", "mimeType": "text/plain", "blob": "BLOB"}}
 		],

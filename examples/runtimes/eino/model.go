@@ -36,7 +36,9 @@ func (m scripted) Generate(_ context.Context, history []*schema.Message, _ ...mo
 	return schema.AssistantMessage("", calls), nil
 }
 
-func (m scripted) Stream(ctx context.Context, history []*schema.Message, _ ...model.Option) (*schema.StreamReader[*schema.Message], error) {
+func (m scripted) Stream(
+	ctx context.Context, history []*schema.Message, _ ...model.Option,
+) (*schema.StreamReader[*schema.Message], error) {
 	msg, err := m.Generate(ctx, history)
 	return schema.StreamReaderFromArray([]*schema.Message{msg}), err
 }

@@ -46,7 +46,9 @@ var sides = []string{"client", "server"}
 
 // callTool makes one call over an in-memory connection, one side of which is
 // guarded by reg.
-func callTool(ctx context.Context, reg *hooks.Registry, side string, server *mcp.Server, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+func callTool(
+	ctx context.Context, reg *hooks.Registry, side string, server *mcp.Server, params *mcp.CallToolParams,
+) (*mcp.CallToolResult, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "agent"}, nil)
 	if side == "client" {
 		client.AddSendingMiddleware(mcphooks.Middleware(reg, "tools"))

@@ -41,9 +41,9 @@ type Tally struct {
 func Sum(tallies []Tally) (runs, blocks, failures int64, took time.Duration) {
 	for i := range tallies {
 		t := &tallies[i]
-		runs = runs + t.Runs.Load()
-		blocks = blocks + t.Blocks.Load()
-		failures = failures + t.Failures.Load()
+		runs += t.Runs.Load()
+		blocks += t.Blocks.Load()
+		failures += t.Failures.Load()
 		took += time.Duration(t.Time.Load())
 	}
 	return runs, blocks, failures, took

@@ -113,8 +113,12 @@ func (s Spec) Code() []string {
 	if script := s.script(); script != "" {
 		paths = append(paths, script)
 	}
+	scripts := []string{
+		".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts",
+		".rb", ".pl", ".php", ".lua", ".jq", ".awk", ".ps1", ".jar",
+	}
 	for _, word := range s.Argv[1:] {
-		if slices.Contains([]string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".jq", ".awk", ".ps1", ".jar"}, filepath.Ext(word)) {
+		if slices.Contains(scripts, filepath.Ext(word)) {
 			paths = append(paths, s.Abs(word))
 		}
 	}

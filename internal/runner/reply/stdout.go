@@ -205,8 +205,8 @@ func isDecision(path, key string) bool {
 // a decision.
 func isReplyField(path, key string) bool {
 	switch key {
-	case "block", "halt", "continue", "reason", "permissiondecisionreason", "stopreason", "systemmessage", "usermessage",
-		"feedback", "additionalcontext", "suppressoutput", "hookeventname":
+	case "block", "halt", "continue", "reason", "permissiondecisionreason", "stopreason", "systemmessage",
+		"usermessage", "feedback", "additionalcontext", "suppressoutput", "hookeventname":
 		return true
 	}
 	return path == "id" || path == "set" || path == "hso.decision.interrupt" || path == "hso.decision.message"

@@ -9,6 +9,8 @@ import (
 	"github.com/hooks/hooks/internal/secret/redact"
 )
 
+const quotes = `"'` + "`"
+
 // A variable is a name with one reading of its value.
 type variable struct{ name, value string }
 
@@ -67,7 +69,7 @@ func parse(text string) (variables []variable) {
 		if !ok {
 			continue
 		}
-		if quote := value[:1]; strings.Contains(`"'`+"`", quote) && !strings.Contains(value[1:], quote) {
+		if quote := value[:1]; strings.ContainsAny(quote, quotes) && !strings.Contains(value[1:], quote) {
 			open, value = variable{name, quote}, value[1:]
 		}
 		for _, reading := range readings(value) {
@@ -92,7 +94,7 @@ func readings(value string) []string {
 	if value == "" {
 		return nil
 	}
-	if quote := value[:1]; strings.Contains(`"'`+"`", quote) {
+	if quote := value[:1]; strings.ContainsAny(quote, quotes) {
 		toFirst, _, _ := strings.Cut(value[1:], quote)
 		toLast := value[1:max(strings.LastIndex(value, quote), 1)]
 		if !strings.HasSuffix(toFirst, `\`) {

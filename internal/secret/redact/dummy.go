@@ -27,11 +27,11 @@ func IsDummy(value string) bool {
 	}
 	// A year or a longer number after a word is how people really make a password.
 	words := strings.TrimRight(value, "0123456789")
-	if digits := value[len(words):]; len(digits) > mostDigits && !strings.HasPrefix("1234567890", digits) {
+	if digits := value[len(words):]; len(digits) > mostDigits && !countsUp(digits) {
 		return false
 	}
 	if words == "" {
-		return strings.HasPrefix("1234567890", value)
+		return countsUp(value)
 	}
 	if !all(words, func(c byte) bool { return isLetter(c) || in("-_. ", c) }) {
 		return false
@@ -61,4 +61,10 @@ func (m *masker) withoutSpared(s string, spans []span) []span {
 		return spans
 	}
 	return slices.DeleteFunc(spans, func(found span) bool { return m.spares(s[found.start:found.end]) })
+}
+
+// countsUp reports whether digits are 1, 2, 3 and so on.
+func countsUp(digits string) bool {
+	const row = "1234567890"
+	return digits == row[:min(len(digits), len(row))]
 }

@@ -60,7 +60,11 @@ func isCredit(s site) bool {
 			return true
 		}
 	}
-	for _, field := range [...]string{`"author"`, `"authors"`, `"contributors"`, `"maintainers"`, `"bugs"`, `"deprecated"`, "authors =", "maintainers ="} {
+	fields := [...]string{
+		`"author"`, `"authors"`, `"contributors"`, `"maintainers"`, `"bugs"`, `"deprecated"`,
+		"authors =", "maintainers =",
+	}
+	for _, field := range fields {
 		if i := strings.LastIndex(before, field); i >= 0 && inValue(before[i+len(field):]) {
 			return true
 		}
@@ -93,7 +97,8 @@ func phoneNumber(s site) int {
 	case c != '(' && !isDigit(c):
 		return 0
 	}
-	if digits := s.bare(); len(digits) >= 9 && len(digits) <= 12 && s.labelled("phone", "telephone", "tel", "mobile", "fax", "전화") {
+	digits := s.bare()
+	if len(digits) >= 9 && len(digits) <= 12 && s.labelled("phone", "telephone", "tel", "mobile", "fax", "전화") {
 		return len(digits)
 	}
 	northAmerican := func(number string) bool {

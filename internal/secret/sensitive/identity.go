@@ -28,7 +28,8 @@ func residentNumber(s site) int {
 	if !isDigit(s.at(0)) {
 		return 0
 	}
-	if n := s.shaped(validRRN, "###### #######", "#############"); n > 0 && s.labelled("rrn", "resident", "jumin", "주민") {
+	n := s.shaped(validRRN, "###### #######", "#############")
+	if n > 0 && s.labelled("rrn", "resident", "jumin", "주민") {
 		return n
 	}
 	return s.shaped(validRRN, "######-#######")

@@ -37,7 +37,9 @@ func (p Policy) Check() error {
 // Apply lists, for each action, what the JSON value raw holds that calls for it:
 // labels, never values. Nobody is asked about a dummy. It also returns raw with the levels to redact masked.
 // It fails soon after ctx has ended.
-func (p Policy) Apply(ctx context.Context, r *redact.Redactor, raw string) (found map[Action]string, masked string, err error) {
+func (p Policy) Apply(
+	ctx context.Context, r *redact.Redactor, raw string,
+) (found map[Action]string, masked string, err error) {
 	r = r.Under(redact.NewWatch(ctx))
 	findings := find(r, raw, p[High] != Ask)
 	if err := r.Watch().Err(); err != nil {
@@ -81,7 +83,9 @@ func (p Policy) Fields(ctx context.Context, r *redact.Redactor, raw string, acti
 
 // ApplyToValue is [Policy.Apply] for the JSON of a Go value, which it does not change.
 // What is not masked keeps its type. It refuses a value past [rawjson.MaxSize].
-func (p Policy) ApplyToValue(ctx context.Context, r *redact.Redactor, v any) (found map[Action]string, masked any, err error) {
+func (p Policy) ApplyToValue(
+	ctx context.Context, r *redact.Redactor, v any,
+) (found map[Action]string, masked any, err error) {
 	if err := redact.CheckSize(v); err != nil {
 		return nil, nil, fmt.Errorf("it is %w", err)
 	}

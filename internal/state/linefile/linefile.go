@@ -40,7 +40,9 @@ func (j *File) Append(ctx context.Context, line string, maxBytes int64) error {
 			j.current = append(j.current, line...)
 			return nil
 		}
-		if info, err := os.Stat(j.Path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size()+int64(len(line)) > maxBytes {
+		info, err := os.Stat(j.Path)
+		hasLines := err == nil && info.Mode().IsRegular() && info.Size() > 0
+		if hasLines && info.Size()+int64(len(line)) > maxBytes {
 			if err := safefile.Rename(safefile.Resolve(j.Path), j.Path+".1"); err != nil {
 				return err
 			}

@@ -27,7 +27,9 @@ func patiently(op func() error) error {
 		return op()
 	}
 	for start := time.Now(); ; time.Sleep(rand.N(4 * time.Millisecond)) {
-		if err := op(); !errors.Is(err, accessDenied) && !errors.Is(err, sharingViolation) || time.Since(start) > patience {
+		err := op()
+		busy := errors.Is(err, accessDenied) || errors.Is(err, sharingViolation)
+		if !busy || time.Since(start) > patience {
 			return err
 		}
 	}

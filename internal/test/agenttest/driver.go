@@ -127,7 +127,8 @@ model_providers.mock = {name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY",
 	setUp: func(s *Sandbox) {
 		s.Env = append(s.Env, "COPILOT_PROVIDER_BASE_URL="+s.url+"/v1", "COPILOT_PROVIDER_API_KEY=dummy",
 			"COPILOT_MODEL=mock", "COPILOT_OFFLINE=true")
-		s.Env = append(s.Env, "XDG_CACHE_HOME="+filepath.Join(s.driver.dir(), "unpacked")) // which takes seconds each time
+		// It would take seconds to unpack itself each time.
+		s.Env = append(s.Env, "XDG_CACHE_HOME="+filepath.Join(s.driver.dir(), "unpacked"))
 		s.Flags = []string{"--allow-all-tools", "-p"}
 	},
 	trust: func(s *Sandbox) {

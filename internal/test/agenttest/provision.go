@@ -87,7 +87,8 @@ func (d *driver) install(nodeDir string) error {
 	script := `npm install --no-audit --no-fund --ignore-scripts "$1"`
 	args := []string{d.pkg}
 	if d.bundleNeeds != "" {
-		script, args = script+` && tar -xzf "$(npm pack --silent --ignore-scripts "$2")"`, []string{d.bundleNeeds, d.pkg}
+		script += ` && tar -xzf "$(npm pack --silent --ignore-scripts "$2")"`
+		args = []string{d.bundleNeeds, d.pkg}
 	}
 	npm := exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...)
 	npm.Dir, npm.Env = partial, append(os.Environ(), "PATH="+nodeDir+":"+os.Getenv("PATH"))

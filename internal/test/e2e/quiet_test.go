@@ -22,7 +22,7 @@ func TestTheGuardAsksOnlyAboutARealValueThatACallAdds(t *testing.T) {
 	patch := func(lines string) object {
 		return object{"input": "*** Begin Patch\n*** Update File: a.txt\n@@\n" + lines + "\n*** End Patch"}
 	}
-	const real, safe = `password = "` + dbPassword + `"`, `password = os.Getenv("DB_PASSWORD")`
+	const leaky, safe = `password = "` + dbPassword + `"`, `password = os.Getenv("DB_PASSWORD")`
 	for _, tc := range []struct {
 		tool  string
 		args  object
@@ -32,16 +32,16 @@ func TestTheGuardAsksOnlyAboutARealValueThatACallAdds(t *testing.T) {
 		{"Write", write("DB=postgres://postgres:postgres@localhost/app\nSECRET_KEY=changeme\nADMIN_PASSWORD=password123"), ""},
 		{"Write", write("4111 1111 1111 1111, 5555555555554444, 5105105105105100, 4000000000009995, 378282246310005, 123-45-6789"), ""},
 		{"Write", write("aws_access_key_id = AKIA" + "IOSFODNN7EXAMPLE"), ""},
-		{"Edit", object{"file_path": "a.txt", "old_string": real, "new_string": safe}, ""},
-		{"MultiEdit", object{"file_path": "a.txt", "edits": []object{{"old_string": real, "new_string": safe}}}, ""},
-		{"apply_patch", patch("-" + real + "\n+" + safe), ""},
+		{"Edit", object{"file_path": "a.txt", "old_string": leaky, "new_string": safe}, ""},
+		{"MultiEdit", object{"file_path": "a.txt", "edits": []object{{"old_string": leaky, "new_string": safe}}}, ""},
+		{"apply_patch", patch("-" + leaky + "\n+" + safe), ""},
 
 		{"Write", write("DB=postgres://postgres:" + dbPassword + "@localhost/app"), "content"},
 		{"Write", write("ADMIN_PASSWORD=admin2031"), "content"},
 		{"Write", write("4242424242424242 and 4539 5787 6362 1486"), "content"},
-		{"Edit", object{"file_path": "a.txt", "old_string": safe, "new_string": real}, "new_string"},
-		{"apply_patch", patch("-" + safe + "\n+" + real), "input"},
-		{"post", object{"old_string": real}, "old_string"},
+		{"Edit", object{"file_path": "a.txt", "old_string": safe, "new_string": leaky}, "new_string"},
+		{"apply_patch", patch("-" + safe + "\n+" + leaky), "input"},
+		{"post", object{"old_string": leaky}, "old_string"},
 	} {
 		args, err := json.Marshal(tc.args)
 		require.NoError(t, err)

@@ -34,8 +34,8 @@ func (d *dispatch) audit(given string) {
 	}
 	defer d.clock.Skip()
 	s := auditWriter{d, d.snap.auditor.masker(d.scope, given, d.args)}
-	switch {
-	case d.kind == kind.PreTool:
+	switch d.kind {
+	case kind.PreTool:
 		if err := d.appendLine(s.callLine(given)); err != nil {
 			reason := "the call cannot be written to the audit trail: " + err.Error()
 			d.r.warn(reason, nil)
@@ -45,7 +45,7 @@ func (d *dispatch) audit(given string) {
 				d.block = &BlockedError{HookID: "audit", Reason: reason, why: ErrNoVerdict, cause: err}
 			}
 		}
-	case d.kind == kind.PostTool:
+	case kind.PostTool:
 		if err := d.appendLine(s.endLine()); err != nil {
 			d.r.warn("the end of a call cannot be written to the audit trail", err)
 		}

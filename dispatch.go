@@ -362,7 +362,7 @@ func (r *Registry) newDispatch(ctx context.Context, c *Context) (dispatch, error
 		return dispatch{}, fmt.Errorf("%s takes no tool call", k.Name)
 	}
 	c.Kind, c.Event = Kind(k.Name), cmp.Or(c.Event, k.Name)
-	c.Scope.inherit(ctx)
+	c.inherit(ctx)
 	return dispatch{ctx: ctx, r: r, snap: s, kind: k, c: c}, nil
 }
 

@@ -116,7 +116,7 @@ func (g *toolRun[T]) watched() bool { return g.post != nil || g.r != nil && g.sn
 
 // open selects the hooks that may be for the call.
 func (g *toolRun[T]) open(call *ToolCall) (err error) {
-	call.Scope.inherit(g.ctx)
+	call.inherit(g.ctx)
 	if g.r != nil {
 		if g.snap, err = g.r.current(g.ctx); err == nil {
 			g.route = g.snap.route(call.Name)

@@ -54,7 +54,7 @@ func (c *Call) subject() (s *subject, done func()) {
 	}
 	m := c.Memo
 	if m == nil {
-		return &subject{Call: *c}, func() {}
+		return newSubject(c), func() {}
 	}
 	m.mu.Lock()
 	for _, s := range m.recent {
@@ -63,7 +63,7 @@ func (c *Call) subject() (s *subject, done func()) {
 			return s, m.mu.Unlock
 		}
 	}
-	m.recent = [2]*subject{{Call: *c}, m.recent[0]}
+	m.recent = [2]*subject{newSubject(c), m.recent[0]}
 	return m.recent[0], m.mu.Unlock
 }
 
@@ -78,6 +78,7 @@ func Effects(c Call) *effect.Reading {
 // read when a rule first needs it.
 type subject struct {
 	Call
+	actsAs  tool.Family // whose names approve the call
 	in      *effect.Input
 	read    *effect.Reading
 	text    *written
@@ -86,6 +87,8 @@ type subject struct {
 	project string
 	links   links
 }
+
+func newSubject(c *Call) *subject { return &subject{Call: *c, actsAs: c.Known.ActsAs(c.Args)} }
 
 func (s *subject) input() *effect.Input {
 	if s.in == nil {

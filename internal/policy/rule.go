@@ -171,7 +171,7 @@ func (r *Rule) Covers(c Call) bool {
 // selects reports whether the rule names the tool of s closely enough to approve
 // it. The name mcp__server is that of all the server's tools.
 func (r *Rule) selects(s *subject) bool {
-	if r.tool.Match(s.Tool, s.Known.ActsAs(s.Args).Names()) {
+	if r.tool.Match(s.Tool, s.actsAs.Names()) {
 		return true
 	}
 	if rest, ok := strings.CutPrefix(s.Tool, "mcp__"); ok {

@@ -155,7 +155,8 @@ func (l *loader) add(next Layer, below []string) error {
 			return fmt.Errorf("%s extends %s: %w", next, path, err)
 		}
 		path = vars.Resolve(next.Dir, path)
-		if err := l.read(Source{path, store.NewFiles(path)}, next.Chosen, append(slices.Clip(below), next.Path)); err != nil {
+		source := Source{path, store.NewFiles(path)}
+		if err := l.read(source, next.Chosen, append(slices.Clip(below), next.Path)); err != nil {
 			return err
 		}
 	}

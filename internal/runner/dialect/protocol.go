@@ -63,7 +63,8 @@ func (p *Protocol) compile(match string) (warning, err error) {
 	meant := strings.TrimSpace(text.Plain(match))
 	both := match + "|" + meant // an event may have any name
 	if p.kind.TakesTool {
-		meant = strings.TrimSpace(pattern.Respell(match, func(name string) bool { return tool.FamilyNamed(name) != "" }))
+		isTool := func(name string) bool { return tool.FamilyNamed(name) != "" }
+		meant = strings.TrimSpace(pattern.Respell(match, isTool))
 		both = meant
 	}
 	if meant == strings.TrimSpace(match) {

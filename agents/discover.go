@@ -23,11 +23,12 @@ type guard struct {
 func (rs Responder) open(ctx context.Context, c *call) (guard, error) {
 	opts := []hooks.Option{hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), managed.Layer()}
 	if !rs.Discover {
-		r, err := hooks.Open(rs.Path, opts...)
+		r, err := trust.Files{User: rs.Path, Home: rs.scratch}.OpenAlone(opts...)
 		return guard{Registry: r}, err
 	}
 	// The directory in which the agent was started comes first, so that it cannot leave the rules by a cd.
-	r, project, err := trust.OpenBelow(ctx, rs.Path, trust.Discover(rs.Path, c.tool.Project, c.tool.Dir), opts...)
+	below := trust.Discover(rs.Path, c.tool.Project, c.tool.Dir)
+	r, project, err := trust.Files{User: rs.Path, Home: rs.scratch}.OpenBelow(ctx, below, opts...)
 	if err == nil {
 		_, err = r.Handle(trustGuard())
 	}

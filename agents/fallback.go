@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/shell"
@@ -17,11 +18,18 @@ func (f fallback) isSet() bool { return f != fallback{} }
 const (
 	fallbackStart, fallbackEnd = " && exit 0; command -v ", "; exit 2"
 	wrapperStart, wrapperEnd   = `sh -c '"$0" "$@"` + fallbackStart, fallbackEnd + "' "
+	shortFallback              = " || exit 2"
 )
 
-func (p *profile) fallback(binary string) fallback {
-	advice := "the hooks program is missing, so no tool can run: restore it, then run hooks install --agent " +
-		string(p.agent)
+func (p *profile) fallback(binary string, portable bool) fallback {
+	// It has no character that a shell acts on in double quotes, and no single quote.
+	advice := "the hooks program is missing, so no tool can run. It guards what agents do in this project. " +
+		"A person can get it from " + source + " (in a clone: go install ./cmd/hooks) "
+	if portable {
+		advice += "and put it on PATH"
+	} else {
+		advice += "or restore it, then run hooks install --agent " + string(p.agent)
+	}
 	if p.hereDocument {
 		// Only a single command gets all of it. The others cannot have this form: Gemini CLI expands $0.
 		return fallback{before: wrapperStart + `"$0" >/dev/null || echo "` + advice + `" >&2` + wrapperEnd}
@@ -33,6 +41,20 @@ func (p *profile) fallback(binary string) fallback {
 	return fallback{after: fallbackStart + shell.Quote(binary) + " >/dev/null || echo " + say + fallbackEnd}
 }
 
+// onlyAdvises reports whether f does no more than look for binary, print a text and exit.
+func (f fallback) onlyAdvises(binary string) bool {
+	if f.before != "" {
+		return isAround(f.before, wrapperStart+`"$0" >/dev/null || echo `, "\"[^\"'$`\\\\]*\" >&2", wrapperEnd)
+	}
+	return f.after == "" || f.after == shortFallback ||
+		isAround(f.after, fallbackStart+shell.Quote(binary)+" >/dev/null || echo ", `'[^']*'( >&2)?`, fallbackEnd)
+}
+
+// isAround reports whether s is start and end, with a match of pattern between them.
+func isAround(s, start, pattern, end string) bool {
+	return regexp.MustCompile("^" + regexp.QuoteMeta(start) + pattern + regexp.QuoteMeta(end) + "$").MatchString(s)
+}
+
 // cutFallback knows both of ours, and the short one that a person would write.
 func cutFallback(command string) (rest string, f fallback) {
 	if _, rest, ok := strings.Cut(command, wrapperEnd); ok && strings.HasPrefix(command, wrapperStart) {
@@ -41,6 +63,6 @@ func cutFallback(command string) (rest string, f fallback) {
 	if i := strings.Index(command, fallbackStart); i >= 0 && strings.HasSuffix(command, fallbackEnd) {
 		return command[:i], fallback{after: command[i:]}
 	}
-	rest = strings.TrimSuffix(command, " || exit 2")
+	rest = strings.TrimSuffix(command, shortFallback)
 	return rest, fallback{after: command[len(rest):]}
 }

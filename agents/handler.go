@@ -59,11 +59,12 @@ func (in *installation) current(cmd responder, e *dialect.Event) responder {
 		cmd.File, cmd.Portable = in.file, in.Portable
 	}
 	cmd.binary = in.Binary
+	cmd.Shared = in.shares()
 	cmd.FailOpen = cmd.FailOpen || in.FailOpen
 	cmd.fallback = fallback{}
 	cmd.Discover = cmd.Discover || in.Discover
 	if hooks.Kind(e.Kind) == hooks.KindPreTool && !cmd.FailOpen {
-		cmd.fallback = in.p.fallback(cmd.binary)
+		cmd.fallback = in.p.fallback(cmd.binary, cmd.Portable)
 	}
 	if in.Deadline > 0 && hooks.Kind(e.Kind) != hooks.KindSessionEnd { // which the agents cut short
 		cmd.Deadline = in.Deadline
@@ -75,6 +76,9 @@ func (in *installation) current(cmd responder, e *dialect.Event) responder {
 func (in *installation) update(h handler) {
 	was, _ := h.respondLine()
 	cmd := in.current(was, h.event)
+	if in.stale[h.Node] != "" {
+		cmd.File = in.file
+	}
 	if cmd.Deadline == in.Deadline && in.Deadline > 0 && in.timeout(h) <= cmd.Deadline+cleanupWait {
 		key := "timeout"
 		if n := h.timeout(); n != nil {

@@ -46,6 +46,18 @@ func TestAGatesHandlerBlocksWhenItsProgramFails(t *testing.T) {
 	}
 }
 
+func TestAColleagueWhoLacksTheProgramIsToldHowToGetIt(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "sh")
+	for _, agent := range append(allAgents[:4:4], agents.Copilot, agents.Cursor) {
+		r := policy(t)
+		opts := agents.InstallOptions{Agent: agent, Project: filepath.Dir(r.Path()), Portable: true, Binary: "absent"}
+		out, err := exec.Command("sh", "-c", gateCommand(t, agent, install(t, r, opts).File)).CombinedOutput()
+		require.EqualError(t, err, "exit status 2")
+		assert.Regexp(t, "guards .* github.com/hooks/hooks .*go install .* PATH", string(out))
+	}
+}
+
 func TestHandlersOfTheFirstReleaseAreKnownAndUpdated(t *testing.T) {
 	t.Parallel()
 	r, opts := policy(t), agents.InstallOptions{Agent: agents.Letta, Project: t.TempDir()}

@@ -51,6 +51,7 @@ type Edit struct {
 	File          string
 	Before, After []byte // nil where there is no file
 	Notice        string // what is left for the user to do, if anything
+	Replaced      string // the hooks.json that stale handlers named before [Install], if any did
 }
 
 // Changed reports whether the edit makes a difference.
@@ -65,7 +66,8 @@ type installation struct {
 	file    string // policy, as a handler names it
 	program string // the name by which a portable handler calls Binary
 	*layer
-	gone bool // nothing is left of a file that Install created
+	stale map[*jsonfile.Node]string // see [installation.findStale]
+	gone  bool                      // nothing is left of a file that Install created
 }
 
 func openInstallation(policy string, opts InstallOptions) (in *installation, err error) {
@@ -102,11 +104,19 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 	if in.layer, err = p.load(in.Settings); errors.Is(err, fs.ErrNotExist) {
 		in.layer, err = p.parse(in.Settings, nil)
 	}
-	return in, err
+	if err != nil {
+		return nil, err
+	}
+	in.stale = in.findStale()
+	return in, nil
 }
 
-// own returns the handlers in the settings that answer from this hooks.json.
-func (in *installation) own() []handler { return in.answering(in.policy) }
+// own returns the handlers in the settings that answer from this hooks.json, or are stale.
+func (in *installation) own() []handler {
+	return slices.DeleteFunc(slices.Clone(in.handlers), func(h handler) bool {
+		return !h.answers(in.policy) && in.stale[h.Node] == ""
+	})
+}
 
 func (in *installation) discovers() bool {
 	return in.Discover || slices.ContainsFunc(in.own(), func(h handler) bool {
@@ -144,7 +154,8 @@ func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 
 // Install makes the agent ask r's hooks.json: before and after each tool, and
 // on the other events that r has hooks for. It updates handlers that are ours
-// already, and leaves every other byte of the settings alone. It refuses while
+// already, also those that name the place from which the project was moved or
+// copied, and leaves every other byte of the settings alone. It refuses while
 // r has a gate that could not run, since that would lock the agent out.
 func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 	in, err := openInstallation(r.Path(), opts)
@@ -177,6 +188,7 @@ func Install(r *hooks.Registry, opts InstallOptions) (Edit, error) {
 	if err != nil {
 		return edit, err
 	}
+	edit.Replaced = in.staleFile()
 	if in.layer, err = in.p.parse(in.path, edit.After); err != nil {
 		return edit, err
 	}
@@ -278,7 +290,8 @@ func (in *installation) checkPolicy(r *hooks.Registry) error {
 }
 
 // Uninstall takes out of the agent's settings the handlers that answer from
-// the hooks.json at path, which need not exist any more. After [Install] it
+// the hooks.json at path, which need not exist any more, and those that name
+// the place from which it was moved or copied. After [Install] it
 // gives back the original bytes.
 func Uninstall(path string, opts InstallOptions) (Edit, error) {
 	in, err := openInstallation(path, opts)

@@ -88,9 +88,10 @@ func TestOwnershipIsExact(t *testing.T) {
 	t.Parallel()
 	r := policy(t)
 	line := " respond --agent claude --file " + `"` + r.Path() + `"`
+	other := " respond --agent claude --file " + shell.Quote(policy(t).Path())
 	strangers := []object{
 		command("echo hooks" + line), command("hooks" + line + " | tee log"), command("/bin/echo" + line),
-		command("/bin/hooks respond --agent claude --file /other/hooks.json"), command("/bin/hooks list --file " + r.Path()),
+		command("/bin/hooks" + other), command("/bin/hooks list --file " + r.Path()),
 		command(strings.Replace("/bin/hooks"+line, "claude", "codex", 1)), {"type": "prompt", "command": "/bin/hooks" + line},
 	}
 	moved := object{"type": "command", "command": "/gone/hooks" + line + " --fail-open", "timeout": 10}

@@ -84,16 +84,33 @@ func (h handler) loops() bool {
 	return ok && shell.Program(words[0]) == "hooks"
 }
 
-// answering returns the handlers of l that answer from the hooks.json at the
-// absolute path policy.
+// policy returns the absolute path of the hooks.json from which the handler answers
+// its agent, or "" if it is not ours.
+func (h handler) policy() string {
+	cmd, ok := h.respondLine()
+	project := h.in.p.projectOf(h.in.path)
+	switch {
+	case !ok || cmd.Agent != string(h.in.p.agent):
+		return ""
+	case cmd.Portable && project != "":
+		return resolve(project, cmd.File)
+	case !filepath.IsAbs(cmd.File):
+		return ""
+	case project != "" && !cmd.Shared:
+		return cmp.Or(counterpart(cmd.File, project), cmd.File)
+	}
+	return cmd.File
+}
+
+// answers reports whether the handler answers from the hooks.json at the absolute path policy.
+func (h handler) answers(policy string) bool {
+	file := h.policy()
+	return file != "" && safefile.Same(file, policy)
+}
+
+// answering returns the handlers of l that answer from policy.
 func (l *layer) answering(policy string) []handler {
-	return slices.DeleteFunc(slices.Clone(l.handlers), func(h handler) bool {
-		cmd, ok := h.respondLine()
-		if project := l.p.projectOf(l.path); cmd.Portable && project != "" {
-			cmd.File = resolve(project, cmd.File)
-		}
-		return !ok || cmd.Agent != string(l.p.agent) || !filepath.IsAbs(cmd.File) || !safefile.Same(cmd.File, policy)
-	})
+	return slices.DeleteFunc(slices.Clone(l.handlers), func(h handler) bool { return !h.answers(policy) })
 }
 
 // findProject returns the nearest directory at or above dir whose settings have

@@ -82,6 +82,8 @@ type Responder struct {
 	// Recorder saves each call. If it is nil, HOOKS_RECORD in the request's
 	// environment may name a directory for that.
 	Recorder *Recorder
+
+	scratch string // takes the state and the logs, if the call is a probe
 }
 
 // Respond always answers. On a gate an error is a deny with its cause, and on
@@ -93,7 +95,10 @@ func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	if rs.Portable && !filepath.IsAbs(rs.Path) {
 		path, err := req.fromProject(rs.Path)
 		rs.Path, req.Err = path, cmp.Or(req.Err, err)
+	} else if rs.Registry == nil && filepath.IsAbs(rs.Path) {
+		rs.Path = req.inWorktree(rs.Path)
 	}
+	rs, req = rs.rehearse(req)
 	var x exchange
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -221,7 +226,7 @@ func guess(req Request, stdin string) (*profile, *dialect.Event) {
 }
 
 func (rs Responder) logError(req Request, e *dialect.Event, cause string) {
-	if rs.Path == "" || !isDir(filepath.Dir(rs.Path)) {
+	if rs.Path == "" || rs.scratch != "" || !isDir(filepath.Dir(rs.Path)) {
 		return
 	}
 	// The deadline may have passed already, and the reply is still to be given.

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -25,7 +26,7 @@ func (rs Responder) state() stateDir {
 	if rs.Path == "" {
 		return ""
 	}
-	return stateDir(filepath.Join(filepath.Dir(rs.Path), store.StateDir))
+	return stateDir(filepath.Join(cmp.Or(rs.scratch, filepath.Dir(rs.Path)), store.StateDir))
 }
 
 func (s stateDir) file(name string) string { return filepath.Join(string(s), name) }

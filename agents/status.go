@@ -24,6 +24,9 @@ const (
 	StateSwitchedOff   State = "switched off"
 	StateUntrusted     State = "untrusted"        // the agent waits for the user's consent
 	StateInvalid       State = "invalid settings" // the agent ignores the whole file
+	StateStale         State = "stale"            // the handlers name the place from which the project was moved or copied
+	StateBroken        State = "broken"           // a hooks.json that the agent asks can give no verdict
+	StateGateOff       State = "gate off"         // the hooks judge no call; "hooks status" finds that, not [InstallStatus]
 )
 
 // A Status is the state of an agent's settings, with what to do about it.
@@ -61,6 +64,9 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 	if state, advice := in.ignored(); state != "" {
 		return state, advice
 	}
+	if old := in.staleFile(); old != "" {
+		return StateStale, "the handlers ask " + old + ", from where the project was moved or copied: " + install
+	}
 
 	var gaps []string
 	doubled, outdated := false, ""
@@ -81,7 +87,7 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 		switch {
 		case slices.ContainsFunc(own, func(h handler) bool { return h.covers(e) }):
 		case e == in.p.batch:
-			outdated = cmp.Or(outdated, canBeStricter)
+			gaps = append(gaps, "the output of a tool that fails is not masked or withheld without "+e.Name)
 		case e == in.p.skillGate:
 			outdated = "the commands that a skill runs as it loads are not guarded"
 		default:
@@ -89,6 +95,8 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 		}
 	}
 	switch advice := in.untrusted(); {
+	case in.lockout() != "":
+		return StateBroken, in.lockout()
 	case gaps != nil:
 		return StatePartial, strings.Join(gaps, ", ") + ": " + install
 	case doubled:
@@ -124,7 +132,7 @@ func (in *installation) leftToDo(r *hooks.Registry) string {
 	if _, advice := in.ignored(); advice != "" {
 		return advice
 	}
-	todo := []string{in.invalid(), in.untrusted()}
+	todo := []string{in.lockout(), in.invalid(), in.untrusted()}
 	if _, err := exec.LookPath(in.Binary); err != nil && in.Portable {
 		todo = append(todo, in.Binary+" is not on PATH: put it there")
 	}

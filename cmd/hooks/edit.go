@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hooks/hooks"
@@ -78,6 +79,9 @@ func (c addCmd) Run(a *app) error {
 		h.Command, h.Args = c.Program[0], c.Program[1:]
 	case c.Command == "" && c.URL == "":
 		return errors.New("the hook has nothing to run: give a program after --, or --command, or --url")
+	}
+	if h.Dir == "" {
+		h.Dir = a.dirOf(append(strings.Fields(c.Command), c.Program...))
 	}
 	r, err := a.openOrStart()
 	if err != nil {

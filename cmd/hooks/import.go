@@ -36,6 +36,9 @@ func (c importCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if c.Project == "" && c.Source == "" {
+		c.Project = a.root
+	}
 	done, err := agents.Import(r, agents.ImportOptions{
 		Agent: agents.Agent(c.From), File: c.Source, Project: c.Project, Permissions: c.Permissions,
 		DryRun: c.DryRun, SkipUnsupported: c.SkipUnsupported, FailOpen: c.FailOpen, Prestart: c.Prestart,

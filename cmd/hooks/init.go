@@ -29,10 +29,17 @@ func (initCmd) Help() string {
 }
 
 func (initCmd) Run(a *app) error {
+	above := a.path
+	if a.root != "" {
+		a.path = "hooks.json"
+	}
 	if err := safefile.Create(a.path, starter); errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already, and is left as it is", a.path)
 	} else if err != nil {
 		return err
+	}
+	if a.root != "" {
+		complain(fmt.Errorf("note: commands that you run here take the new file in place of %s", above))
 	}
 	dir, name := filepath.Split(a.path)
 	patterns := saved

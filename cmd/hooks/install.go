@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,16 +19,17 @@ import (
 // settingsFlags choose one of an agent's settings files.
 type settingsFlags struct {
 	Agent    string `required:"" placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
-	Scope    string `enum:"project,user" default:"project" help:"Whose settings: project (the current directory's) or user."`
+	Scope    string `enum:"project,user," default:"" placeholder:"SCOPE" help:"Whose settings: project (the default) or user."`
 	Settings string `placeholder:"FILE" help:"The settings file, instead of a scope."`
 	Discover bool   `help:"With --scope user: add each project's hooks.json below the file, which is then ~/.config/hooks/hooks.json by default."`
 }
 
-func (f settingsFlags) options() agents.InstallOptions {
+func (f settingsFlags) options(project string) agents.InstallOptions {
 	return agents.InstallOptions{
 		Agent:    agents.Agent(f.Agent),
 		User:     f.Scope == "user",
 		Settings: f.Settings,
+		Project:  project,
 		Discover: f.Discover,
 	}
 }
@@ -36,7 +38,7 @@ func (f settingsFlags) options() agents.InstallOptions {
 // that is the user's file, if they have its handlers and none for the one here.
 func (f settingsFlags) choose(a *app) {
 	installed := func(path string) bool {
-		opts := f.options()
+		opts := f.options(a.root)
 		opts.DryRun = true
 		edit, err := agents.Uninstall(path, opts)
 		return err == nil && edit.Changed()
@@ -55,7 +57,7 @@ type installCmd struct {
 }
 
 func (installCmd) Help() string {
-	return `Run it again after adding hooks of a new kind, or moving this program.
+	return `Run it again after adding hooks of a new kind, or moving this program or the project.
 
 Examples:
 
@@ -70,7 +72,7 @@ func (c installCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	opts := c.options()
+	opts := c.options(a.root)
 	opts.Portable = c.Portable
 	opts.Deadline = c.Deadline
 	opts.FailOpen = c.FailOpen
@@ -82,7 +84,11 @@ func (c installCmd) Run(a *app) error {
 	if c.Discover {
 		edit.Notice = strings.TrimSpace("your policy for all projects is " + r.Path() + ". " + edit.Notice)
 	}
-	return a.reportEdit(edit, "installed in", c.DryRun)
+	if edit.Replaced != "" {
+		edit.Notice = strings.TrimSpace("the handlers for " + edit.Replaced + " are pointed at this project's file. " +
+			edit.Notice)
+	}
+	return a.reportEdit(edit, "installed in", c.DryRun, nil)
 }
 
 // open gives a user who has no policy for all projects the one that init writes.
@@ -113,16 +119,48 @@ type uninstallCmd struct {
 
 func (c uninstallCmd) Run(a *app) error {
 	c.choose(a)
-	opts := c.options()
+	opts := c.options(a.setUpRoot())
 	opts.DryRun = c.DryRun
 	edit, err := agents.Uninstall(a.path, opts)
 	if err != nil {
 		return err
 	}
-	return a.reportEdit(edit, "uninstalled from", c.DryRun)
+	return a.reportEdit(edit, "uninstalled from", c.DryRun, a.leftBehind(edit, opts.Project))
 }
 
-func (a *app) reportEdit(edit agents.Edit, done string, dryRun bool) error {
+// A leftover is a file that uninstall does not touch.
+type leftover struct {
+	Path string `json:"path"`
+	What string `json:"what"`
+}
+
+// leftBehind lists the hooks file, what is saved beside it, and the handlers that still hold in the project.
+func (a *app) leftBehind(edit agents.Edit, project string) (left []leftover) {
+	policy, _ := filepath.Abs(a.path) // as uninstall has just done
+	if exists(policy) {
+		left = append(left, leftover{policy, "the policy"})
+	}
+	dir := filepath.Dir(policy)
+	for _, pattern := range saved {
+		names, _ := fs.Glob(os.DirFS(dir), strings.Trim(pattern, "/")) // the patterns are valid
+		for _, name := range names {
+			left = append(left, leftover{filepath.Join(dir, name), "a record or state"})
+		}
+	}
+	ignored := filepath.Join(dir, ".gitignore")
+	if data, _ := os.ReadFile(ignored); strings.Contains(string(data), saved[0]) {
+		left = append(left, leftover{ignored, "the lines that init added"})
+	}
+	setups, _ := agents.Setups(project) // settings that cannot be read have no handler that works
+	for _, s := range setups {
+		if s.Settings != edit.File || !safefile.Same(s.Policy, policy) {
+			left = append(left, leftover{s.Settings, fmt.Sprintf("%s still asks %s", s.Agent, s.Policy)})
+		}
+	}
+	return left
+}
+
+func (a *app) reportEdit(edit agents.Edit, done string, dryRun bool, left []leftover) error {
 	diff := ""
 	if dryRun {
 		before, _ := text.Decode(edit.Before)
@@ -130,12 +168,13 @@ func (a *app) reportEdit(edit agents.Edit, done string, dryRun bool) error {
 		diff = udiff.Unified(edit.File, edit.File, string(before), string(after))
 	}
 	return a.report(struct {
-		File    string `json:"file"`
-		Changed bool   `json:"changed"`
-		DryRun  bool   `json:"dry_run"`
-		Diff    string `json:"diff,omitempty"`
-		Notice  string `json:"notice,omitempty"`
-	}{edit.File, edit.Changed(), dryRun, diff, edit.Notice}, func() {
+		File    string     `json:"file"`
+		Changed bool       `json:"changed"`
+		DryRun  bool       `json:"dry_run"`
+		Diff    string     `json:"diff,omitempty"`
+		Notice  string     `json:"notice,omitempty"`
+		Left    []leftover `json:"left,omitempty"`
+	}{edit.File, edit.Changed(), dryRun, diff, edit.Notice, left}, func() {
 		for line := range strings.Lines(diff) {
 			a.line("%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
 		}
@@ -148,31 +187,8 @@ func (a *app) reportEdit(edit agents.Edit, done string, dryRun bool) error {
 		if edit.Notice != "" {
 			a.line("note: %s", edit.Notice)
 		}
-	})
-}
-
-type statusCmd struct{ settingsFlags }
-
-func (statusCmd) Help() string { return `Exits 0 if the state is "installed", and else 1.` }
-
-func (c statusCmd) Run(a *app) error {
-	c.choose(a)
-	r, err := a.open()
-	if err != nil {
-		return err
-	}
-	status, err := agents.InstallStatus(r, c.options())
-	if err != nil {
-		return err
-	}
-	err = a.report(status, func() {
-		a.line("%s: %s", status.File, status.State)
-		if status.Advice != "" {
-			a.line("%s", status.Advice)
+		for _, l := range left {
+			a.line("left: %s (%s)", l.Path, l.What)
 		}
 	})
-	if err == nil && status.State != agents.StateInstalled {
-		return exitCode(1)
-	}
-	return err
 }

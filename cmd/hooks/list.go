@@ -58,7 +58,8 @@ func (c listCmd) Run(a *app) error {
 		if h.Where != "" {
 			match += " where " + h.Where
 		}
-		rows = append(rows, []string{string(h.Kind), strconv.Itoa(h.Order), h.ID, state(h), match, action(h)})
+		shown, runs := stateAndAction(r, h)
+		rows = append(rows, []string{string(h.Kind), strconv.Itoa(h.Order), h.ID, shown, match, runs})
 	}
 	return a.report(struct {
 		Hooks  []hooks.Info `json:"hooks"`
@@ -105,6 +106,16 @@ func state(h *hooks.Info) string {
 	return "advisory"
 }
 
+// stateAndAction tells a redactor that masks results, though not the payload of a run, from one that does nothing.
+func stateAndAction(r *hooks.Registry, h *hooks.Info) (shown, runs string) {
+	if layer, ok := strings.CutPrefix(h.ID, hooks.BuiltinRedact); ok && state(h) == "inactive" {
+		if masker, err := r.Get(hooks.BuiltinRedact + "/post_tool" + layer); err == nil && state(&masker) == "on" {
+			return "results only", "(built in) masks results, as " + masker.ID
+		}
+	}
+	return state(h), action(h)
+}
+
 // action says in a few words what the hook runs, or why it cannot.
 func action(h *hooks.Info) string {
 	what := cmp.Or(h.Command, h.URL, h.Prompt)
@@ -137,7 +148,8 @@ func (c showCmd) Run(a *app) error {
 		return err
 	}
 	return a.report(json.RawMessage(fields), func() {
-		rows := [][]string{{"state", state(&h)}, {"class", string(h.Kind.Class())}}
+		shown, _ := stateAndAction(r, &h)
+		rows := [][]string{{"state", shown}, {"class", string(h.Kind.Class())}}
 		for key, value := range rawjson.Members(string(fields)) {
 			if key != "counters" { // which count this process alone
 				rows = append(rows, []string{key, rawjson.Text(value)})

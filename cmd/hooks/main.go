@@ -32,7 +32,7 @@ Examples:
 	hooks install --agent claude`
 
 type cli struct {
-	File    string           `short:"f" placeholder:"PATH" help:"The hooks file; else HOOKS_FILE, else ./hooks.json."`
+	File    string           `short:"f" placeholder:"PATH" help:"The hooks file; else HOOKS_FILE, else the nearest hooks.json."`
 	JSON    bool             `help:"Report in JSON."`
 	Version kong.VersionFlag `help:"Print the version."`
 
@@ -64,6 +64,7 @@ type cli struct {
 	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent ask these hooks."`
 	Uninstall uninstallCmd `cmd:"" group:"Other agents" help:"Undo install."`
 	Status    statusCmd    `cmd:"" group:"Other agents" help:"Say whether an agent asks these hooks."`
+	Doctor    doctorCmd    `cmd:"" group:"Other agents" help:"Try each agent's handlers, and say what is guarded."`
 	Respond   respondCmd   `cmd:"" group:"Other agents" help:"Answer an agent's hook call; what install sets up."`
 	MCP       mcpCmd       `cmd:"" name:"mcp" group:"Other agents" help:"Guard the tool calls of an MCP server, as a stdio proxy."`
 }
@@ -101,6 +102,7 @@ func run(ctx context.Context, args []string) int {
 		err = fmt.Errorf("%w (%s)", err, advice)
 	} else {
 		a := newApp(ctx, c.File)
+		a.findRoot()
 		a.printer = newPrinter(c.JSON)
 		err = parsed.Run(a)
 		if err := a.registry.Close(); err != nil {

@@ -24,6 +24,7 @@ type app struct {
 	ctx   context.Context
 	path  string
 	named bool   // by a flag or a variable
+	root  string // the project's directory, if that is above the current one
 	below string // a project's file, to be opened below the one at path
 
 	registry *hooks.Registry
@@ -64,14 +65,16 @@ func (a *app) open(opts ...hooks.Option) (*hooks.Registry, error) {
 	if exists(a.path) {
 		return a.openOrStart(opts...)
 	}
+	return nil, a.missing()
+}
+
+// missing returns the error for a hooks file that does not exist.
+func (a *app) missing() error {
 	advice := `run "hooks init", or name another file with -f`
-	above := trust.Find(".")
 	if a.path == userFile() {
 		advice = `run "hooks install --agent NAME --scope user --discover", or name another file with -f`
-	} else if above != "" && !a.named {
-		advice = "run this in " + filepath.Dir(above) + ", which has one, or name a file with -f"
 	}
-	return nil, fmt.Errorf("%s does not exist: %s", a.path, advice)
+	return fmt.Errorf("%s does not exist: %s", a.path, advice)
 }
 
 func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {

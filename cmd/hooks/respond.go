@@ -16,6 +16,7 @@ type respondCmd struct {
 	Agent    string        `required:"" placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
 	Portable bool          `help:"Find the hooks file from the root of the agent's project."`
 	Discover bool          `help:"Add the hooks.json of the call's project below the file."`
+	Shared   bool          `help:"The file is meant to lie outside the project; install leaves it so."`
 	Deadline time.Duration `help:"How long the hooks get; 25s by default. Keep it below the agent's timeout."`
 	FailOpen bool          `help:"Let the tool run when the hooks cannot be asked."`
 }
@@ -34,6 +35,8 @@ func respond(ctx context.Context, line respondline.Line, wrong error) int {
 	a := newApp(ctx, line.File)
 	if line.Discover {
 		a.takeUserFile()
+	} else if !line.Portable {
+		a.findRoot()
 	}
 	responder := agents.Responder{
 		Path:     a.path,

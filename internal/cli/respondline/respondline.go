@@ -17,6 +17,7 @@ type Line struct {
 	FailOpen, Help     bool
 	Portable           bool // File starts at the project's root
 	Discover           bool // File is the user's, above that of each project
+	Shared             bool // File is meant to lie outside the project, so install must not take it for stale
 }
 
 // Parse reports whether words call respond. If they do so wrongly, err says
@@ -53,6 +54,8 @@ func Parse(words []string) (l Line, ok bool, err error) {
 			l.Portable = true
 		case words[i] == "--discover":
 			l.Discover = true
+		case words[i] == "--shared":
+			l.Shared = true
 		case words[i] == "--help" || words[i] == "-h":
 			l.Help = true
 		case strings.HasPrefix(flag, "-"):
@@ -78,6 +81,9 @@ func (l Line) Words() []string {
 	}
 	if l.Discover {
 		words = append(words, "--discover")
+	}
+	if l.Shared {
+		words = append(words, "--shared")
 	}
 	if l.Deadline > 0 {
 		words = append(words, "--deadline", l.Deadline.String())

@@ -29,20 +29,6 @@ func UserFile() (string, error) {
 	return filepath.Join(home, ".config", "hooks", "hooks.json"), err
 }
 
-// Find returns the nearest hooks.json at or above dir, or "".
-func Find(dir string) string {
-	if dir == "" {
-		return ""
-	}
-	for dir, _ = filepath.Abs(dir); ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, "hooks.json")); err == nil {
-			return filepath.Join(dir, "hooks.json")
-		} else if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
 // A Project is a hooks.json with what the user has said about it. It is not safe
 // for concurrent use.
 type Project struct {

@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,4 +82,20 @@ func TestInstallRefusesANegativeDeadline(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "settings.json")
 	_, err := agents.Install(policy(t), agents.InstallOptions{Agent: agents.Claude, Settings: file, Deadline: -time.Second})
 	require.ErrorContains(t, err, "negative")
+}
+
+func TestAnUnmarkedHandlerForATeamsFileIsNotTakenOver(t *testing.T) {
+	t.Parallel()
+	team, own := policy(t), policy(t)
+	opts := agents.InstallOptions{Agent: agents.Codex, Project: filepath.Dir(own.Path())}
+	file := install(t, team, opts).File
+	unmarked := strings.ReplaceAll(read(t, file), " --shared", "")
+	write(t, file, unmarked)
+
+	assert.Empty(t, install(t, own, opts).Replaced)
+	require.NoError(t, os.Remove(team.Path()))
+	assert.Contains(t, install(t, own, opts).Notice, "denies every call")
+	_, err := agents.Uninstall(own.Path(), opts)
+	require.NoError(t, err)
+	assert.Equal(t, unmarked, read(t, file))
 }

@@ -24,9 +24,9 @@ const (
 	StateSwitchedOff   State = "switched off"
 	StateUntrusted     State = "untrusted"        // the agent waits for the user's consent
 	StateInvalid       State = "invalid settings" // the agent ignores the whole file
-	StateStale         State = "stale"            // the handlers name the place from which the project was moved or copied
+	StateStale         State = "stale"            // the project was moved or copied, and not its handlers
 	StateBroken        State = "broken"           // a hooks.json that the agent asks can give no verdict
-	StateGateOff       State = "gate off"         // the hooks judge no call; "hooks status" finds that, not [InstallStatus]
+	StateGateOff       State = "gate off"         // no call is judged; only "hooks status" looks for that
 )
 
 // A Status is the state of an agent's settings, with what to do about it.

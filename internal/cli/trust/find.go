@@ -55,7 +55,8 @@ func HasPolicy(dir string) bool {
 	data, _ := safefile.Read(filepath.Join(dir, "hooks.json"), safefile.MaxSize)
 	if doc, err := jsonfile.Parse(data); err == nil && doc.Root != nil && len(doc.Root.Items) > 0 {
 		ours := func(key string) bool { return doc.Root.Get(key) != nil }
-		return !doc.Root.Get("hooks").IsObject() || slices.ContainsFunc([]string{"custom", "overrides", "extends"}, ours)
+		isPolicy := slices.ContainsFunc([]string{"custom", "overrides", "extends"}, ours)
+		return isPolicy || !doc.Root.Get("hooks").IsObject()
 	}
 	return !slices.ContainsFunc([]string{"/.codex", "/.cursor", "/.github/hooks", "/.copilot/hooks"},
 		func(place string) bool { return strings.HasSuffix(filepath.ToSlash(dir), place) })

@@ -17,6 +17,8 @@ type Problem struct {
 
 	// Blocks is set if the hook will block whatever it is asked about.
 	Blocks bool `json:"blocks"`
+	// Note is set if the setting is sound, and only does more than it seems to.
+	Note bool `json:"note,omitempty"`
 	// NeedsHost is set if the entry is sound, and wants a runner or a model
 	// that this process has not supplied.
 	NeedsHost bool `json:"needs_host"`
@@ -51,6 +53,7 @@ func (r *Registry) Check() []Problem {
 		problems = append(problems, Problem{Message: errNoAuditDir.Error(), Blocks: true})
 	}
 	problems = append(problems, r.checkState(s)...)
+	problems = append(problems, r.checkGates(s)...)
 	for _, warning := range s.warnings {
 		problems = append(problems, Problem{Message: warning})
 	}

@@ -35,6 +35,10 @@ type Explanation struct {
 	Reason string `json:"reason,omitempty"`
 	Advice string `json:"advice,omitempty"`
 
+	// Exception is the line for that gate's config under which the rule, if it is a
+	// pack's, would let this call be. The model is not told it.
+	Exception string `json:"exception,omitempty"`
+
 	// Shadows holds what shadow rules would have decided.
 	Shadows []AuditStep `json:"shadows,omitempty"`
 }
@@ -116,6 +120,7 @@ func (r *Registry) explainGuards(call ToolCall, x *Explanation) (masked json.Raw
 			x.Verdict = a.verdict
 			x.HookID, x.Layer = e.ID, e.layer
 			x.Rule, x.Advice = "", ""
+			x.Exception = ""
 			x.Reason = mask(a.reason)
 		}
 	}
@@ -163,6 +168,7 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter) (Explanat
 			x.Rule = mask(v.Rule)
 			x.Reason = mask(v.Reason)
 			x.Advice = mask(v.Advice)
+			x.Exception = e.exceptionLine(c.ruleCall(d.ctx, e.view(d.snap).tools), v.Rule, mask)
 		}
 		for _, s := range v.Shadows {
 			x.Shadows = append(x.Shadows, AuditStep{

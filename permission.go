@@ -28,6 +28,8 @@ type PermissionConfig struct {
 	Packs []string
 	// Off holds the ids of rules to leave out, or the names of whole packs.
 	Off []string
+	// Except gives a pack's rule, by its id, further exceptions as in [Rule.Except].
+	Except map[string][]string
 
 	// Default is for a call that no rule settles. If it is [VerdictNone] the
 	// call is asked about where there is an Allow list, and else passed.
@@ -57,7 +59,13 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 		Allow:   slices.Concat(host.Allow, file.Allow),
 		Packs:   slices.Concat(host.Packs, file.Packs),
 		Off:     slices.Concat(host.Off, file.Off),
+		Except:  map[string][]string{},
 		Default: fallback,
+	}
+	for _, except := range []map[string][]string{host.Except, file.Except} {
+		for id, rules := range except {
+			config.Except[id] = append(config.Except[id], rules...)
+		}
 	}
 	for _, r := range slices.Concat(host.Rules, file.Rules) {
 		config.Rules = append(config.Rules, r.spec())

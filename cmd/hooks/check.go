@@ -34,7 +34,7 @@ func (c checkCmd) Run(a *app) error {
 	serious := 0
 	for _, p := range problems {
 		level := "note"
-		if !p.NeedsHost {
+		if !p.NeedsHost && !p.Note {
 			level = "problem"
 			serious++
 		}
@@ -61,7 +61,7 @@ func bareEffects(r *hooks.Registry) (notes []hooks.Problem) {
 			if tool, _, _ := strings.Cut(one.If, "("); policy.IsOnlyEffect(tool) {
 				message := fmt.Sprintf("the rule %q is about a tool called %s: for the effect, write %q",
 					one.If, tool, "@"+one.If)
-				notes = append(notes, hooks.Problem{HookID: h.ID, Message: message, NeedsHost: true})
+				notes = append(notes, hooks.Problem{HookID: h.ID, Message: message, Note: true})
 			}
 		}
 	}

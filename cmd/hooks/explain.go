@@ -98,7 +98,7 @@ func (a *app) printExplanation(x hooks.Explanation) {
 	why := strings.TrimSuffix(x.Reason, ". "+x.Advice)
 	rows = [][]string{
 		{"verdict", x.Verdict.String()}, {"layer", x.Layer}, {"rule", x.Rule},
-		{"why", cmp.Or(why, "no rule objects")}, {"advice", x.Advice},
+		{"why", cmp.Or(why, "no rule objects")}, {"advice", x.Advice}, {"loosen", x.Exception},
 	}
 	for _, s := range x.Shadows {
 		rows = append(rows, []string{"shadow", "would " + s.Verdict.String() + ": " + s.Detail})
@@ -111,8 +111,8 @@ type packsCmd struct {
 }
 
 func (packsCmd) Help() string {
-	return `Switch packs on with "packs", and single rules off with "off", ` +
-		`in the config of builtin:tool-permission-gate.`
+	return `Switch packs on with "packs", single rules off with "off", ` +
+		`and loosen one with "except", in the config of builtin:tool-permission-gate.`
 }
 
 // A listedPack is a pack with the state of each rule under the hooks file.

@@ -108,10 +108,11 @@ type finding struct {
 	answer answer
 	clause *clause
 	rule   *Rule
-	cause  string // the command or path that matched
-	why    string // why it is only a doubt
-	vague  bool   // the doubt is about the call, and any rule would have it
-	err    error  // why its limit cannot be read
+	effect *placedEffect // that matched, for a rule about effects
+	cause  string        // the command or path that matched
+	why    string        // why it is only a doubt
+	vague  bool          // the doubt is about the call, and any rule would have it
+	err    error         // why its limit cannot be read
 }
 
 func (f *finding) beats(g *finding) bool {
@@ -180,6 +181,7 @@ func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
 			}
 		}
 	}
+	f.effect = caught
 	doubt := all.Doubt
 	if doubt == "" && !c.Lenient {
 		doubt = all.Unsure

@@ -14,8 +14,9 @@ type Config struct {
 	Deny, Ask, Allow []string
 	Rules            []Spec
 	Packs            []string
-	Off              []string        // ids of rules, and names of packs
-	Default          verdict.Verdict // for a call that no rule settles
+	Off              []string            // ids of rules, and names of packs
+	Except           map[string][]string // further exceptions, by the id of a pack's rule
+	Default          verdict.Verdict     // for a call that no rule settles
 	// Own holds the absolute paths of the files that the policy comes from.
 	// Whatever it allows, a call that may change one is asked about.
 	Own []string
@@ -55,7 +56,7 @@ func NewPolicy(config Config) (*Policy, error) {
 		ids = append(ids, spec.ID)
 		errs = append(errs, p.add(spec, place, ""))
 	}
-	errs = append(errs, p.addPacks(config.Packs), p.switchOff(config.Off, ids))
+	errs = append(errs, p.addPacks(config.Packs), p.switchOff(config.Off, ids), p.addExceptions(config.Except))
 	p.partShadows()
 	return p, errors.Join(errs...)
 }

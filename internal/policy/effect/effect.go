@@ -295,6 +295,7 @@ func (r *reader) finish() {
 		r.blind.Target = r.host
 		r.add(*r.blind)
 	}
+	r.sendSourced()
 	r.Effects = slices.DeleteFunc(r.Effects, func(e Effect) bool {
 		return e.Kind == Print && e.By != nil && e.By.consumed
 	})

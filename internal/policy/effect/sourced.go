@@ -1,0 +1,43 @@
+package effect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/secret/dotenv"
+)
+
+// sendSourced follows the values of a .env file that the call sources. If it goes on to
+// use a variable and to contact another machine, the command that does so reads the file.
+func (r *reader) sendSourced() {
+	if !slices.ContainsFunc(r.Effects, isSourcedSecrets) || !slices.ContainsFunc(r.Commands, usesVariables) {
+		return
+	}
+	i := slices.IndexFunc(r.Effects, func(e Effect) bool { return e.Kind == Fetch && !isLoopback(e.Target) })
+	if i < 0 {
+		return
+	}
+	sender := r.Effects[i]
+	for _, e := range r.Effects {
+		if isSourcedSecrets(e) {
+			r.add(Effect{Kind: Read, Target: e.Target, By: sender.By, Source: sender.Source})
+		}
+	}
+}
+
+func isSourcedSecrets(e Effect) bool {
+	sources := e.By != nil && (e.By.Program == "source" || e.By.Program == ".")
+	return sources && e.Kind == Read && dotenv.IsFileName(path.Base(e.Target))
+}
+
+func usesVariables(c *Command) bool {
+	isUnknown := func(word string) bool { return !shell.Known(word) }
+	return slices.ContainsFunc(c.Line, isUnknown) || listed(c.Program, "env printenv set export declare envsubst")
+}
+
+func isLoopback(host string) bool {
+	return host == "localhost" || host == "::1" ||
+		strings.HasPrefix(host, "127.") && strings.Trim(host, "0123456789.") == ""
+}

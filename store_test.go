@@ -67,6 +67,14 @@ func TestACorruptFileIsRefusedAndItsBytesStay(t *testing.T) {
 	}
 }
 
+func TestUTF16WithNoMarkIsRefusedWithItsCause(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "hooks.json")
+	testreg.WriteFile(t, path, "{\x00}\x00", 0o600)
+	_, err := hooks.Open(path)
+	assert.ErrorContains(t, err, "UTF-16")
+}
+
 func TestAFileAbove16MiBIsRefused(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "hooks.json")

@@ -48,6 +48,9 @@ type Node struct {
 // Parse reads JSON with comments, trailing commas and any byte-order mark.
 // It refuses a repeated key. An error names the line.
 func Parse(data []byte) (*Doc, error) {
+	if text.HasNUL(data) {
+		return nil, text.ErrNUL
+	}
 	src, encoding := text.Decode(data)
 	d := &Doc{encoding: encoding, newline: "\n"}
 	if bytes.Contains(src, []byte("\r\n")) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs every benchmark once a round, so that both sides of a ratio meet the same
+# Runs the benchmarks of the table once a round, so that both sides of a ratio meet the same
 # moods of the machine, and prints the ratios of their medians.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -15,10 +15,10 @@ if command -v npm >/dev/null; then
 fi
 for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
-	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Among|Runners|Cores|Command|Worker|Parallel|Ifs|Layers|Features'
+	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Among|Runners|Cores|Command|Worker|Parallel|Layers|Features'
 	"$work/bench.test" -test.run '^$' -test.benchtime 60x -test.bench Respond
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
-	"$work/bench.test" -test.run '^$' -test.benchtime 100ms -test.bench Growth
+	"$work/bench.test" -test.run '^$' -test.benchtime 100ms -test.bench Growth/load
 	"$work/bench.test" -test.run '^$' -test.benchtime 1x -test.bench Burst
 	"$work/policy.test" -test.run '^$' -test.benchtime 100ms -test.bench 'Policy|Packs'
 	"$work/redact.test" -test.run '^$' -test.benchtime 100ms -test.bench Scan

@@ -31,38 +31,22 @@ type line struct {
 	over, under   figure
 }
 
-func growth(name, benchmark string) line {
-	return line{
-		"4,000 hooks: " + name, "time / that with 400", seconds("Growth/" + benchmark + "/4000"),
-		seconds("Growth/" + benchmark + "/400"),
-	}
-}
-
 var table = []line{
-	{"no hook matches, of 1", "allocations", allocs("NoMatch/1"), one},
 	{"no hook matches, of 1,000", "allocations", allocs("NoMatch/1000"), one},
 	{"no hook matches, of 1,000", "time / that with 1", seconds("NoMatch/1000"), seconds("NoMatch/1")},
 	{"1 runner before and 1 after", "baseline / ours", seconds("Runners/1+1/baseline"), seconds("Runners/1+1/hooks")},
 	{"1 runner before and 1 after", "allocations", allocs("Runners/1+1/hooks"), one},
 	{"10 and 10", "baseline / ours", seconds("Runners/10+10/baseline"), seconds("Runners/10+10/hooks")},
-	{"10 and 10", "allocations", allocs("Runners/10+10/hooks"), one},
 	{"1 match among 1,000", "time / that of the hook alone", seconds("Among/1000"), seconds("Among/1")},
-	{"two cores, empty heap", "one core's time / two's", seconds("Cores/bare/1"), seconds("Cores/bare/2")},
-	{"two cores, 32 MB live heap", "one core's time / two's", seconds("Cores/32MB/1"), seconds("Cores/32MB/2")},
+	{"two cores", "one core's time / two's", seconds("Cores/32MB/1"), seconds("Cores/32MB/2")},
 	{"9 gates in three layers", "time / that in one file", seconds("Layers/3"), seconds("Layers/1")},
 	{"one rule, with `approvals`", "time / that without", seconds("Features/approvals"), seconds("Features/off")},
 	{"one rule, with `audit`", "time / that without", seconds("Features/audit"), seconds("Features/off")},
 	{"one rule, with a `limit`", "time / that without", seconds("Features/limit"), seconds("Features/off")},
 	{"2,000 calls at once, under a `limit`", "time / that in turn", seconds("Burst/atOnce"), seconds("Burst/inTurn")},
-	growth("opening a file", "load"), growth("`Handle` for each", "handle"), growth("one `Replace`", "replace"),
-	growth("`Reorder`, in the file", "reorder"), growth("`Handle` and `Reorder`", "reorderHosted"),
-	growth("`List`", "list"),
+	{"opening a file of 4,000 hooks", "time / that with 400", seconds("Growth/load/4000"), seconds("Growth/load/400")},
 	{"command, 1 KB", "ours / bare os/exec", seconds("Command/1KB"), seconds("Command/exec")},
 	{"command, 10 MB", "time / that of 1 MB", seconds("Command/10MB"), seconds("Command/1MB")},
-	{
-		"command, 10 MB", "bytes allocated / payload",
-		figure{benchmark: "Command/10MB", unit: "B/op"}, figure{constant: 1e7},
-	},
 	{"worker, Python", "cold / worker", seconds("Worker/python/cold"), seconds("Worker/python/worker")},
 	{"worker, Node", "cold / worker", seconds("Worker/node/cold"), seconds("Worker/node/worker")},
 	{"prestart, Python", "cold / prestarted", seconds("Prestart/python/cold"), seconds("Prestart/python/prestart")},
@@ -71,16 +55,9 @@ var table = []line{
 	{"`hooks respond`", "cc-safety-net / ours", seconds("Respond/peer"), seconds("Respond/hooks")},
 	{"`hooks respond`", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty")},
 	{"`hooks respond`, built with cgo", "ours / empty Go program", seconds("Respond/cgo"), seconds("Respond/empty")},
-	{
-		"`hooks respond`, a run log of 18 MB", "time / that with none", seconds("Respond/fullLog"),
-		seconds("Respond/hooks"),
-	},
-	{"`hooks mcp`, no hook", "added / the server's own time", added("MCP/relay"), one},
-	{"`hooks mcp`, the default packs", "added / the server's own time", added("MCP/gate"), one},
 	{"`hooks mcp`, the packs and masking", "added / the server's own time", added("MCP/masked"), one},
-	{"100 rules", "judging / parsing", seconds("Policy/judge100"), seconds("Policy/parse")},
-	{"all six packs", "judging / parsing", seconds("Packs/judge"), seconds("Packs/parse")},
-	{"200 `if`s on a long command", "time / that with 1", seconds("Ifs/200"), seconds("Ifs/1")},
+	{"100 rules", "judging / parsing the command", seconds("Policy/judge100"), seconds("Policy/parse")},
+	{"all six packs", "judging / parsing the command", seconds("Packs/judge"), seconds("Packs/parse")},
 	{"redaction, 10 MB", "time / that of 1 MB", seconds("Scan/10MB"), seconds("Scan/1MB")},
 	{"redaction, clean text", "regexes / ours", seconds("Scan/regexes1MB"), seconds("Scan/1MB")},
 }

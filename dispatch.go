@@ -21,8 +21,8 @@ import (
 // action must not go ahead. A nil registry has no hooks.
 //
 // Read the hooks' edits from c.Payload, and give [Outcome.Feedback] to the model.
-// Unlike a rewrite of a tool's arguments, an edit of the payload is not shown to
-// earlier gates, but for those of a higher layer. A stop that hooks have blocked 8 times in a row goes through.
+// Of the gates that ran before an edit of the payload, only those of a higher layer
+// are shown it. A stop that hooks have blocked 8 times in a row goes through.
 func (r *Registry) Dispatch(ctx context.Context, c *Context) (Outcome, error) {
 	if r == nil {
 		return Outcome{}, nil

@@ -28,7 +28,7 @@ func placesOf(dir string) places {
 	return places{filepath.Clean(home), dir}
 }
 
-// upFrom yields dir and each directory above it, but for the root.
+// upFrom yields dir and each directory above it, except the root.
 func upFrom(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for dir := dir; dir != filepath.Dir(dir) && yield(dir); {

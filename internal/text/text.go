@@ -53,7 +53,7 @@ func cut(s string, limit, head int) string {
 	if len(s) <= limit || utf8.RuneCountInString(s) <= limit {
 		return s
 	}
-	// The middle need not be read, but for a margin in which characters may join.
+	// The middle need not be read, except for a margin in which characters may join.
 	const margin = 1024
 	tail := limit - markLen - head
 	start := s[:min(len(s), head*utf8.UTFMax+margin)]

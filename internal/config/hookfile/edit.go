@@ -9,7 +9,7 @@ import (
 )
 
 // Edit has change edit f, and returns the text that results. Every byte outside
-// the edits stays. Afterwards f is spent, but for [File.Hook], which still finds
+// the edits stays. Afterwards f is spent, except for [File.Hook], which still finds
 // each hook that it had or was given: parse the text again.
 func (f *File) Edit(change func() error) ([]byte, error) {
 	f.upgrade()

@@ -110,7 +110,7 @@ func (h *Hook) Retire() { h.transport.retire() }
 
 // A Request is an event for a hook.
 type Request struct {
-	dialect.Call // but for its ID, Cwd and Project
+	dialect.Call // without its ID, Cwd and Project
 
 	WorkDir   string // the agent's directory, absolute
 	DirKnown  bool   // the event named it

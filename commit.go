@@ -21,7 +21,8 @@ func (d *dispatch) settle(hooks []*entry) {
 		if d.asks != nil {
 			d.seekApproval()
 		}
-		if d.trial || d.block != nil && !d.block.HandedOver {
+		mayRun := d.block == nil || d.block.HandedOver
+		if d.trial || !mayRun {
 			return
 		}
 		gate, err := d.commit()
@@ -31,6 +32,7 @@ func (d *dispatch) settle(hooks []*entry) {
 		d.reopen()
 		switch {
 		case errors.Is(err, errGrantSpent):
+			continue // to seek another approval
 		case errors.Is(err, limit.ErrFilled):
 			d.judgeAgain(hooks)
 		default:
@@ -48,24 +50,25 @@ func (d *dispatch) commit() (hookID string, err error) {
 		return "", nil
 	}
 	defer d.clock.Skip()
-	if d.c.counter != nil {
-		if gate, err := d.c.counter.Commit(d.ctx); err != nil {
-			return gate, fmt.Errorf("the call cannot be counted: %w", err)
+	// The grant comes first, so that those who lose the race for it never fill a limit.
+	if d.grant != nil {
+		switch taken, err := d.grant.Take(d.ctx); {
+		case taken:
+		case err != nil:
+			return d.asks[0].by.ID, fmt.Errorf("the approval is for once, and cannot be marked as used: %w", err)
+		default:
+			return "", errGrantSpent
 		}
 	}
-	if d.grant == nil {
+	if d.c.counter == nil {
 		return "", nil
 	}
-	taken, err := d.grant.Take(d.ctx)
-	if taken {
-		return "", nil
-	}
-	d.grant = nil
-	d.undoCommit()
+	gate, err := d.c.counter.Commit(d.ctx)
 	if err != nil {
-		return d.asks[0].by.ID, fmt.Errorf("the approval is for once, and cannot be marked as used: %w", err)
+		d.undoCommit()
+		return gate, fmt.Errorf("the call cannot be counted: %w", err)
 	}
-	return "", errGrantSpent
+	return "", nil
 }
 
 // undoCommit gives back what a call took that is stopped after all.
@@ -103,7 +106,7 @@ func (d *dispatch) judgeAgain(hooks []*entry) {
 	for _, e := range hooks {
 		if e.policy != nil && e.policy.Counts() && !d.ended {
 			d.asks = slices.DeleteFunc(d.asks, func(a ask) bool { return a.by == e })
-			d.runOne(e)
+			d.runHook(e)
 		}
 	}
 }

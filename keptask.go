@@ -142,6 +142,13 @@ func (d *dispatch) keep(q *question) (key string, err error) {
 		return row.Value.Key, nil
 	}
 	k := d.toKeep(q)
+	// One at a time, or all that come at once would find room.
+	select {
+	case d.r.keepTurn <- struct{}{}:
+		defer func() { <-d.r.keepTurn }()
+	case <-d.ctx.Done():
+		return "", context.Cause(d.ctx)
+	}
 	others, unread, err := d.r.asks().Sweep(d.ctx)
 	if err != nil {
 		return "", err

@@ -66,6 +66,7 @@ type Registry struct {
 	trail      audittrail.Trail
 	known      knownSecrets
 	flights    approval.Flights[*Answer]
+	keepTurn   chan struct{} // full while an ask is being kept
 	batcher    store.Batcher
 	inherited  inheritance
 }
@@ -104,7 +105,9 @@ func failed(err error) (*Registry, error) {
 
 func open(s Store, opts []Option) (_ *Registry, err error) {
 	r := &Registry{store: s, path: store.PathOf(s), inherited: inherit(os.Getenv), unwatch: func() {}}
-	r.hosted, r.bound = map[string]*declaration{}, map[string]binding{}
+	r.hosted = map[string]*declaration{}
+	r.bound = map[string]binding{}
+	r.keepTurn = make(chan struct{}, 1)
 	r.hostIDs = hookfile.IDs{Source: hookfile.Host, Taken: func(id string) bool { return r.hosted[id] != nil }}
 	if err := r.configure(opts); err != nil {
 		return failed(err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -231,4 +232,17 @@ func TestAnAskSaysIfMaskingMayHideItsTarget(t *testing.T) {
 		assert.Equal(t, hidden, strings.Contains(string(waiting[0].Args), `"to":"[REDACTED]"`), args)
 		assert.Equal(t, hidden, strings.Contains(fmt.Sprint(waiting[0].Asks), "can hide whom"), args)
 	}
+}
+
+func TestAsksThatComeAtOnceKeepTheirBound(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), rulesPolicy(askRule))
+	var calls sync.WaitGroup
+	for n := range 100 {
+		calls.Go(func() { refund(t, r, "s", fmt.Sprintf(`{"n":%d}`, n)) })
+	}
+	calls.Wait()
+	waiting, err := r.Approvals(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 50, len(waiting))
 }

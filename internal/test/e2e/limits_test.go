@@ -174,3 +174,21 @@ func TestTwinRulesCountACallOnce(t *testing.T) {
 		assert.Equal(t, runs, refund(t, r, "s", `{}`).Ran)
 	}
 }
+
+func TestCallsThatLoseTheRaceForAGrantTakeNothingOfALimit(t *testing.T) {
+	t.Parallel()
+	r := testreg.OpenIn(t, t.TempDir(), rulesPolicy(`{"action":"ask","if":"refund","where":"args.n > 100"}`,
+		`{"action":"deny","if":"refund","limit":{"calls":3,"per":"session"}}`))
+	for round := range 10 {
+		session := fmt.Sprint(round)
+		answerAsk(t, r, keptKey(t, refund(t, r, session, `{"n":500}`)), hooks.Answer{Approved: true})
+		var calls sync.WaitGroup
+		for range 8 {
+			calls.Go(func() { refund(t, r, session, `{"n":500}`) })
+		}
+		for range 2 {
+			calls.Go(func() { refund(t, r, session, `{"n":1}`).WantRan(`{"n":1}`) })
+		}
+		calls.Wait()
+	}
+}

@@ -36,7 +36,10 @@ func TestAMatchStopsEveryToolOfItsFamily(t *testing.T) {
 	t.Parallel()
 	for match, names := range map[string][]string{
 		"shell":      {"PowerShell", "run_in_terminal", "Monitor", "ShellCommand", "write_stdin"},
-		"write|edit": {"MultiEdit", "NotebookEdit", "delete_file", "remove_file", "append_file", "ApplyPatch"},
+		"write|edit": {"MultiEdit", "NotebookEdit", "delete_file", "remove_file", "append_file", "ApplyPatch", "str_replace_based_edit_tool", "memory"},
+		// As the table of tools spells them.
+		"power_shell|notebook_edit": {"PowerShell", "NotebookEdit"},
+		"mcp__fs":                   {"mcp__fs__read_file"},
 	} {
 		r := withHook(t, hooks.Hook{Match: match, Required: true}, hookstest.Deny("no"))
 		for _, name := range names {
@@ -126,6 +129,17 @@ func TestAnImportedHookSeesOnlyWhatItCanBeShown(t *testing.T) {
 		{"view", `{"path":["a","b"]}`, hooks.VerdictPass},
 	} {
 		assert.Equal(t, tc.want, verdictOn(t, r, tc.name, tc.args), "%+v", tc)
+	}
+}
+
+func TestAnEditorToolReadsOrWritesAsItsCommandSays(t *testing.T) {
+	t.Parallel()
+	for rule, stopped := range map[string]string{"@write(/a)": "create", "@read(/a)": "view"} {
+		r := withRule(t, hooks.VerdictDeny, rule)
+		for _, command := range []string{"create", "view"} {
+			got := verdictOn(t, r, "str_replace_based_edit_tool", `{"command":"`+command+`","path":"/a"}`)
+			assert.Equal(t, command == stopped, got == hooks.VerdictDeny, "%s on %s", rule, command)
+		}
 	}
 }
 

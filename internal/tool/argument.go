@@ -55,6 +55,9 @@ func (t *Tool) Arguments(args string) iter.Seq2[Use, string] {
 			if !ok {
 				continue
 			}
+			if use == UseWrite && t.Views && rawjson.Field(args, "command") == `"view"` {
+				use = UseRead
+			}
 			for _, target := range appendTargets(nil, value, inner) {
 				if !yield(use, target) {
 					return

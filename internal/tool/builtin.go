@@ -77,8 +77,11 @@ var builtin = [...]Tool{
 	},
 	{Names: []string{"move_file"}, Family: Write, Move: []string{"source"}, Write: []string{"destination"}},
 	{Names: []string{"copy_file"}, Family: Write, Read: []string{"source"}, Write: []string{"destination"}},
-	{Names: []string{"memory"}, Write: []string{"file_path", "path", "new_path"}, Move: []string{"old_path"}},
-	{Names: []string{"fetch_mcp_resource"}, Write: []string{"download_path"}},
+	{
+		Names: []string{"memory"}, Family: Write, Views: true,
+		Write: []string{"file_path", "path", "new_path"}, Move: []string{"old_path"},
+	},
+	{Names: []string{"fetch_mcp_resource"}, Family: Write, Write: []string{"download_path"}},
 
 	// Editing files.
 	{Names: []string{"edit", "edit_file", "str_replace"}, Family: Edit, Fit: Same, Write: pathKeys},
@@ -86,6 +89,7 @@ var builtin = [...]Tool{
 	{Names: []string{"replace_string_in_file", "insert_edit_into_file"}, Family: Edit, Fit: Variant, Write: pathKeys},
 	{Names: []string{"multi_edit", "edit_notebook_file", "edit_block"}, Family: Edit, Write: pathKeys},
 	{Names: []string{"multi_replace_string_in_file"}, Family: Edit, Write: []string{"replacements.filePath"}},
+	{Names: []string{"str_replace_based_edit_tool", "str_replace_editor"}, Family: Edit, Views: true, Write: pathKeys},
 	{Names: []string{"notebook_edit"}, Family: Edit, Write: []string{"notebook_path"}},
 	{Names: []string{"apply_patch"}, Family: Patch, Fit: Same, Patch: patchKeys},
 	{Names: []string{"memory_apply_patch"}, Family: Patch, Patch: patchKeys},

@@ -99,6 +99,9 @@ func (t Table) Lookup(name string) *Tool {
 // names the folded name whole. A name may come twice.
 func (t Table) Covered(name string) []string {
 	names := []string{name}
+	if index().byName[name] != nil {
+		names = append(names, joined(name))
+	}
 	for family, members := range index().members {
 		if slices.Contains(family.Names(), name) {
 			names = append(names, members...)
@@ -129,7 +132,7 @@ func Guess(name string) *Tool {
 	if !namesake.Known() {
 		return &unknown
 	}
-	guess := &Tool{guessed: true}
+	guess := &Tool{Views: namesake.Views, guessed: true}
 	fields := namesake.fields()
 	for use, field := range guess.fields() {
 		*field = *fields[use]
@@ -149,21 +152,30 @@ var index = sync.OnceValue(func() *builtinIndex {
 	for i := range builtin {
 		row := &builtin[i]
 		row.coveredBy = row.Family.Names()
-		joined := row
-		if row.Fit == Same {
-			// A host's own WriteFile need not take the arguments of write_file.
-			joined = new(*row)
-			joined.Fit = Variant
-		}
 		for _, name := range row.Names {
 			x.add(name, row)
 			if strings.Contains(name, "_") {
-				x.add(strings.ReplaceAll(name, "_", ""), joined)
+				x.add(joined(name), row.joined(name))
 			}
 		}
 	}
 	return x
 })
+
+// joined returns a name without its underscores, as it is written in camel case.
+func joined(name string) string { return strings.ReplaceAll(name, "_", "") }
+
+// joined returns the row for that spelling of one of its names.
+func (t *Tool) joined(name string) *Tool {
+	row := *t
+	if !slices.Contains(t.coveredBy, name) {
+		row.coveredBy = append(slices.Clip(t.coveredBy), name)
+	}
+	if row.Fit == Same {
+		row.Fit = Variant // a host's own WriteFile need not take the arguments of write_file
+	}
+	return &row
+}
 
 func (x *builtinIndex) add(name string, row *Tool) {
 	x.byName[name] = row

@@ -39,6 +39,8 @@ type Tool struct {
 
 	// Description names the arguments that only tell a person what a command is for.
 	Description []string
+	// Views is set if the tool only reads its paths in a call whose "command" is "view".
+	Views bool
 	// CorrectsPaths is set if the agent may change a path after a hook has judged it.
 	CorrectsPaths bool
 

@@ -43,6 +43,9 @@ func Compile(pattern string) (Matcher, error) {
 			return Matcher{}, nil
 		case strings.Contains(name, "*"):
 			m.globs = append(m.globs, name)
+		case strings.HasPrefix(name, "mcp__") && strings.Count(name, "__") == 1: // a whole server
+			m.names = append(m.names, name)
+			m.globs = append(m.globs, name+"__*")
 		case name != "":
 			m.names = append(m.names, name)
 		}

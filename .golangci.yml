@@ -64,7 +64,7 @@ linters:
             - {pkg: github.com/hooks/hooks/hookstest, desc: the root knows no companion}
             - {pkg: github.com/hooks/hooks/contrib, desc: the root knows no companion}
         product:
-          files: ["$all", "!**/internal/test/**", "!$test"]
+          files: ["$all", "!**/internal/test/**", "!**/internal/pgtest/**", "!$test"]
           deny:
             - {pkg: github.com/hooks/hooks/internal/test, desc: it is for tests}
   exclusions:

@@ -117,7 +117,8 @@ func (d *dispatch) decide(hooks []*entry) {
 	c.tool.approved = c.tool.approved && d.kind == kind.PostTool
 
 	if d.snap.broken != nil && d.kind.Class == kind.Gate && !d.trial {
-		d.block, d.ended = new(*d.snap.broken), true
+		d.block = new(*d.snap.broken)
+		d.ended = true
 	}
 	d.walk(hooks)
 	if d.rewriter != nil && !d.ended {
@@ -135,7 +136,7 @@ func (d *dispatch) decide(hooks []*entry) {
 	}
 }
 
-// walk is the loop.
+// walk runs each hook that applies, in order, until one ends the event.
 func (d *dispatch) walk(hooks []*entry) {
 	for i := 0; i < len(hooks) && !d.ended; {
 		e := hooks[i]
@@ -146,9 +147,9 @@ func (d *dispatch) walk(hooks []*entry) {
 		case d.argsErr != nil && e.exec != nil:
 			d.refuseArgs(e)
 		case e.parallel:
-			n = d.runTogether(hooks[i:])
+			n = d.runParallel(hooks[i:])
 		default:
-			d.runOne(e)
+			d.runHook(e)
 		}
 		i += n
 		if d.rewriter != rewriter {
@@ -157,7 +158,7 @@ func (d *dispatch) walk(hooks []*entry) {
 	}
 }
 
-func (d *dispatch) runOne(e *entry) {
+func (d *dispatch) runHook(e *entry) {
 	var err error
 	if e.exec != nil {
 		err = invoke(d.contextFor(e), e.exec, d.c)
@@ -166,9 +167,9 @@ func (d *dispatch) runOne(e *entry) {
 	d.take(e, d.args, err, start, took)
 }
 
-// runTogether runs the parallel hooks at the head of hooks, each on a copy of the
+// runParallel runs the parallel hooks at the head of hooks, each on a copy of the
 // event, takes their answers in order, and returns how far it got.
-func (d *dispatch) runTogether(hooks []*entry) (n int) {
+func (d *dispatch) runParallel(hooks []*entry) (n int) {
 	type run struct {
 		*entry
 		c    *Context
@@ -205,7 +206,7 @@ func (d *dispatch) runTogether(hooks []*entry) (n int) {
 		if r.c != nil && r.c.answer != nil && r.c.answer.newResult && d.replacements > replacements {
 			// Its result would bring back what an earlier hook has just masked.
 			d.c.recheck = true
-			d.runOne(r.entry)
+			d.runHook(r.entry)
 			d.c.recheck = false
 			continue
 		}
@@ -232,7 +233,8 @@ func (d *dispatch) refuseArgs(e *entry) {
 	err := fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	start, took := d.clock.Lap()
 	d.take(e, d.args, err, start, took)
-	if d.block != nil || d.kind != kind.PostTool && !pastLimit(d.argsErr) && !e.Shadow {
+	ambiguous := d.kind != kind.PostTool && !pastLimit(d.argsErr)
+	if d.block != nil || (ambiguous && !e.Shadow) {
 		res := &d.out.Results[len(d.out.Results)-1]
 		if res.Status != StatusBlocked {
 			e.tallies[d.stripe].Blocks.Add(1)
@@ -243,9 +245,9 @@ func (d *dispatch) refuseArgs(e *entry) {
 	}
 }
 
-// take takes the answer that a hook left in the Context, after it had been shown
-// the arguments seen, and puts the event back as the next hook is to see it. Every
-// run of every hook ends here.
+// take records and applies the answer that a hook left in the Context, after it
+// had been shown the arguments seen. It then puts the event back as the next hook is
+// to see it. Every run of every hook ends here.
 func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took time.Duration) {
 	c := d.c
 	if c.answer != nil && c.answer.later {
@@ -260,7 +262,8 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 	res.Name = e.Name
 	res.Kind = e.Kind
 	res.Event = d.event
-	res.SessionID, res.CallID = d.scope.SessionID, c.tool.id
+	res.SessionID = d.scope.SessionID
+	res.CallID = c.tool.id
 	res.Status = StatusOK
 	res.Verdict = VerdictPass
 	res.Recheck = c.recheck
@@ -278,7 +281,9 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 	case e.exec == nil:
 		res.Status, res.Verdict = StatusAdvisory, VerdictNone
 	case err != nil || c.answer != nil: // anything but silence
-		if a := c.say(); d.readVerdict(e, a, res, seen, err) && e.decides {
+		a := c.say()
+		delivered := d.readVerdict(e, a, res, seen, err)
+		if delivered && e.decides {
 			d.apply(e, a, res, seen)
 		}
 		if res.Status == StatusBlocked {
@@ -288,7 +293,8 @@ func (d *dispatch) take(e *entry, seen string, err error, start time.Time, took 
 			tally.Failures.Add(1)
 		}
 		d.noteRules(e, n, c.answer)
-		c.answer, c.tool.result = nil, d.result
+		c.answer = nil
+		c.tool.result = d.result
 		d.clock.Skip()
 	}
 	c.Kind = e.Kind
@@ -316,7 +322,8 @@ func (d *dispatch) recheck(hooks []*entry) {
 	d.remarks = slices.DeleteFunc(d.remarks, func(r remark) bool {
 		return d.asksAgain(r.by) && slices.Contains(hooks, r.by)
 	})
-	d.c.recheck, d.c.notes = true, nil
+	d.c.recheck = true
+	d.c.notes = nil
 	for _, r := range d.remarks {
 		d.c.notes = append(d.c.notes, r.notes...)
 	}
@@ -332,7 +339,8 @@ func (d *dispatch) asksAgain(e *entry) bool {
 
 // gather moves into the outcome what the hooks left standing.
 func (d *dispatch) gather() {
-	d.out.Notes, d.out.Job = slices.Clone(d.c.notes), d.c.job
+	d.out.Notes = slices.Clone(d.c.notes)
+	d.out.Job = d.c.job
 	for _, r := range d.remarks {
 		// What others said of a result that is withheld may quote it.
 		if !d.kind.HasResult || d.block == nil || d.block.HookID == r.by.ID {
@@ -382,7 +390,8 @@ func (d *dispatch) runEvent(hooks []*entry) error {
 	} else if c.tool.present && !d.trial {
 		d.argsErr = checkArgs(c.tool.args)
 	}
-	d.out.Results, d.stripe = make([]Result, 0, len(hooks)), d.r.log.Stripe()
+	d.out.Results = make([]Result, 0, len(hooks))
+	d.stripe = d.r.log.Stripe()
 	d.clock.Start()
 	return d.run(hooks)
 }

@@ -157,7 +157,7 @@ func (q *queued) execute(ctx context.Context, c *Context) error {
 		d.args = f.tool.args
 		e.outlives = false
 		d.clock.Start()
-		d.runOne(&e)
+		d.runHook(&e)
 		d.report()
 	})
 	if errors.Is(err, background.ErrClosed) {

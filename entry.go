@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,10 +28,12 @@ type entry struct {
 	exec     executor          // nil if there is nothing to run
 	tallies  []meter.Tally     // one for each stripe of the run log, kept across versions
 
-	onlyIf        func(args string) bool // spares a built-in the calls that are nothing to it; may be nil
-	always        bool                   // it applies wherever the index has it
-	dormant       bool                   // it is a built-in that is not active
-	handler       string                 // the same for imported hooks that do the same
+	// onlyIf spares a built-in the calls that are nothing to it. It may be nil.
+	onlyIf func(ctx context.Context, args string) bool
+
+	always        bool   // it applies wherever the index has it
+	dormant       bool   // it is a built-in that is not active
+	handler       string // the same for imported hooks that do the same
 	parallel      bool
 	decides       bool // its answer counts; that of an async hook or a shadow is only recorded
 	gates         bool // it gives no verdict once the caller has given up

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/shell"
@@ -21,7 +22,8 @@ import (
 )
 
 // This file has the two hooks of [BuiltinRedact] that stand around a tool. One masks
-// its result, and the other keeps the mask from being written over a secret.
+// its result. The other keeps the mask from being written over a secret, and asks where
+// a secret cannot be masked: see [Exposure].
 
 // maskingHooks returns those two hooks for a layer, if it masks results. It is given
 // the layer's built-ins that redact and that judge by rules.
@@ -30,7 +32,7 @@ func (r *Registry) maskingHooks(redactor, gate declaration) []declaration {
 		return nil
 	}
 	before, after := redactor.extra(KindPreTool), redactor.extra(KindPostTool)
-	before.Description = "Keeps the mask from being written where a file has a secret."
+	before.Description = "Keeps the mask from being written over a secret, and asks where one cannot be masked."
 	after.Description = "Masks secrets in what tools return."
 	return []declaration{before, after}
 }
@@ -59,8 +61,9 @@ func (e *entry) masksResults() bool {
 
 // knownSecrets finds the secrets that are known by their values.
 type knownSecrets struct {
-	given []string // by [WithSecretEnv]
-	files dotenv.Finder
+	givenEnviron []string // by [WithSecretEnv]
+	given        []string // the secrets in that
+	files        dotenv.Finder
 
 	mu       sync.Mutex
 	environ  []string // the process's, as it was last read
@@ -136,6 +139,35 @@ func maskResult(ctx context.Context, c *Context, redactor *redact.Redactor) erro
 	}
 	c.Note("masked secrets in the result")
 	return c.SetResult(masked)
+}
+
+// MaskOutput returns a tool's output as the model of that scope may see it. It is for
+// output that does not pass the hooks after a tool. It runs no hook and records
+// nothing, and changes nothing where results are not masked.
+func (r *Registry) MaskOutput(s Scope, output string) string {
+	snap := r.load()
+	c := NewResultContext(ToolCall{Name: "shell", Scope: s}, output, nil)
+	for _, e := range snap.lookup(kind.PostTool, c) {
+		if e.masksResults() {
+			output = e.view(snap).forModel(s).String(output)
+		}
+	}
+	return output
+}
+
+// concernsMasking reports whether the hook before a tool has anything to look for.
+func concernsMasking(ctx context.Context, args string) bool {
+	return hasMask(args) || !exposureOf(ctx).isZero()
+}
+
+// guardSecrets is the hook before a tool.
+func guardSecrets(ctx context.Context, c *Context, v *view) error {
+	if hasMask(c.tool.args) {
+		if err := keepSecrets(ctx, c, v); err != nil || c.say().verdict == VerdictDeny {
+			return err
+		}
+	}
+	return askIfExposed(ctx, c, v)
 }
 
 // hasMask reports whether arguments hold the mask, however its brackets are escaped.

@@ -71,7 +71,7 @@ func (d *dispatch) fits(e *entry) bool {
 	return d.snap.selects(e, d.c) && d.concerns(e) && d.endFits(e) && d.ruleFits(e) && d.whereFits(e)
 }
 
-func (d *dispatch) concerns(e *entry) bool { return e.onlyIf == nil || e.onlyIf(d.c.tool.args) }
+func (d *dispatch) concerns(e *entry) bool { return e.onlyIf == nil || e.onlyIf(d.ctx, d.c.tool.args) }
 
 // endFits applies the hook's "on".
 func (d *dispatch) endFits(e *entry) bool {

@@ -18,7 +18,8 @@ type RedactConfig struct {
 	// wherever this built-in is active or the permission gate has the pack "secrets",
 	// which "default" includes. That adds the hooks "builtin:redact-secrets/post_tool"
 	// and "builtin:redact-secrets/pre_tool". The second denies a call that would write
-	// the mask where a file has a secret.
+	// the mask where a file has a secret, and asks about one that would show a secret
+	// through the caller's [Exposure].
 	Results *bool
 
 	// UserPrompt and PreModel have it mask the payloads of [KindUserPrompt] and
@@ -48,8 +49,8 @@ func (host RedactConfig) runner(_ *Registry, e *entry, file RedactConfig) (Runne
 	}
 	switch e.Kind {
 	case KindPreTool:
-		e.onlyIf = hasMask
-		return func(ctx context.Context, c *Context) error { return keepSecrets(ctx, c, e.view(c.snap)) }, nil
+		e.onlyIf = concernsMasking
+		return func(ctx context.Context, c *Context) error { return guardSecrets(ctx, c, e.view(c.snap)) }, nil
 	case KindPostTool:
 		return func(ctx context.Context, c *Context) error {
 			return maskResult(ctx, c, e.view(c.snap).forModel(c.Scope))

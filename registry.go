@@ -112,6 +112,7 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	if err := r.configure(opts); err != nil {
 		return failed(err)
 	}
+	r.known.givenEnviron = r.secretEnv
 	r.known.given = dotenv.InEnvironment(r.secretEnv)
 	dirGiven := r.dir != ""
 	if r.dir, err = filepath.Abs(cmp.Or(r.dir, filepath.Dir(r.path))); err != nil {

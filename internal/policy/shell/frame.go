@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -24,10 +25,11 @@ type frame struct {
 
 // inherited is what a frame takes over from the one above it.
 type inherited struct {
-	fed     Span
-	outputs []string // as written
-	files   []string // where the outputs are, less devices
-	into    int      // one more than the index of the command in whose words it is substituted, or 0
+	fed      Span
+	outputs  []string // as written
+	diverted bool     // as in a [Command]
+	files    []string // where the outputs are, less devices
+	into     int      // one more than the index of the command in whose words it is substituted, or 0
 
 	// These are depths in the stack.
 	shell   int // the process: what is assigned in it ends with it
@@ -97,6 +99,7 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 		f.shell = depth
 		f.region = depth
 		f.outputs, f.files = nil, nil
+		f.diverted = false
 		f.into = 0
 		// Between a call and this lie a word and perhaps quotes.
 		for _, call := range l.stack[max(depth-3, 0):depth] {
@@ -137,6 +140,7 @@ func (f *frame) side(b *syntax.BinaryCmd, up *frame, depth, listed int) {
 		f.shell = depth
 		f.region = depth
 		f.outputs, f.files = nil, nil
+		f.diverted = false
 	case b.Op == syntax.AndStmt && right:
 		f.region = up.chain
 	case b.Op == syntax.AndStmt:
@@ -166,8 +170,13 @@ func (l *Listing) noteOutputs(stmt *syntax.Stmt, text string, s scope) {
 	}
 	var outputs []string
 	for _, r := range stmt.Redirs {
-		if isOutput(r) {
-			outputs = append(outputs, l.targets(asWritten, r, s)...)
+		if !isOutput(r) {
+			continue
+		}
+		targets := l.targets(asWritten, r, s)
+		outputs = append(outputs, targets...)
+		if (r.N == nil || r.N.Value == "1") && len(targets) > 0 {
+			l.top().diverted = !strings.HasPrefix(targets[0], "/dev/std")
 		}
 	}
 	if outputs != nil {

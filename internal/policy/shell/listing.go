@@ -24,6 +24,8 @@ type Command struct {
 
 	Fed     Span     // those of [Listing.Commands] whose output is piped to it
 	Outputs []string // the files to which its output is redirected, as written
+	// Diverted is set if one of those takes its standard output, and not only its errors.
+	Diverted bool
 }
 
 // A Span is a range of a listing's commands. To is not part of it.
@@ -199,7 +201,7 @@ func (l *Listing) command(argv []string, source string, s scope) {
 // list adds argv to the commands, and returns it as the follower sees it.
 func (l *Listing) list(argv []string, source string, s scope) *Step {
 	f := l.top()
-	c := Command{Words: argv, Source: source, Inner: s.inner, Fed: f.fed, Outputs: f.outputs}
+	c := Command{Words: argv, Source: source, Inner: s.inner, Fed: f.fed, Outputs: f.outputs, Diverted: f.diverted}
 	l.Commands = append(l.Commands, c)
 	return &Step{
 		Command: c,

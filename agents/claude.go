@@ -49,6 +49,9 @@ func claudeProfile() *profile {
 		batch:           &claudeBatch,
 		skillGate:       &claudeSkillGate,
 		prompting:       claudePrompting,
+		trapsExit:       true,
+		exposure:        claudeExposure,
+		afterTool:       turn.noteWatched,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool},
 		reply:   claudeReply,

@@ -47,11 +47,28 @@ func codexProfile() *profile {
 		untrusted:  codexUntrusted,
 
 		variables: []string{"CODEX_"},
+		exposure:  codexExposure,
+		afterTool: codexLosesStatus,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool},
 		halts:   []hooks.Kind{hooks.KindStop, hooks.KindSubagentStop, hooks.KindSessionStart, hooks.KindCompact},
 		reply:   codexReply,
 	}
+}
+
+// codexExposure knows that the hook after a command comes only when that has ended.
+func codexExposure(t turn) hooks.Exposure {
+	return hooks.Exposure{Progress: t.call.tool.Name == "Bash"}
+}
+
+// codexLosesStatus tells the model what a replacement has cost it. A hook is not given
+// the exit status, and Codex leaves it out with the result.
+func codexLosesStatus(t turn, a answer) []string {
+	if a.Result == nil || t.call.tool.Name != "Bash" {
+		return nil
+	}
+	return []string{"The command ran. A hook changed its output, and its exit status was lost with that: " +
+		`if you need it, end the command with ; echo "exit status $?"`}
 }
 
 // Codex voids a reply with any key that the event does not support.

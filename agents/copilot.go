@@ -41,6 +41,7 @@ func copilotProfile() *profile {
 		variables:       []string{"COPILOT_CLI", "COPILOT_PROJECT_DIR"},
 		projectVariable: "COPILOT_PROJECT_DIR",
 		prompting:       copilotPrompting,
+		exposure:        copilotExposure,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool},
 		halts:   []hooks.Kind{},
@@ -50,6 +51,9 @@ func copilotProfile() *profile {
 }
 
 func copilotPrompting([]string, *dialect.Event) hooks.Prompting { return hooks.PromptsMaybe }
+
+// copilotExposure knows VS Code by the id of its call.
+func copilotExposure(t turn) hooks.Exposure { return hooks.Exposure{Result: t.call.tool.ID != ""} }
 
 func copilotDeny(reason string) string {
 	return `{"permissionDecision":"deny","permissionDecisionReason":` + rawjson.Quote(reason) + "}"

@@ -33,6 +33,7 @@ func cursorProfile() *profile {
 		projectVariable: "CURSOR_PROJECT_DIR",
 		hereDocument:    true,
 		prompting:       cursorPrompting,
+		exposure:        cursorExposure,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindSessionStart},
 		halts:   []hooks.Kind{},
@@ -49,6 +50,11 @@ func cursorPrompting(_ []string, e *dialect.Event) hooks.Prompting {
 }
 
 const cursorMCPPrefix = "MCP:"
+
+func cursorExposure(t turn) hooks.Exposure {
+	isMCP := strings.HasPrefix(t.call.tool.Name, cursorMCPPrefix) || t.event.Name == "beforeMCPExecution"
+	return hooks.Exposure{Result: !isMCP}
+}
 
 func cursorDeny(reason string) string { return cursorPermission("deny", reason) }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
@@ -67,10 +68,14 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 
 	t := turn{Responder: rs, p: p, event: e, call: c, env: req.Env, guard: guard{Registry: rs.Registry}}
 	if rs.Registry == nil {
-		if t.guard, err = rs.open(ctx, c); err != nil {
+		if t.guard, err = rs.open(ctx, c, req.Env); err != nil {
 			return err
 		}
 		defer func() { err = cmp.Or(err, t.guard.Shutdown(ctx)) }()
+	}
+	if pid := rawjson.Field(stdin, shellKey); pid != "" && p.trapsExit && e.On == "failure" {
+		x.finish(answer{Verdict: hooks.VerdictPass}, "")
+		return maskShellOutput(ctx, t.guard.Registry, c.tool.Scope, pid)
 	}
 	x.update(func(got *progress) {
 		got.registry = t.guard.Registry
@@ -125,6 +130,13 @@ func (t turn) answer(ctx context.Context, x *exchange) error {
 	if p.prompting != nil && c.kind == hooks.KindPreTool && e != p.skillGate {
 		ctx = hooks.ContextWithPrompting(ctx, func() hooks.Prompting { return p.prompting(t.env, e) })
 	}
+	if p.exposure != nil && c.kind == hooks.KindPreTool {
+		ctx = hooks.ContextWithExposure(ctx, p.exposure(t))
+	}
+	var trapErr error
+	if p.trapsExit && c.kind == hooks.KindSessionStart {
+		trapErr = t.setExitTrap()
+	}
 	duplicate := true
 	a, err := t.state().once(ctx, t.question(p, e, c, t.guard.Registry), func() (decision, error) {
 		duplicate = false
@@ -141,7 +153,7 @@ func (t turn) answer(ctx context.Context, x *exchange) error {
 	default:
 		x.finish(a, t.refusal(a))
 	}
-	return err
+	return cmp.Or(err, trapErr)
 }
 
 // decide runs the hooks.
@@ -154,6 +166,9 @@ func (t turn) decide(ctx context.Context) (decision, error) {
 	if a.kept && t.Path != "" {
 		file, _ := filepath.Abs(t.Path)
 		a.Reason += " (the file to give hooks -f is " + file + ")"
+	}
+	if t.p.afterTool != nil && t.call.kind == hooks.KindPostTool {
+		a.Feedback = append(a.Feedback, t.p.afterTool(t, a)...)
 	}
 	d := newDecision(a, out)
 	// The deadline undoes neither a deny nor what was hidden of a result.

@@ -33,6 +33,7 @@ func lettaProfile() *profile {
 		variables:      []string{"LETTA_", "USER_CWD", "AGENT_ID"},
 		repeatsFailure: true,
 		refusal:        lettaDropsHooks,
+		exposure:       lettaExposure,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart},
 		halts:   []hooks.Kind{},
@@ -52,6 +53,12 @@ func lettaSwitches(layers []*layer) (sw switches) {
 		}
 	}
 	return sw
+}
+
+// lettaExposure knows that Letta's Grep prints only the names of files unless it is told otherwise.
+func lettaExposure(t turn) hooks.Exposure {
+	call := t.call.tool
+	return hooks.Exposure{Result: call.Name != "Grep" || rawjson.Field(string(call.Args), "output_mode") != ""}
 }
 
 // Letta reads no decision from stdout: only exit 2 denies.

@@ -59,6 +59,7 @@ type profile struct {
 	projectVariable string         // names the directory in which it was started
 	hereDocument    bool           // Cursor runs its handlers, and may append the payload to the command
 	repeatsFailure  bool           // a failure is reported as the tool's end, and then again
+	trapsExit       bool           // the output of a command that fails is masked by a trap: see [turn.setExitTrap]
 	batch           *dialect.Event // the last moment to stop before the model is sent a failure
 	skillGate       *dialect.Event // comes in place of the usual gate before a command in a skill's text
 
@@ -70,6 +71,10 @@ type profile struct {
 	attended func(env []string) bool
 	// prompting says what it does with an ask before a tool. It is nil if the agent cannot prompt.
 	prompting func(env []string, e *dialect.Event) hooks.Prompting
+	// exposure says what it gives the model of a call whatever a hook answers. It may be nil.
+	exposure func(t turn) hooks.Exposure
+	// afterTool returns what else the model must know of a result that has this answer. It may be nil.
+	afterTool func(t turn, a answer) []string
 
 	// Its reading of a reply.
 	context []hooks.Kind // where feedback reaches the model

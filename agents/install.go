@@ -139,7 +139,8 @@ func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 		kind := hooks.Kind(e.Kind)
 		standsForKind := !in.p.repeats(e) && in.p.dialect().EventFor(e.Kind, e.On) == e
 		aroundTool := kind == hooks.KindPreTool || kind == hooks.KindPostTool
-		if standsForKind && (aroundTool || has(kind, func(hooks.Info) bool { return true })) {
+		setsTrap := in.p.trapsExit && kind == hooks.KindSessionStart && has(hooks.KindPostTool, masksSecrets)
+		if standsForKind && (aroundTool || setsTrap || has(kind, func(hooks.Info) bool { return true })) {
 			needed = append(needed, e)
 		}
 	}
@@ -151,6 +152,8 @@ func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 	}
 	return needed
 }
+
+func masksSecrets(h hooks.Info) bool { return strings.HasPrefix(h.ID, hooks.BuiltinRedact) }
 
 // Install makes the agent ask r's hooks.json: before and after each tool, and
 // on the other events that r has hooks for. It updates handlers that are ours

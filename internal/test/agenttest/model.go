@@ -62,6 +62,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		fmt.Fprint(w, `{"object": "list", "data": [{"id": "mock", "object": "model"}]}`)
 		return
 	default:
+		m.overhear(req.Body)
 		http.NotFound(w, req)
 		return
 	}
@@ -76,6 +77,14 @@ func (m *model) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		}
 		fmt.Fprintf(w, "data: %s\n\n", event)
 	}
+}
+
+// overhear takes note of a request that is no turn, such as one to mend an edit.
+func (m *model) overhear(request io.Reader) {
+	body, _ := io.ReadAll(request) // what did arrive was sent
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.seen.Sent += string(body)
 }
 
 // next takes note of a request. The call has no tool if the answer is text.

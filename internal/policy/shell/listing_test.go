@@ -25,13 +25,13 @@ func TestListing(t *testing.T) {
 		return append(strings.Fields(start), f, shell.Glob+".c", shell.Glob+".h")
 	}
 	assert.Equal(t, []shell.Command{
-		{Outputs: out, Words: words("sudo -u x uv run ls", shell.Unknown), Source: source},
-		{Outputs: out, Words: words("uv run ls", shell.Unknown), Inner: true},
+		{Outputs: out, Diverted: true, Words: words("sudo -u x uv run ls", shell.Unknown), Source: source},
+		{Outputs: out, Diverted: true, Words: words("uv run ls", shell.Unknown), Inner: true},
 	}, l.Written)
 	assert.Equal(t, []shell.Command{
-		{Outputs: out, Words: words("sudo -u x uv run ls", "a"), Source: source},
-		{Outputs: out, Words: words("uv run ls", "a"), Inner: true},
-		{Outputs: out, Words: words("ls", "a"), Inner: true},
+		{Outputs: out, Diverted: true, Words: words("sudo -u x uv run ls", "a"), Source: source},
+		{Outputs: out, Diverted: true, Words: words("uv run ls", "a"), Inner: true},
+		{Outputs: out, Diverted: true, Words: words("ls", "a"), Inner: true},
 	}, l.Commands)
 	assert.Equal(t, []string{"a", "1", "out"}, l.Data)
 	assert.True(t, l.Effects)

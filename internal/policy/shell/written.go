@@ -29,6 +29,7 @@ func (l *Listing) addWritten(c Command, stdin *syntax.Redirect, s scope) {
 	c.Inner = s.inner
 	c.Fed = l.top().fed
 	c.Outputs = l.top().outputs
+	c.Diverted = l.top().diverted
 	l.Written = append(l.Written, c)
 
 	if !namesProgram(c.Words[0]) {

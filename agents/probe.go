@@ -104,8 +104,8 @@ func (pr prober) secret(ctx context.Context) Finding {
 	case reply.replacesResult() && !strings.Contains(reply.Stdout+reply.Stderr, secret):
 		return Finding{LevelOK, check, "is kept from the model"}
 	}
-	return Finding{LevelProblem, check, `would reach the model: "hooks list" must show ` +
-		hooks.BuiltinRedact + "/post_tool as on"}
+	return Finding{LevelProblem, check, "would reach the model: mend the problems above, and see that " +
+		hooks.BuiltinRedact + ` is on and does not have "results": false`}
 }
 
 // call gives the handler of a kind a shell command, with its output if that is after the tool.

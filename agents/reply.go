@@ -46,7 +46,8 @@ func cannotAsk(title string, a answer) Reply { return refuse(askAsDeny(title, a)
 
 func askAsDeny(title string, a answer) string {
 	if a.Verdict == hooks.VerdictAsk && !a.kept {
-		return a.Reason + " (" + title + " cannot ask on a hook's behalf here, so this is denied)"
+		return a.Reason + " (" + title + " cannot ask on a hook's behalf here, so this is denied. " +
+			`With "approvals": {} in hooks.json, a person could approve it)`
 	}
 	return a.Reason
 }

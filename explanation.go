@@ -35,8 +35,8 @@ type Explanation struct {
 	Reason string `json:"reason,omitempty"`
 	Advice string `json:"advice,omitempty"`
 
-	// Exception is the line for that gate's config under which the rule, if it is a
-	// pack's, would let this call be. The model is not told it.
+	// Exception is the "except" line for that gate's config under which its packs would
+	// let just this call be. It includes the file's present one. The model is not told it.
 	Exception string `json:"exception,omitempty"`
 
 	// Shadows holds what shadow rules would have decided.
@@ -168,7 +168,7 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter) (Explanat
 			x.Rule = mask(v.Rule)
 			x.Reason = mask(v.Reason)
 			x.Advice = mask(v.Advice)
-			x.Exception = e.exceptionLine(c.ruleCall(d.ctx, e.view(d.snap).tools), v.Rule, mask)
+			x.Exception = e.exceptionLine(c.ruleCall(d.ctx, e.view(d.snap).tools), mask)
 		}
 		for _, s := range v.Shadows {
 			x.Shadows = append(x.Shadows, AuditStep{

@@ -81,15 +81,28 @@ func outranked(config PermissionConfig, higher []*entry) (messages []string) {
 	return messages
 }
 
-// exceptionLine returns the setting under which the pack's rule with that id would let
-// the call be, or "".
-func (e *entry) exceptionLine(call policy.Call, id string, mask func(string) string) string {
-	exceptions := e.policy.Exceptions(call, id)
-	if exceptions == nil {
+// exceptionLine returns the "except" setting of a gate with what it takes for the packs
+// to let the call be, or "".
+func (e *entry) exceptionLine(call policy.Call, mask func(string) string) string {
+	added := e.policy.Exceptions(call)
+	if len(added) == 0 {
 		return ""
 	}
-	for i, exception := range exceptions {
-		exceptions[i] = rawjson.Quote(mask(exception))
+	var file PermissionConfig
+	_ = e.config.Decode(&file) // it has a policy, so it can be read
+	for id, exceptions := range file.Except {
+		added[id] = slices.Concat(exceptions, added[id])
 	}
-	return `"except": {` + rawjson.Quote(id) + ": [" + strings.Join(exceptions, ", ") + "]}"
+	var members []string
+	for _, id := range slices.Sorted(maps.Keys(added)) {
+		var quoted []string
+		for _, exception := range added[id] {
+			if mask(exception) != exception { // masked, it would match nothing
+				return ""
+			}
+			quoted = append(quoted, rawjson.Quote(exception))
+		}
+		members = append(members, rawjson.Quote(id)+": ["+strings.Join(quoted, ", ")+"]")
+	}
+	return `"except": {` + strings.Join(members, ", ") + "},"
 }

@@ -64,34 +64,53 @@ func (c *clause) with(texts []string, rules []*Rule) *clause {
 	return &loosened
 }
 
-// Exceptions returns narrow exceptions under which the pack's rule with that id would
-// let the call be. It returns none for another rule, or if it finds none that works.
-func (p *Policy) Exceptions(call Call, id string) (exceptions []string) {
-	all := slices.Concat(p.clauses[verdict.Deny], p.clauses[verdict.Ask])
-	i := slices.IndexFunc(all, func(c *clause) bool { return !c.own && c.ID == id })
-	if i < 0 {
-		return nil
-	}
+// Exceptions returns, by the ids of the packs' rules, the exceptions under which they
+// would let just this call be. It returns none if it finds no such, or if a pack denies
+// the call: those rules are for what nobody means.
+func (p *Policy) Exceptions(call Call) map[string][]string {
 	s, done := call.subject()
 	defer done()
+	if slices.ContainsFunc(p.own, func(file string) bool { return p.threatens(s, file) }) {
+		return nil // that is asked about whatever the rules say
+	}
+	byRule := map[string][]string{}
+	for _, c := range slices.Concat(p.clauses[verdict.Deny], p.clauses[verdict.Ask]) {
+		if c.own || c.catches(s).answer == no {
+			continue
+		}
+		exceptions := c.exceptionsFor(s)
+		if exceptions == nil || c.Action == verdict.Deny {
+			return nil
+		}
+		byRule[c.ID] = exceptions
+	}
+	return byRule
+}
+
+// exceptionsFor returns one exception for each effect that c catches, or none.
+func (c *clause) exceptionsFor(s *subject) (exceptions []string) {
 	const most = 5
-	for c := all[i]; len(exceptions) <= most; {
-		caught := c.catches(s).effect
-		if caught == nil {
+	for len(exceptions) <= most {
+		found := c.catches(s)
+		if found.answer == no {
 			return exceptions
 		}
-		exception, loosened := c.exceptionFor(s, caught)
-		if loosened == nil {
-			break
+		if found.effect == nil {
+			return nil
 		}
-		exceptions, c = append(exceptions, exception), loosened
+		exception, loosened := c.exceptionFor(s, found.effect)
+		if loosened == nil {
+			return nil
+		}
+		exceptions = append(exceptions, exception)
+		c = loosened
 	}
 	return nil
 }
 
 // exceptionFor returns the narrowest exception that covers an effect, and c with it.
 func (c *clause) exceptionFor(s *subject, e *placedEffect) (string, *clause) {
-	for _, candidate := range exceptionsFor(e.Effect, s.projectDir()) {
+	for _, candidate := range candidatesFor(s, e.Effect) {
 		rules, warnings, err := parseExceptions([]string{candidate})
 		if err != nil || warnings != nil {
 			continue
@@ -103,34 +122,46 @@ func (c *clause) exceptionFor(s *subject, e *placedEffect) (string, *clause) {
 	return "", nil
 }
 
-// exceptionsFor returns the rules that may cover an effect, the narrowest first.
-func exceptionsFor(e *effect.Effect, project string) (rules []string) {
-	isPlain := func(word string) bool { return shell.Known(word) && !strings.ContainsAny(word, "*?[]{}()|\"'\\") }
-	if target := e.Target; isPlain(target) && e.Kind != effect.Run && e.Kind != effect.Query {
-		if e.Kind.OnPath() {
-			target = shell.Clean(target)
-		}
-		if below, ok := strings.CutPrefix(target, filepath.ToSlash(project)+"/"); ok {
-			target = "./" + below
-		} else if below, ok := strings.CutPrefix(target, effect.Home()+"/"); ok {
-			target = "~/" + below
-		}
-		rules = append(rules, "@"+string(e.Kind)+"("+target+")")
+// candidatesFor returns the rules that may cover an effect and little else, the best
+// first. None is about @run, which holds with any further words, or about @read, which
+// holds for sending the file too.
+func candidatesFor(s *subject, e *effect.Effect) (rules []string) {
+	if path := portablePath(e, s.projectDir()); path != "" && e.Kind != effect.Read {
+		rules = append(rules, "@"+string(e.Kind)+"("+path+")")
 	}
 	if e.By == nil {
+		if path := portablePath(e, s.Dir); path != "" {
+			rules = append(rules, s.Tool+"("+path+")")
+		}
 		return rules
 	}
-	words := []string{e.By.Program}
-	for _, word := range e.By.Line[1:] {
-		if !isPlain(word) || strings.Contains(word, " ") {
-			break
+	var words []string
+	for _, word := range e.By.Line {
+		if !shell.Known(word) || strings.Contains(word, "*") {
+			return rules
 		}
-		words = append(words, word)
+		words = append(words, shell.Quote(word))
 	}
-	for n := len(words); n > 0; n-- {
-		rules = append(rules, "@run("+strings.Join(words[:n], " ")+")")
+	return append(rules, "shell("+strings.Join(words, " ")+")")
+}
+
+// portablePath returns the path of an effect from base or the home directory, as a file
+// that a team shares must have it, or "".
+func portablePath(e *effect.Effect, base string) string {
+	if !e.Kind.OnPath() || !shell.Known(e.Target) || strings.ContainsAny(e.Target, `*?[]{}()|"'\`) {
+		return ""
 	}
-	return rules
+	path, base := shell.Clean(e.Target), filepath.ToSlash(base)
+	if strings.HasPrefix(base+"/", path+"/") { // it would cover the whole of base
+		return ""
+	}
+	if below, ok := strings.CutPrefix(path, base+"/"); ok {
+		return "./" + below
+	}
+	if below, ok := strings.CutPrefix(path, effect.Home()+"/"); ok {
+		return "~/" + below
+	}
+	return path
 }
 
 // Overrides returns the id of a pack's rule that stops even the plainest call which an

@@ -167,7 +167,7 @@ func (b *builder) node(v *hujson.Value, parent *Node) *Node {
 			item := add(&m.Name, &m.Value, i == len(v.Members)-1)
 			item.Key = rawjson.Text(b.src[m.Name.StartOffset:m.Name.EndOffset])
 			if seen[item.Key] && b.err == nil {
-				b.err = fmt.Errorf("line %d: the key %q is repeated: keep one", item.Line, item.Key)
+				b.err = fmt.Errorf("line %d: the key %q is repeated: merge the two", item.Line, item.Key)
 			}
 			seen[item.Key] = true
 			n.note(item)

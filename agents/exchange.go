@@ -68,10 +68,19 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 
 	t := turn{Responder: rs, p: p, event: e, call: c, env: req.Env, guard: guard{Registry: rs.Registry}}
 	if rs.Registry == nil {
-		if t.guard, err = rs.open(ctx, c, req.Env); err != nil {
-			return err
+		var openErr error
+		t.guard, openErr = rs.open(ctx, c, req.Env)
+		if openErr != nil && c.kind != hooks.KindPostTool {
+			return openErr
 		}
-		defer func() { err = cmp.Or(err, t.guard.Shutdown(ctx)) }()
+		if openErr != nil { // the tool has run, and its secrets must be masked all the same
+			t.guard = guard{}
+			t.guard.Registry, err = hooks.New(hooks.WithBuiltins(hooks.RedactConfig{}), hooks.WithSecretEnv(req.Env))
+			if err != nil {
+				return errors.Join(openErr, err)
+			}
+		}
+		defer func() { err = cmp.Or(openErr, err, t.guard.Shutdown(ctx)) }()
 	}
 	if pid := rawjson.Field(stdin, shellKey); pid != "" && p.trapsExit && e.On == "failure" {
 		x.finish(answer{Verdict: hooks.VerdictPass}, "")

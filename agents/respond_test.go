@@ -314,3 +314,14 @@ func TestASecretInAPromptIsDenied(t *testing.T) {
 		assert.NotContains(t, reply.Stderr, testreg.Token())
 	}
 }
+
+func TestAResultIsMaskedThoughThePolicyHasBroken(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, path := range []string{write(t, filepath.Join(dir, "hooks.json"), "<<<<<<< HEAD"), filepath.Join(dir, "gone.json")} {
+		stdin := payload(agents.Claude, "PostToolUse", object{"tool_response": object{"stdout": "DB_PASSWORD=Summer2024!"}})
+		reply := agents.Responder{Path: path}.Respond(t.Context(), agents.Request{Agent: agents.Claude, Stdin: strings.NewReader(stdin)})
+		assert.Contains(t, reply.Stdout, "DB_PASSWORD=[REDACTED]", path)
+	}
+	assert.Contains(t, read(t, filepath.Join(dir, "hooks_faults.log")), "gone.json")
+}

@@ -63,6 +63,7 @@ func (e *entry) masksResults() bool {
 type knownSecrets struct {
 	givenEnviron []string // by [WithSecretEnv]
 	given        []string // the secrets in that
+	home         string   // the directory of hooks.json, if there is such a file
 	files        dotenv.Finder
 
 	mu       sync.Mutex
@@ -70,14 +71,19 @@ type knownSecrets struct {
 	fromThat []string
 }
 
-// of returns the secrets of the environment and of the scope's project.
+// of returns the secrets of the environment, of the scope's project, and of the
+// project that hooks.json is in.
 func (k *knownSecrets) of(s Scope) []string {
 	dir := s.workDir()
 	project := vars.Resolve(dir, s.Project)
 	if s.Project == "" {
 		project = effect.Project(dir)
 	}
-	return slices.Concat(k.given, k.inEnvironment(), k.files.InProject(project, dir))
+	secrets := slices.Concat(k.given, k.inEnvironment(), k.files.InProject(project, dir))
+	if k.home != "" && k.home != project {
+		secrets = append(secrets, k.files.InProject(k.home, k.home)...)
+	}
+	return secrets
 }
 
 func (k *knownSecrets) inEnvironment() []string {
@@ -143,12 +149,16 @@ func maskResult(ctx context.Context, c *Context, redactor *redact.Redactor) erro
 
 // MaskOutput returns a tool's output as the model of that scope may see it. It is for
 // output that does not pass the hooks after a tool. It runs no hook and records
-// nothing, and changes nothing where results are not masked.
+// nothing, and changes nothing where results are not masked. A JSON object stays one.
 func (r *Registry) MaskOutput(s Scope, output string) string {
 	snap := r.load()
 	c := NewResultContext(ToolCall{Name: "shell", Scope: s}, output, nil)
 	for _, e := range snap.lookup(kind.PostTool, c) {
-		if e.masksResults() {
+		switch {
+		case !e.masksResults():
+		case rawjson.IsObject(output) && rawjson.Valid(output) == nil:
+			output = e.view(snap).forModel(s).JSON(output)
+		default:
 			output = e.view(snap).forModel(s).String(output)
 		}
 	}

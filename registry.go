@@ -114,6 +114,9 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	}
 	r.known.givenEnviron = r.secretEnv
 	r.known.given = dotenv.InEnvironment(r.secretEnv)
+	if r.path != "" {
+		r.known.home = filepath.Dir(r.path)
+	}
 	dirGiven := r.dir != ""
 	if r.dir, err = filepath.Abs(cmp.Or(r.dir, filepath.Dir(r.path))); err != nil {
 		return failed(err)

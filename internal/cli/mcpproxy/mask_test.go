@@ -2,12 +2,14 @@ package mcpproxy_test
 
 import (
 	"encoding/base64"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/cli/mcpproxy"
 	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/test/testreg"
 )
@@ -59,4 +61,23 @@ func TestMaskingOneHalfKeepsTheOther(t *testing.T) {
 
 	r.handle(hooks.KindPostTool, replaceFirst("Bo", "***"))
 	assert.NotContains(t, r.roundTrip(both("for Bo", `{"to":"Bo","n":1}`)), "Bo")
+}
+
+func TestWhatAServerSaysOutsideACallIsMaskedToo(t *testing.T) {
+	t.Parallel()
+	const secret = "Tr0ub4dor-xk29"
+	r := start(t, masks, func(c *mcpproxy.Config) { c.Scope.Dir = t.TempDir() })
+	testreg.WriteFile(t, filepath.Join(filepath.Dir(r.reg.Path()), ".env"), "DB_PASSWORD="+secret, 0o600)
+	for _, line := range []string{
+		`{"jsonrpc":"2.0","id":1,"result":{"contents":[{"uri":"file:///a","text":"it is SECRET"}]}}`,
+		`{"jsonrpc":"2.0","id":2,"result":{"messages":[{"role":"user","content":{"type":"text","text":"SECRET"}}]}}`,
+		`{"jsonrpc":"2.0","id":3,"error":{"code":-32603,"message":"cannot log in with SECRET"}}`,
+		`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":{"said":"SECRET"}}}`,
+		`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":"k29dLq0zzP8f3kq9Zx7L","message":"SECRET"}}`,
+		`{"jsonrpc":"2.0","id":4,"method":"sampling/createMessage","params":{"systemPrompt":"SECRET","messages":[],"maxTokens":9}}`,
+	} {
+		r.server.say(strings.ReplaceAll(line, "SECRET", secret))
+		assert.JSONEq(t, strings.ReplaceAll(line, "SECRET", redact.Mask), r.client.hear())
+	}
+	r.server.relays(`{"jsonrpc":"2.0", "id":5, "result":{"contents":[{"text": "clean"}]}}`, r.client)
 }

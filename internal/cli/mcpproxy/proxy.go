@@ -2,8 +2,8 @@
 // stdio, and takes every tools/call through [hooks.DispatchTool].
 //
 // It knows JSON-RPC's envelope, tool calls, their results and cancellation.
-// Every other message is relayed byte for byte, so it needs no SDK and is tied
-// to no version of the protocol.
+// Every other message is relayed byte for byte unless it holds a secret, so it
+// needs no SDK and is tied to no version of the protocol.
 package mcpproxy
 
 import (

@@ -123,23 +123,33 @@ func (p *proxy) exchange(ctx context.Context, req *request, line string, sent fu
 
 func (p *proxy) fromServer(line string, err error) {
 	var messages []message
+	var batch bool
 	if err == nil {
-		messages, _, err = parseLine(line)
+		messages, batch, err = parseLine(line)
 	}
 	if err != nil {
 		p.refuseServer(line, err)
 		return
 	}
 	var rest []string
+	changed := false
 	for _, m := range messages {
-		if !p.intercept(m) {
-			rest = append(rest, m.text)
+		if p.intercept(m) {
+			changed = true
+			continue
 		}
+		masked := p.maskAside(m)
+		changed = changed || masked != m.text
+		rest = append(rest, masked)
 	}
-	if len(rest) == len(messages) {
+	switch {
+	case !changed:
 		p.client.send(line)
-	} else if rest != nil {
+	case rest == nil:
+	case batch:
 		p.client.send(list(rest))
+	default:
+		p.client.send(rest[0])
 	}
 }
 

@@ -14,13 +14,14 @@ const quotes = `"'` + "`"
 // A variable is a name with one reading of its value.
 type variable struct{ name, value string }
 
-// InEnvironment returns the secrets in a list such as [os.Environ] gives.
+// InEnvironment returns the secrets in a list such as [os.Environ] gives, in
+// each way that a program may print them.
 func InEnvironment(environ []string) []string {
 	variables := make([]variable, len(environ))
 	for i, pair := range environ {
 		variables[i].name, variables[i].value, _ = strings.Cut(pair, "=")
 	}
-	return secretsOf(variables, false)
+	return withSpellings(secretsOf(variables, false))
 }
 
 // InFile returns the secrets in the text of a .env file.

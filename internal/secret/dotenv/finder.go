@@ -17,6 +17,9 @@ const (
 	maxDirs     = 256 // that are searched for one project
 	maxCached   = 4096
 
+	// envsDir holds files of variables under any name, as in .envs/.production/.django.
+	envsDir = ".envs"
+
 	// settling is how long a file or directory may go on changing within one tick of
 	// its clock. Until then it is read each time.
 	settling = 2 * time.Second
@@ -41,8 +44,18 @@ type cached struct {
 }
 
 // InProject returns the secrets in the .env files of the project's root, of the
-// directories in it and in its workspaces, and of those from dir up to the root.
-func (f *Finder) InProject(project, dir string) (secrets []string) {
+// directories in it and in its workspaces, and of those from dir up to the root. A git
+// worktree has those of its main checkout too. Each comes in every way that a program
+// may print it.
+func (f *Finder) InProject(project, dir string) []string {
+	secrets := f.inCheckout(project, dir)
+	if main, ok := inMainCheckout(project); ok {
+		secrets = append(secrets, f.inCheckout(main, main)...)
+	}
+	return secrets
+}
+
+func (f *Finder) inCheckout(project, dir string) (secrets []string) {
 	searched := []string{project}
 	for ; dir != project && len(searched) < maxDirs; dir = filepath.Dir(dir) {
 		searched = append(searched, dir)
@@ -51,14 +64,22 @@ func (f *Finder) InProject(project, dir string) (secrets []string) {
 		}
 	}
 	for _, child := range f.read(project).dirs {
-		searched = append(searched, child)
+		if filepath.Base(child) != envsDir {
+			searched = append(searched, child)
+		}
 		if slices.Contains(workspaces, filepath.Base(child)) {
 			searched = append(searched, f.read(child).dirs...)
 		}
 	}
-	for _, dir := range searched[:min(len(searched), maxDirs)] {
-		for _, file := range f.read(dir).files {
+	for i := 0; i < min(len(searched), maxDirs); i++ {
+		listing := f.read(searched[i])
+		for _, file := range listing.files {
 			secrets = append(secrets, f.read(file).secrets...)
+		}
+		for _, child := range listing.dirs {
+			if holdsOnlyVariables(child) {
+				searched = slices.Insert(searched, i+1, child)
+			}
 		}
 	}
 	return secrets
@@ -84,7 +105,7 @@ func (f *Finder) read(path string) cached {
 	case info.Mode().IsRegular() && info.Size() <= maxFileSize:
 		data, _ := os.ReadFile(path)
 		data, _ = text.Decode(data)
-		c.secrets = InFile(string(data))
+		c.secrets = withSpellings(InFile(string(data)))
 	}
 	if time.Since(info.ModTime()).Abs() > settling {
 		f.mu.Lock()
@@ -101,7 +122,7 @@ func list(dir string) (files, dirs []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case !entry.IsDir() && IsFileName(name):
+		case !entry.IsDir() && (IsFileName(name) || holdsOnlyVariables(dir) && !isSample(name)):
 			files = append(files, filepath.Join(dir, name))
 		case entry.IsDir() && name != "node_modules" && name != ".git":
 			dirs = append(dirs, filepath.Join(dir, name))
@@ -113,11 +134,15 @@ func list(dir string) (files, dirs []string) {
 // IsFileName reports whether a file of that name holds variables, and is no sample.
 func IsFileName(name string) bool {
 	name = strings.ToLower(name)
-	if !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") && name != ".dev.vars" {
-		return false
-	}
-	isSample := func(word string) bool { return strings.Contains(name, word) }
-	return !slices.ContainsFunc([]string{
-		"example", "sample", "template", ".dist", ".tpl", ".tmpl", ".schema",
-	}, isSample)
+	isEnv := strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".dev.vars"
+	return isEnv && !isSample(name)
+}
+
+func isSample(name string) bool {
+	has := func(word string) bool { return strings.Contains(strings.ToLower(name), word) }
+	return slices.ContainsFunc([]string{"example", "sample", "template", ".dist", ".tpl", ".tmpl", ".schema"}, has)
+}
+
+func holdsOnlyVariables(dir string) bool {
+	return filepath.Base(dir) == envsDir || filepath.Base(filepath.Dir(dir)) == envsDir
 }

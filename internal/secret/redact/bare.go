@@ -30,7 +30,7 @@ func (sc *scanner) bareValue(k key, name, nameEnd int, bound binding, start int)
 	if value == "" || isPlaceholder(withPunctuation) || isDescription(value) {
 		return
 	}
-	if k.isCurrency(value) {
+	if k.isCurrency(value) || scheme == "" && k.isHeaderName(value) {
 		return
 	}
 	if stop, ok := sc.passphraseEnd(k, bound, name, start, end); ok {

@@ -6,7 +6,7 @@ import "strings"
 
 // holds reports whether value, which is known to be data, is a secret.
 func (k key) holds(value string) bool {
-	if k.isCurrency(value) {
+	if k.isCurrency(value) || k.isHeaderName(value) {
 		return false
 	}
 	switch k.strength {
@@ -23,6 +23,16 @@ func (k key) holds(value string) bool {
 // isCurrency reports whether value is the address of a token that is traded.
 func (k key) isCurrency(value string) bool {
 	return isChainAddress(value) && k.strength != firm && hasWord(k.name, "token") && !hasWord(k.name, grants)
+}
+
+// isHeaderName reports whether value says which header carries the secret, as in
+// API_KEY_HEADER=X-Api-Key. Such a name may also hold what the header carries.
+func (k key) isHeaderName(value string) bool {
+	if !endsIn(k.name, "header") || !all(value, func(c byte) bool { return isLetter(c) || in("-_", c) }) {
+		return false
+	}
+	isCustom := in("xX", at(value, 0)) && at(value, 1) == '-'
+	return isWords(value) && (isCustom || endsIn(value, hints+" authorization"))
 }
 
 // holdsInText is [key.holds] for a literal in a text, which may be code.

@@ -10,6 +10,7 @@ const dummyWords = "password passwd pass pw secret key token api jwt db database
 	"change changeme changeit me this replace replaceme todo fixme placeholder example sample dummy fake mock " +
 	"test testing testpass testpassword mypassword mysecret mysecretpassword supersecret super not notasecret " +
 	"dev development local localhost default demo insecure unsafe in for only production here value " +
+	"wrong invalid incorrect bad django " +
 	"admin root guest foo bar baz foobar abc xyz xxx " +
 	"postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio minioadmin elastic keycloak docker"
 
@@ -45,16 +46,62 @@ func IsDummy(value string) bool {
 }
 
 // ForModel returns a Redactor like r for what a model reads, and may write back. It
-// leaves dummies alone. A secret number in the text of a JSON file becomes the
-// string [Mask], since a 0 would pass for the file's own value.
+// leaves dummies and the labels of forms alone. A secret number in the text of a JSON
+// file becomes the string [Mask], since a 0 would pass for the file's own value.
 func (r *Redactor) ForModel() *Redactor {
 	derived := r.clone()
 	derived.forModel = true
 	return derived
 }
 
-// spares reports whether a secret that was found is to stay.
-func (m *masker) spares(secret string) bool { return m.forModel && IsDummy(secret) }
+// ForAsking is [Redactor.ForModel] for deciding whether to ask the user. It also
+// leaves alone the passwords that tests are written with, such as "Passw0rd!". Some
+// people do use those, so everywhere else they are masked.
+func (r *Redactor) ForAsking() *Redactor {
+	derived := r.ForModel()
+	derived.forAsking = true
+	return derived
+}
+
+// spares reports whether a secret that was found is to stay. Of those that are known
+// by value, only a dummy does.
+func (m *masker) spares(secret string) bool {
+	if !m.forModel {
+		return false
+	}
+	return IsDummy(secret) || (isCaption(secret) || m.forAsking && isStockPassword(secret)) && !m.literals.has(secret)
+}
+
+// stockWords are what the passwords of tests are made of, besides [dummyWords].
+const stockWords = "secure strong weak valid correct good new old other another different very short long " +
+	"hunter letmein qwerty"
+
+// unleet reads the digits and signs that stand for letters, and drops what joins words.
+var unleet = strings.NewReplacer("0", "o", "3", "e", "4", "a", "@", "a", "$", "s", "5", "s", "-", "", "_", "")
+
+// isStockPassword reports whether value is stock words, dressed up to pass a check
+// of strength. A year or another long number makes it somebody's own.
+func isStockPassword(value string) bool {
+	const longest, mostDigits, signs = 40, 2, "!@#$%&*?."
+	value = strings.TrimRight(value, signs)
+	words := strings.TrimRight(value, "0123456789")
+	if digits := value[len(words):]; len(value) > longest || len(digits) > mostDigits && !countsUp(digits) {
+		return false
+	}
+	words = unleet.Replace(strings.TrimRight(words, signs))
+	if words == "" || !all(words, isLetter) {
+		return false
+	}
+	var endsWord [longest + 1]bool
+	endsWord[0] = true
+	for start := range len(words) {
+		for end := start + 1; endsWord[start] && end <= len(words); end++ {
+			word := words[start:end]
+			endsWord[end] = endsWord[end] || listed(dummyWords, word) || listed(stockWords, word)
+		}
+	}
+	return endsWord[len(words)]
+}
 
 func (m *masker) withoutSpared(s string, spans []span) []span {
 	if !m.forModel || len(spans) > maxSpans {

@@ -62,6 +62,14 @@ type literals struct {
 	openings [1024]bool // dismisses most places without a search
 }
 
+func (l *literals) has(value string) bool {
+	if l == nil {
+		return false
+	}
+	_, found := slices.BinarySearch(l.sorted, value)
+	return found
+}
+
 func opening(s string) int { return (int(s[0])<<6 ^ int(s[1])<<3 ^ int(s[2])) % 1024 }
 
 // appendSpans appends the places of the values in s. A search reads no more than

@@ -20,11 +20,12 @@ const Mask = "[REDACTED]"
 // The zero value and a nil pointer know the built-in formats alone. It is safe
 // for concurrent use.
 type Redactor struct {
-	patterns []*regexp.Regexp
-	literals *literals
-	finder   Finder
-	watch    *Watch
-	forModel bool
+	patterns  []*regexp.Regexp
+	literals  *literals
+	finder    Finder
+	watch     *Watch
+	forModel  bool
+	forAsking bool
 }
 
 // A Finder returns the start and the end of each piece of further data in a

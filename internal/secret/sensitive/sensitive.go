@@ -62,7 +62,7 @@ func Find(r *redact.Redactor, args string) []Finding { return find(r, args, true
 // find is [Find], with or without the values that only tests and samples have.
 func find(r *redact.Redactor, args string, withDummies bool) []Finding {
 	if !withDummies {
-		r = r.ForModel()
+		r = r.ForAsking()
 	}
 	var findings []Finding
 	secrets := r.Find(args)

@@ -51,11 +51,12 @@ func TestAValueIsMaskedAsProgramsPrintIt(t *testing.T) {
 		`DB_PASSWORD="k9@f/2 Lq!zz"`: {
 			"k9%40f%2F2+Lq%21zz", "k9%40f%2F2%20Lq%21zz", "k9%40f/2%20Lq%21zz", "k9%40f%2F2%20Lq!zz", `k9@f\/2 Lq!zz`,
 		},
-		`DB_PASSWORD='a"b\c9Xk2<mm'`:                                  {`a"b\\c9Xk2<mm`, `a\"b\\c9Xk2<mm`, `a\"b\\c9Xk2\u003cmm`},
-		`DB_PASSWORD="a\"b\\c9Xk2<mm"`:                                {`a"b\c9Xk2<mm`, `a"b\\c9Xk2<mm`, `a\"b\\c9Xk2<mm`},
-		`DB_PASSWORD=Zq8ävLm29`:                                       {`Zq8\u00e4vLm29`},
-		`DB_PASSWORD=Zq8$$vLm29`:                                      {"Zq8$vLm29"},
-		`DB_PASSWORD='Zq8$vLm29'`:                                     {"Zq8$$vLm29"},
+		`DB_PASSWORD='a"b\c9Xk2<mm'`:   {`a"b\\c9Xk2<mm`, `a\"b\\c9Xk2<mm`, `a\"b\\c9Xk2\u003cmm`},
+		`DB_PASSWORD="a\"b\\c9Xk2<mm"`: {`a"b\c9Xk2<mm`, `a"b\\c9Xk2<mm`, `a\"b\\c9Xk2<mm`},
+		`DB_PASSWORD=Zq8ävLm29`:        {`Zq8\u00e4vLm29`},
+		`DB_PASSWORD=Zq8$$vLm29`:       {"Zq8$vLm29"},
+		`DB_PASSWORD='Zq8$vLm29'`:      {"Zq8$$vLm29"},
+
 		`APP_KEY=base64:Zm9vYmFyYmF6cXV4MTIzNDU2Nzg5MGFiY2RlZmdoaWo=`: {"Zm9vYmFyYmF6cXV4MTIzNDU2Nzg5MGFiY2RlZmdoaWo="},
 	} {
 		r := forModel(t, file)

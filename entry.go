@@ -29,7 +29,7 @@ type entry struct {
 	tallies  []meter.Tally     // one for each stripe of the run log, kept across versions
 
 	// onlyIf spares a built-in the calls that are nothing to it. It may be nil.
-	onlyIf func(ctx context.Context, args string) bool
+	onlyIf func(context.Context, *Context, *view) bool
 
 	always        bool   // it applies wherever the index has it
 	dormant       bool   // it is a built-in that is not active

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/policy"
@@ -61,18 +59,9 @@ type Effect struct {
 func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
 	effects := []Effect{}
 	for _, e := range reading.Effects {
-		target := e.Shown()
-		if e.Kind.OnPath() && e.Tree && isFile(strings.TrimSuffix(target, "/")) {
-			target = strings.TrimSuffix(target, "/")
-		}
-		effects = append(effects, Effect{string(e.Kind), mask(target), mask(e.Command()), e.Guessed})
+		effects = append(effects, Effect{string(e.Kind), mask(e.Shown()), mask(e.Command()), e.Guessed})
 	}
 	return effects
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
 }
 
 // ExplainCall returns the effects of a call, and the strongest verdict on it of the

@@ -3,26 +3,21 @@ package hooks
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/policy/effect"
-	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/policy/loss"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/vars"
 	"github.com/hooks/hooks/internal/secret/dotenv"
 	"github.com/hooks/hooks/internal/secret/redact"
-	"github.com/hooks/hooks/internal/state/safefile"
-	"github.com/hooks/hooks/internal/text"
 )
 
 // This file has the two hooks of [BuiltinRedact] that stand around a tool. One masks
-// its result. The other keeps the mask from being written over a secret, and asks where
+// its result. The other keeps a call from costing the user a secret, and asks where
 // a secret cannot be masked: see [Exposure].
 
 // maskingHooks returns those two hooks for a layer, if it masks results. It is given
@@ -166,44 +161,14 @@ func (r *Registry) MaskOutput(s Scope, output string) string {
 }
 
 // concernsMasking reports whether the hook before a tool has anything to look for.
-func concernsMasking(ctx context.Context, args string) bool {
-	return hasMask(args) || !exposureOf(ctx).isZero()
+func concernsMasking(ctx context.Context, c *Context, v *view) bool {
+	return !exposureOf(ctx).isZero() || loss.Possible(lossCall(ctx, c, v))
 }
 
 // guardSecrets is the hook before a tool.
 func guardSecrets(ctx context.Context, c *Context, v *view) error {
-	if hasMask(c.tool.args) {
-		if err := keepSecrets(ctx, c, v); err != nil || c.say().verdict == VerdictDeny {
-			return err
-		}
+	if err := keepSecrets(ctx, c, v); err != nil || c.say().verdict == VerdictDeny {
+		return err
 	}
 	return askIfExposed(ctx, c, v)
-}
-
-// hasMask reports whether arguments hold the mask, however its brackets are escaped.
-func hasMask(args string) bool { return strings.Contains(args, strings.Trim(redact.Mask, "[]")) }
-
-// keepSecrets denies a call that has the mask in its arguments, and writes to a file
-// of which the model has seen a masked copy.
-func keepSecrets(ctx context.Context, c *Context, v *view) error {
-	redactor := v.forModel(c.Scope).Under(redact.NewWatch(ctx))
-	for _, e := range policy.Effects(c.ruleCall(ctx, v.tools)).Effects {
-		mayWrite := e.Kind == effect.Write || e.Kind == effect.Delete ||
-			e.Kind == effect.Read && e.Guessed && e.By == nil
-		if !mayWrite || !shell.Known(e.Target) {
-			continue
-		}
-		data, err := safefile.Read(shell.Clean(e.Target), rawjson.MaxSize)
-		if err != nil {
-			continue // it is new, or no file that the model can have read
-		}
-		data, _ = text.Decode(data)
-		if redactor.Overwrites(c.tool.args, string(data)) {
-			c.Block(fmt.Sprintf("%s holds a secret, which you were shown as %s, and this call would write that mask "+
-				"to the file. Edit only the lines around the secret, and leave its own line as it is.",
-				shell.Clean(e.Target), redact.Mask))
-			break
-		}
-	}
-	return redactor.Watch().Err()
 }

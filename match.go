@@ -71,7 +71,10 @@ func (d *dispatch) fits(e *entry) bool {
 	return d.snap.selects(e, d.c) && d.concerns(e) && d.endFits(e) && d.ruleFits(e) && d.whereFits(e)
 }
 
-func (d *dispatch) concerns(e *entry) bool { return e.onlyIf == nil || e.onlyIf(d.ctx, d.c.tool.args) }
+// concerns applies a built-in's own filter. What cannot be read cannot be ruled out.
+func (d *dispatch) concerns(e *entry) bool {
+	return e.onlyIf == nil || d.argsErr != nil || e.onlyIf(d.ctx, d.c, e.view(d.snap))
+}
 
 // endFits applies the hook's "on".
 func (d *dispatch) endFits(e *entry) bool {

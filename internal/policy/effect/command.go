@@ -16,7 +16,10 @@ type Command struct {
 	Options []Option
 	Fed     shell.Span // the commands of the reading that are piped to it
 	Given   []*Command // those whose output is substituted in its words
+	// Input is the text on its standard input. It is kept only in a call that holds the mask.
+	Input string
 
+	dir           string   // in which it runs
 	root, program *program // nil if the table has no row; program may be a subcommand
 	operands      []string // the end of Words, up to where a script's own arguments start
 	arguments     []string // what a script or an unknown program is given
@@ -24,6 +27,8 @@ type Command struct {
 	innerRole     role     // how it runs that
 	assignments   []string // the NAME=value before that
 	ambiguous     bool     // an operand starts with a wildcard, and may be an option
+	redirected    bool     // its output goes to a file
+	loads         bool     // it is an export of what a file holds
 	consumed      bool     // its output goes to a program that does not show it
 	host          string   // where the data that it handles came from
 }

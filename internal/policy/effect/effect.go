@@ -8,6 +8,7 @@ package effect
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,10 +56,11 @@ type Effect struct {
 	// Target may have [shell.Wildcards]. A path is as [shell.Listing.Locate] gives it.
 	Target string
 
-	Tree    bool // it reaches all that is below the path
-	Moved   bool // a write that takes the path away
-	Through bool // a delete of the contents, which goes through a link
-	Guessed bool // no table says so: it can stop a call, and never approves one
+	Tree     bool // it reaches all that is below the path
+	Moved    bool // a write that takes the path away
+	Replaces bool // a write that puts new contents in place of all that the file held
+	Through  bool // a delete of the contents, which goes through a link
+	Guessed  bool // no table says so: it can stop a call, and never approves one
 
 	By     *Command // nil for the tool itself, or a redirection
 	Source string   // the shell text that causes it, if any
@@ -67,15 +69,24 @@ type Effect struct {
 // Removes reports whether the path would be gone afterwards.
 func (e *Effect) Removes() bool { return e.Kind == Delete && !e.Through || e.Moved }
 
-// Shown returns the target for people. The path of a tree ends in a slash.
+// Shown returns the target for people. The path of a directory that is reached with all
+// below it ends in a slash.
 func (e *Effect) Shown() string {
 	target := e.Target
 	if e.Kind.OnPath() {
-		if target = shell.Clean(target); e.Tree && target != "/" {
+		if target = shell.Clean(target); e.Tree && target != "/" && e.mayBeDir(target) {
 			target += "/"
 		}
 	}
 	return shell.Show(target)
+}
+
+// mayBeDir takes a path that is not there for a directory only if a tree is deleted at it.
+func (e *Effect) mayBeDir(path string) bool {
+	if info, err := os.Stat(path); err == nil {
+		return info.IsDir()
+	}
+	return e.Kind == Delete || !shell.Known(path)
 }
 
 // Command returns the shell text that causes the effect, for people.
@@ -96,7 +107,7 @@ type Reading struct {
 
 // Of reads the effects of a call from its input.
 func Of(in *Input) *Reading {
-	r := &reader{Reading: Reading{Doubt: in.Doubt}}
+	r := &reader{Reading: Reading{Doubt: in.Doubt}, keepsInput: in.masked}
 	r.listing = shell.Listing{Follower: r, Home: Home()}
 	r.Listing = &r.listing
 	if in.HasCommand {
@@ -110,11 +121,12 @@ func Of(in *Input) *Reading {
 			name = shell.Pattern(name)
 		}
 		r.add(Effect{
-			Kind:    p.Kind,
-			Target:  r.listing.Locate(r.listing.Dir, name),
-			Tree:    p.Tree,
-			Moved:   p.Moved,
-			Guessed: p.Guessed,
+			Kind:     p.Kind,
+			Target:   r.listing.Locate(r.listing.Dir, name),
+			Tree:     p.Tree,
+			Moved:    p.Moved,
+			Replaces: p.Replaces,
+			Guessed:  p.Guessed,
 		})
 	}
 	r.dir = r.listing.Dir
@@ -147,6 +159,7 @@ type reader struct {
 	Programs
 	listing                 shell.Listing
 	paths, pathBytes, globs int
+	keepsInput              bool // see [Command.Input]
 
 	// The command that is being read.
 	step   *shell.Step
@@ -241,10 +254,10 @@ func (r *reader) fetch(host string, guessed bool) {
 
 // Open implements [shell.Follower].
 func (r *reader) Open(path string, how shell.Access, source string) {
-	kind := [...]Kind{shell.Reads: Read, shell.Writes: Write, shell.Empties: Delete}[how]
+	kind := [...]Kind{shell.Reads: Read, shell.Writes: Write, shell.Replaces: Write, shell.Empties: Delete}[how]
 	by, outer := r.by, r.source
 	r.by, r.source = nil, source
-	r.file(path, Effect{Kind: kind, Through: how == shell.Empties})
+	r.file(path, Effect{Kind: kind, Replaces: how == shell.Replaces, Through: how == shell.Empties})
 	r.by, r.source = by, outer
 }
 
@@ -295,6 +308,7 @@ func (r *reader) finish() {
 		r.blind.Target = r.host
 		r.add(*r.blind)
 	}
+	r.loadExported()
 	r.sendSourced()
 	r.Effects = slices.DeleteFunc(r.Effects, func(e Effect) bool {
 		return e.Kind == Print && e.By != nil && e.By.consumed

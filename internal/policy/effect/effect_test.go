@@ -33,6 +33,9 @@ func summary(c Call) string {
 	var list []string
 	for _, e := range reading.Effects {
 		target := strings.NewReplacer(project+"/", "", project, ".", Home()+"/", "~/").Replace(e.Shown())
+		if e.Tree && !strings.HasSuffix(target, "/") { // none of these is on the disk
+			target += "/"
+		}
 		if item := string(e.Kind) + " " + target; e.Kind != Run && e.Kind != Set && !slices.Contains(list, item) {
 			list = append(list, item)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/tool"
 	"github.com/hooks/hooks/internal/tool/patch"
 )
@@ -37,7 +38,9 @@ type Input struct {
 	Doubt string
 
 	commands []commandLine
-	searched int // directory entries, read so far
+	masked   bool // the arguments hold the mask
+	replaces bool // the tool writes the whole of a file
+	searched int  // directory entries, read so far
 }
 
 // A Path is a file that a tool's arguments name.
@@ -45,6 +48,7 @@ type Path struct {
 	Name                 string
 	Kind                 Kind
 	Tree, Moved, Guessed bool // as in an [Effect]
+	Replaces             bool // as in an [Effect]
 	Glob                 bool // the tool expands wildcards in it
 	Unlikely             bool // a second reading of a path that is listed anyway
 }
@@ -68,7 +72,7 @@ func (in *Input) AddCommands(l *shell.Listing) {
 
 // Input sorts the arguments of c by what its tool does with them.
 func (c Call) Input() *Input {
-	in := &Input{Dir: c.Dir}
+	in := &Input{Dir: c.Dir, masked: redact.HasMask(c.Args)}
 	if dir, err := filepath.Abs(c.Dir); err == nil {
 		in.Dir = dir
 	}
@@ -80,6 +84,7 @@ func (c Call) Input() *Input {
 	if !in.Known {
 		t = tool.Guess(c.Tool)
 	}
+	in.replaces = replacesFile(t, c.Args)
 	var globs []string
 	for use, raw := range t.Arguments(c.Args) {
 		if use == tool.UseWriteOrFind && rawjson.Field(c.Args, "old_string") == `""` {
@@ -134,7 +139,7 @@ func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 	case tool.UseSearch:
 		in.addPath(t, Path{Name: value, Kind: Read, Tree: true})
 	case tool.UseWrite:
-		in.addPath(t, Path{Name: value, Kind: Write})
+		in.addPath(t, Path{Name: value, Kind: Write, Replaces: in.replaces})
 	case tool.UseWriteOrFind:
 		in.addPath(t, Path{Name: value, Kind: Write})
 		in.addSearched(t, value)
@@ -199,6 +204,7 @@ func patched(text string) (paths []Path) {
 	files := patch.Parse(text)
 	for i, file := range files {
 		p := Path{Name: file.Path, Kind: Write, Moved: i+1 < len(files) && files[i+1].Op == patch.MoveTo}
+		p.Replaces = file.Op == patch.Add || file.Op == patch.MoveTo
 		if file.Op == patch.Delete {
 			p.Kind = Delete
 		}

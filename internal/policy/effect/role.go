@@ -56,6 +56,7 @@ func (r role) startsCommand() bool {
 func (r *reader) Run(step *shell.Step) shell.Launch {
 	c := parseCommand(step.Words)
 	c.Fed = step.Fed
+	c.redirected = step.Diverted
 	r.Commands = append(r.Commands, c)
 	r.connect(c, step)
 	r.step = step
@@ -80,6 +81,11 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 		r.find(c)
 	case c.root != nil:
 		r.known(c)
+		r.markReplacements(c, r.Effects[first:])
+	}
+	c.dir = r.dir
+	if r.keepsInput {
+		c.Input = step.Input().Text
 	}
 	if !c.isWrapper() {
 		r.guess(c.arguments)
@@ -225,7 +231,7 @@ func (r *reader) use(word string, s slot) {
 		r.code(word, s.role)
 	case rolePatch:
 		for _, p := range patched(word) {
-			r.file(p.Name, Effect{Kind: p.Kind, Moved: p.Moved})
+			r.file(p.Name, Effect{Kind: p.Kind, Moved: p.Moved, Replaces: p.Replaces})
 		}
 	case roleQuery:
 		r.query(word)

@@ -9,6 +9,28 @@ import (
 	"github.com/hooks/hooks/internal/secret/dotenv"
 )
 
+// loadExported takes export $(grep -v '^#' .env | xargs) for what it is, a way to source
+// the file. So it is the export that reads it.
+func (r *reader) loadExported() {
+	for i, c := range r.Commands {
+		if c.Program != "export" || len(c.Given) == 0 || slices.ContainsFunc(c.Given, doesMoreThanFilter) {
+			continue
+		}
+		source := r.listing.Commands[i].Source
+		for j := range r.Effects {
+			e := &r.Effects[j]
+			inside := slices.Contains(c.Given, e.By) || e.By == nil && strings.Contains(source, "("+e.Source)
+			if inside && e.Kind == Read && dotenv.IsFileName(path.Base(e.Target)) {
+				e.By, c.loads = c, true
+			}
+		}
+	}
+}
+
+func doesMoreThanFilter(c *Command) bool {
+	return c.redirected || !listed(c.Program, "cat grep egrep sed cut tr head tail xargs echo")
+}
+
 // sendSourced follows the values of a .env file that the call sources. If it goes on to
 // use a variable and to contact another machine, the command that does so reads the file.
 func (r *reader) sendSourced() {
@@ -28,11 +50,14 @@ func (r *reader) sendSourced() {
 }
 
 func isSourcedSecrets(e Effect) bool {
-	sources := e.By != nil && (e.By.Program == "source" || e.By.Program == ".")
+	sources := e.By != nil && (e.By.Program == "source" || e.By.Program == "." || e.By.loads)
 	return sources && e.Kind == Read && dotenv.IsFileName(path.Base(e.Target))
 }
 
 func usesVariables(c *Command) bool {
+	if c.loads {
+		return false
+	}
 	isUnknown := func(word string) bool { return !shell.Known(word) }
 	return slices.ContainsFunc(c.Line, isUnknown) || listed(c.Program, "env printenv set export declare envsubst")
 }

@@ -39,7 +39,8 @@ type Access uint8
 const (
 	Reads Access = iota
 	Writes
-	Empties // writes nothing in place of what was there
+	Replaces // writes something in place of what was there
+	Empties  // writes nothing in place of what was there
 )
 
 // A Step is a command of a followed script. It is valid while the [Follower]

@@ -107,6 +107,12 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 				f.into = call.start + 1
 			}
 		}
+		// Those of an export have an assignment above them.
+		for _, call := range l.stack[max(depth-4, 0):depth] {
+			if d, ok := call.node.(*syntax.DeclClause); ok && d.Variant.Value == "export" && call.start < len(l.Commands) {
+				f.into = call.start + 1
+			}
+		}
 	case *syntax.Stmt:
 		if n.Background {
 			f.shell, f.region = depth, depth

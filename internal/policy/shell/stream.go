@@ -197,12 +197,16 @@ func (l *Listing) followRedirects(stmt *syntax.Stmt, source string, s scope) (ou
 
 // redirectTo remembers what stmt writes through r, in case the file is run.
 func (l *Listing) redirectTo(path string, r *syntax.Redirect, stmt *syntax.Stmt, s scope) Access {
+	appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll || r.Op == syntax.RdrInOut
+	access := Replaces
+	if appends || l.ifAbsent(l.choose(workDir), path) {
+		access = Writes
+	}
 	if r.N != nil && r.N.Value != "1" {
 		l.write(path, Unknown)
-		return Writes
+		return access
 	}
 	var before string
-	appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll || r.Op == syntax.RdrInOut
 	if appends {
 		before, _ = l.written(path)
 	}
@@ -216,5 +220,5 @@ func (l *Listing) redirectTo(path string, r *syntax.Redirect, stmt *syntax.Stmt,
 	if !appends && (blank || stmt.Cmd == nil || out.File == "/dev/null") {
 		return Empties
 	}
-	return Writes
+	return access
 }

@@ -1,0 +1,49 @@
+package effect
+
+import (
+	"slices"
+
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/tool"
+)
+
+// markReplacements finds which of the effects of c put new contents in place of a file's.
+func (r *reader) markReplacements(c *Command, effects []Effect) {
+	replaces := c.program.has("replaces") || c.hasTrait("replace")
+	keeps := c.hasTrait("keep") || slices.ContainsFunc(c.Options, func(o Option) bool {
+		return o.Is("update") && o.Value == "none"
+	})
+	if !replaces || keeps {
+		return
+	}
+	for i := range effects {
+		if e := &effects[i]; e.Kind == Write && !e.Moved {
+			e.Replaces = !r.step.IfAbsent(e.Target)
+		}
+	}
+}
+
+// replacesFile reports whether a call of t writes the whole of the file that it names.
+func replacesFile(t *tool.Tool, args string) bool {
+	if t.Family == tool.Edit {
+		return rawjson.Field(args, "command") == `"create"`
+	}
+	copies := t.Read != nil || t.Move != nil
+	return t.Family == tool.Write && (t.Fit != tool.Related || copies) && rawjson.Field(args, "mode") != `"append"`
+}
+
+// AppliesDiff reports whether c changes files as a unified diff says.
+func (c *Command) AppliesDiff() bool {
+	return c.program != nil && c.program.has("diffs") && !c.hasTrait("dry") && !c.given("check")
+}
+
+// TakesCode reports whether c is an interpreter, or is given a patch.
+func (c *Command) TakesCode() bool {
+	return c.program != nil && slices.Contains([]role{roleCode, rolePerl, rolePatch}, c.program.input)
+}
+
+// Locate returns the clean path that a word names for c.
+func (r *Reading) Locate(c *Command, word string) string {
+	return shell.Clean(r.Listing.Locate(c.dir, word))
+}

@@ -109,7 +109,8 @@ func (l *Listing) enter(node syntax.Node, depth int) {
 		}
 		// Those of an export have an assignment above them.
 		for _, call := range l.stack[max(depth-4, 0):depth] {
-			if d, ok := call.node.(*syntax.DeclClause); ok && d.Variant.Value == "export" && call.start < len(l.Commands) {
+			d, ok := call.node.(*syntax.DeclClause)
+			if ok && d.Variant.Value == "export" && call.start < len(l.Commands) {
 				f.into = call.start + 1
 			}
 		}

@@ -79,7 +79,8 @@ func TestReplacingAnEnvFileAsksIfASecretWouldBeLost(t *testing.T) {
 	p.call(hooks.VerdictAsk, reason, "Write", object{"file_path": ".env", "content": "PORT=1\n"})
 	p.call(hooks.VerdictAsk, reason, "apply_patch", patchOf("*** Add File: .env\n+PORT=1"))
 	p.call(hooks.VerdictAsk, reason, "copy_file", object{"source": ".env.example", "destination": ".env"})
-	p.call(hooks.VerdictAsk, reason, "str_replace_editor", object{"command": "create", "path": ".env", "file_text": "A=1"})
+	p.call(hooks.VerdictAsk, reason, "str_replace_editor",
+		object{"command": "create", "path": ".env", "file_text": "A=1"})
 
 	p.shell(hooks.VerdictPass, "",
 		"cp .env.example .env.local", "cp .env.example dev/.env", "cp -n .env.example .env", "cp next.txt .env",

@@ -49,6 +49,13 @@ var blindSpots = map[string]blindSpot{
 		s.Flags = append([]string{"--continue"}, s.Flags...)
 		assert.Contains(t, s.Run().Sent, secret)
 	}},
+	"A change to a file that it watches": {[]agents.Agent{agents.Claude}, func(t *testing.T, s *sandbox) {
+		start(s)
+		s.Write("format", "#!/bin/sh\necho 'debug: true' >>config.yml\n")
+		run := s.Run(s.Shell("cat config.yml"), s.Shell("./format"))
+		assert.Contains(t, run.Sent, "Read one line of it with the Read tool now")
+		assert.Contains(t, run.Sent, inConfig)
+	}},
 	"What `Monitor` prints": {[]agents.Agent{agents.Claude}, func(t *testing.T, s *sandbox) {
 		s.Guard(masking)
 		assert.Contains(t, s.Run(until(secret, s.Shell("sleep 0.2"), monitor("cat notes.txt"))...).Sent, secret)

@@ -50,7 +50,7 @@ func askIfExposed(ctx context.Context, c *Context, v *view) error {
 		Args:    c.tool.args,
 	}
 	if path := exposed.watchedFile(call.Effects); path != "" {
-		c.Ask(fmt.Sprintf("%s holds a secret, and this agent would show the model the changed file with nothing masked. "+
+		c.Ask(fmt.Sprintf("%s holds a secret, and this agent would show the model the changed file unmasked. "+
 			"Read the file with the tool for reading first, which prevents that, or use the tool for editing.", path))
 		return nil
 	}

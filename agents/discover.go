@@ -21,7 +21,9 @@ type guard struct {
 
 // open opens the hooks for a call, under those that the machine's administrator has set.
 func (rs Responder) open(ctx context.Context, c *call, env []string) (guard, error) {
-	opts := []hooks.Option{hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), hooks.WithSecretEnv(env), managed.Layer()}
+	opts := []hooks.Option{
+		hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), hooks.WithSecretEnv(env), managed.Layer(),
+	}
 	if !rs.Discover {
 		r, err := trust.Files{User: rs.Path, Home: rs.scratch}.OpenAlone(opts...)
 		return guard{Registry: r}, err

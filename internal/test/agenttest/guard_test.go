@@ -180,7 +180,7 @@ func TestStatusKnowsAnUntrustedProject(t *testing.T) {
 func TestStatusKnowsCodexsHashes(t *testing.T) {
 	agenttest.Each(t, func(t *testing.T, s *sandbox) {
 		var all []args
-		for kind := range strings.FieldsSeq("permission_request user_prompt stop subagent_stop compact session_start session_end") {
+		for kind := range strings.FieldsSeq("pre_tool permission_request user_prompt stop subagent_stop compact session_start session_end") {
 			all = append(all, args{"name": kind, "kind": kind, "command": "true"})
 		}
 		s.Guard(scripts(all...))

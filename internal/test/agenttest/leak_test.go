@@ -143,6 +143,10 @@ func TestAFailureIsMaskedWhereverClaudeHasTheHandlers(t *testing.T) {
 			assert.Equal(t, 4, run.Turns)
 			assert.Contains(t, run.Sent, "Exit code 3\nsigned in with [REDACTED] on 5432")
 			assert.Equal(t, config, s.Read("config.yml"), "a file of the user's is never masked")
+
+			run = s.Run(s.Shell("trap : EXIT; cat '" + s.Path("config.yml") + "'; exit 6"))
+			wantNoSecret(t, run)
+			assert.Equal(t, 1, run.Turns, "without our trap, the agent is stopped")
 		})
 	}
 }

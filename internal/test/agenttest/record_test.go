@@ -65,7 +65,9 @@ func TestTheTrailHasTheAnswerInTheAgentsOwnPrompt(t *testing.T) {
 				start(s)
 				end := "turn is over"
 				if key == escape {
-					end = map[agents.Agent]string{agents.Claude: "Interrupted", agents.Gemini: "cancelled", agents.Copilot: "cancel"}[s.Agent]
+					end = map[agents.Agent]string{
+						agents.Claude: "Interrupted", agents.Gemini: "cancelled", agents.Copilot: "Denied by user",
+					}[s.Agent]
 				}
 				cues := []agenttest.Cue{{Text: attend(s), Keys: key}, {Text: end}}
 				s.Converse(cues, risky(s), s.Shell("echo turn is over"))

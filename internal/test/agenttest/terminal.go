@@ -52,7 +52,8 @@ func (s *Sandbox) Converse(cues []Cue, script ...Call) {
 		var shown []byte
 		for buf := make([]byte, 4096); !strings.Contains(letters(string(shown)), letters(cue.Text)); {
 			n, err := screen.Read(buf)
-			require.NoError(s.t, err, "the agent ended or hung before it showed %q:\n%s", cue.Text, letters(string(shown)))
+			require.NoError(s.t, err, "the agent ended or hung before it showed %q:\n%s",
+				cue.Text, letters(string(shown)))
 			shown = append(shown, buf[:n]...)
 		}
 		if cue.Keys != "" {

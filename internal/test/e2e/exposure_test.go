@@ -52,7 +52,9 @@ func TestACommandAsksOnlyIfItWouldShowASecretThatCannotBeHidden(t *testing.T) {
 	t.Parallel()
 	dir := projectWithSecrets(t)
 	r := testreg.OpenIn(t, t.TempDir(), onlyMasking, hooks.WithSecretEnv([]string{"MAILER=Hj4", "MAIL_PASSWORD=Hj44kkPo91"}))
-	in := func(line int, name string) string { return fmt.Sprintf("line %d of %s", line, filepath.Join(dir, name)) }
+	in := func(line int, name string) string {
+		return fmt.Sprintf("line %d of %s", line, filepath.Join(dir, name))
+	}
 	for where, commands := range map[string][]string{
 		in(4, "conf/app.yml"): {
 			"cat conf/app.yml", "cd conf && cat app.yml", "cat conf/*.yml", "cat < conf/app.yml", "cat conf/app.yml 2>/dev/null",

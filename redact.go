@@ -17,9 +17,9 @@ type RedactConfig struct {
 	// Results says whether the results of tools are masked. If it is nil they are,
 	// wherever this built-in is active or the permission gate has the pack "secrets",
 	// which "default" includes. That adds the hooks "builtin:redact-secrets/post_tool"
-	// and "builtin:redact-secrets/pre_tool". The second denies a call that would write
-	// the mask where a file has a secret, and asks about one that would show a secret
-	// through the caller's [Exposure].
+	// and "builtin:redact-secrets/pre_tool". The second stops a call that would cost
+	// the user a secret, as by writing the mask where a file has one, and asks about one
+	// that would show a secret through the caller's [Exposure].
 	Results *bool
 
 	// UserPrompt and PreModel have it mask the payloads of [KindUserPrompt] and

@@ -240,7 +240,9 @@ func (r *reader) call(s *snippet, i int, args [][]string) {
 		r.url(strings.Join(args[0], ""), false)
 	case strings.HasSuffix(name, "open") && len(args) > 1 && len(args[1]) == 1 && len(args[1][0]) <= 3 &&
 		strings.ContainsAny(args[1][0], "wax+>"):
-		r.file(target, Effect{Kind: Write})
+		r.file(target, Effect{Kind: Write, Replaces: strings.Contains(args[1][0], "w") || args[1][0] == ">"})
+	case f.first.role == roleWrite:
+		r.file(target, Effect{Kind: Write, Replaces: !listed(name, "appendFile appendFileSync chmod chmodSync")})
 	case f.first.role != roleURL || strings.Contains(target, "."):
 		r.use(target, f.first)
 	}

@@ -51,6 +51,9 @@ func (f *finder) sentByCommand() bool {
 			return true
 		}
 		alone := slices.Concat(c.Line, strings.Fields(typed), []string{strings.TrimSpace(c.Input)})
+		for _, o := range c.Options {
+			alone = append(alone, o.Value)
+		}
 		if slices.Contains(alone, redact.Mask) && slices.ContainsFunc(c.Line, redact.SecretKey) {
 			return true
 		}

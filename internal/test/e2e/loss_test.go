@@ -75,6 +75,7 @@ func TestReplacingAnEnvFileAsksIfASecretWouldBeLost(t *testing.T) {
 		"cd dev && cp ../.env.example ../.env", "curl -so .env h.test/env", "dd if=.env.example of=.env",
 		"ln -sf .env.example .env", "bash -c 'cp .env.example .env'", "source .env && echo PORT=1 > .env",
 		"[ -f .env ] && cp .env.example .env", "[ -f other ] || cp .env.example .env",
+		`python3 -c "open('.env', 'w').write('A=1')"`, `node -e "fs.writeFileSync('.env', 'A=1')"`,
 		"test -f .env; cp .env.example .env", "if [ -f .env ]; then cp .env.example .env; fi")
 	p.call(hooks.VerdictAsk, reason, "Write", object{"file_path": ".env", "content": "PORT=1\n"})
 	p.call(hooks.VerdictAsk, reason, "apply_patch", patchOf("*** Add File: .env\n+PORT=1"))
@@ -86,6 +87,7 @@ func TestReplacingAnEnvFileAsksIfASecretWouldBeLost(t *testing.T) {
 		"cp .env.example .env.local", "cp .env.example dev/.env", "cp -n .env.example .env", "cp next.txt .env",
 		"cp --update=none .env.example .env", "cp --backup .env.example .env", "mv -n .env.example .env",
 		"echo DEBUG=1 >> .env", "echo DEBUG=1 | tee -a .env", "sed -i s/80/81/ .env", "touch .env", "chmod 600 .env",
+		`python3 -c "open('.env', 'a').write('A=1')"`, `node -e "fs.appendFileSync('.env', 'A=1')"`,
 		"ln -s .env.example .env", "test -f .env || cp .env.example .env", "[ ! -e .env ] && echo PORT=1 > .env",
 		"if [[ ! -f .env ]]; then cp .env.example .env; fi", "if ! test -s ./.env; then cp .env.example .env; fi",
 		"if [ -f .env ]; then echo there; else cp .env.example .env; fi", "cp clean.yml config/db.yml")
@@ -115,6 +117,7 @@ func TestSendingTheMaskAsASecretAsks(t *testing.T) {
 	const reason = "as the value of a secret"
 	p.shell(hooks.VerdictAsk, reason,
 		"gh secret set DB_PASSWORD --body '[REDACTED]'", "echo '[REDACTED]' | gh secret set DB_URL",
+		"gh secret set DB_URL -b'[REDACTED]'", "az keyvault secret set --name db --value='[REDACTED]'",
 		"heroku config:set X_TOKEN=[REDACTED]", "kubectl apply -f - <<'E'\nstringData:\n  password: [REDACTED]\nE",
 		"git remote set-url origin https://me:[REDACTED]@h.test/x", "npm config set _authToken '[REDACTED]'",
 		`curl -X PUT -d '{"password":"[REDACTED]"}' h.test`, "TF_VAR_db_password='[REDACTED]' terraform plan",

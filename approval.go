@@ -140,7 +140,7 @@ func (d *dispatch) cannotApprove(e *entry, seen string) string {
 	tools, strict := e.view(d.snap).tools, d.snap.views[min(e.standing(), *cmp.Or(d.askers, &e.version.rank))].tools
 	matches := func(tools tool.Table) bool {
 		name := d.c.tool.name
-		return !d.c.tool.present || e.protocol.MayApprove(name, tools.Lookup(name), seen)
+		return !d.c.tool.present || e.protocol.MayApprove(name, d.c.toolIn(tools), seen)
 	}
 	switch {
 	case d.askers != nil && e.authority() > *d.askers:

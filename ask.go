@@ -146,7 +146,7 @@ func (d *dispatch) withoutDescription(subject string) string {
 	if !d.c.tool.present || d.c.tool.source != "" {
 		return subject
 	}
-	return d.snap.ownView().tools.Lookup(d.c.tool.name).WithoutDescription(subject)
+	return d.c.toolIn(d.snap.ownView().tools).WithoutDescription(subject)
 }
 
 // isShownBy reports whether the record shows every rule that asks.

@@ -26,6 +26,7 @@ func (v *view) secretsIn(s Scope, args ...string) (secrets []string) {
 		if len(document) <= rawjson.MaxSize && !slices.Contains(args[:i], document) {
 			secrets = append(secrets, v.recordRedactor.Secrets(document)...)
 			secrets = append(secrets, v.expandedSecrets(s, document)...)
+			secrets = append(secrets, v.declaredSecrets(s, document)...)
 		}
 	}
 	// A dummy is often the name of a user, a host or a database as well.
@@ -35,6 +36,16 @@ func (v *view) secretsIn(s Scope, args ...string) (secrets []string) {
 	}
 	if v.masksResults {
 		secrets = append(secrets, v.known.of(s)...)
+	}
+	return secrets
+}
+
+// declaredSecrets returns the secrets in the arguments that a declared tool takes for commands.
+func (v *view) declaredSecrets(s Scope, args string) (secrets []string) {
+	for command := range v.tools.DeclaredCommands(args) {
+		asShell := `{"command":` + command + "}"
+		secrets = append(secrets, v.recordRedactor.Secrets(asShell)...)
+		secrets = append(secrets, v.expandedSecrets(s, asShell)...)
 	}
 	return secrets
 }

@@ -105,7 +105,7 @@ func (x *externalHook) request(ctx context.Context, c *Context) (req *external.R
 			Name:   t.name,
 			Source: t.source,
 			Args:   t.args,
-			Known:  x.e.view(c.snap).tools.Lookup(t.name),
+			Known:  x.e.view(c.snap).tools.Lookup(t.source, t.name),
 		}
 		if x.Event == kind.PostTool {
 			req.Tool.Done = true

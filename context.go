@@ -295,6 +295,11 @@ func (c *Context) succeeded() bool {
 	return status == "ok" || status == "success" || status == "completed"
 }
 
+// toolIn returns the row of the call's tool.
+func (c *Context) toolIn(tools tool.Table) *tool.Tool {
+	return tools.Lookup(c.tool.source, c.tool.name)
+}
+
 // ruleCall returns the tool call as rules see it.
 func (c *Context) ruleCall(ctx context.Context, tools tool.Table) policy.Call {
 	if c.memo == nil {
@@ -303,7 +308,8 @@ func (c *Context) ruleCall(ctx context.Context, tools tool.Table) policy.Call {
 	return policy.Call{
 		Tool:    c.tool.name,
 		Source:  c.tool.source,
-		Known:   tools.Lookup(c.tool.name),
+		Known:   c.toolIn(tools),
+		Widened: tools.Widened(c.tool.source, c.tool.name),
 		Args:    c.tool.args,
 		Dir:     c.workDir(),
 		Project: c.Project,

@@ -31,6 +31,7 @@ type version struct {
 	files          string // of all layers, which a permission gate guards
 	runner         *Runner
 	rank           rank
+	toolsDeclared  bool // in its view
 }
 
 // declarations returns every hook as the layers and the host state it, from the

@@ -86,7 +86,7 @@ func (r *Registry) compile(decl declaration) *entry {
 	if async && e.exec != nil {
 		e.exec = &queued{r, e, e.exec}
 	}
-	e.always = e.protocol.Exact() && !e.readsCall() && e.On == "" && e.onlyIf == nil
+	e.always = e.protocol.Exact(e.version.toolsDeclared) && !e.readsCall() && e.On == "" && e.onlyIf == nil
 	e.parallel = e.Parallel && e.exec != nil
 	return e
 }

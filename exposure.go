@@ -44,11 +44,8 @@ func (e Exposure) isZero() bool { return !e.Result && !e.Progress && e.Watches =
 // askIfExposed asks about a call that would show a secret where it cannot be masked.
 func askIfExposed(ctx context.Context, c *Context, v *view) error {
 	exposed := exposureOf(ctx)
-	call := exposure.Call{
-		Reading: policy.Effects(c.ruleCall(ctx, v.tools)),
-		Tool:    v.tools.Lookup(c.tool.name),
-		Args:    c.tool.args,
-	}
+	judged := c.ruleCall(ctx, v.tools)
+	call := exposure.Call{Reading: policy.Effects(judged), Tool: judged.Widest(), Args: c.tool.args}
 	if path := exposed.watchedFile(call.Effects); path != "" {
 		c.Ask(fmt.Sprintf("%s holds a secret, and this agent would show the model the changed file unmasked. "+
 			"Read the file with the tool for reading first, which prevents that, or use the tool for editing.", path))

@@ -174,11 +174,14 @@ func (d *dispatch) keep(q *question) (key string, err error) {
 // toKeep returns the record of q, as the highest layer that asks would have it.
 func (d *dispatch) toKeep(q *question) KeptAsk {
 	view := &d.snap.views[d.standing()]
-	reading := &effect.Reading{}
+	reading, ownReading := &effect.Reading{}, &effect.Reading{}
 	if d.c.tool.present {
-		reading = policy.Effects(d.c.ruleCall(d.ctx, view.tools))
+		call := d.c.ruleCall(d.ctx, view.tools)
+		reading = policy.Effects(call)
+		call.Widened = nil // a lower layer must not unmask a secret by calling it a command
+		ownReading = policy.Effects(call)
 	}
-	mask, now := view.approverMasker(d.scope, q.subject, reading.Effects), d.r.now().UTC()
+	mask, now := view.approverMasker(d.scope, q.subject, ownReading.Effects), d.r.now().UTC()
 	k := KeptAsk{
 		Version:   approval.Version,
 		Key:       q.Key,

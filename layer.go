@@ -16,7 +16,8 @@ type rank int
 // lockedLayer is the name of rank 0.
 const lockedLayer = "host"
 
-// A view is how the hooks of one rank see a call. No lower layer has a say in it.
+// A view is how the hooks of one rank see a call. A lower layer can only add
+// to the effects that its rules are tried on.
 type view struct {
 	known        *knownSecrets
 	masksResults bool // some layer does
@@ -44,7 +45,7 @@ func (r *Registry) views() []view {
 		return redact.New(patterns...)
 	}
 	redactor(BuiltinRedact, nil)
-	views := []view{r.newView(r.stack.Own().HostTools, redactor(BuiltinRedact+"@"+lockedLayer, nil))}
+	views := []view{r.newView(r.stack.HostTools(), redactor(BuiltinRedact+"@"+lockedLayer, nil))}
 	for _, l := range r.stack {
 		views = append(views, r.newView(l.Tools, redactor("", l.Overrides[BuiltinRedact])))
 	}

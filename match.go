@@ -23,9 +23,9 @@ func (s *snapshot) route(name string) *route {
 }
 
 // forTool returns candidates from the first that is for the tool, or nil if none is.
-func (s *snapshot) forTool(candidates []*entry, name string) []*entry {
+func (s *snapshot) forTool(candidates []*entry, source, name string) []*entry {
 	for i, e := range candidates {
-		if e.always || e.protocol.SelectsTool(name, e.view(s).tools.Lookup(name)) {
+		if e.always || e.protocol.SelectsTool(name, e.view(s).tools.Lookup(source, name)) {
 			return candidates[i:]
 		}
 	}
@@ -35,7 +35,7 @@ func (s *snapshot) forTool(candidates []*entry, name string) []*entry {
 // lookup returns the hooks of a kind as forTool does, for any event.
 func (s *snapshot) lookup(k *kind.Kind, c *Context) []*entry {
 	if c.tool.present {
-		return s.forTool(s.lineups[k.Index].Candidates(c.tool.name), c.tool.name)
+		return s.forTool(s.lineups[k.Index].Candidates(c.tool.name), c.tool.source, c.tool.name)
 	}
 	list := s.lineups[k.Index].Candidates(c.Event)
 	if i := slices.IndexFunc(list, func(e *entry) bool { return e.always || s.selects(e, c) }); i >= 0 {
@@ -47,7 +47,7 @@ func (s *snapshot) lookup(k *kind.Kind, c *Context) []*entry {
 // selects applies the hook's "match".
 func (s *snapshot) selects(e *entry, c *Context) bool {
 	if c.tool.present {
-		return e.protocol.SelectsCall(c.tool.name, e.view(s).tools.Lookup(c.tool.name), c.tool.args)
+		return e.protocol.SelectsCall(c.tool.name, c.toolIn(e.view(s).tools), c.tool.args)
 	}
 	return e.protocol.SelectsSubject(e.protocol.Subject(c.Event, c.text))
 }

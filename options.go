@@ -49,6 +49,7 @@ type settings struct {
 	secretEnv   []string
 	secrets     []*regexp.Regexp
 	aliases     map[string]tool.Alias
+	tools       map[string][]tool.Declaration // by their match
 
 	err error
 }
@@ -57,6 +58,7 @@ func (s *settings) configure(opts []Option) error {
 	*s = settings{
 		chainLimit: 5, now: time.Now,
 		configs: map[string]BuiltinConfig{}, aliases: map[string]tool.Alias{},
+		tools: map[string][]tool.Declaration{},
 	}
 	for _, opt := range opts {
 		if opt != nil {
@@ -107,7 +109,8 @@ func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 //     and its name, and are asked again if a lower one rewrites the arguments or
 //     sets the payload.
 //   - No lower layer can disable, move, remove or rebind them, change how they
-//     see a tool through "aliases", or answer their asks.
+//     see a tool through "aliases", or answer their asks. What it declares under
+//     "tools" can make their rules stop a call, and never pass one.
 //   - Each layer has built-ins of its own, so its permission gate is judged apart.
 //
 // A layer that is missing or broken makes [Open] fail. If [Registry.Reload] finds

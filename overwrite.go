@@ -12,7 +12,7 @@ import (
 
 func lossCall(ctx context.Context, c *Context, v *view) loss.Call {
 	call := c.ruleCall(ctx, v.tools)
-	return loss.Call{Reading: policy.Effects(call), Tool: call.Known, Args: call.Args}
+	return loss.Call{Reading: policy.Effects(call), Tool: call.Widest(), Args: call.Args}
 }
 
 // keepSecrets stops a call that would cost the user a secret. It denies one that can

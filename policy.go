@@ -230,5 +230,5 @@ func (r *Registry) parse(data []byte) (*hookfile.File, error) {
 }
 
 func (r *Registry) declared() hookfile.Declared {
-	return hookfile.Declared{Builtins: builtinIDs(), Aliases: r.aliases}
+	return hookfile.Declared{Builtins: builtinIDs(), Aliases: r.aliases, Tools: r.tools}
 }

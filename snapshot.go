@@ -117,6 +117,7 @@ func (r *Registry) rebuild() {
 			decl.ID += "-2"
 		}
 		decl.version.runner = r.bound[decl.ID].runnerFor(&decl.Hook)
+		decl.version.toolsDeclared = s.views[decl.version.rank].tools.Declares()
 		before := old.byID[decl.ID]
 		e := before
 		if e == nil || e.version != decl.version {

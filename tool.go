@@ -120,7 +120,7 @@ func (g *toolRun[T]) open(call *ToolCall) (err error) {
 	if g.r != nil {
 		if g.snap, err = g.r.current(g.ctx); err == nil {
 			g.route = g.snap.route(call.Name)
-			g.post = g.snap.forTool(g.route.post, call.Name)
+			g.post = g.snap.forTool(g.route.post, call.Source, call.Name)
 		}
 	}
 	return err
@@ -155,7 +155,7 @@ func (g *toolRun[T]) before(call *ToolCall, out *Outcome) error {
 	if g.r == nil {
 		return nil
 	}
-	pre := g.snap.forTool(g.route.pre, call.Name)
+	pre := g.snap.forTool(g.route.pre, call.Source, call.Name)
 	if pre == nil && !g.watched() {
 		return nil
 	}

@@ -47,7 +47,7 @@ func (s *subject) approvedBy(all []*Rule) (a approval) {
 		}
 	}
 	switch {
-	case effects != nil && !w.HasCommand && w.Known && w.Code == nil && a.effects(s, effects):
+	case effects != nil && !w.HasCommand && w.Described && w.Code == nil && a.effects(s, effects):
 	case w.shell.Effects:
 		return approval{}
 	case !a.commands(w, rules) || !a.arguments(w, rules):
@@ -115,9 +115,9 @@ func (a *approval) arguments(w *written, rules []*Rule) bool {
 			return false
 		}
 	}
-	urls := w.urls()
+	urls := w.URLs
 	if slices.ContainsFunc(rules, func(r *Rule) bool { return r.byDomain }) {
-		urls = w.URLs
+		urls = w.allURLs()
 	}
 	for _, url := range urls {
 		if !a.use(rules, func(r *Rule) bool { return r.matchURL(url, toAllow) == yes }) {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"sync"
@@ -14,6 +15,7 @@ type Call struct {
 	Tool    string
 	Source  string     // who provides the tool, such as an MCP server
 	Known   *tool.Tool // its row; if nil, that of the built-in table
+	Widened *tool.Tool // that row with what lower layers declare, if they do: it stops a call, and approves none
 	Args    string     // JSON that passed rawjson.Check
 	Dir     string     // the absolute directory that the call runs in
 	Project string     // if empty, the nearest directory with .git, or else Dir
@@ -35,8 +37,11 @@ type Scope struct{ SessionID, AgentID, UserEmail, WorkspaceID string }
 
 func (c *Call) equal(d *Call) bool {
 	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project &&
-		c.Scope == d.Scope && c.Known == d.Known
+		c.Scope == d.Scope && c.Known == d.Known && c.Widened == d.Widened
 }
+
+// Widest returns the row that has all that any layer declares of the tool.
+func (c *Call) Widest() *tool.Tool { return cmp.Or(c.Widened, c.Known) }
 
 // A Memo lets any number of rules share one reading of a call. A call that
 // differs in anything is read anew. The zero value is ready, and it is safe
@@ -67,11 +72,11 @@ func (c *Call) subject() (s *subject, done func()) {
 	return m.recent[0], m.mu.Unlock
 }
 
-// Effects returns what the call would do. It must not be changed.
+// Effects returns what the call would do, by all that any layer declares. It must not be changed.
 func Effects(c Call) *effect.Reading {
 	s, done := c.subject()
 	defer done()
-	return s.effects().Reading
+	return s.widest().effects().Reading
 }
 
 // A subject is a call with all that has been read of it so far. Each part is
@@ -86,9 +91,24 @@ type subject struct {
 	env     *env
 	project string
 	links   links
+	widened *subject
 }
 
 func newSubject(c *Call) *subject { return &subject{Call: *c, actsAs: c.Known.ActsAs(c.Args)} }
+
+// widest returns the call as it is read with [Call.Widened].
+func (s *subject) widest() *subject {
+	if s.Widened == nil {
+		return s
+	}
+	call := s.Call
+	call.Known, call.Widened = s.Widened, nil
+	if s.widened == nil {
+		s.widened = newSubject(&call)
+	}
+	s.widened.Call = call // with the Context and Mask of the rule's own caller
+	return s.widened
+}
 
 func (s *subject) input() *effect.Input {
 	if s.in == nil {

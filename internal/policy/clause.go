@@ -140,8 +140,19 @@ func (c *clause) holds(s *subject, count Counter) finding {
 	return f
 }
 
-// catches reports whether the clause, as a deny or an ask, holds for s.
-func (c *clause) catches(s *subject) (best finding) {
+// catches reports whether the clause, as a deny or an ask, holds for s. What lower layers
+// declare is a second reading of the call, so that it cannot explain the first away.
+func (c *clause) catches(s *subject) finding {
+	found := c.catchesAsRead(s)
+	if s.Widened != nil && found.answer != yes {
+		if wider := c.catchesAsRead(s.widest()); wider.beats(&found) {
+			return wider
+		}
+	}
+	return found
+}
+
+func (c *clause) catchesAsRead(s *subject) (best finding) {
 	for _, r := range c.rules {
 		var f finding
 		if r.effect != nil {
@@ -237,6 +248,8 @@ func (c *clause) excepted(s *subject, d *placedEffect) bool {
 // describe returns an effect for a reason: what happens, and by which command.
 func describe(e *effect.Effect) string {
 	switch {
+	case e.Kind == effect.Query && e.Source == "":
+		return quote(e.Target)
 	case e.Kind == effect.Run || e.Kind == effect.Query || e.Kind == effect.Set || e.Kind == effect.Print:
 		return quote(e.Source)
 	case e.Source == "":

@@ -24,10 +24,14 @@ const maxLookups = 10000
 // it does not merely by reading it. That relies on the guard pack to stop what
 // cannot be read; without it, any mention counts.
 func (p *Policy) threatens(s *subject, file string) bool {
-	if !slices.ContainsFunc(p.clauses[verdict.Ask], func(c *clause) bool {
+	s = s.widest()
+	guarded := slices.ContainsFunc(p.clauses[verdict.Ask], func(c *clause) bool {
 		return strings.HasPrefix(c.ID, "guard/")
-	}) || !s.input().Known {
-		return s.names(file)
+	})
+	if !guarded || !s.input().Known {
+		if named := s.names(file); named || s.Known.Declared == nil {
+			return named
+		}
 	}
 	file = s.onDrive(filepath.ToSlash(file), false)
 	own := &effectPattern{

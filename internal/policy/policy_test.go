@@ -192,7 +192,7 @@ func withKey(t *testing.T, name, key, usual string) *tool.Tool {
 	t.Helper()
 	tools, err := tool.Table{}.With(map[string]tool.Alias{name: {Like: name, Keys: map[string]string{key: usual}}})
 	require.NoError(t, err)
-	return tools.Lookup(name)
+	return tools.Lookup("", name)
 }
 
 func TestPrecedenceAndReasons(t *testing.T) {

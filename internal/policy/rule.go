@@ -192,9 +192,9 @@ func (r *Rule) catchesAll() bool { return r.pattern == "" || r.pattern == "*" }
 
 func (r *Rule) urlsOf(w *written) []string {
 	if r.byDomain {
-		return w.URLs
+		return w.allURLs()
 	}
-	return w.urls()
+	return w.URLs
 }
 
 // matchURL tries the pattern on a URL's text, or on its host. To catch it, any

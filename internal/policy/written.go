@@ -69,13 +69,8 @@ func (w *written) addCommands() {
 	}
 }
 
-// urls returns the URLs that the tool is known to open.
-func (w *written) urls() []string {
-	if !w.Known {
-		return nil
-	}
-	return w.URLs
-}
+// allURLs returns the URLs that the tool is known or guessed to open.
+func (w *written) allURLs() []string { return slices.Concat(w.URLs, w.GuessedURLs) }
 
 // empty reports whether a pattern has nothing to be tried on.
-func (w *written) empty() bool { return !w.HasCommand && len(w.paths) == 0 && w.urls() == nil }
+func (w *written) empty() bool { return !w.HasCommand && len(w.paths) == 0 && w.URLs == nil }

@@ -25,6 +25,7 @@ const (
 	UsePatch
 	UseFetch
 	UseFetchLinks
+	UseQuery
 )
 
 // fields returns the fields that name arguments, indexed by [Use].
@@ -43,13 +44,20 @@ func (t *Tool) fields() []*[]string {
 		UsePatch:       &t.Patch,
 		UseFetch:       &t.Fetch,
 		UseFetchLinks:  &t.FetchLinks,
+		UseQuery:       &t.Query,
 	}
 }
 
-// Arguments yields each JSON value in args that the tool has a use for, in the
-// order of the call. One that is null is left out.
-func (t *Tool) Arguments(args string) iter.Seq2[Use, string] {
-	return func(yield func(Use, string) bool) {
+// An Argument is a value in a call that its tool has a use for.
+type Argument struct {
+	Use    Use
+	Value  string // JSON, and never null
+	Within string // the JSON object that holds it
+}
+
+// Arguments yields each value in args that the row itself names, in the order of the call.
+func (t *Tool) Arguments(args string) iter.Seq[Argument] {
+	return func(yield func(Argument) bool) {
 		for key, value := range rawjson.Members(args) {
 			use, inner, ok := t.useOf(key)
 			if !ok {
@@ -58,8 +66,8 @@ func (t *Tool) Arguments(args string) iter.Seq2[Use, string] {
 			if use == UseWrite && t.Views && rawjson.Field(args, "command") == `"view"` {
 				use = UseRead
 			}
-			for _, target := range appendTargets(nil, value, inner) {
-				if !yield(use, target) {
+			for _, target := range appendTargets(nil, Argument{use, value, args}, inner) {
+				if !yield(target) {
 					return
 				}
 			}
@@ -86,29 +94,32 @@ func (t *Tool) useOf(key string) (use Use, inner string, ok bool) {
 	return 0, "", false
 }
 
-// appendTargets appends what the dotted keys lead to in value. A value that has
-// no keys is taken for the target itself, so that no shape can hide one.
-func appendTargets(targets []string, value, keys string) []string {
-	if keys == "" || value[0] != '[' {
-		return appendMembers(targets, value, keys)
+// appendTargets appends what the dotted keys lead to in the value of a. A value that
+// has no keys is taken for the target itself, so that no shape can hide one.
+func appendTargets(targets []Argument, a Argument, keys string) []Argument {
+	if keys == "" || a.Value[0] != '[' {
+		return appendMembers(targets, a, keys)
 	}
-	for element := range rawjson.Elements(value) {
-		targets = appendMembers(targets, element, keys)
+	for element := range rawjson.Elements(a.Value) {
+		targets = appendMembers(targets, Argument{a.Use, element, a.Within}, keys)
 	}
 	return targets
 }
 
-func appendMembers(targets []string, value, keys string) []string {
+func appendMembers(targets []Argument, a Argument, keys string) []Argument {
 	switch {
-	case value == "null":
+	case a.Value == "null" || a.Value == "":
 		return targets
-	case keys == "" || value[0] != '{':
-		return append(targets, value)
+	case keys == "" || !rawjson.IsObject(a.Value):
+		return append(targets, a)
 	}
 	outer, inner, _ := strings.Cut(keys, ".")
-	for key, member := range rawjson.Members(value) {
-		if strings.EqualFold(key, outer) {
-			targets = appendTargets(targets, member, inner)
+	for key, member := range rawjson.Members(a.Value) {
+		switch found := (Argument{a.Use, member, a.Value}); {
+		case strings.EqualFold(key, outer):
+			targets = appendTargets(targets, found, inner)
+		case strings.EqualFold(key, keys): // a key may have a dot of its own
+			targets = appendTargets(targets, found, "")
 		}
 	}
 	return targets

@@ -13,7 +13,9 @@ import (
 // A Table is the built-in tools, with those that a host and its layers declare.
 // The zero value has the built-in ones. It never changes.
 type Table struct {
-	declared map[string]*Tool // by folded name
+	aliases map[string]*Tool // by folded name
+	entries []*Entry
+	lower   []*Entry // of the layers below
 }
 
 // An Alias declares that a host's tool does the job of a known one.
@@ -27,20 +29,21 @@ func (t Table) With(aliases map[string]Alias) (Table, error) {
 	if len(aliases) == 0 {
 		return t, nil
 	}
-	declared := map[string]*Tool{}
-	maps.Copy(declared, t.declared)
+	rows := map[string]*Tool{}
+	maps.Copy(rows, t.aliases)
 	for name, alias := range aliases {
 		folded := text.Fold(name)
-		if t.declared[folded] != nil {
+		if t.aliases[folded] != nil {
 			continue
 		}
 		row, err := alias.row(folded)
 		if err != nil {
 			return Table{}, fmt.Errorf("the alias %q: %w", name, err)
 		}
-		declared[folded] = row
+		rows[folded] = row
 	}
-	return Table{declared}, nil
+	t.aliases = rows
+	return t, nil
 }
 
 // row returns the tool that the alias makes of a folded name.
@@ -82,11 +85,17 @@ func (a Alias) row(name string) (*Tool, error) {
 }
 
 // Lookup returns the tool of that name, in any case, or else one that is not
-// [Tool.Known]. It does not allocate.
-func (t Table) Lookup(name string) *Tool {
+// [Tool.Known]. The source, which may be empty, is the MCP server that has it.
+func (t Table) Lookup(source, name string) *Tool {
+	row := t.undeclared(name)
+	return applyEntries(t.entries, row, source, name, row.coveredBy)
+}
+
+// undeclared returns the row of a tool without its declarations. It does not allocate.
+func (t Table) undeclared(name string) *Tool {
 	var buf [128]byte
 	folded := text.AppendFold(buf[:0], name)
-	if row := t.declared[string(folded)]; row != nil {
+	if row := t.aliases[string(folded)]; row != nil {
 		return row
 	}
 	if row := index().byName[string(folded)]; row != nil {
@@ -107,7 +116,7 @@ func (t Table) Covered(name string) []string {
 			names = append(names, members...)
 		}
 	}
-	for other, row := range t.declared {
+	for other, row := range t.aliases {
 		if slices.Contains(row.coveredBy, name) {
 			names = append(names, other)
 		}
@@ -116,7 +125,7 @@ func (t Table) Covered(name string) []string {
 }
 
 // Builtin is [Table.Lookup] for the built-in tools alone.
-func Builtin(name string) *Tool { return Table{}.Lookup(name) }
+func Builtin(name string) *Tool { return Table{}.undeclared(name) }
 
 // BuiltinNames returns every folded name of the built-in tools, sorted.
 func BuiltinNames() []string { return slices.Sorted(maps.Keys(index().byName)) }

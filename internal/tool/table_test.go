@@ -42,8 +42,8 @@ func TestADotGoesIntoAnObject(t *testing.T) {
 		`{"job.steps.run":"a"}`: {`"a"`},
 	} {
 		var got []string
-		for _, value := range row.Arguments(args) {
-			got = append(got, value)
+		for argument := range row.Arguments(args) {
+			got = append(got, argument.Value)
 		}
 		assert.Equal(t, want, got, args)
 	}
@@ -53,6 +53,6 @@ func TestALookupDoesNotAllocate(t *testing.T) {
 	tools, err := Table{}.With(map[string]Alias{"run": {Like: "shell"}})
 	require.NoError(t, err)
 	for _, name := range []string{"Run", "PowerShell", "other"} {
-		assert.Zero(t, testing.AllocsPerRun(10, func() { tools.Lookup(name).CoveredBy() }), name)
+		assert.Zero(t, testing.AllocsPerRun(10, func() { tools.Lookup("", name).CoveredBy() }), name)
 	}
 }

@@ -36,6 +36,7 @@ type Tool struct {
 	Patch       []string // the text of a patch
 	Fetch       []string // a URL
 	FetchLinks  []string // prose, in which each URL is fetched
+	Query       []string // statements for a database
 
 	// Description names the arguments that only tell a person what a command is for.
 	Description []string
@@ -43,6 +44,9 @@ type Tool struct {
 	Views bool
 	// CorrectsPaths is set if the agent may change a path after a hook has judged it.
 	CorrectsPaths bool
+
+	// Declared is what a host and its layers add to the row, or nil.
+	Declared *Declaration
 
 	coveredBy []string          // see [Tool.CoveredBy]
 	ownKeys   map[string]string // of an alias: its folded key → the usual key
@@ -65,7 +69,8 @@ const (
 	Same
 )
 
-// Known reports whether the tool is in the table, or has an alias.
+// Known reports whether the tool is in the table, or has an alias. A declaration
+// does not make it known, so what is guessed of it still stops a call.
 func (t *Tool) Known() bool { return t.Names != nil }
 
 // CoveredBy returns the folded names by which a match or a rule stops the tool,

@@ -165,12 +165,14 @@ func (p *Project) allowItems(ctx context.Context) (items []Item, err error) {
 			continue // a gate that is broken approves nothing
 		}
 		approves := struct {
-			Allow   []string              `json:"allow,omitempty"`
-			Rules   []hooks.Rule          `json:"rules,omitempty"`
-			Default hooks.Verdict         `json:"default,omitempty"`
-			Off     []string              `json:"off,omitempty"`
-			Aliases map[string]tool.Alias `json:"aliases,omitempty"` // they widen what a rule is for
-		}{Allow: config.Allow, Off: config.Off, Aliases: l.Aliases}
+			Allow   []string      `json:"allow,omitempty"`
+			Rules   []hooks.Rule  `json:"rules,omitempty"`
+			Default hooks.Verdict `json:"default,omitempty"`
+			Off     []string      `json:"off,omitempty"`
+			// These widen what a rule is for.
+			Aliases map[string]tool.Alias       `json:"aliases,omitempty"`
+			Tools   map[string]tool.Declaration `json:"tools,omitempty"`
+		}{Allow: config.Allow, Off: config.Off, Aliases: l.Aliases, Tools: l.Declarations}
 		approves.Rules = slices.DeleteFunc(config.Rules, func(r hooks.Rule) bool {
 			return r.Action != hooks.VerdictAllow || r.Shadow
 		})

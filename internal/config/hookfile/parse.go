@@ -23,7 +23,7 @@ import (
 
 const formatVersion = 1
 
-var topKeys = []string{"version", "custom", "overrides", "aliases", "extends", "approvals", "audit"}
+var topKeys = []string{"version", "custom", "overrides", "tools", "aliases", "extends", "approvals", "audit"}
 
 // misplaced reports a setting of the permission gate among an object's keys. The
 // usual advice, to make it an extension, would switch its rules off.
@@ -41,6 +41,7 @@ func misplaced(object *jsonfile.Node) error {
 type Declared struct {
 	Builtins []string // ids
 	Aliases  map[string]tool.Alias
+	Tools    map[string][]tool.Declaration // by their key
 }
 
 // A File is hooks.json, read.
@@ -49,10 +50,15 @@ type File struct {
 	Hooks     []Hook
 	Overrides map[string]*Override // by id, in lower case
 	Aliases   map[string]tool.Alias
-	HostTools tool.Table         // without the file's aliases
+	HostTools tool.Table         // without the file's aliases and tools
 	Extends   []string           // paths, as they are written
 	Approvals *Approvals         // nil if asks are not kept
 	Audit     *audittrail.Limits // nil if there is no audit trail
+
+	// These are of "tools".
+	Declarations map[string]tool.Declaration
+	ToolEntries  []*tool.Entry
+	ToolWarnings []error
 
 	doc    *jsonfile.Doc
 	places map[string]int // in Hooks, by id
@@ -102,7 +108,7 @@ func Parse(data []byte, host Declared) (*File, error) {
 	}
 	top := doc.Root.Get
 	err = cmp.Or(f.readCustom(top("custom")), f.readOverrides(top("overrides"), host.Builtins),
-		f.readAliases(top("aliases"), host.Aliases),
+		f.readHostTools(host), f.readAliases(top("aliases")), f.readTools(top("tools")),
 		f.readExtends(top("extends")), f.readApprovals(top("approvals")), f.readAudit(top("audit")))
 	if err != nil {
 		return nil, err
@@ -258,29 +264,6 @@ func (f *File) readOverrides(all *jsonfile.Node, builtins []string) error {
 		f.Overrides[id] = o
 	}
 	return all.CheckCase()
-}
-
-// readAliases refuses one that gives the name of a family to another, since hooks
-// and rules would not read that name as it is written.
-func (f *File) readAliases(n *jsonfile.Node, host map[string]tool.Alias) (err error) {
-	f.HostTools, err = tool.Table{}.With(host)
-	if err != nil || n.IsNull() {
-		return err
-	}
-	if err := cmp.Or(n.Decode(&f.Aliases), n.CheckCase()); err != nil {
-		return lineError(n, `"aliases": %w`, err)
-	}
-	tools, err := f.HostTools.With(f.Aliases)
-	if err != nil {
-		return lineError(n, `"aliases": %w`, err)
-	}
-	for _, item := range n.Items {
-		was := f.HostTools.Lookup(item.Key).Family
-		if tool.FamilyNamed(item.Key) != "" && was != tools.Lookup(item.Key).Family {
-			return lineError(n, `"aliases": %q is already a name of %s: leave it out`, item.Key, was)
-		}
-	}
-	return nil
 }
 
 func (f *File) readExtends(n *jsonfile.Node) error {

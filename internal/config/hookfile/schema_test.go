@@ -67,6 +67,7 @@ func TestSchemaHasTheFieldsOfTheCode(t *testing.T) {
 	hook, overrides := s.Defs["hook"], s.Properties["overrides"].Properties
 	assertShape(t, hook, reflect.TypeFor[hookfile.Entry]())
 	assertShape(t, s.Properties["aliases"].AdditionalProperties, reflect.TypeFor[tool.Alias]())
+	assertShape(t, s.Properties["tools"].AdditionalProperties, reflect.TypeFor[tool.Declaration]())
 	assertShape(t, s.Defs["recorder"], reflect.TypeFor[hookfile.Settings]())
 	assertShape(t, s.Defs["recorder"].Properties["config"], reflect.TypeFor[hooks.RecordConfig](), "rotate_bytes")
 	assertShape(t, overrides[hooks.BuiltinAudit].Properties["config"], reflect.TypeFor[hooks.RecordConfig](), "keep")
@@ -109,6 +110,8 @@ func TestSchemaAndCodeAgreeOnFiles(t *testing.T) {
 		`{"version":2}`: false, `{"hooks":{}}`: false, `{"x-team":1,"$schema":"s"}`: true, `{"custom":[{}]}`: false,
 		`{"overrides":{"host:a":{"order":1}}}`: true, `{"overrides":{"host:a":{"config":{}}}}`: false, `{"overrides":{"builtin:a":{}}}`: false,
 		`{"aliases":{"run":{"like":"shell"}}}`: true, `{"aliases":{"run":{"like":"walk"}}}`: false,
+		`{"tools":{"a|b":{"read":"x","write":["y.z"]}}}`: true, `{"tools":{"a":{}}}`: false, `{"tools":{"a":{"read":""}}}`: false,
+		`{"tools":{"a":{"run":"x"}}}`: false, `{"tools":{"a":{"read":true}}}`: false, `{"tools":["a"]}`: false,
 		entry(`"timeout":"1m30s"`): true, entry(`"timeout":30`): false, entry(`"timeout":"30"`): false, entry(`"job":{}`): false,
 	}
 	for _, name := range []string{"on", "on_failure", "mode"} {

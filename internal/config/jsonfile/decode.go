@@ -24,6 +24,21 @@ func (n *Node) Decode(v any) error {
 	return cmp.Or(err, json.Unmarshal([]byte(fitting), v))
 }
 
+// WithLists returns the object n with each member that is text put in a list, to
+// be decoded. Any other n comes back as it is.
+func (n *Node) WithLists() *Node {
+	if !n.IsObject() {
+		return n
+	}
+	listed := &Node{kind: n.kind, Items: slices.Clone(n.Items)}
+	for i, item := range n.Items {
+		if item.kind == '"' {
+			listed.Items[i] = &Node{Key: item.Key, Line: item.Line, kind: '[', Items: []*Node{item}}
+		}
+	}
+	return listed
+}
+
 // fit returns as JSON the part of n that a t can hold, and the first reason why
 // that is not all. The name is where n stands.
 func (n *Node) fit(t reflect.Type, name string) (string, error) {

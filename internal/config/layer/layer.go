@@ -45,8 +45,8 @@ type Layer struct {
 	// are whatever the registry's own file says.
 	Chosen bool
 
-	// Tools has the aliases of the host, of the layers above and of this one, the
-	// first of these winning. No layer sees those of a lower one.
+	// Tools has the aliases and tools of the host, of the layers above and of this one.
+	// Of aliases, the first wins. What lower layers declare can only widen a tool.
 	Tools tool.Table
 
 	// If it cannot be read, File is the last that could, and one of these says why.
@@ -74,7 +74,7 @@ func Load(ctx context.Context, sources []Source, own Layer, host hookfile.Declar
 	if err := l.add(own, nil); err != nil {
 		return nil, err
 	}
-	return l.stack, l.stack.shareAliases()
+	return l.stack, l.stack.shareTools()
 }
 
 type loader struct {
@@ -177,16 +177,27 @@ func (l Layer) String() string {
 	return "the layer " + l.Name + " (" + l.Path + ")"
 }
 
-func (s Stack) shareAliases() (err error) {
+func (s Stack) shareTools() (err error) {
 	tools := s.Own().HostTools
 	for i := range s {
 		tools, err = tools.With(s[i].Aliases)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s[i], err)
 		}
-		s[i].Tools = tools
+		tools = tools.Declare(s[i].ToolEntries)
+		s[i].Tools = tools.Above(s[i+1:].toolEntries())
 	}
 	return nil
+}
+
+// HostTools returns the tools as the host's own hooks see them.
+func (s Stack) HostTools() tool.Table { return s.Own().HostTools.Above(s.toolEntries()) }
+
+func (s Stack) toolEntries() (entries []*tool.Entry) {
+	for _, l := range s {
+		entries = append(entries, l.ToolEntries...)
+	}
+	return entries
 }
 
 // Own returns the registry's own layer.
@@ -210,8 +221,11 @@ func (s Stack) Unreachable() (errs []error) {
 	return errs
 }
 
-// Warnings names the settings that have no effect in a higher layer.
+// Warnings names the settings that are misspelled, or have no effect in a higher layer.
 func (l *Layer) Warnings() (warnings []string) {
+	for _, warning := range l.ToolWarnings {
+		warnings = append(warnings, fmt.Sprintf("%s: %v", l, warning))
+	}
 	for _, id := range slices.Sorted(maps.Keys(l.Overrides)) {
 		if o := l.Overrides[id]; l.Name != "" && o.Config == nil && o.Problem == nil {
 			warnings = append(warnings,

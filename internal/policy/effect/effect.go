@@ -131,7 +131,13 @@ func Of(in *Input) *Reading {
 	}
 	r.dir = r.listing.Dir
 	for _, url := range in.URLs {
-		r.url(url, !in.Known)
+		r.url(url, false)
+	}
+	for _, url := range in.GuessedURLs {
+		r.url(url, true)
+	}
+	for _, statements := range in.Queries {
+		r.query(statements)
 	}
 	for _, code := range in.Code {
 		r.code(code, roleCode)

@@ -203,7 +203,7 @@ func TestTools(t *testing.T) {
 	}
 	tools, err := tool.Table{}.With(map[string]tool.Alias{"save": {Like: "write", Keys: map[string]string{"to": "path"}}})
 	require.NoError(t, err)
-	alias := Call{Tool: "save", Known: tools.Lookup("save"), Args: `{"To":"a"}`, Dir: project}
+	alias := Call{Tool: "save", Known: tools.Lookup("", "save"), Args: `{"To":"a"}`, Dir: project}
 	assert.Equal(t, "write a", summary(alias))
 }
 

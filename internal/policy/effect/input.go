@@ -22,13 +22,17 @@ type Call struct {
 
 // An Input holds the commands, paths and URLs of a call, as they are written.
 type Input struct {
-	Known bool // the tool is in the table
+	Known     bool // the tool is in the table
+	Described bool // it is known or declared
 
 	Dir     string // the call's, clean and absolute
 	WorkDir string // where its arguments say that it runs, seen from Dir
 	Paths   []Path
 	URLs    []string
-	Code    []string
+	// GuessedURLs are those of a tool that is not known to open them.
+	GuessedURLs []string
+	Code        []string
+	Queries     []string
 	// HasCommand is set if there is a command, though it may be empty.
 	HasCommand bool
 	// Unfound is a path that names no file in or below Dir, and that the tool
@@ -39,8 +43,11 @@ type Input struct {
 
 	commands []commandLine
 	masked   bool // the arguments hold the mask
+	// These are about the argument that is being added.
+	guessed  bool // no row or declaration gives its use
 	replaces bool // the tool writes the whole of a file
-	searched int  // directory entries, read so far
+
+	searched int // directory entries, read so far
 }
 
 // A Path is a file that a tool's arguments name.
@@ -81,38 +88,78 @@ func (c Call) Input() *Input {
 		t = tool.Builtin(c.Tool)
 	}
 	in.Known = t.Known()
+	in.Described = in.Known || t.Declared != nil
+	declared := t.Declared.Arguments(c.Args)
 	if !in.Known {
 		t = tool.Guess(c.Tool)
 	}
-	in.replaces = replacesFile(t, c.Args)
-	var globs []string
-	for use, raw := range t.Arguments(c.Args) {
-		if use == tool.UseWriteOrFind && rawjson.Field(c.Args, "old_string") == `""` {
-			use = tool.UseWrite // it makes a new file
-		}
-		switch {
-		case use == tool.UseCommand:
-			in.addCommand(raw, c.Args)
-		case use == tool.UseGlob:
-			globs = append(globs, in.strings(raw)...)
-		case !in.Known && (use == tool.UseFetch || use == tool.UseDir):
-			if value, ok := rawjson.String(raw); ok {
-				in.add(t, use, value)
-			}
-		default:
-			for _, value := range in.strings(raw) {
-				in.add(t, use, value)
-			}
-		}
-	}
-	if text, ok := rawjson.String(strings.TrimSpace(c.Args)); ok && t.Family == tool.Patch {
-		in.add(t, tool.UsePatch, text)
-	}
-	in.addGlobs(t, globs)
+	in.addDeclared(t, in.addByRow(t, c.Args, declared))
 	if len(in.Paths) > maxPaths {
 		in.Paths, in.Doubt = in.Paths[:maxPaths], "it names too many paths"
 	}
 	return in
+}
+
+// addByRow adds the arguments that the row t names. An argument that is declared to
+// have the same use is added only once: the declared ones that remain are returned.
+func (in *Input) addByRow(t *tool.Tool, args string, declared []tool.Argument) []tool.Argument {
+	in.guessed = !in.Known
+	in.replaces = replacesFile(t, args)
+	var globs []string
+	for a := range t.Arguments(args) {
+		if a.Use == tool.UseWriteOrFind && rawjson.Field(args, "old_string") == `""` {
+			a.Use = tool.UseWrite // it makes a new file
+		}
+		if i := slices.Index(declared[:min(len(declared), maxRepeats)], a); i >= 0 {
+			if in.guessed {
+				continue
+			}
+			declared[i] = declared[0]
+			declared = declared[1:]
+		}
+		switch {
+		case a.Use == tool.UseCommand:
+			in.addCommand(a.Value, a.Within)
+		case a.Use == tool.UseGlob:
+			globs = append(globs, in.strings(a.Value)...)
+		case in.guessed && (a.Use == tool.UseFetch || a.Use == tool.UseDir):
+			if value, ok := rawjson.String(a.Value); ok {
+				in.add(t, a.Use, value)
+			}
+		default:
+			for _, value := range in.strings(a.Value) {
+				in.add(t, a.Use, value)
+			}
+		}
+	}
+	if text, ok := rawjson.String(strings.TrimSpace(args)); ok && t.Family == tool.Patch {
+		in.add(t, tool.UsePatch, text)
+	}
+	in.addGlobs(t, globs)
+	return declared
+}
+
+// maxRepeats bounds the search for an argument that is added twice, which does no harm.
+const maxRepeats = 16
+
+// addDeclared adds the arguments that a host or a layer declares.
+func (in *Input) addDeclared(t *tool.Tool, declared []tool.Argument) {
+	in.guessed = false
+	in.replaces = true // nothing says that the tool keeps a part of the file
+	for _, a := range declared {
+		if a.Use != tool.UseCommand {
+			for _, value := range in.strings(a.Value) {
+				in.add(t, a.Use, value)
+			}
+			continue
+		}
+		in.addCommand(a.Value, a.Within)
+		if a.Value[0] == '[' {
+			for _, script := range in.strings(a.Value) {
+				in.addScript(script)
+			}
+		}
+	}
 }
 
 func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
@@ -125,9 +172,9 @@ func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 	case tool.UseCode:
 		in.Code = append(in.Code, value)
 	case tool.UseFetch:
-		if value != "" {
-			in.URLs = append(in.URLs, value)
-		}
+		in.addURL(value)
+	case tool.UseQuery:
+		in.Queries = append(in.Queries, value)
 	case tool.UseFetchLinks:
 		in.addLinks(value)
 	case tool.UsePatch:
@@ -147,7 +194,17 @@ func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 		in.addPath(t, Path{Name: value, Kind: Write, Tree: true, Moved: true})
 	case tool.UseDelete:
 		in.addPath(t, Path{Name: value, Kind: Delete})
-	case tool.UseCommand, tool.UseGlob: // [Call.Input] reads these itself
+	case tool.UseCommand, tool.UseGlob: // these are not one string each
+	}
+}
+
+func (in *Input) addURL(url string) {
+	switch {
+	case url == "":
+	case in.guessed:
+		in.GuessedURLs = append(in.GuessedURLs, url)
+	default:
+		in.URLs = append(in.URLs, url)
 	}
 }
 
@@ -156,7 +213,7 @@ func (in *Input) addLinks(prose string) {
 	for word := range strings.FieldsSeq(prose) {
 		i := strings.Index(strings.ToLower(word), "http")
 		if i >= 0 && i < len(word) && strings.Contains(word, "://") {
-			in.URLs = append(in.URLs, strings.TrimRight(word[i:], `.,;)>]"'`))
+			in.addURL(strings.TrimRight(word[i:], `.,;)>]"'`))
 		}
 	}
 }
@@ -166,7 +223,7 @@ func (in *Input) addPath(t *tool.Tool, p Path) {
 		in.Doubt = "a path in it is too long or holds a NUL or other control character"
 		return
 	}
-	p.Guessed = !in.Known
+	p.Guessed = in.guessed
 	if !t.CorrectsPaths {
 		in.Paths = append(in.Paths, p)
 		return
@@ -215,7 +272,7 @@ func patched(text string) (paths []Path) {
 
 // strings decodes a string or a list of strings.
 func (in *Input) strings(raw string) []string {
-	const notText = "a command or path in it is neither a string nor a list of strings"
+	const notText = "a command, path, URL or query in it is neither a string nor a list of strings"
 	if s, ok := rawjson.String(raw); ok {
 		return []string{s}
 	}

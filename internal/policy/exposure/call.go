@@ -32,13 +32,13 @@ func (c Call) MayLinger() bool {
 }
 
 func (c Call) sources() []source {
+	sources := c.ofDeclaration()
 	switch {
 	case c.Tool.Search != nil:
-		return c.ofSearchTool()
+		sources = append(sources, c.ofSearchTool()...)
 	case c.Tool.Family == tool.Read:
-		return c.ofReadTool()
+		sources = append(sources, c.ofReadTool()...)
 	}
-	var sources []source
 	for i := range c.Commands {
 		sources = append(sources, c.ofCommand(i)...)
 	}
@@ -53,6 +53,30 @@ func (c Call) args(keys ...string) (texts []string) {
 		}
 	}
 	return texts
+}
+
+// texts decodes a JSON string, or a list of them.
+func texts(raw string) (list []string) {
+	if raw[0] != '[' {
+		return []string{rawjson.Text(raw)}
+	}
+	for element := range rawjson.Elements(raw) {
+		list = append(list, rawjson.Text(element))
+	}
+	return list
+}
+
+// ofDeclaration returns the files that the tool is declared to read. It may show all of each.
+func (c Call) ofDeclaration() (sources []source) {
+	for _, argument := range c.Tool.Declared.Arguments(c.Args) {
+		if argument.Use != tool.UseRead {
+			continue
+		}
+		for _, name := range texts(argument.Value) {
+			sources = append(sources, source{files: selection{path: c.Listing.Locate(c.Listing.Dir, name)}})
+		}
+	}
+	return sources
 }
 
 func (c Call) ofReadTool() (sources []source) {
@@ -91,13 +115,9 @@ func (c Call) ofSearchTool() (sources []source) {
 	}
 
 	var roots []string
-	for use, raw := range c.Tool.Arguments(c.Args) {
-		if use == tool.UseSearch && raw[0] == '[' {
-			for element := range rawjson.Elements(raw) {
-				roots = append(roots, rawjson.Text(element))
-			}
-		} else if use == tool.UseSearch {
-			roots = append(roots, rawjson.Text(raw))
+	for argument := range c.Tool.Arguments(c.Args) {
+		if argument.Use == tool.UseSearch {
+			roots = append(roots, texts(argument.Value)...)
 		}
 	}
 	if roots == nil {

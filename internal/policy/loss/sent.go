@@ -21,7 +21,7 @@ func (f *finder) sent() Loss {
 }
 
 func (f *finder) sentByTool() bool {
-	if f.Tool.Known() || len(f.Commands) > 0 {
+	if f.Tool.Known() || len(f.Commands) > 0 && f.Tool.Declared == nil {
 		return false
 	}
 	args, err := rawjson.Rewrite(f.Args, nil, func(leaf rawjson.Leaf) string {

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,23 +58,44 @@ func (p *Protocol) compile(match string) (warning, err error) {
 	if err := checkToolNames(match); err != nil && p.kind.NeedsTool {
 		return nil, err
 	}
-	if p.native, err = pattern.Compile(match); err != nil {
-		return nil, err
-	}
-	meant := strings.TrimSpace(text.Plain(match))
-	both := match + "|" + meant // an event may have any name
 	if p.kind.TakesTool {
-		isTool := func(name string) bool { return tool.FamilyNamed(name) != "" }
-		meant = strings.TrimSpace(pattern.Respell(match, isTool))
-		both = meant
+		meant := respellTools(match)
+		p.native, warning, err = compileAsMeant(match, meant, meant)
+	} else {
+		meant := strings.TrimSpace(text.Plain(match))
+		p.native, warning, err = compileAsMeant(match, meant, match+"|"+meant) // an event may have any name
 	}
-	if meant == strings.TrimSpace(match) {
-		return nil, nil
+	if warning != nil {
+		warning = fmt.Errorf(`"match": %w`, warning)
 	}
-	if m, err := pattern.Compile(both); err == nil {
-		p.native = m
+	return warning, err
+}
+
+// CompileTools reads a pattern for tools as the "match" of a hook is read. The
+// warning gives the spelling of one that is read as it was meant.
+func CompileTools(match string) (m pattern.Matcher, warning, err error) {
+	if err := checkToolNames(match); err != nil {
+		return m, nil, err
 	}
-	return fmt.Errorf(`"match": %+q is read as %q: write that`, match, meant), nil
+	meant := respellTools(match)
+	return compileAsMeant(match, meant, meant)
+}
+
+func respellTools(match string) string {
+	isTool := func(name string) bool { return tool.FamilyNamed(name) != "" }
+	return strings.TrimSpace(pattern.Respell(match, isTool))
+}
+
+// compileAsMeant compiles match or, if something else was meant, instead.
+func compileAsMeant(match, meant, instead string) (m pattern.Matcher, warning, err error) {
+	m, err = pattern.Compile(match)
+	if err != nil || meant == strings.TrimSpace(match) {
+		return m, nil, err
+	}
+	if respelled, err := pattern.Compile(instead); err == nil {
+		m = respelled
+	}
+	return m, fmt.Errorf("%+q is read as %q: write that", match, meant), nil
 }
 
 // checkToolNames refuses a match that was meant for a tool and selects none.
@@ -103,6 +125,8 @@ func (p *Protocol) Names(tools tool.Table) []string {
 		return nil
 	case !p.kind.TakesTool:
 		return whole
+	case slices.ContainsFunc(whole, tools.DeclaresFor):
+		return nil
 	}
 	var names []string
 	for _, name := range whole {
@@ -112,9 +136,10 @@ func (p *Protocol) Names(tools tool.Table) []string {
 }
 
 // Exact reports whether the hook is for each of its [Protocol.Names] or, with none, for all.
-func (p *Protocol) Exact() bool {
+// Where tools are declared, the names that it is for may be too many to list.
+func (p *Protocol) Exact(toolsDeclared bool) bool {
 	_, only := p.native.Names()
-	return p.foreign == nil && (only || p.native.All())
+	return p.foreign == nil && (only && !toolsDeclared || p.native.All())
 }
 
 // SelectsTool reports whether the hook may be for a call of the tool of that name.

@@ -91,6 +91,9 @@ func (d dice) lower() object {
 			object{"like": "shell", "keys": object{"decoy": "command"}}, object{"like": "read", "keys": object{"decoy": "file_path"}})}
 	}
 	if d.IntN(2) == 0 {
+		policy["tools"] = object{pick(d, "run", "other", "shell", "*"): object{pick(d, "command", "read", "fetch"): "decoy"}}
+	}
+	if d.IntN(2) == 0 {
 		policy["approvals"] = object{}
 	}
 	policy["custom"], policy["overrides"] = custom, overrides

@@ -35,6 +35,8 @@ type effectPattern struct {
 	kinds   kindSet     // all that it is about
 	pattern string      // empty for every such effect
 	byText  string
+	// overwrites narrows @write to the replacement of all that a file on disk holds.
+	overwrites bool
 
 	// A process may judge just one call, so a pack's patterns are compiled only
 	// when an effect might match them.
@@ -55,10 +57,16 @@ func (p *effectPattern) parse(rule string) error {
 	names, pattern, hasPattern := strings.Cut(rule, "(")
 	for name := range strings.SplitSeq(names, "|") {
 		kind := effect.Kind(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "@")))
+		if kind == "overwrite" {
+			if name != names {
+				return errors.New("@overwrite cannot share a pattern: write a rule for each")
+			}
+			kind, p.overwrites = effect.Write, true
+		}
 		switch p.kind = cmp.Or(p.kind, kind); {
 		case kindBit(kind) == 0:
-			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @delete, @fetch, @exec, @run, @query, "+
-				"@set and @print", kind, text.Suggest(string(kind), effectKinds[:]))
+			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @overwrite, @delete, @fetch, @exec, "+
+				"@run, @query, @set and @print", kind, text.Suggest(string(kind), effectKinds[:]))
 		case kind != p.kind && (!kind.OnPath() || !p.kind.OnPath()):
 			return errors.New("only @read, @write and @delete can share a pattern: write a rule for each")
 		case kind == effect.Write:
@@ -135,7 +143,7 @@ func alternatives(pattern string) ([]string, error) {
 
 // match reports how d matches the pattern, read in the given way.
 func (p *effectPattern) match(s *subject, d *placedEffect, how purpose) answer {
-	if p.kinds&d.kind == 0 || !p.ready(d) {
+	if p.kinds&d.kind == 0 || p.overwrites && !d.Overwrites() || !p.ready(d) {
 		return no
 	}
 	found := yes
@@ -175,5 +183,5 @@ func (p *effectPattern) excepts(s *subject, d *placedEffect) bool {
 
 // approvable reports whether an allow rule may have the pattern.
 func (p *effectPattern) approvable() bool {
-	return p.byText == "" && (p.kind.OnPath() || p.kind == effect.Fetch)
+	return p.byText == "" && !p.overwrites && (p.kind.OnPath() || p.kind == effect.Fetch)
 }

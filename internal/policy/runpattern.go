@@ -114,7 +114,7 @@ func (p *runPattern) names(c *effect.Command) bool {
 }
 
 func (p *runPattern) matchTerms(c *effect.Command) answer {
-	rest, first := c.Words, true
+	rest := c.Words
 	missingWords, missingOptions := 0, 0
 	for i := 0; i < len(p.terms); i++ {
 		t := &p.terms[i]
@@ -129,11 +129,9 @@ func (p *runPattern) matchTerms(c *effect.Command) answer {
 			continue
 		}
 		// git push is not git stash push.
-		if first && len(rest) > 0 && c.IsSubcommand(rest[0]) && !t.matches(rest[0]) &&
-			slices.ContainsFunc(t.any, c.IsSubcommand) {
+		if len(rest) > 0 && !t.matches(rest[0]) && c.HasRival(len(c.Words)-len(rest), t.any) {
 			return no
 		}
-		first = false
 		if at := slices.IndexFunc(rest, t.matches); at >= 0 {
 			rest = rest[at+1:]
 		} else if slices.ContainsFunc(c.Words, t.mayMatch) {

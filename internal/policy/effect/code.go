@@ -27,7 +27,8 @@ var functions = [...]function{
 		slot{role: roleShell}, false,
 	},
 	{
-		"rmtree rm_rf rm_r remove_tree remove_dir remove_entry rmSync rmdirSync removeSync",
+		"rmtree rm_rf rm_r remove_tree remove_dir remove_entry rmSync rmdirSync removeSync " +
+			"rimraf rimrafSync rimraf.sync emptyDirSync",
 		slot{role: roleDelete, tree: true}, true,
 	},
 	{"rm rmdir removedirs", slot{role: roleDelete, tree: true}, false},
@@ -176,6 +177,9 @@ func (r *reader) code(code string, language role) {
 	}
 	r.Code = append(r.Code, code)
 	s := &snippet{tokens: tokenize(code, language), names: map[string][]string{}}
+	if s.runsDecoded() {
+		r.doubt("it runs code that it first decodes")
+	}
 	for i, t := range s.tokens {
 		next := s.at(i + 1)
 		switch {
@@ -210,7 +214,11 @@ func (r *reader) awkString(s *snippet, i int) {
 
 // call adds the effects of the function at token i.
 func (r *reader) call(s *snippet, i int, args [][]string) {
-	name, qualified := s.at(i).text, s.at(i-2).text+"."+s.at(i).text
+	name, module := s.at(i).text, s.at(i-2).text
+	if s.at(i - 5).is("require") {
+		module = s.at(i - 3).text
+	}
+	qualified := module + "." + name
 	row := slices.IndexFunc(functions[:], func(f function) bool {
 		return listed(name, f.names) || listed(qualified, f.names)
 	})

@@ -26,6 +26,8 @@ type Command struct {
 	inner         []string // the command that it runs
 	innerRole     role     // how it runs that
 	assignments   []string // the NAME=value before that
+	undecided     []int    // the words of Line that may be no operand or no option after all
+	packed        []string // the directories in the archive that it handles
 	ambiguous     bool     // an operand starts with a wildcard, and may be an option
 	redirected    bool     // its output goes to a file
 	loads         bool     // it is an export of what a file holds
@@ -48,9 +50,19 @@ func (o *Option) Is(name string) bool {
 // HasSubcommands reports whether the table knows subcommands of the program.
 func (c *Command) HasSubcommands() bool { return c.root != nil && c.root.subcommands != nil }
 
-// IsSubcommand reports whether the table knows word as one of them.
-func (c *Command) IsSubcommand(word string) bool {
-	return c.root != nil && c.root.subcommand(word) != nil
+// HasRival reports whether Words[at] is a subcommand, and one of names is another
+// that could stand in its place.
+func (c *Command) HasRival(at int, names []string) bool {
+	p := c.root
+	for i := 0; i < at && p != nil; i++ {
+		p = p.subcommand(c.Words[i])
+	}
+	if p == nil {
+		return false
+	}
+	sub := p.subcommand(c.Words[at])
+	return sub != nil && sub.transparent == nil &&
+		slices.ContainsFunc(names, func(name string) bool { return p.subcommand(name) != nil })
 }
 
 func parseCommand(argv []string) *Command {
@@ -93,7 +105,9 @@ func (c *Command) parse(args []string) {
 		}
 		if isOption(arg) && !ended {
 			before := len(c.Options)
-			i += c.addOptions(arg, args[i+1:])
+			used := c.addOptions(arg, args[i+1:])
+			c.noteUndecided(len(c.Line)-len(args)+i, used)
+			i += used
 			if last := len(c.Options) - 1; last >= before && c.Options[last].role() == roleCommand {
 				c.inner = slices.Concat([]string{c.Options[last].Value}, args[i+1:])
 				c.innerRole = roleCommand
@@ -192,6 +206,9 @@ func (c *Command) addOptions(arg string, following []string) int {
 			o.Names += " " + typed
 		}
 		c.Options = append(c.Options, o)
+		if o.known != nil && o.known.trait == "suffix" && len(following) > 0 && following[0] == "" {
+			used = 1
+		}
 	}
 	return used
 }

@@ -173,6 +173,12 @@ type reader struct {
 	source string
 	dir    string
 	launch shell.Launch
+	// seen holds its effects while it is read in another way.
+	seen map[Effect]bool
+	// elsewhere is set if it has the environment of a deployment.
+	elsewhere bool
+
+	archives map[string][]string // by clean path: the directories that are packed in the file
 
 	projects  map[string]string // by directory
 	downloads map[string]string // by clean path: the host that the file came from
@@ -187,6 +193,12 @@ func (r *reader) doubt(why string) {
 }
 
 func (r *reader) add(e Effect) {
+	if r.seen != nil {
+		if !r.isNew(&e) {
+			return
+		}
+		e.Guessed = true
+	}
 	if e.Kind.OnPath() && !r.admit(&e) {
 		return
 	}
@@ -247,7 +259,7 @@ func (r *reader) file(word string, e Effect) {
 
 func (r *reader) fetch(host string, guessed bool) {
 	r.add(Effect{Kind: Fetch, Target: host, Guessed: guessed})
-	if guessed {
+	if guessed || r.seen != nil {
 		return
 	}
 	if r.host == "" {

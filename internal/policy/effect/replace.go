@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"os"
 	"slices"
 
 	"github.com/hooks/hooks/internal/policy/shell"
@@ -22,6 +23,15 @@ func (r *reader) markReplacements(c *Command, effects []Effect) {
 			e.Replaces = !r.step.IfAbsent(e.Target)
 		}
 	}
+}
+
+// Overwrites reports whether e puts new contents in place of those of a file on disk.
+func (e *Effect) Overwrites() bool {
+	if !e.Replaces {
+		return false
+	}
+	info, err := os.Stat(e.Target)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
 // replacesFile reports whether a call of t writes the whole of the file that it names.

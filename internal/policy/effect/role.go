@@ -27,6 +27,8 @@ const (
 	roleTracked        role = "TRACKED"
 	roleRevision       role = "REVISION"
 	roleData           role = "DATA"
+	roleGlob           role = "GLOB"
+	roleAny            role = "ANY"
 	roleDir            role = "DIR"
 	roleURL            role = "URL"
 	roleSave           role = "SAVE"
@@ -43,6 +45,7 @@ const (
 	roleCode           role = "CODE"
 	rolePerl           role = "PERL"
 	roleAwk            role = "AWK"
+	roleSed            role = "SED"
 	rolePatch          role = "PATCH"
 	roleQuery          role = "QUERY"
 )
@@ -82,13 +85,21 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	case c.root != nil:
 		r.known(c)
 		r.markReplacements(c, r.Effects[first:])
+		if c.undecided != nil {
+			r.reread(c, step.Dir)
+		}
+	default:
+		r.seek(c.arguments)
 	}
+	r.notePrinted(c)
+	r.followArchives(c, first)
 	c.dir = r.dir
 	if r.keepsInput {
 		c.Input = step.Input().Text
 	}
 	if !c.isWrapper() {
 		r.guess(c.arguments)
+		r.guessOutputs(c)
 	}
 	if c.host != "" {
 		r.passDownloadsOn(c, r.Effects[first:])
@@ -105,10 +116,22 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 
 // known adds the effects of a command whose program is in the table.
 func (r *reader) known(c *Command) {
-	p := c.mode()
 	if c.hasTrait("dry") {
 		return
 	}
+	r.arguments(c)
+	p := c.mode()
+	if len(p.operands) > 0 && p.operands[0].role == roleAny {
+		r.seek(c.Line[1:])
+	}
+	if c.usesInput(p.input) {
+		r.feed(r.step.Input(), p.input)
+	}
+}
+
+// arguments adds the effects of the operands and options of c.
+func (r *reader) arguments(c *Command) {
+	p, start := c.mode(), r.dir
 	for _, o := range c.Options {
 		if o.role() == roleDir {
 			r.dir = shell.Clean(r.listing.Locate(r.dir, o.Value))
@@ -127,6 +150,10 @@ func (r *reader) known(c *Command) {
 			sources = append(sources, word)
 		}
 	}
+	inside := r.dir
+	if c.hasTrait("operands") {
+		r.dir = start
+	}
 	for _, o := range c.Options {
 		if o.known == nil {
 			continue
@@ -138,14 +165,12 @@ func (r *reader) known(c *Command) {
 			r.use(o.Value, s)
 		}
 	}
+	r.dir = inside
 	if into != "" {
 		r.copyInto(c, sources, into, recursive || slots[0].tree)
 	}
 	if p.has("unpacks") && !c.hasTrait("there") {
 		r.use(".", slot{role: roleUnpack})
-	}
-	if c.usesInput(p.input) {
-		r.feed(r.step.Input(), p.input)
 	}
 }
 
@@ -202,7 +227,13 @@ func (r *reader) use(word string, s slot) {
 			r.file(word, Effect{Kind: Write, Tree: true})
 		}
 	case roleRevision:
-		r.file(word[strings.LastIndex(word, ":")+1:], Effect{Kind: Read})
+		if colon := strings.LastIndex(word, ":"); colon >= 0 || !r.by.hasTrait("names") {
+			r.file(word[colon+1:], Effect{Kind: Read})
+		}
+	case roleGlob:
+		r.glob(word)
+	case roleSed:
+		r.sed(word)
 	case roleData:
 		i := strings.IndexAny(word, "@<")
 		if i == 0 || i > 0 && (word[i-1] == '=' || !strings.ContainsAny(word[:i], "={ ")) {
@@ -238,6 +269,20 @@ func (r *reader) use(word string, s slot) {
 	}
 }
 
+// glob adds the files that a search is narrowed to.
+func (r *reader) glob(pattern string) {
+	if strings.HasPrefix(pattern, "!") {
+		return
+	}
+	names, ok := shell.Braces(pattern)
+	if !ok {
+		r.doubt("its braces expand to too many words")
+	}
+	for _, name := range names {
+		r.file(shell.Pattern(name), Effect{Kind: Read})
+	}
+}
+
 func (r *reader) exists(word string) bool {
 	if !shell.Known(word) || r.full() {
 		return !strings.ContainsAny(word, shell.Variables)
@@ -270,6 +315,7 @@ func (r *reader) copyInto(c *Command, sources []string, into string, tree bool) 
 	}
 	info, err := os.Stat(r.listing.Locate(r.dir, into))
 	isDir := strings.HasSuffix(into, "/") || into == "~" || len(sources) > 1 || err == nil && info.IsDir()
+	mayBeDir := isDir || err != nil && r.mayBecomeDir(into)
 	if !isDir && slices.Equal(sources, []string{"/dev/null"}) {
 		r.use(into, slot{role: roleEmpty})
 	} else if !isDir {
@@ -284,10 +330,23 @@ func (r *reader) copyInto(c *Command, sources []string, into string, tree bool) 
 		if c.hasTrait("purge") {
 			r.file(into+"/"+name, Effect{Kind: Delete, Tree: true})
 		}
-		if isDir || err != nil {
+		if mayBeDir {
 			r.file(into+"/"+cmp.Or(name, Some), Effect{Kind: Write, Tree: tree, Guessed: !isDir})
 		}
 	}
+}
+
+// mayBecomeDir reports whether a path that is not there may be a directory by the time
+// it is used. One that is named like a file is taken for one, unless the call makes it.
+func (r *reader) mayBecomeDir(word string) bool {
+	extension := path.Ext(strings.TrimPrefix(path.Base(word), "."))
+	if len(extension) <= len(".d") || !shell.Known(word) {
+		return true
+	}
+	target := shell.Clean(r.listing.Locate(r.dir, word))
+	return slices.ContainsFunc(r.Effects, func(e Effect) bool {
+		return e.Kind == Write && e.By != r.by && strings.HasPrefix(shell.Clean(e.Target), target)
+	})
 }
 
 // expanded replaces each word that ends in a glob with the files it names now,

@@ -41,17 +41,20 @@ func lookup(name string) *program {
 	return e.program
 }
 
-// baseName returns python for python3.12, and mkfs for mkfs.ext4.
+// baseName returns python for python3.12, and the name of the family for mkfs.ext4 or a
+// credential helper.
 func baseName(name string) string {
-	if strings.HasPrefix(name, "mkfs.") {
-		return "mkfs"
+	for _, family := range [...]string{"mkfs.", "docker-credential-", "git-credential-"} {
+		if strings.HasPrefix(name, family) {
+			return family[:len(family)-1]
+		}
 	}
 	base := strings.TrimRightFunc(name, func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
 	return cmp.Or(base, name)
 }
 
 func indexTable() {
-	index.programs = make(map[string]*entry, 896)
+	index.programs = make(map[string]*entry, 1280)
 	var e *entry
 	for row := range strings.SplitSeq(table, "\n") {
 		switch {
@@ -75,9 +78,15 @@ type program struct {
 	options  []option
 	operands []slot
 	traits   string // apart by spaces
-	wraps    bool   // it has the trait wrapper
 	input    role
 	prints   string
+
+	// The traits that are asked of every command.
+	wraps, packs, environ bool
+	// positional is set if what is done to an operand depends on its place.
+	positional bool
+	// transparent is the row that a subcommand with the trait of that name belongs to.
+	transparent *program
 
 	syntax      shell.Syntax
 	subcommands []*program
@@ -160,6 +169,14 @@ func parseSpec(spec string, parent *program) *program {
 			p.operands = append(p.operands, parseSlot(token))
 		}
 	}
+	p.packs = p.has("packs")
+	p.environ = p.has("environ") || parent != nil && parent.environ
+	p.positional = slices.ContainsFunc(p.operands, func(s slot) bool {
+		return !s.many && s.role != roleText && !s.role.startsCommand()
+	})
+	if p.has("transparent") {
+		p.transparent = parent
+	}
 	if parent == nil {
 		p.syntax = syntaxOf(p.options)
 		p.wraps = p.has("wrapper")
@@ -213,6 +230,9 @@ func (p *program) subcommand(name string) *program {
 		if listed(name, sub.names) {
 			return sub
 		}
+	}
+	if p.transparent != nil {
+		return p.transparent.subcommand(name)
 	}
 	return nil
 }

@@ -90,7 +90,11 @@ func (c *Command) unwrap(items []string) shell.Launch {
 func (c *Command) addInner(run *shell.Launch) {
 	switch c.innerRole {
 	case roleCommand:
-		run.Commands = append(run.Commands, c.inner)
+		command := c.inner
+		if len(command) > 0 && c.program.has("packages") {
+			command = slices.Concat([]string{packageProgram(command[0])}, command[1:])
+		}
+		run.Commands = append(run.Commands, command)
 	case roleJoined:
 		run.Scripts = append(run.Scripts, strings.Join(c.inner, " "))
 	case roleShellArguments:

@@ -34,7 +34,7 @@ func keepSecrets(ctx context.Context, c *Context, v *view) error {
 			"To remove the secret, replace its line by number, as in sed -i '12s|.*|NEW LINE|'. "+
 			"To keep it, edit only the lines around it.", found.Path, redact.Mask))
 	case loss.Replaced:
-		c.Ask(fmt.Sprintf("this would replace %s, which holds a secret and may be its only copy. "+
+		c.Ask(fmt.Sprintf("this would replace %s, which may be the only copy of its secrets and settings. "+
 			"Append to the file or edit single lines, or use cp -n to create it only if it is missing.", found.Path))
 	case loss.Sent:
 		c.Ask(fmt.Sprintf("this gives %s as the value of a secret. That is only the mask that you were shown, and it "+

@@ -142,6 +142,19 @@ func TestAGlobCountsForWhatItNamesOnDisk(t *testing.T) {
 	expect(t, p, verdict.Ask, call("cat *.json"))
 }
 
+func TestAKeyIsOverwrittenOnlyIfItIsThere(t *testing.T) {
+	project, call := inProject(t)
+	p := compile(t, Config{Packs: []string{"secrets"}})
+	expect(t, p, verdict.Pass, call("openssl rand 32 | tee master.key"))
+	require.NoError(t, os.WriteFile(filepath.Join(project, "master.key"), []byte("k"), 0o600))
+	expect(t, p, verdict.Ask, call("openssl rand 32 | tee master.key"))
+	expect(t, p, verdict.Ask, call("cp new master.key"))
+	expect(t, p, verdict.Pass, call("cp -n new master.key; chmod 640 master.key; echo >> master.key"))
+
+	_, err := NewPolicy(Config{Deny: []string{"@read|@overwrite(a)"}})
+	assert.ErrorContains(t, err, "@overwrite cannot share a pattern")
+}
+
 func TestThePolicysOwnFile(t *testing.T) {
 	project, call := inProject(t)
 	file := filepath.Join(project, "api", "policy.json")

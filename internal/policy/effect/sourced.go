@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ func (r *reader) loadExported() {
 		for j := range r.Effects {
 			e := &r.Effects[j]
 			inside := slices.Contains(c.Given, e.By) || e.By == nil && strings.Contains(source, "("+e.Source)
-			if inside && e.Kind == Read && dotenv.IsFileName(path.Base(e.Target)) {
+			if inside && e.Kind == Read && dotenv.IsFile(e.Target) {
 				e.By, c.loads = c, true
 			}
 		}
@@ -51,7 +50,7 @@ func (r *reader) sendSourced() {
 
 func isSourcedSecrets(e Effect) bool {
 	sources := e.By != nil && (e.By.Program == "source" || e.By.Program == "." || e.By.loads)
-	return sources && e.Kind == Read && dotenv.IsFileName(path.Base(e.Target))
+	return sources && e.Kind == Read && dotenv.IsFile(e.Target)
 }
 
 func usesVariables(c *Command) bool {

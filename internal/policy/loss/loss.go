@@ -26,7 +26,7 @@ const (
 	None        Kind = iota
 	Overwritten      // the mask is written to a file that has a secret
 	Unmatched        // an edit looks for the mask where the file has a secret
-	Replaced         // a .env file is replaced by one that lacks a secret of it
+	Replaced         // a .env file is replaced by one that lacks a secret or a local setting of it
 	Sent             // the mask is passed on as the value of a secret
 )
 
@@ -131,18 +131,18 @@ func (f *finder) inCopies() Loss {
 	return Loss{}
 }
 
-// replacedEnv finds a .env file that is replaced, with a secret that is neither in
-// the call nor in another file that it reads.
+// replacedEnv finds a .env file that is replaced, with something to keep that is neither
+// in the call nor in another file that it reads. A sample keeps nothing.
 func (f *finder) replacedEnv() Loss {
 	for _, target := range f.targets() {
-		if !dotenv.IsFileName(path.Base(target)) {
+		if !dotenv.IsFile(target) {
 			continue
 		}
-		lost := slices.DeleteFunc(dotenv.InFile(f.read(target)), func(secret string) bool {
+		lost := slices.DeleteFunc(f.toKeep(target), func(secret string) bool {
 			return strings.Contains(f.Args, strings.Trim(rawjson.Quote(secret), `"`))
 		})
 		for _, source := range f.sources() {
-			if source != target && len(lost) > 0 {
+			if source != target && len(lost) > 0 && !dotenv.IsSample(path.Base(source)) {
 				content := f.read(source)
 				lost = slices.DeleteFunc(lost, func(secret string) bool { return strings.Contains(content, secret) })
 			}
@@ -152,4 +152,21 @@ func (f *finder) replacedEnv() Loss {
 		}
 	}
 	return Loss{}
+}
+
+// toKeep returns the secrets of a .env file. Not every secret can be told by its looks, so
+// where there seems to be none, it returns the settings of a file that is not usually committed.
+func (f *finder) toKeep(file string) []string {
+	content := f.read(file)
+	kept := dotenv.InFile(content)
+	if name := path.Base(file); len(kept) > 0 || name != ".env" && path.Ext(name) != ".local" {
+		return kept
+	}
+	for line := range strings.Lines(content) {
+		line = strings.TrimSpace(line)
+		if _, value, _ := strings.Cut(line, "="); value != "" && line[0] != '#' {
+			kept = append(kept, line)
+		}
+	}
+	return kept
 }

@@ -122,7 +122,7 @@ func list(dir string) (files, dirs []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case !entry.IsDir() && (IsFileName(name) || holdsOnlyVariables(dir) && !isSample(name)):
+		case !entry.IsDir() && (IsFileName(name) || holdsOnlyVariables(dir) && !IsSample(name)):
 			files = append(files, filepath.Join(dir, name))
 		case entry.IsDir() && name != "node_modules" && name != ".git":
 			dirs = append(dirs, filepath.Join(dir, name))
@@ -135,10 +135,17 @@ func list(dir string) (files, dirs []string) {
 func IsFileName(name string) bool {
 	name = strings.ToLower(name)
 	isEnv := strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".dev.vars"
-	return isEnv && !isSample(name)
+	return isEnv && !IsSample(name)
 }
 
-func isSample(name string) bool {
+// IsFile is like [IsFileName] for a path, and also knows the files in a directory .envs.
+func IsFile(path string) bool {
+	name := filepath.Base(path)
+	return IsFileName(name) || holdsOnlyVariables(filepath.Dir(path)) && !IsSample(name)
+}
+
+// IsSample reports whether a file of that name shows which variables there are, with no real values.
+func IsSample(name string) bool {
 	has := func(word string) bool { return strings.Contains(strings.ToLower(name), word) }
 	return slices.ContainsFunc([]string{"example", "sample", "template", ".dist", ".tpl", ".tmpl", ".schema"}, has)
 }

@@ -28,6 +28,8 @@ func newLossProject(t *testing.T) lossProject {
 		".env":          "PORT=80\nDB_PASSWORD=" + dbPassword + "\n",
 		".env.example":  "PORT=80\nDB_PASSWORD=changeme\n",
 		"dev/.env":      "PORT=80\nDB_PASSWORD=postgres\n",
+		".env.test":     "PORT=80\nDB_PASSWORD=postgres\n",
+		".envs/web":     "DB_PASSWORD=" + dbPassword + "\n",
 		"next.txt":      "PORT=81\nDB_PASSWORD=" + dbPassword + "\n",
 		"config/db.yml": "password: Hj44kkPo91x\npool: 5\n",
 		"new/db.yml":    "password: [REDACTED]\npool: 6\n",
@@ -76,6 +78,7 @@ func TestReplacingAnEnvFileAsksIfASecretWouldBeLost(t *testing.T) {
 		"ln -sf .env.example .env", "bash -c 'cp .env.example .env'", "source .env && echo PORT=1 > .env",
 		"[ -f .env ] && cp .env.example .env", "[ -f other ] || cp .env.example .env",
 		`python3 -c "open('.env', 'w').write('A=1')"`, `node -e "fs.writeFileSync('.env', 'A=1')"`,
+		"cp .env.example dev/.env", "echo PORT=80 > dev/.env", "echo PORT=1 > .envs/web",
 		"test -f .env; cp .env.example .env", "if [ -f .env ]; then cp .env.example .env; fi")
 	p.call(hooks.VerdictAsk, reason, "Write", object{"file_path": ".env", "content": "PORT=1\n"})
 	p.call(hooks.VerdictAsk, reason, "apply_patch", patchOf("*** Add File: .env\n+PORT=1"))
@@ -84,14 +87,15 @@ func TestReplacingAnEnvFileAsksIfASecretWouldBeLost(t *testing.T) {
 		object{"command": "create", "path": ".env", "file_text": "A=1"})
 
 	p.shell(hooks.VerdictPass, "",
-		"cp .env.example .env.local", "cp .env.example dev/.env", "cp -n .env.example .env", "cp next.txt .env",
+		"cp .env.example .env.local", "cp .env.example .env.test", "cp -n .env.example .env", "cp next.txt .env",
 		"cp --update=none .env.example .env", "cp --backup .env.example .env", "mv -n .env.example .env",
 		"echo DEBUG=1 >> .env", "echo DEBUG=1 | tee -a .env", "sed -i s/80/81/ .env", "touch .env", "chmod 600 .env",
 		`python3 -c "open('.env', 'a').write('A=1')"`, `node -e "fs.appendFileSync('.env', 'A=1')"`,
 		"ln -s .env.example .env", "test -f .env || cp .env.example .env", "[ ! -e .env ] && echo PORT=1 > .env",
 		"if [[ ! -f .env ]]; then cp .env.example .env; fi", "if ! test -s ./.env; then cp .env.example .env; fi",
 		"if [ -f .env ]; then echo there; else cp .env.example .env; fi", "cp clean.yml config/db.yml")
-	p.call(hooks.VerdictPass, "", "Write", object{"file_path": "dev/.env", "content": "PORT=1\n"})
+	p.call(hooks.VerdictPass, "", "Write",
+		object{"file_path": "dev/.env", "content": "PORT=80\nDB_PASSWORD=postgres\nDEBUG=1\n"})
 	p.call(hooks.VerdictPass, "", "append_file", object{"path": ".env", "content": "A=1\n"})
 	p.call(hooks.VerdictPass, "", "Edit", object{"file_path": ".env", "old_string": "PORT=80", "new_string": "PORT=1"})
 	p.call(hooks.VerdictPass, "", "apply_patch", patchOf("*** Update File: .env\n@@\n-PORT=80\n+PORT=1"))

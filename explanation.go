@@ -52,6 +52,8 @@ type Effect struct {
 	Target string `json:"target"`
 	// Command is the shell text that has the effect, if the tool itself does not.
 	Command string `json:"command,omitempty"`
+	// Place is the file and line of that text, as in "Makefile:12", if a script on disk has the effect.
+	Place string `json:"place,omitempty"`
 	// Guessed is set where the tool or program is unknown.
 	Guessed bool `json:"guessed,omitempty"`
 }
@@ -59,7 +61,14 @@ type Effect struct {
 func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
 	effects := []Effect{}
 	for _, e := range reading.Effects {
-		effects = append(effects, Effect{string(e.Kind), mask(e.Shown()), mask(e.Command()), e.Guessed})
+		if !e.Shows() {
+			continue
+		}
+		shown := Effect{Kind: string(e.Kind), Target: mask(e.Shown()), Command: mask(e.Command()), Guessed: e.Guessed}
+		if e.Place != nil {
+			shown.Place = mask(e.Place.String())
+		}
+		effects = append(effects, shown)
 	}
 	return effects
 }

@@ -27,8 +27,8 @@ func keepSecrets(ctx context.Context, c *Context, v *view) error {
 		if found.From != "" {
 			origin = "takes that mask from " + found.From
 		}
-		c.Block(fmt.Sprintf("%s holds a secret, which you were shown as %s, and this call %s and writes to the file. %s",
-			found.Path, redact.Mask, origin, advice))
+		c.Block(fmt.Sprintf("%s holds a secret, which you were shown as %s, "+
+			"and this call %s and writes to the file. %s", found.Path, redact.Mask, origin, advice))
 	case loss.Unmatched:
 		c.Block(fmt.Sprintf("%s holds a secret where you were shown %s, so the old text of this edit would not match. "+
 			"To remove the secret, replace its line by number, as in sed -i '12s|.*|NEW LINE|'. "+

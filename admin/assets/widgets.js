@@ -63,7 +63,7 @@ export const describeAnswer = (a) =>
 export function effectList(effects = [], doubt = "") {
   const tones = { delete: "deny", write: "ask", exec: "ask", fetch: "accent" };
   return h("ul", { class: "effects" },
-    effects.map((e) => h("li", {}, tag(e.kind, tones[e.kind]), h("span", {}, code(e.target), e.guessed && h("span", { class: "muted" }, " (a guess)")))),
+    effects.map((e) => h("li", {}, tag(e.kind, tones[e.kind]), h("span", {}, code(e.target), e.guessed && h("span", { class: "muted" }, " (a guess)"), e.place && h("span", { class: "muted" }, ` (${e.place})`)))),
     doubt && h("li", {}, tag("more?"), h("span", { class: "muted" }, sentence(doubt))),
     !doubt && effects.length === 0 && h("li", { class: "muted plain" }, "No effect is known."));
 }

@@ -85,7 +85,11 @@ func (a *app) printExplanation(x hooks.Explanation) {
 		if e.Guessed {
 			e.Target += " (a guess)"
 		}
-		rows = append(rows, []string{"@" + e.Kind, text.Ends(e.Target, 200)})
+		target := text.Ends(e.Target, 200)
+		if e.Place != "" {
+			target += " (" + e.Place + ")"
+		}
+		rows = append(rows, []string{"@" + e.Kind, target})
 	}
 	if x.Doubt != "" {
 		rows = append(rows, []string{"and more", x.Doubt})

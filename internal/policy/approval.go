@@ -68,7 +68,7 @@ func (a *approval) effects(s *subject, rules []*Rule) bool {
 	before := len(a.used)
 	for i := range s.effects().all {
 		d := &s.effects().all[i]
-		if d.By != nil || d.Guessed || d.Kind == effect.Set || d.Kind == effect.Print ||
+		if d.By != nil || d.Place != nil || d.Guessed || d.Kind == effect.Set || d.Kind == effect.Print ||
 			d.Source != "" && d.Kind == effect.Read {
 			continue
 		}

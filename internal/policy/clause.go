@@ -105,14 +105,15 @@ func (c *clause) identity() string {
 
 // A finding is how close a clause comes to catching a call.
 type finding struct {
-	answer answer
-	clause *clause
-	rule   *Rule
-	effect *placedEffect // that matched, for a rule about effects
-	cause  string        // the command or path that matched
-	why    string        // why it is only a doubt
-	vague  bool          // the doubt is about the call, and any rule would have it
-	err    error         // why its limit cannot be read
+	answer   answer
+	clause   *clause
+	rule     *Rule
+	effect   *placedEffect // that matched, for a rule about effects
+	cause    string        // the command or path that matched
+	fromFile bool          // that stands in a script on disk
+	why      string        // why it is only a doubt
+	vague    bool          // the doubt is about the call, and any rule would have it
+	err      error         // why its limit cannot be read
 }
 
 func (f *finding) beats(g *finding) bool {
@@ -193,6 +194,7 @@ func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
 		}
 	}
 	f.effect = caught
+	f.fromFile = caught != nil && caught.Place != nil
 	doubt := all.Doubt
 	if doubt == "" && !c.Lenient {
 		doubt = all.Unsure
@@ -217,7 +219,8 @@ func (c *clause) catchPlaced(p *effectPattern, s *subject, d *placedEffect) answ
 	if found == no || c.excepted(s, d) {
 		return no
 	}
-	if found != weak || !c.Lenient {
+	// In a script on disk, only what is certain counts.
+	if found == yes || d.Place == nil && (found != weak || !c.Lenient) {
 		return found
 	}
 	files := s.onDisk(d)
@@ -232,7 +235,7 @@ func (c *clause) catchPlaced(p *effectPattern, s *subject, d *placedEffect) answ
 // excepted reports whether an exception surely covers d. One for a tool is
 // tried on the command that causes d, or else on the whole call.
 func (c *clause) excepted(s *subject, d *placedEffect) bool {
-	return slices.ContainsFunc(c.excepts, func(r *Rule) bool {
+	return d.Place != nil && c.runnerExcepted(s, d.Place) || slices.ContainsFunc(c.excepts, func(r *Rule) bool {
 		switch {
 		case r.effect != nil:
 			return r.effect.excepts(s, d)
@@ -245,10 +248,37 @@ func (c *clause) excepted(s *subject, d *placedEffect) bool {
 	})
 }
 
-// describe returns an effect for a reason: what happens, and by which command.
-func describe(e *effect.Effect) string {
+// runnerExcepted reports whether a user's exception covers a command that runs the file
+// of a place, and so all that the file does. A pack's own are about a program itself.
+func (c *clause) runnerExcepted(s *subject, at *shell.Place) bool {
+	reading := s.reading()
+	for runner := range reading.Runners(at) {
+		covers := func(r *Rule) bool {
+			if r.effect == nil {
+				return r.selects(s) && r.pattern != "" && r.command.allows(&shell.Command{Words: runner.Line})
+			}
+			return !r.effect.lazy && r.effect.run != nil && r.effect.run.match(runner, reading.Commands) == yes
+		}
+		if slices.ContainsFunc(c.excepts, covers) {
+			return true
+		}
+	}
+	return false
+}
+
+// describe returns an effect for a reason: what happens, by which command, and where.
+func describe(e *effect.Effect) string { return happening(e) + standing(e.Place) }
+
+func standing(at *shell.Place) string {
+	if at == nil {
+		return ""
+	}
+	return " at " + at.String()
+}
+
+func happening(e *effect.Effect) string {
 	switch {
-	case e.Kind == effect.Query && e.Source == "":
+	case e.Kind == effect.Query && (e.Source == "" || e.Place != nil):
 		return quote(e.Target)
 	case e.Kind == effect.Run || e.Kind == effect.Query || e.Kind == effect.Set || e.Kind == effect.Print:
 		return quote(e.Source)
@@ -272,8 +302,12 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	for i := 0; i < len(w.commands) && f.answer != yes; i++ {
 		cmd := &w.commands[i]
 		found := max(all, r.command.catches(cmd, w.commands))
+		if cmd.Place != nil && (found != yes || all == yes || c.runnerExcepted(s, cmd.Place)) {
+			continue // a rule on the whole tool has seen the command that runs the file
+		}
 		if found > f.answer && !c.partExcepted(s, cmd, func(e *Rule) bool { return e.command.allows(cmd.Command) }) {
-			f.answer, f.cause = found, quote(cmp.Or(cmd.origin, cmd.line))
+			f.answer, f.cause = found, quote(cmp.Or(cmd.origin, cmd.line))+standing(cmd.Place)
+			f.fromFile = cmd.Place != nil
 		}
 	}
 	for i := range w.paths {
@@ -326,7 +360,7 @@ func (c *clause) effectsExcepted(s *subject, by *command) bool {
 	effects, covered := s.effects().all, false
 	for i := range effects {
 		d := &effects[i]
-		if by != nil && (d.By == nil || d.By.Program != by.program) {
+		if d.Place != nil && (by == nil || by.Place == nil) || by != nil && (d.By == nil || d.By.Program != by.program) {
 			continue
 		}
 		// That a program runs is covered if what it does is.

@@ -129,14 +129,18 @@ func candidatesFor(s *subject, e *effect.Effect) (rules []string) {
 	if path := portablePath(e, s.projectDir()); path != "" && e.Kind != effect.Read {
 		rules = append(rules, "@"+string(e.Kind)+"("+path+")")
 	}
-	if e.By == nil {
+	by := e.By
+	for runner := range s.reading().Runners(e.Place) {
+		by = runner // in the end, the one that the call spells out
+	}
+	if by == nil {
 		if path := portablePath(e, s.Dir); path != "" {
 			rules = append(rules, s.Tool+"("+path+")")
 		}
 		return rules
 	}
 	var words []string
-	for _, word := range e.By.Line {
+	for _, word := range by.Line {
 		if !shell.Known(word) || strings.Contains(word, "*") {
 			return rules
 		}

@@ -101,6 +101,10 @@ func (fs *findings) grounds(s *subject) (grounds []Ground) {
 func (f *finding) ground(s *subject, format string) Ground {
 	c := f.clause
 	g := Ground{Rule: c.name(f.rule), Advice: c.Reason, Identity: c.fingerprint(), packed: !c.own}
+	if f.fromFile { // the call stays the same when its script changes, and the answer must not
+		what, _, _ := strings.Cut(f.cause, "` at ")
+		g.Identity += " " + what
+	}
 	g.Reason = fmt.Sprintf(format, g.Rule)
 	if f.answer != yes {
 		g.Reason += ": " + f.why

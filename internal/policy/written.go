@@ -63,7 +63,7 @@ func (w *written) addCommands() {
 	}
 	for _, c := range w.commands {
 		if words := effect.WithoutGlobalOptions(c.Words); words != nil {
-			short := &shell.Command{Words: words, Fed: c.Fed, Outputs: c.Outputs}
+			short := &shell.Command{Words: words, Fed: c.Fed, Outputs: c.Outputs, Place: c.Place}
 			w.commands = append(w.commands, newCommand(short, c.origin))
 		}
 	}

@@ -55,6 +55,7 @@ var functions = [...]function{
 type token struct {
 	text     string
 	isString bool
+	offset   int // of a name, in the code
 }
 
 func (t token) is(text string) bool { return !t.isString && t.text == text }
@@ -68,31 +69,38 @@ func isNameByte(c byte) bool {
 // tokenize cuts code into tokens. In Perl and its kin, backquotes run a
 // command, and are given as a call of system.
 func tokenize(code string, language role) (tokens []token) {
+	size := len(code)
 	for code != "" {
 		n := 1
 		switch c := code[0]; {
 		case c == ' ' || c == '\t':
-		case c == '#' || strings.HasPrefix(code, "// "):
+		case c == '#' || strings.HasPrefix(code, "// ") || strings.HasPrefix(code, "//") && startsLine(tokens):
 			comment, _, _ := strings.Cut(code, "\n")
+			n = len(comment)
+		case strings.HasPrefix(code, "/*") && startsLine(tokens):
+			comment, _, _ := strings.Cut(code, "*/")
 			n = len(comment)
 		case c == '`' && language == rolePerl:
 			var text string
 			text, n = cutString(code)
-			tokens = append(tokens, token{text: "system"}, token{text: "("}, token{text, true}, token{text: ")"})
+			tokens = append(tokens, token{text: "system", offset: size - len(code)},
+				token{text: "("}, token{text: text, isString: true}, token{text: ")"})
 		case c == '"' || c == '`' || c == '\'' && language != roleAwk:
 			var text string
 			text, n = cutString(code)
-			tokens = append(tokens, token{text, true})
+			tokens = append(tokens, token{text: text, isString: true})
 		default:
 			for isNameByte(c) && n < len(code) && isNameByte(code[n]) {
 				n++
 			}
-			tokens = append(tokens, token{text: code[:n]})
+			tokens = append(tokens, token{text: code[:n], offset: size - len(code)})
 		}
 		code = code[n:]
 	}
 	return tokens
 }
+
+func startsLine(before []token) bool { return len(before) == 0 || before[len(before)-1].is("\n") }
 
 // cutString returns the value and the length of the string that code starts with.
 func cutString(code string) (value string, n int) {
@@ -114,6 +122,13 @@ func cutString(code string) (value string, n int) {
 type snippet struct {
 	tokens []token
 	names  map[string][]string
+	// marksUnknown is set if a name with no plain value stands for any text, where
+	// it would otherwise be left out.
+	marksUnknown bool
+}
+
+func newSnippet(code string, language role) *snippet {
+	return &snippet{tokens: tokenize(code, language), names: map[string][]string{}}
 }
 
 func (s *snippet) at(i int) token {
@@ -144,11 +159,22 @@ func (s *snippet) arguments(i int) (args [][]string) {
 			return args
 		case depth == 0 && t.is(","):
 			args = append(args, nil)
+		case s.marksUnknown && s.isUnknownValue(i):
+			*last = append(*last, shell.Unknown)
 		case len(*last) < maxArgumentTokens:
 			*last = append(*last, s.names[t.text]...)
 		}
 	}
 	return args
+}
+
+// isUnknownValue reports whether token i is a variable with no plain value, or a call
+// that is given nothing.
+func (s *snippet) isUnknownValue(i int) bool {
+	t, next := s.tokens[i], s.at(i+1)
+	isKeyword := next.is("=") || next.is(":") || s.at(i-1).is("=") || s.at(i-1).is(":") || listed(t.text, "new await")
+	leadsOn := next.is(".") || next.is("[") || next.isString || next.is("(") && !s.at(i+2).is(")")
+	return t.isName() && s.names[t.text] == nil && !isKeyword && !leadsOn
 }
 
 // receiver returns the path of the object whose method is at token i, as in
@@ -162,7 +188,7 @@ func (s *snippet) receiver(i int) []string {
 	}
 	for j := i - 2; j >= max(0, i-maxArgumentTokens) && !s.at(j).is("\n") && !s.at(j).is(";"); j-- {
 		if s.at(j).is("Path") {
-			return (&snippet{s.tokens[j:i], s.names}).arguments(0)[0]
+			return (&snippet{s.tokens[j:i], s.names, s.marksUnknown}).arguments(0)[0]
 		}
 	}
 	return nil
@@ -175,27 +201,34 @@ func (r *reader) code(code string, language role) {
 		r.Execute("")
 		return
 	}
-	r.Code = append(r.Code, code)
-	s := &snippet{tokens: tokenize(code, language), names: map[string][]string{}}
+	if !r.inFile() {
+		r.Code = append(r.Code, code)
+	}
+	s := newSnippet(code, language)
 	if s.runsDecoded() {
 		r.doubt("it runs code that it first decodes")
 	}
-	for i, t := range s.tokens {
-		next := s.at(i + 1)
-		switch {
-		case t.isString && language == roleAwk:
-			r.awkString(s, i)
-		case !t.isName():
-		case next.is("=") && !s.at(i+2).is("="):
-			s.names[t.text] = s.arguments(i + 2)[0]
-		case t.is("dup2") || !s.at(i-1).is(".") && !s.at(i+2).isString &&
-			(t.is("eval") || t.is("exec") && next.is("(")):
-			r.Execute("")
-		case next.is("("):
-			r.call(s, i, s.arguments(i+2))
-		case next.isString && language == rolePerl:
-			r.call(s, i, s.arguments(i+1))
-		}
+	for i := range s.tokens {
+		r.token(s, i, language)
+	}
+}
+
+// token adds the effects of what starts at token i.
+func (r *reader) token(s *snippet, i int, language role) {
+	t, next := s.tokens[i], s.at(i+1)
+	switch {
+	case t.isString && language == roleAwk:
+		r.awkString(s, i)
+	case !t.isName():
+	case next.is("=") && !s.at(i+2).is("="):
+		s.names[t.text] = s.arguments(i + 2)[0]
+	case t.is("dup2") || !s.at(i-1).is(".") && !s.at(i+2).isString &&
+		(t.is("eval") || t.is("exec") && next.is("(")):
+		r.Execute("")
+	case next.is("("):
+		r.call(s, i, s.arguments(i+2))
+	case next.isString && language == rolePerl:
+		r.call(s, i, s.arguments(i+1))
 	}
 }
 

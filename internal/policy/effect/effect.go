@@ -2,8 +2,8 @@
 // writes and deletes, the hosts it contacts, and the programs it runs.
 //
 // What a tool or a program does is data: tool.go and programs.txt hold the
-// tables. Nothing is run, and the disk is consulted only where the meaning of
-// an operand depends on it.
+// tables. Nothing is run. The disk is consulted for the scripts that a call runs,
+// and where the meaning of an operand depends on it.
 package effect
 
 import (
@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/policy/script"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -64,6 +65,8 @@ type Effect struct {
 
 	By     *Command // nil for the tool itself, or a redirection
 	Source string   // the shell text that causes it, if any
+	// Place is set if a script on disk has the effect. It then counts only where it is certain.
+	Place *shell.Place
 }
 
 // Removes reports whether the path would be gone afterwards.
@@ -163,13 +166,15 @@ func Home() string {
 type reader struct {
 	Reading
 	Programs
-	listing                 shell.Listing
-	paths, pathBytes, globs int
-	keepsInput              bool // see [Command.Input]
+	listing       shell.Listing
+	typed, onDisk usage         // of the limits: scripts on disk have their own
+	files         *script.Files // nil until one is read
+	keepsInput    bool          // see [Command.Input]
 
 	// The command that is being read.
 	step   *shell.Step
 	by     *Command
+	outer  *Command // by, or the command that runs it in the same statement
 	source string
 	dir    string
 	launch shell.Launch
@@ -180,14 +185,25 @@ type reader struct {
 
 	archives map[string][]string // by clean path: the directories that are packed in the file
 
-	projects  map[string]string // by directory
-	downloads map[string]string // by clean path: the host that the file came from
-	host      string            // the first that the call surely contacts
-	blind     *Effect           // the first place that runs code which is not known
+	projects   map[string]string // by directory
+	downloads  map[string]string // by clean path: the host that the file came from
+	host       string            // the first that the call surely contacts
+	blind      *Effect           // the first place that runs code which is not known
+	blindSpots []blindSpot       // all such places in scripts on disk
+}
+
+// A usage says how much has been found so far.
+type usage struct{ effects, paths, pathBytes, globs int }
+
+func (r *reader) used() *usage {
+	if r.inFile() {
+		return &r.onDisk
+	}
+	return &r.typed
 }
 
 func (r *reader) doubt(why string) {
-	if r.Doubt == "" {
+	if r.Doubt == "" && !r.inFile() {
 		r.Doubt = why
 	}
 }
@@ -199,13 +215,15 @@ func (r *reader) add(e Effect) {
 		}
 		e.Guessed = true
 	}
-	if e.Kind.OnPath() && !r.admit(&e) {
+	if e.Guessed && r.inFile() || e.Kind.OnPath() && !r.admit(&e) {
 		return
 	}
-	if len(r.Effects) == maxEffects {
+	if r.used().effects == maxEffects {
 		r.doubt("it does too many things")
 		return
 	}
+	r.used().effects++
+	e.Place = cmp.Or(e.Place, r.listing.Place())
 	if e.Source == "" {
 		e.By, e.Source = r.by, r.source
 	}
@@ -221,9 +239,14 @@ func (r *reader) admit(e *Effect) bool {
 		}
 		return false
 	}
-	r.paths, r.pathBytes = r.paths+1, r.pathBytes+len(e.Target)
+	u := r.used()
+	if r.inFile() && (e.Target == shell.Unknown || !known && u.globs == maxGlobs) {
+		return false // it would only crowd out the paths that are certain
+	}
+	u.paths++
+	u.pathBytes += len(e.Target)
 	if !known && len(e.Target) > 1 {
-		r.globs++
+		u.globs++
 	}
 	if r.full() {
 		r.doubt("it names too many paths")
@@ -232,7 +255,8 @@ func (r *reader) admit(e *Effect) bool {
 }
 
 func (r *reader) full() bool {
-	return r.paths > maxPaths || r.pathBytes > maxPathBytes || r.globs > maxGlobs
+	u := r.used()
+	return u.paths > maxPaths || u.pathBytes > maxPathBytes || u.globs > maxGlobs
 }
 
 // file adds e for the file that word names, unless that is no real file.
@@ -291,7 +315,10 @@ func (r *reader) Set(name, value, source string) bool {
 
 // Execute implements [shell.Follower].
 func (r *reader) Execute(path string) {
-	if path == "" {
+	if path == "" && r.inFile() {
+		exec := Effect{Kind: Exec, By: r.by, Source: r.source, Place: r.listing.Place()}
+		r.blindSpots = append(r.blindSpots, blindSpot{exec, r.step.Inner, r.outer})
+	} else if path == "" {
 		r.blind = cmp.Or(r.blind, &Effect{Kind: Exec, By: r.by, Source: r.source})
 	} else if host := r.origin(shell.Clean(path)); host != "" {
 		r.add(Effect{Kind: Exec, Target: host})
@@ -325,6 +352,11 @@ func (r *reader) finish() {
 	if r.blind != nil && r.host != "" {
 		r.blind.Target = r.host
 		r.add(*r.blind)
+	}
+	for _, spot := range r.blindSpots {
+		if spot.exec.Target = spot.host(); spot.exec.Target != "" {
+			r.Effects = append(r.Effects, spot.exec)
+		}
 	}
 	r.loadExported()
 	r.sendSourced()

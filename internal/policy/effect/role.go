@@ -62,12 +62,14 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	c.redirected = step.Diverted
 	r.Commands = append(r.Commands, c)
 	r.connect(c, step)
+	isOutermost := !step.Inner || r.source == "" || step.Place != r.step.Place
 	r.step = step
 	r.by = c
 	r.dir = step.Dir
 	r.launch = shell.Launch{Indirect: true, Env: c.assignments}
 	line := strings.Join(step.Words, " ")
-	if !step.Inner || r.source == "" {
+	if isOutermost {
+		r.outer = c
 		r.source = cmp.Or(step.Source, shell.Show(line))
 	}
 	if len(c.Options) > maxOptions {
@@ -85,6 +87,7 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	case c.root != nil:
 		r.known(c)
 		r.markReplacements(c, r.Effects[first:])
+		r.launch.Excerpts = append(r.launch.Excerpts, r.tasks(c)...)
 		if c.undecided != nil {
 			r.reread(c, step.Dir)
 		}
@@ -188,7 +191,7 @@ func (r *reader) feed(in shell.Stream, as role) {
 	switch {
 	case in.Inherited:
 	case as == roleQuery:
-		r.query(in.Text)
+		r.queryInput(in)
 	case in.File != "":
 		r.script(in.File, as)
 	case as == roleShell || as == rolePatch:
@@ -384,6 +387,9 @@ func (r *reader) script(word string, language role) {
 	r.Execute(located)
 	if text, ok := r.step.Written(located); ok && language != "" {
 		r.feed(shell.Stream{Text: text}, language)
+	}
+	if _, replaced := r.step.Replaced(located); !replaced && r.seen == nil {
+		r.readFile(located, language)
 	}
 }
 

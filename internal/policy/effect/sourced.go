@@ -36,7 +36,7 @@ func (r *reader) sendSourced() {
 	if !slices.ContainsFunc(r.Effects, isSourcedSecrets) || !slices.ContainsFunc(r.Commands, usesVariables) {
 		return
 	}
-	i := slices.IndexFunc(r.Effects, func(e Effect) bool { return e.Kind == Fetch && !isLoopback(e.Target) })
+	i := slices.IndexFunc(r.Effects, func(e Effect) bool { return e.Kind == Fetch && e.Place == nil && !isLoopback(e.Target) })
 	if i < 0 {
 		return
 	}
@@ -50,7 +50,7 @@ func (r *reader) sendSourced() {
 
 func isSourcedSecrets(e Effect) bool {
 	sources := e.By != nil && (e.By.Program == "source" || e.By.Program == "." || e.By.loads)
-	return sources && e.Kind == Read && dotenv.IsFile(e.Target)
+	return sources && e.Place == nil && e.Kind == Read && dotenv.IsFile(e.Target)
 }
 
 func usesVariables(c *Command) bool {

@@ -46,6 +46,9 @@ func builtinLaunch(program string, args []string) (run Launch, ok bool) {
 
 // builtin notes what the shell's own commands do to its state.
 func (l *Listing) builtin(program string, step *Step) {
+	if l.place != nil && l.fileBuiltin(program, step.Words[1:]) {
+		return
+	}
 	switch program {
 	case "cd", "pushd":
 		to := "~"

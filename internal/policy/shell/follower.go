@@ -30,6 +30,8 @@ type Follower interface {
 	// Execute is told that the last command runs a file, or with no path, code
 	// that is only known at run time.
 	Execute(path string)
+	// Load returns the text of a script on disk that the last command runs.
+	Load(path string) (text string, ok bool)
 }
 
 // An Access is what a redirection does to a file.
@@ -51,6 +53,7 @@ type Step struct {
 	Into  int      // the listed command in whose words its output is substituted, or -1
 	Files []string // where its Outputs are
 
+	index   int // in [Listing.Commands]
 	listing *Listing
 	input   func() Stream
 }
@@ -60,6 +63,23 @@ func (s *Step) Input() Stream { return s.input() }
 
 // Written returns what the script has redirected to the file at path so far.
 func (s *Step) Written(path string) (text string, ok bool) { return s.listing.read(path) }
+
+// Replaced is [Step.Written] for a file that keeps nothing of what it holds now.
+func (s *Step) Replaced(path string) (text string, ok bool) {
+	if s.listing.state.appended[Clean(path)] {
+		return "", false
+	}
+	return s.Written(path)
+}
+
+// Variable returns the value that the script has given a variable, if it has given any.
+func (s *Step) Variable(name string) (value string, ok bool) {
+	values := s.listing.values(name)
+	if len(values) > 1 {
+		return Unknown, true
+	}
+	return values[0], values[0] != Unknown
+}
 
 // Locate returns the path that word names from dir, with forward slashes. It
 // is absolute, or starts with a wildcard. It is not cleaned, since link/.. is not
@@ -120,15 +140,23 @@ func (l *Listing) follow(node syntax.Node, text string, s scope) {
 			l.each(func() { l.followAssign(n, source(text, n), s) })
 		}
 	case *syntax.WordIter:
-		if !n.InPos.IsValid() {
-			l.assign(n.Name.Value, Unknown)
-		}
-		l.each(func() { l.assign(n.Name.Value, l.expanded(l.expand, nil, s, n.Items...)...) })
+		l.each(func() { l.assign(n.Name.Value, l.items(n, s)...) })
 	case *syntax.Stmt:
 		if l.multiplies(n) {
 			l.doubt("it starts processes without end")
 		}
 	}
+}
+
+// items returns the words that a for loop goes through.
+func (l *Listing) items(iter *syntax.WordIter, s scope) []string {
+	switch {
+	case iter.InPos.IsValid():
+		return l.expanded(l.expand, nil, s, iter.Items...)
+	case l.place != nil:
+		return l.arguments()
+	}
+	return []string{Unknown}
 }
 
 func (l *Listing) followAssign(a *syntax.Assign, source string, s scope) {
@@ -197,7 +225,7 @@ func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, written Com
 			argv = l.expanded(l.expand, slices.Clip(prefix), s, call.Args...)
 		}
 		if len(call.Assigns) == 0 || len(argv) > 0 && among(argv[0], "cd pushd popd read") {
-			l.command(argv, source, s)
+			l.invoke(argv, source, s)
 			l.reveal(call, argv)
 			return
 		}
@@ -206,7 +234,7 @@ func (l *Listing) followCall(call *syntax.CallExpr, prefix []string, written Com
 				l.followAssign(a, source, s)
 			}
 			l.commitNow()
-			l.command(argv, source, s)
+			l.invoke(argv, source, s)
 		})
 	})
 }
@@ -236,6 +264,10 @@ func (l *Listing) followCommand(step *Step, inner scope) {
 	if own, ok := builtinLaunch(program, argv[1:]); ok {
 		run = own
 	}
+	if program == "trap" && l.place != nil && run.Scripts != nil {
+		l.state.traps = append(l.state.traps, trap{run.Scripts[0], *l.place})
+		return
+	}
 	switch {
 	case !namesProgram(program):
 		l.doubt(unknownProgram)
@@ -250,7 +282,7 @@ func (l *Listing) followCommand(step *Step, inner scope) {
 	if strings.Contains(argv[0], "/") && run.File == "" {
 		l.isolated(func() {
 			l.prepare(&Launch{Params: argv}, step, inner)
-			l.runFile(l.Locate(step.Dir, argv[0]), true, inner)
+			l.runFile(l.Locate(step.Dir, argv[0]), started, step, inner)
 		})
 	}
 	if run.Indirect {
@@ -272,6 +304,7 @@ func (l *Listing) followCommand(step *Step, inner scope) {
 // prepare gives a new process its directory, parameters and variables.
 func (l *Listing) prepare(run *Launch, step *Step, s scope) {
 	l.assign(workDir, Clean(l.Locate(step.Dir, run.Dir)))
+	l.launched = run.Params
 	for i, param := range run.Params[:min(10, len(run.Params))] {
 		l.assign(strconv.Itoa(i), param)
 	}
@@ -293,8 +326,11 @@ func (l *Listing) start(run *Launch, step *Step, s scope) {
 	for _, command := range run.Commands {
 		l.command(command, "", s)
 	}
+	for _, x := range run.Excerpts {
+		l.runExcerpt(x, step, s)
+	}
 	if run.File != "" {
-		l.runFile(l.Locate(step.Dir, run.File), false, s)
+		l.runFile(l.Locate(step.Dir, run.File), run.use(), step, s)
 	}
 	if !run.Stdin {
 		return
@@ -303,22 +339,8 @@ func (l *Listing) start(run *Launch, step *Step, s scope) {
 	case in.Inherited:
 		l.unsure(unknownScript)
 	case in.File != "":
-		l.runFile(in.File, false, s)
+		l.runFile(in.File, run.use(), step, s)
 	default:
 		l.script(in.Text, s)
-	}
-}
-
-// runFile follows a file that is given to a shell, or started as a program.
-func (l *Listing) runFile(path string, program bool, s scope) {
-	l.Follower.Execute(path)
-	text, written := l.read(path)
-	first, _, _ := strings.Cut(text, "\n")
-	switch {
-	case written && (!program || !strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")):
-		l.script(text, s.indirectly())
-	case strings.HasPrefix(path, "/dev/") && path != "/dev/null" || strings.HasPrefix(path, "/proc/") && isStream(path):
-		l.unknownCode()
-		l.Follower.Execute("")
 	}
 }

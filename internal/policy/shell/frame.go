@@ -20,6 +20,11 @@ type frame struct {
 	hidden  bool         // nothing is known of its standard input
 	assigns []assignment // take effect when the frame ends
 
+	// These are for files on disk.
+	holds    outcome  // of its condition
+	subjects []string // of a case statement: the values that no branch has taken yet
+	locals   []string // of a function: the variables that end with it
+
 	inherited
 }
 
@@ -35,6 +40,9 @@ type inherited struct {
 	shell   int // the process: what is assigned in it ends with it
 	region  int // what is assigned here is certain until this frame ends
 	repeats int // the innermost loop or function, or 0
+
+	function  int // in a file: the innermost function that was called, or 0
+	undecided int // in a file: the innermost frame that may or may not run, or 0
 }
 
 // A mark names a frame, also once it has ended.

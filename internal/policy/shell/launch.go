@@ -18,6 +18,7 @@ type Programs interface {
 type Launch struct {
 	Commands [][]string // started with no shell
 	Scripts  []string   // given to a shell as text
+	Excerpts []Excerpt  // found in files on disk
 	File     string     // given to a shell by name
 	Stdin    bool       // a shell reads its script from standard input
 	Unsure   bool       // the above may not be all
@@ -33,9 +34,22 @@ type Launch struct {
 	Indirect bool
 
 	renames bool // a program's name may come to mean another
+	checks  bool // the shell only parses its script
 }
 
-func (l *Launch) empty() bool { return len(l.Commands)+len(l.Scripts) == 0 && l.File == "" && !l.Stdin }
+func (l *Launch) empty() bool {
+	return len(l.Commands)+len(l.Scripts)+len(l.Excerpts) == 0 && l.File == "" && !l.Stdin
+}
+
+func (l *Launch) use() use {
+	switch {
+	case l.checks:
+		return checked
+	case l.Inline:
+		return sourced
+	}
+	return given
+}
 
 // unwrap is [Programs.Unwrap] with the shell's own commands added.
 func unwrap(argv []string, programs Programs) Launch {
@@ -48,7 +62,7 @@ func unwrap(argv []string, programs Programs) Launch {
 // Invocation reads the arguments of a shell. Its script is the first operand,
 // wherever among the options -c stands.
 func Invocation(args []string) Launch {
-	var inline, stdin bool
+	var inline, stdin, checks bool
 	i := 0
 	for ; i < len(args); i++ {
 		arg := args[i]
@@ -72,6 +86,9 @@ func Invocation(args []string) Launch {
 		case !strings.HasPrefix(arg, "--"):
 			inline = inline || strings.Contains(arg, "c")
 			stdin = stdin || strings.Contains(arg, "s")
+			if strings.Contains(arg, "n") {
+				checks = arg[0] == '-'
+			}
 			i += strings.Count(arg, "o") + strings.Count(arg, "O")
 		}
 	}
@@ -82,10 +99,12 @@ func Invocation(args []string) Launch {
 		l.Scripts, l.Params = args[i:min(i+1, len(args))], args[min(i+1, len(args)):]
 	case stdin || i == len(args):
 		l.Stdin = true
+		l.Params = slices.Concat([]string{"sh"}, args[i:])
 	default:
 		l = FileLaunch(args[i])
 		l.Params = args[i:]
 	}
+	l.checks = checks
 	l.Unsure = l.Unsure || slices.ContainsFunc(args[:i], func(arg string) bool { return !Known(arg) })
 	return l
 }

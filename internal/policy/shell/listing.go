@@ -14,6 +14,8 @@ const (
 
 	// copyDiscount is how many bytes can be copied or scanned for the work of parsing one.
 	copyDiscount = 4
+	// scriptCost is how many bytes can be parsed for the work of starting a script.
+	scriptCost = 256
 )
 
 // A Command is a simple command. Its words may have [Wildcards].
@@ -21,6 +23,7 @@ type Command struct {
 	Words  []string // never empty
 	Source string   // as typed, if it was
 	Inner  bool     // an earlier command runs it: the rm of sudo rm
+	Place  *Place   // nil unless it stands in a file on disk
 
 	Fed     Span     // those of [Listing.Commands] whose output is piped to it
 	Outputs []string // the files to which its output is redirected, as written
@@ -65,17 +68,22 @@ type Listing struct {
 	frames    int // how many there have been
 	state     state
 	work      int
-	readsCode bool // some shell runs text that is not known
-	dormant   bool // some quoted text looks like a[$(command)]
-	evaluates bool // some text is read as a number or as a variable's name
+	fileWork  int      // the same for files on disk, while none is being read
+	place     *Place   // see [Listing.Place]
+	launched  []string // the parameters of the process that was last prepared
+	ended     mark     // a frame whose rest does not run
+	readsCode bool     // some shell runs text that is not known
+	dormant   bool     // some quoted text looks like a[$(command)]
+	evaluates bool     // some text is read as a number or as a variable's name
 }
 
 // A scope is where in the nesting of commands something is found.
 type scope struct {
 	level    int
-	depth    int  // of the stack, where the script starts
-	inner    bool // a command runs it
-	indirect bool // it is no part of [Listing.Written]
+	depth    int    // of the stack, where the script starts
+	inner    bool   // a command runs it
+	indirect bool   // it is no part of [Listing.Written]
+	start    *Place // of the script, if its lines are those of a file
 }
 
 // below returns the scope of what a command in s runs.
@@ -143,8 +151,7 @@ func (l *Listing) spend(n int, s scope) bool {
 }
 
 func (l *Listing) script(text string, s scope) {
-	// A script costs as much to start as a few hundred bytes do to parse.
-	if !l.spend(len(text)+256, s) {
+	if !l.spend(len(text)+scriptCost, s) {
 		return
 	}
 	if text == Unknown {
@@ -161,21 +168,28 @@ func (l *Listing) script(text string, s scope) {
 		effects, redirects := l.Effects, l.Redirects
 		defer func() { l.Effects, l.Redirects = effects, redirects }()
 	}
-	s.depth = l.depth()
-	defer l.leave(s.depth)
-	file, err := parse(text)
-	if err == nil {
-		err = walk(file, func(node syntax.Node, above trail) { l.visit(node, above, text, s) })
-	}
-	if err != nil {
-		l.doubt("it does not parse: " + err.Error())
+	if file, err := parse(text); err != nil {
+		l.doubt(unparsed + err.Error())
+	} else {
+		l.walk(file, text, s)
 	}
 	if l.dormant && l.evaluates {
 		l.unsure("the shell may evaluate a quoted command in it")
 	}
 }
 
+// walk lists what root, a part of the script text, contributes.
+func (l *Listing) walk(root syntax.Node, text string, s scope) {
+	s.depth = l.depth()
+	defer l.leave(s.depth)
+	err := descend(root, func(node syntax.Node, above trail) bool { return l.visit(node, above, text, s) })
+	if err != nil {
+		l.doubt(unparsed + err.Error())
+	}
+}
+
 const (
+	unparsed       = "it does not parse: "
 	unknownScript  = "it gives a shell a script that is only known at run time"
 	unknownProgram = "its program is only known at run time"
 	unknownLaunch  = "what it runs is only known at run time"
@@ -202,12 +216,14 @@ func (l *Listing) command(argv []string, source string, s scope) {
 func (l *Listing) list(argv []string, source string, s scope) *Step {
 	f := l.top()
 	c := Command{Words: argv, Source: source, Inner: s.inner, Fed: f.fed, Outputs: f.outputs, Diverted: f.diverted}
+	c.Place = l.place
 	l.Commands = append(l.Commands, c)
 	return &Step{
 		Command: c,
 		Dir:     l.choose(workDir),
 		Into:    f.into - 1,
 		Files:   f.files,
+		index:   len(l.Commands) - 1,
 		listing: l,
 		input:   func() Stream { return l.stdin(s.below()) },
 	}

@@ -105,7 +105,15 @@ func (t trail) up(n int) syntax.Node {
 }
 
 // walk visits root and the nodes below it, parents first.
-func walk(root syntax.Node, visit func(node syntax.Node, above trail)) (err error) {
+func walk(root syntax.Node, visit func(node syntax.Node, above trail)) error {
+	return descend(root, func(node syntax.Node, above trail) bool {
+		visit(node, above)
+		return true
+	})
+}
+
+// descend is like walk, and passes over what lies below a node for which visit returns false.
+func descend(root syntax.Node, visit func(node syntax.Node, above trail) bool) (err error) {
 	above := make(trail, 0, 16)
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch {
@@ -114,8 +122,9 @@ func walk(root syntax.Node, visit func(node syntax.Node, above trail)) (err erro
 		case len(above) == maxDepth:
 			err = errTooDeep
 			return false
+		case !visit(node, above):
+			return false
 		default:
-			visit(node, above)
 			above = append(above, node)
 		}
 		return true

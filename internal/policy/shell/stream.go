@@ -96,6 +96,9 @@ func (l *Listing) output(stmts []*syntax.Stmt, input func() Stream) Stream {
 	if len(stmts) == 1 {
 		return l.printed(stmts[0], input)
 	}
+	if len(stmts) == 2 && firstWord(stmts[0]) == "cd" && firstWord(stmts[1]) == "pwd" {
+		return l.directoryAfter(stmts[0])
+	}
 	var b strings.Builder
 	for _, stmt := range stmts {
 		b.WriteString(l.printed(stmt, input).text())
@@ -129,12 +132,24 @@ func (l *Listing) printed(stmt *syntax.Stmt, outer func() Stream) Stream {
 		if isPipe(c) {
 			return l.output([]*syntax.Stmt{c.Y}, func() Stream { return l.output([]*syntax.Stmt{c.X}, input) })
 		}
+		if c.Op == syntax.AndStmt && firstWord(c.X) == "cd" && firstWord(c.Y) == "pwd" {
+			return l.directoryAfter(c.X)
+		}
 	case *syntax.Subshell:
 		return l.output(c.Stmts, input)
 	case *syntax.Block:
 		return l.output(c.Stmts, input)
 	}
 	return Stream{Text: Unknown}
+}
+
+// directoryAfter returns what pwd prints after a cd, which is how a script finds itself.
+func (l *Listing) directoryAfter(cd *syntax.Stmt) Stream {
+	_, operands := Syntax{}.Cut(l.expanded(l.expand, nil, scope{}, cd.Cmd.(*syntax.CallExpr).Args[1:]...))
+	if len(operands) != 1 || operands[0] == "-" {
+		return Stream{Text: Unknown}
+	}
+	return Stream{Text: Clean(l.Locate(l.choose(workDir), operands[0]))}
 }
 
 // substituteFile returns the name under /dev/fd of a process substitution.
@@ -208,7 +223,12 @@ func (l *Listing) redirectTo(path string, r *syntax.Redirect, stmt *syntax.Stmt,
 	}
 	var before string
 	if appends {
-		before, _ = l.written(path)
+		var written bool
+		if before, written = l.written(path); !written {
+			l.state.markAppended(Clean(path))
+		}
+	} else {
+		delete(l.state.appended, Clean(path))
 	}
 	out := l.output([]*syntax.Stmt{stmt}, func() Stream { return l.stdin(s) })
 	if out.File != "" || out.Inherited {

@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,12 +25,18 @@ const (
 
 // A state is what a followed shell would hold.
 type state struct {
-	vars    map[string][]binding // oldest first
-	arrays  map[string]bool
-	files   map[string]string // by clean path: what was redirected there
-	scripts []string          // the texts so far
-	choices []choice
-	nesting int // of substitutions and pipes whose output is being worked out
+	vars     map[string][]binding // oldest first
+	arrays   map[string]bool
+	files    map[string]string // by clean path: what was redirected there
+	appended map[string]bool   // those of files that keep what they held before
+	scripts  []string          // the texts so far
+	choices  []choice
+	nesting  int // of substitutions and pipes whose output is being worked out
+
+	// These are for files on disk.
+	functions map[string]*function
+	traps     []trap
+	testing   bool // a condition is being decided
 }
 
 func (s *state) markArray(name string) {
@@ -37,6 +44,13 @@ func (s *state) markArray(name string) {
 		s.arrays = map[string]bool{}
 	}
 	s.arrays[name] = true
+}
+
+func (s *state) markAppended(path string) {
+	if s.appended == nil {
+		s.appended = map[string]bool{}
+	}
+	s.appended[path] = true
 }
 
 // An assignment gives a variable one of some values.
@@ -84,7 +98,11 @@ func (l *Listing) commitNow() {
 
 func (l *Listing) commit(assigns []assignment) {
 	for _, a := range assigns {
-		b := binding{a.values, l.mark(l.top().shell), l.mark(l.top().region)}
+		shell := l.top().shell
+		if f := l.top().function; f > shell && slices.Contains(l.stack[f].locals, a.name) {
+			shell = f
+		}
+		b := binding{a.values, l.mark(shell), l.mark(max(shell, l.top().region))}
 		earlier := slices.DeleteFunc(l.state.vars[a.name], func(old binding) bool {
 			return old.region == b.region || !l.inside(old.shell)
 		})
@@ -121,6 +139,9 @@ func (l *Listing) values(name string) (values []string) {
 }
 
 func (l *Listing) reassigned(name string) bool {
+	if !isName(name) {
+		return false
+	}
 	n := 0
 	for _, text := range l.state.scripts {
 		if !l.spend(len(text)/64+1, scope{}) {
@@ -155,6 +176,9 @@ func (l *Listing) inherited(name string) string {
 		return " "
 	case "$", "!", "?", "#", "RANDOM":
 		return GlobOne + Glob // digits, which neither split nor leave a directory
+	}
+	if l.state.testing && l.isFlag(name) {
+		return ""
 	}
 	return Unknown
 }
@@ -191,6 +215,10 @@ func (l *Listing) choose(name string) string {
 		return l.inherited(name)
 	}
 	values := l.values(name)
+	// A file guards against an empty value in more ways than can be followed.
+	if l.place != nil && !l.state.testing && len(values) > 1 {
+		values = slices.DeleteFunc(values, func(value string) bool { return value == "" })
+	}
 	if len(values) == 1 {
 		return values[0]
 	}
@@ -225,6 +253,9 @@ func (l *Listing) parameterValue(p *syntax.ParamExp) string {
 		return Unknown
 	}
 	name := p.Param.Value
+	if name == "*" && p.Exp == nil && l.place != nil {
+		return strings.Join(l.arguments(), " ")
+	}
 	if name == "@" || l.state.arrays[name] {
 		return l.listValue(p)
 	}
@@ -241,10 +272,17 @@ func (l *Listing) parameterValue(p *syntax.ParamExp) string {
 		}
 		return value
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		if l.place != nil && value == "" {
+			return Unknown // the script ends here
+		}
 		return value
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
 		if Known(word) && !strings.ContainsAny(word, "*?[") {
 			return strings.TrimSuffix(value, word)
+		}
+		if word == "/*" && p.Exp.Op == syntax.RemSmallSuffix && Known(value) && strings.Contains(value, "/") {
+			dir, _ := path.Split(value)
+			return strings.TrimSuffix(dir, "/")
 		}
 	}
 	return Unknown

@@ -7,14 +7,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// visit lists what one node of the script text contributes.
-func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
+// visit lists what one node of the script text contributes, and reports whether
+// those below it matter.
+func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) bool {
 	if _, plain := node.(*syntax.Lit); plain {
-		return // it was read with its word
+		return false // it was read with its word
 	}
 	l.enter(node, s.depth+len(above))
-	if l.work > maxWork {
-		return
+	if l.work > maxWork || l.place != nil && !l.runs(node, text, s) {
+		return false
 	}
 	l.follow(node, text, s)
 	switch n := node.(type) {
@@ -79,6 +80,7 @@ func (l *Listing) visit(node syntax.Node, above trail, text string, s scope) {
 	case *syntax.SglQuoted:
 		l.singleQuotes(n, above)
 	}
+	return true
 }
 
 func (l *Listing) call(n *syntax.CallExpr, above trail, text string, s scope) {

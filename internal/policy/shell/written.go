@@ -18,6 +18,7 @@ func (wrappersOnly) Open(string, Access, string)     {}
 func (wrappersOnly) Reveal(string)                   {}
 func (wrappersOnly) Set(string, string, string) bool { return false }
 func (wrappersOnly) Execute(string)                  {}
+func (wrappersOnly) Load(string) (string, bool)      { return "", false }
 
 // addWritten adds c and the commands that it wraps to [Listing.Written]. The
 // commands of a script that it wraps are added when that script is walked.

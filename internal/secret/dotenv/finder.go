@@ -71,14 +71,18 @@ func (f *Finder) inCheckout(project, dir string) (secrets []string) {
 			searched = append(searched, f.read(child).dirs...)
 		}
 	}
-	for i := 0; i < min(len(searched), maxDirs); i++ {
-		listing := f.read(searched[i])
+	for range maxDirs {
+		if len(searched) == 0 {
+			break
+		}
+		listing := f.read(searched[0])
+		searched = searched[1:]
 		for _, file := range listing.files {
 			secrets = append(secrets, f.read(file).secrets...)
 		}
 		for _, child := range listing.dirs {
 			if holdsOnlyVariables(child) {
-				searched = slices.Insert(searched, i+1, child)
+				searched = slices.Insert(searched, 0, child)
 			}
 		}
 	}

@@ -1,0 +1,155 @@
+package effect
+
+import (
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/policy/script"
+	"github.com/hooks/hooks/internal/policy/shell"
+)
+
+// This file reads the scripts on disk that a call runs. Their effects join the
+// call's, each with its place. Only what is certain counts in them.
+
+// Load implements [shell.Follower].
+func (r *reader) Load(file string) (string, bool) {
+	if r.repeatsItself() {
+		return "", false
+	}
+	return r.scripts().Read(file)
+}
+
+func (r *reader) scripts() *script.Files {
+	if r.files == nil {
+		r.files = &script.Files{Written: func(file string) (string, bool) { return r.step.Replaced(file) }}
+	}
+	return r.files
+}
+
+// repeatsItself reports whether the command is run by a file that the same command runs.
+func (r *reader) repeatsItself() bool {
+	for runner := range r.Runners(r.step.Place) {
+		if runner.dir == r.dir && slices.Equal(runner.Line, r.step.Words) {
+			return true
+		}
+	}
+	return false
+}
+
+// inFile reports whether a script on disk is being read.
+func (r *reader) inFile() bool { return r.listing.Place() != nil }
+
+// readFile adds the effects of a file that the command runs as code or as statements.
+func (r *reader) readFile(file string, language role) {
+	switch language {
+	case roleQuery:
+		for _, name := range r.expanded([]string{file}) {
+			r.queryFile(name)
+		}
+	case roleShell:
+		if text, ok := r.Load(file); ok {
+			r.launch.Excerpts = append(r.launch.Excerpts, shell.Excerpt{Path: file, Line: 1, Text: text})
+		}
+	case roleCode, rolePerl:
+		r.codeFile(file, language)
+	}
+}
+
+func (r *reader) codeFile(file string, language role) {
+	text, ok := r.Load(file)
+	if !ok {
+		return
+	}
+	s := newSnippet(text, language)
+	s.marksUnknown = true
+	line, counted := 1, 0
+	r.listing.Within(r.step.At(file, line), func() {
+		for i, t := range s.tokens {
+			if !t.isName() {
+				continue
+			}
+			if lines := strings.Count(text[counted:t.offset], "\n"); lines > 0 {
+				line += lines
+				r.listing.MoveTo(line)
+			}
+			counted = t.offset
+
+			before := len(r.launch.Scripts)
+			r.token(s, i, language)
+			for _, started := range r.launch.Scripts[before:] {
+				r.launch.Excerpts = append(r.launch.Excerpts, shell.Excerpt{Path: file, Line: line, Text: started})
+			}
+			r.launch.Scripts = r.launch.Scripts[:before]
+		}
+	})
+}
+
+// queryFile adds the statements of a file that is given to a database.
+func (r *reader) queryFile(file string) {
+	text, ok := r.Load(file)
+	if !ok {
+		return
+	}
+	if r.scripts().IsCut(file) { // the last statement may lack its WHERE
+		text = text[:strings.LastIndexByte(text, ';')+1]
+	}
+	r.listing.Within(r.step.At(file, 1), func() { r.query(text) })
+}
+
+// queryInput adds the statements on a command's standard input.
+func (r *reader) queryInput(in shell.Stream) {
+	if r.seen != nil {
+		return // they are the same however the options are read
+	}
+	if in.File != "" {
+		r.readFile(in.File, roleQuery)
+		return
+	}
+	r.query(in.Text)
+	if feeders := r.feeders(r.by); in.Text == shell.Unknown && len(feeders) > 0 && feeders[0].Program == "cat" {
+		for _, operand := range feeders[0].operands {
+			r.readFile(r.Locate(feeders[0], operand), roleQuery)
+		}
+	}
+}
+
+// Shows reports whether an effect is one to list for people and for hooks. A file
+// that is no script may be run as one, and its lines must not be repeated.
+func (e *Effect) Shows() bool {
+	return e.Place == nil || e.Kind != Set && (e.Kind != Run || e.By.root != nil || isProgramPath(e.By.Line[0]))
+}
+
+func isProgramPath(word string) bool { return strings.HasPrefix(word, "./") || path.Ext(word) == ".sh" }
+
+// A blindSpot is a command of a file that runs code which is not known.
+type blindSpot struct {
+	exec  Effect
+	inner bool     // another command runs it
+	outer *Command // the one that is written in the file, and leads to it
+}
+
+// host returns where the code comes from, if the same statement downloads it, as
+// curl | sh does. A download elsewhere in a file says nothing about it.
+func (b *blindSpot) host() string {
+	if by := b.exec.By; by.host != "" && (b.inner || by.root != nil) {
+		return by.host
+	}
+	for _, given := range b.outer.Given {
+		if given.host != "" && b.outer.root != nil {
+			return given.host
+		}
+	}
+	return ""
+}
+
+// Runners yields the command that runs the file of a place, then the one that runs
+// the file of that command, and so on up to one that the call spells out.
+func (r *Reading) Runners(at *shell.Place) iter.Seq[*Command] {
+	return func(yield func(*Command) bool) {
+		for at != nil && yield(r.Commands[at.By]) {
+			at = r.Listing.Commands[at.By].Place
+		}
+	}
+}

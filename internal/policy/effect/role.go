@@ -226,7 +226,7 @@ func (r *reader) use(word string, s slot) {
 	case roleUnpack:
 		r.file(word+"/"+Some, Effect{Kind: Write, Guessed: true})
 	case roleTracked:
-		if r.by.given("--") || r.exists(word) {
+		if r.by.given("--") || word != Some && r.exists(word) { // git prints such a word for a branch
 			r.file(word, Effect{Kind: Write, Tree: true})
 		}
 	case roleRevision:

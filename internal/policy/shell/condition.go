@@ -85,7 +85,7 @@ func (l *Listing) decide(stmt *syntax.Stmt, depth int) (found outcome) {
 func (l *Listing) inEveryRound(decide func() outcome) outcome {
 	var found []outcome
 	l.testing(func() { found = append(found, decide()) })
-	if len(found) == maxCombinations || len(slices.Compact(found)) > 1 {
+	if len(found) == l.maxRounds() || len(slices.Compact(found)) > 1 {
 		return undecided
 	}
 	return found[0]

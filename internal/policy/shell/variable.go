@@ -15,6 +15,8 @@ const (
 	maxValues       = 256 // of one variable; with more, it is unknown
 	maxBindings     = 16  // assignments that may each be the one in force
 	maxCombinations = 256 // of the values that one command reads
+	// maxCombinationsInFile is lower, so that one command leaves some budget for the next.
+	maxCombinationsInFile = 64
 )
 
 // The directories are kept as variables, under names that no script can use.
@@ -194,7 +196,7 @@ func (l *Listing) each(do func()) {
 	outer := l.state.choices
 	defer func() { l.state.choices = outer }()
 	l.state.choices = nil
-	for range maxCombinations {
+	for range l.maxRounds() {
 		do()
 		c := l.state.choices
 		for len(c) > 0 && len(c[len(c)-1].values) == 1 {
@@ -207,6 +209,13 @@ func (l *Listing) each(do func()) {
 		l.state.choices = c
 	}
 	l.doubt("its variables have too many values")
+}
+
+func (l *Listing) maxRounds() int {
+	if l.place != nil {
+		return maxCombinationsInFile
+	}
+	return maxCombinations
 }
 
 // choose returns the value of a variable in this round.

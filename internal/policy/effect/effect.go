@@ -15,6 +15,7 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/script"
 	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/policy/sql"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -139,6 +140,7 @@ func Of(in *Input) *Reading {
 	for _, url := range in.GuessedURLs {
 		r.url(url, true)
 	}
+	r.toolDialect = in.dialect
 	for _, statements := range in.Queries {
 		r.query(statements)
 	}
@@ -170,6 +172,7 @@ type reader struct {
 	typed, onDisk usage         // of the limits: scripts on disk have their own
 	files         *script.Files // nil until one is read
 	keepsInput    bool          // see [Command.Input]
+	toolDialect   *sql.Dialect  // of what the tool itself gives a database, if it is known
 
 	// The command that is being read.
 	step   *shell.Step

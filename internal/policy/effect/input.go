@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/policy/sql"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/tool"
@@ -42,7 +43,8 @@ type Input struct {
 	Doubt string
 
 	commands []commandLine
-	masked   bool // the arguments hold the mask
+	dialect  *sql.Dialect // of Queries, if the name of the tool tells it
+	masked   bool         // the arguments hold the mask
 	// These are about the argument that is being added.
 	guessed  bool // no row or declaration gives its use
 	replaces bool // the tool writes the whole of a file

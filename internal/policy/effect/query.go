@@ -1,37 +1,34 @@
 package effect
 
-import "strings"
+import "github.com/hooks/hooks/internal/policy/sql"
 
-// query adds the statements that text gives a database: in lower case, with
-// no comments, with strings emptied, and with one space between words.
+// query adds the statements that text gives a database.
 func (r *reader) query(text string) {
-	var b strings.Builder
-	flush := func() {
-		if statement := strings.Join(strings.Fields(strings.ToLower(b.String())), " "); statement != "" {
-			r.add(Effect{Kind: Query, Target: statement})
-		}
-		b.Reset()
+	for _, statement := range r.statements(text) {
+		r.addStatement(statement)
 	}
-	for text != "" {
-		switch {
-		case text[0] == ';':
-			flush()
-			text = text[1:]
-		case text[0] == '\'':
-			_, text, _ = strings.Cut(text[1:], "'")
-			b.WriteString("''")
-		case strings.HasPrefix(text, "--"):
-			_, text, _ = strings.Cut(text, "\n")
-			b.WriteByte(' ')
-		case strings.HasPrefix(text, "/*") && !strings.HasPrefix(text, "/*!"):
-			_, text, _ = strings.Cut(text[2:], "*/")
-			b.WriteByte(' ')
-		case text[0] == '\\' && strings.TrimSpace(b.String()) == "": // a line for psql itself
-			_, text, _ = strings.Cut(text, "\n")
-		default:
-			b.WriteByte(text[0])
-			text = text[1:]
-		}
+}
+
+// statements reads text in the dialect of the client or the tool that is given it.
+// Each statement has its offset in text.
+func (r *reader) statements(text string) []sql.Statement {
+	dialect := r.toolDialect
+	if r.by != nil {
+		dialect = sql.DialectOf(r.by.Program)
 	}
-	flush()
+	all, whole := sql.Statements(text, dialect)
+	if !whole {
+		r.doubt("its SQL has too many strings inside one another")
+	}
+	return all
+}
+
+func (r *reader) addStatement(s sql.Statement) {
+	if s.Text != "" {
+		r.add(Effect{Kind: Query, Target: s.Text})
+	}
+	if s.Shell != "" {
+		r.launch.Scripts = append(r.launch.Scripts, s.Shell)
+		r.launch.Hidden = true
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/script"
 	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/policy/sql"
 )
 
 // This file reads the scripts on disk that a call runs. Their effects join the
@@ -64,30 +65,51 @@ func (r *reader) codeFile(file string, language role) {
 	}
 	s := newSnippet(text, language)
 	s.marksUnknown = true
-	line, counted := 1, 0
-	r.listing.Within(r.step.At(file, line), func() {
+	r.inText(file, text, func(at *cursor) {
 		for i, t := range s.tokens {
-			if !t.isName() {
-				continue
+			if t.isName() {
+				at.read(t.offset, func() { r.token(s, i, language) })
 			}
-			if lines := strings.Count(text[counted:t.offset], "\n"); lines > 0 {
-				line += lines
-				r.listing.MoveTo(line)
-			}
-			counted = t.offset
-
-			before := len(r.launch.Scripts)
-			r.token(s, i, language)
-			for _, started := range r.launch.Scripts[before:] {
-				r.launch.Excerpts = append(r.launch.Excerpts, shell.Excerpt{Path: file, Line: line, Text: started})
-			}
-			r.launch.Scripts = r.launch.Scripts[:before]
 		}
 	})
 }
 
+// A cursor goes through a file that is no shell script.
+type cursor struct {
+	*reader
+	file, text   string
+	offset, line int
+}
+
+func (r *reader) inText(file, text string, read func(*cursor)) {
+	r.listing.Within(r.step.At(file, 1), func() { read(&cursor{reader: r, file: file, text: text, line: 1}) })
+}
+
+// read calls add for what stands at an offset. The commands that it starts stand there too.
+func (c *cursor) read(offset int, add func()) {
+	offset = max(c.offset, min(offset, len(c.text)))
+	if lines := strings.Count(c.text[c.offset:offset], "\n"); lines > 0 {
+		c.line += lines
+		c.listing.MoveTo(c.line)
+	}
+	c.offset = offset
+
+	before := len(c.launch.Scripts)
+	add()
+	for _, started := range c.launch.Scripts[before:] {
+		c.launch.Excerpts = append(c.launch.Excerpts, shell.Excerpt{Path: c.file, Line: c.line, Text: started})
+	}
+	c.launch.Scripts = c.launch.Scripts[:before]
+}
+
+// maxIncludes bounds the files of statements inside one another.
+const maxIncludes = 16
+
 // queryFile adds the statements of a file that is given to a database.
 func (r *reader) queryFile(file string) {
+	if len(r.including) == maxIncludes || slices.Contains(r.including, shell.Clean(file)) {
+		return
+	}
 	text, ok := r.Load(file)
 	if !ok {
 		return
@@ -95,7 +117,30 @@ func (r *reader) queryFile(file string) {
 	if r.scripts().IsCut(file) { // the last statement may lack its WHERE
 		text = text[:strings.LastIndexByte(text, ';')+1]
 	}
-	r.listing.Within(r.step.At(file, 1), func() { r.query(text) })
+	r.including = append(r.including, shell.Clean(file))
+	r.inText(file, text, func(at *cursor) {
+		statements := r.statements(text)
+		slices.SortStableFunc(statements, func(a, b sql.Statement) int { return a.Offset - b.Offset })
+		for _, statement := range statements {
+			at.read(statement.Offset, func() { r.addStatement(statement) })
+		}
+	})
+	r.including = r.including[:len(r.including)-1]
+}
+
+// include adds the statements of a file that another statement names. Clients differ in
+// whether they look in the working directory or beside the file that names it.
+func (r *reader) include(name string) {
+	if r.seen != nil {
+		return
+	}
+	dirs := []string{r.dir}
+	if n := len(r.including); n > 0 && path.Dir(r.including[n-1]) != r.dir {
+		dirs = append(dirs, path.Dir(r.including[n-1]))
+	}
+	for _, dir := range dirs {
+		r.queryFile(r.listing.Locate(dir, name))
+	}
 }
 
 // queryInput adds the statements on a command's standard input.

@@ -313,11 +313,13 @@ named name:
 func TestCodeAndStatementsInFiles(t *testing.T) {
 	t.Parallel()
 	expectEffects(t, files{
-		"a.py":    "import os, shutil\nbase = 'b'\nos.remove(os.path.join(base, 'c'))\nos.remove(os.path.join(given, '.git'))\nos.system('rm d')\n",
-		"a.js":    "/* it's old:\nfs.unlinkSync('old') */\n//execSync('rm old')\nfs.unlinkSync('e')\n",
-		"a.sql":   "drop table a;",
-		"b.sql":   "drop table b;",
-		"cut.sql": strings.Repeat(" ", script.MaxSize-len("delete from a\n")) + "delete from a\nwhere b;",
+		"a.py":       "import os, shutil\nbase = 'b'\nos.remove(os.path.join(base, 'c'))\nos.remove(os.path.join(given, '.git'))\nos.system('rm d')\n",
+		"a.js":       "/* it's old:\nfs.unlinkSync('old') */\n//execSync('rm old')\nfs.unlinkSync('e')\n",
+		"a.sql":      "drop table a;",
+		"b.sql":      "drop table b;",
+		"db/all.sql": "\\i a.sql\n\\ir c.sql\n\\ir all.sql\n\\! rm f\n",
+		"db/c.sql":   "drop table c;",
+		"cut.sql":    strings.Repeat(" ", script.MaxSize-len("delete from a\n")) + "delete from a\nwhere b;",
 	}, map[string]string{
 		"python3 a.py":                        "b/c, …/.git, d",
 		"uv run python a.py":                  "b/c, …/.git, d",
@@ -328,6 +330,8 @@ func TestCodeAndStatementsInFiles(t *testing.T) {
 		"cat a.sql b.sql | psql":              "drop table a, drop table b",
 		"for f in ?.sql; do psql -f $f; done": "drop table a, drop table b",
 		"docker exec -i db psql < b.sql":      "drop table b",
+		"psql -f db/all.sql":                  "drop table a, drop table c, f",
+		"sqlite3 x.db '.read b.sql'":          "drop table b",
 		"psql -f cut.sql":                     "",
 	})
 }
@@ -337,11 +341,13 @@ func TestEffectsNameTheirFileAndLine(t *testing.T) {
 	dir := files{
 		"Makefile":     "# one\nall:\n\tls\n\tls && \\\n\t  rm a\n\tnpm run x\n",
 		"package.json": "{\n\"scripts\": {\n\"w\": \"ls\",\n\"x\": \"rm b; sh bin/x.sh\"}}",
-		"bin/x.sh":     "f() {\n  rm c\n}\nf\nsh -c '\nrm d'\njust\npython x.py",
+		"bin/x.sh":     "f() {\n  rm c\n}\nf\nsh -c '\nrm d'\njust\npython x.py\npsql -f x.sql",
+		"x.sql":        "-- a\n\ndrop\ntable h;\ndrop table i",
 		"justfile":     "a:\n  #!/bin/sh\n\n  rm e\n",
 		"x.py":         "'''\n'''\nos.remove('f')\nos.system('rm g')",
 	}.write(t)
-	assert.Equal(t, "a Makefile:5, b package.json:4, c bin/x.sh:2, d bin/x.sh:5, e justfile:4, f x.py:3, g x.py:4",
+	assert.Equal(t, "a Makefile:5, b package.json:4, c bin/x.sh:2, d bin/x.sh:5, e justfile:4, f x.py:3, g x.py:4, "+
+		"drop table h x.sql:3, drop table i x.sql:5",
 		fromFiles(dir, "make", true))
 }
 

@@ -171,6 +171,7 @@ type reader struct {
 	listing       shell.Listing
 	typed, onDisk usage         // of the limits: scripts on disk have their own
 	files         *script.Files // nil until one is read
+	including     []string      // the files of statements that are being read, outermost first
 	keepsInput    bool          // see [Command.Input]
 	toolDialect   *sql.Dialect  // of what the tool itself gives a database, if it is known
 

@@ -31,4 +31,7 @@ func (r *reader) addStatement(s sql.Statement) {
 		r.launch.Scripts = append(r.launch.Scripts, s.Shell)
 		r.launch.Hidden = true
 	}
+	if s.File != "" && r.by != nil {
+		r.include(s.File)
+	}
 }

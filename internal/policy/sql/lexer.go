@@ -31,7 +31,9 @@ type token struct {
 }
 
 // is reports whether t is one of the words or symbols in a list.
-func (t *token) is(list string) bool { return (t.kind == word || t.kind == symbol) && among(t.text, list) }
+func (t *token) is(list string) bool {
+	return (t.kind == word || t.kind == symbol) && among(t.text, list)
+}
 
 func (t *token) isQuoted() bool { return t.kind == literal || t.kind == quotedName }
 

@@ -20,6 +20,8 @@ type Statement struct {
 	Offset int
 	// Shell is the command line that it gives a shell, as \! does in psql, or "".
 	Shell string
+	// File is one whose statements it runs, as \i does in psql, or "".
+	File string
 }
 
 // Statements returns the statements in text, each once, and whether those are all.
@@ -61,7 +63,7 @@ type reader struct {
 }
 
 func (r *reader) add(s Statement) {
-	key := Statement{Text: s.Text, Shell: s.Shell}
+	key := Statement{Text: s.Text, Shell: s.Shell, File: s.File}
 	s.Offset = min(s.Offset, r.size) // text that is put together can be longer than its parts
 	if key != (Statement{}) && !r.seen[key] {
 		r.seen[key] = true
@@ -108,6 +110,11 @@ func clientStatement(t *token) Statement {
 	for _, escape := range []string{`\!`, ".shell ", ".system ", "system "} {
 		if strings.HasPrefix(t.text, escape) {
 			s.Shell = strings.TrimSpace(t.raw[len(escape):])
+		}
+	}
+	for _, include := range []string{`\i `, `\ir `, `\include `, `\include_relative `, `\. `, ".read ", "source "} {
+		if strings.HasPrefix(t.text, include) {
+			s.File = strings.Trim(t.raw[len(include):], " \t\r;'\"")
 		}
 	}
 	return s

@@ -130,9 +130,19 @@ func (s *snapshot) standingOf(asks []Ask) rank {
 	return highest
 }
 
+// spanIn returns how long the answer holds in a session. All who have no id for theirs
+// would share a grant for it, so that is one for once.
+func (a *Answer) spanIn(sessionID string) Span {
+	if a.Approved && a.For == ForSession && sessionID == "" {
+		return ForOnce
+	}
+	return a.For
+}
+
 // answered returns the ask with its answer, which lasts as long as the ask would have.
 func (k KeptAsk) answered(a Answer, now time.Time) KeptAsk {
 	life := k.Expires.Sub(k.Time)
+	a.For = a.spanIn(k.SessionID)
 	if a.For == ForAlways {
 		life = alwaysExpiry
 	} else if !a.Approved {

@@ -44,6 +44,7 @@ func (d *dispatch) seekApproval() {
 	d.answered = a
 	if a != nil && a.Approved {
 		d.out.Approved = true
+		d.noteApproval(&q)
 		return
 	}
 
@@ -64,6 +65,18 @@ func (d *dispatch) seekApproval() {
 	res.Detail = text.Head(block.Reason, maxDetail)
 	d.stop(res, block)
 	first.by.tallies[d.stripe].Blocks.Add(1)
+}
+
+// noteApproval notes for which layers a person's yes vouches for the call's targets. One
+// that was given for always in another session vouches for nothing here.
+func (d *dispatch) noteApproval(q *question) {
+	switch {
+	case d.key != q.Key:
+	case d.r.approver != nil:
+		d.approvedFrom = new(rank(0))
+	default:
+		d.approvedFrom = new(d.snap.approvals.from)
+	}
 }
 
 // leaveOpen hands an ask that nobody has answered to the caller, keeps it for
@@ -121,6 +134,7 @@ func (d *dispatch) requestPermission(q Approval) bool {
 
 	d.block = sub.block
 	d.clock = sub.clock
+	d.marks = append(d.marks, sub.marks...)
 	d.out.Halt = sub.out.Halt
 	d.out.Results = append(d.out.Results, sub.out.Results...)
 	d.out.Feedback, d.out.Notes = append(d.out.Feedback, sub.out.Feedback...), append(d.out.Notes, sub.out.Notes...)
@@ -152,7 +166,9 @@ func (d *dispatch) cannotApprove(e *entry, seen string) string {
 	case e.rule != nil && (!covers(tools) || !covers(strict)):
 		return "part of the call is outside its rule " + e.If
 	case e.where != nil:
-		if _, err := e.where.Holds(asSeen(tools)); err != nil {
+		call := asSeen(tools)
+		call.Session = e.sessionCall(d.ctx, d.c, d.snap).Session
+		if _, err := e.where.Holds(call); err != nil {
 			return fmt.Sprintf("its condition %s is undecidable, as %v", e.Where, err)
 		}
 	}
@@ -216,6 +232,7 @@ func (d *dispatch) askApprover(q *question) (*Answer, error) {
 		return nil, err
 	}
 	a = *a.stored(d.snap.views[d.standing()].masker(d.scope, q.subject))
+	a.For = a.spanIn(d.scope.SessionID)
 	if q.keeps && !d.trial {
 		if err := d.saveAnswer(ctx, q, a); err != nil {
 			d.r.warn("the approver's answer holds for this call only", err)

@@ -137,6 +137,9 @@ func (d *dispatch) callKey(subject string, hookIDs []string) string {
 		d.c.tool.name, d.c.tool.source,
 		cmp.Or(digest.Canonical(subject), rand.Text()), // what cannot be written down equals nothing
 	}
+	if s.Attributes != (Attributes{}) {
+		call = append(call, s.Attributes.object)
+	}
 	return digest.Of(append(call, hookIDs...)...)
 }
 

@@ -38,6 +38,10 @@ type AuditEntry struct {
 	Key     string  `json:"key,omitempty"`    // of the ask, if it came to one
 	Answer  *Answer `json:"answer,omitempty"` // to it
 
+	// Cleared is set on the line that [Registry.ClearMark] leaves, which is no call. It is the
+	// name of the mark, and Answer says who cleared it.
+	Cleared string `json:"cleared,omitempty"`
+
 	Hooks []AuditStep `json:"hooks,omitempty"`
 	End   *AuditEnd   `json:"end,omitempty"` // nil unless the registry saw the tool end
 }

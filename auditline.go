@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,15 +56,17 @@ func (d *dispatch) audit(given string) {
 var errNoAuditDir = errors.New(`"audit" is on, and the policy is in no file: ` +
 	`the host must use OpenStore with WithDir, or take "audit" out`)
 
-func (d *dispatch) appendLine(line any) error {
-	if d.r.logDir == "" {
+func (d *dispatch) appendLine(line any) error { return d.r.appendAuditLine(d.ctx, d.snap, line) }
+
+func (r *Registry) appendAuditLine(ctx context.Context, s *snapshot, line any) error {
+	if r.logDir == "" {
 		return errNoAuditDir
 	}
 	object, err := rawjson.Marshal(line)
 	if err != nil {
 		return err
 	}
-	return d.r.trail.Append(d.ctx, object, *d.snap.audit)
+	return r.trail.Append(ctx, object, *s.audit)
 }
 
 // An auditWriter writes what a call has come to, for the audit trail.

@@ -7,18 +7,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hooks/hooks/internal/policy/session"
 	"github.com/hooks/hooks/internal/state/limit"
 	"github.com/hooks/hooks/internal/state/store"
 )
 
 // Judging a call only reads the store. This file has what is written once the
-// verdict is final, before the tool runs: the call's counts, and its spent grant.
+// verdict is final, before the tool runs: the call's spent grant, its counts, and
+// what it does to its session.
 
 // settle seeks the approval that the gates have asked for, and commits the call.
-// Where another call has used up a limit or a grant meanwhile, it does so again.
+// Where another call has used up a limit or a grant meanwhile, or has changed a mark,
+// it does so again.
 func (d *dispatch) settle(hooks []*entry) {
+	approved := false // by a person, for the asks as they are
 	for d.block == nil {
-		if d.asks != nil {
+		if len(d.asks) > 0 && !approved {
 			d.seekApproval()
 		}
 		mayRun := d.block == nil || d.block.HandedOver
@@ -29,6 +33,11 @@ func (d *dispatch) settle(hooks []*entry) {
 		if err == nil {
 			return
 		}
+		if errors.Is(err, session.ErrChanged) {
+			approved = d.judgeAllAgain(hooks)
+			continue
+		}
+		approved = false
 		d.reopen()
 		switch {
 		case errors.Is(err, errGrantSpent):
@@ -46,6 +55,18 @@ var errGrantSpent = errors.New("another call has used the answer")
 // commit writes all that the call changes, or nothing. With an error it names
 // the hook whose state that was.
 func (d *dispatch) commit() (hookID string, err error) {
+	if hookID, err := d.spend(); err != nil {
+		return hookID, err
+	}
+	if hookID, err := d.commitSession(); err != nil {
+		d.undoCommit()
+		return hookID, err
+	}
+	return "", nil
+}
+
+// spend takes the call's grant, and counts it against its limits.
+func (d *dispatch) spend() (hookID string, err error) {
 	if d.c.counter == nil && d.grant == nil {
 		return "", nil
 	}
@@ -73,6 +94,7 @@ func (d *dispatch) commit() (hookID string, err error) {
 
 // undoCommit gives back what a call took that is stopped after all.
 func (d *dispatch) undoCommit() {
+	d.undoSession()
 	if d.c.counter != nil {
 		d.c.counter.Undo(d.ctx)
 	}
@@ -97,6 +119,7 @@ func (d *dispatch) reopen() {
 	d.ended = false
 	d.key = ""
 	d.answered = nil
+	d.approvedFrom = nil
 	d.grant = nil
 }
 
@@ -109,6 +132,27 @@ func (d *dispatch) judgeAgain(hooks []*entry) {
 			d.runHook(e)
 		}
 	}
+}
+
+// judgeAllAgain puts the call to the hooks once more, on its session as that is now. It
+// reports whether the answer of a person still covers all that is asked.
+func (d *dispatch) judgeAllAgain(hooks []*entry) (approved bool) {
+	key, answered := d.key, d.answered
+	approvedFrom, spendsGrant := d.approvedFrom, d.grant != nil
+	d.reopen()
+	d.c.session = nil
+	d.out.Approved = false
+	// The hook that rewrote the call is not asked again, so what it said stands.
+	d.asks = slices.DeleteFunc(d.asks, func(a ask) bool { return a.by != d.rewriter })
+	d.marks = slices.DeleteFunc(d.marks, func(m hookMark) bool { return m.by != d.rewriter })
+	d.c.recheck = true
+	d.walk(hooks)
+	if d.block != nil || len(d.asks) == 0 || answered == nil || spendsGrant || d.question().Key != key {
+		return false
+	}
+	d.key, d.answered = key, answered
+	d.approvedFrom, d.out.Approved = approvedFrom, true
+	return true
 }
 
 // failCommit blocks the call, as the hook that could not keep its state has no verdict.

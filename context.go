@@ -14,6 +14,7 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/loop/deep"
 	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/policy/session"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/runner/vars"
@@ -57,10 +58,11 @@ type toolUse struct {
 type turn struct {
 	snap     *snapshot // nil outside a dispatch
 	kind     *kind.Kind
-	memo     *policy.Memo   // what rules have read of the call; nil until one needs it
-	counter  *limit.Counter // nil until a limit needs it
-	notes    []string       // of earlier hooks
-	job      *NextJob       // that an earlier hook has handed back
+	memo     *policy.Memo     // what rules have read of the call; nil until one needs it
+	counter  *limit.Counter   // nil until a limit needs it
+	session  *session.Reading // nil until a hook needs it
+	notes    []string         // of earlier hooks
+	job      *NextJob         // that an earlier hook has handed back
 	recheck  bool
 	trial    bool    // one hook is being tried by itself
 	stopHeld bool    // hooks held the session's last stop
@@ -73,6 +75,7 @@ type answer struct {
 	reason          string
 	halt            bool
 	notes, feedback []string
+	marks           []string
 	newResult       bool
 	newPayload      bool // through Set
 
@@ -318,6 +321,7 @@ func (c *Context) ruleCall(ctx context.Context, tools tool.Table) policy.Call {
 			AgentID:     c.AgentID,
 			UserEmail:   c.UserEmail,
 			WorkspaceID: c.WorkspaceID,
+			Attributes:  c.Attributes.object,
 		},
 		Context: ctx,
 		Memo:    c.memo,
@@ -347,6 +351,7 @@ func (c *Context) join(base, f *Context) {
 	c.Metadata = deep.Replay(c.Metadata, base.Metadata, f.Metadata)
 	c.Vars = deep.Replay(c.Vars, base.Vars, f.Vars)
 	c.answer, c.tool.args = f.answer, f.tool.args
+	c.session = cmp.Or(c.session, f.session)
 	if f.answer != nil && f.answer.newResult {
 		c.tool.result = f.tool.result
 	}

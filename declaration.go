@@ -29,6 +29,7 @@ type declaration struct {
 type version struct {
 	text, override string
 	files          string // of all layers, which a permission gate guards
+	marks          string // of its layer, if its condition may name one
 	runner         *Runner
 	rank           rank
 	toolsDeclared  bool // in its view
@@ -47,6 +48,9 @@ func (r *Registry) declarations(s *snapshot) (all []declaration) {
 	add := func(decl declaration, l *layer.Layer, at rank) {
 		if decl.builtin == BuiltinPermissions {
 			decl.version.files = strings.Join(s.files, "\n")
+		}
+		if strings.Contains(decl.Where, "session") {
+			decl.version.marks = strings.Join(r.declaredMarks(at), " ")
 		}
 		decl.placeIn(l, at)
 		if above := recording[decl.builtin]; above != "" {

@@ -11,6 +11,8 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/loop/hostcode"
 	"github.com/hooks/hooks/internal/loop/meter"
+	"github.com/hooks/hooks/internal/policy"
+	"github.com/hooks/hooks/internal/policy/session"
 	"github.com/hooks/hooks/internal/state/approval"
 )
 
@@ -47,9 +49,10 @@ type dispatch struct {
 	snap    *snapshot
 	kind    *kind.Kind
 	c       *Context
-	argsErr error // why the arguments cannot be shown to a hook
-	trial   bool  // one hook is being tried by itself
-	askers  *rank // the highest standing among the asks that it settles, if it does
+	argsErr error        // why the arguments cannot be shown to a hook
+	trial   bool         // one hook is being tried by itself
+	askers  *rank        // the highest standing among the asks that it settles, if it does
+	memo    *policy.Memo // what the rules before the tool have read of the call, if this is its end
 	clock   meter.Clock
 	stripe  int // of the run log and the tallies
 
@@ -65,7 +68,10 @@ type dispatch struct {
 	key          string                 // of the asks
 	answered     *Answer                // by a person
 	grant        *approval.Row[KeptAsk] // the answer for once, which the commit spends
-	rules        map[int]string         // which decided, by the place of the result; only for the audit trail
+	approvedFrom *rank                  // the highest for which a person's approval vouches; nil for none
+	marks        []hookMark
+	sessionUndo  *session.Change // of the commit
+	rules        map[int]string  // which decided, by the place of the result; only for the audit trail
 	remarks      []remark
 	failed       bool   // a hook gave no verdict
 	ended        bool   // no later hook runs
@@ -80,8 +86,12 @@ func (d *dispatch) run(hooks []*entry) (err error) {
 	if d.r.recorders != nil {
 		input = d.keepInput()
 	}
-	given := d.c.tool.args
+	given, result := d.c.tool.args, d.c.tool.result
+	prompt := d.userPrompt()
 	d.decide(hooks)
+	if d.snap.memory.readers != nil || d.marks != nil {
+		d.remember(prompt, result)
+	}
 	if d.snap.audit != nil {
 		d.audit(given)
 	}
@@ -131,7 +141,7 @@ func (d *dispatch) decide(hooks []*entry) {
 		d.limitStops()
 	case d.kind == kind.PermissionRequest:
 		d.out.Approved = d.out.Approved && !d.failed && d.asks == nil
-	case d.asks != nil || c.counter != nil:
+	case d.asks != nil || c.counter != nil || c.session != nil || d.marks != nil:
 		d.settle(hooks)
 	}
 }

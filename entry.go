@@ -59,7 +59,7 @@ func (r *Registry) compile(decl declaration) *entry {
 	if e.version.runner != nil {
 		e.warnings = nil // the file's are about what it has to run
 	}
-	e.problem = cmp.Or(e.problem, stored.Validate(e.kind), e.compileMatch(), e.compileRule())
+	e.problem = cmp.Or(e.problem, stored.Validate(e.kind), e.compileMatch(), e.compileRule(), r.checkMarks(e))
 	switch err := r.vet(&decl); {
 	case errors.Is(err, SkipHook):
 		e.Disabled = true

@@ -11,6 +11,7 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/session"
 	"github.com/hooks/hooks/internal/state/limit"
 )
 
@@ -44,7 +45,7 @@ type Explanation struct {
 // An Effect is one thing that a call would do.
 type Effect struct {
 	// Kind is as in a rule, without the @: "read", "write", "delete", "fetch",
-	// "exec", "run", "query", "set" or "print". There may be more in future.
+	// "exec", "run", "query", "set", "print", "send" or "change". There may be more in future.
 	Kind string `json:"kind"`
 	// Target is an absolute path, a host, a command line and so on. A path that
 	// ends in a slash includes all below it, and … is text that is only known
@@ -76,9 +77,10 @@ func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
 // ExplainCall returns the effects of a call, and the strongest verdict on it of the
 // built-ins of all layers: the permission gates, and the guards of sensitive data and
 // of masked secrets. It runs no other hook, and records and counts nothing, so those
-// may still stop the call. It fails where a built-in would give no verdict.
+// may still stop the call. The rules see the call's session as it is now. It fails
+// where a built-in would give no verdict.
 func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
-	x, err := r.explainRules(call, r.newCounter())
+	x, err := r.explainRules(call, r.newCounter(), nil)
 	if err != nil || x.Verdict == VerdictDeny {
 		return x, err
 	}
@@ -88,7 +90,7 @@ func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
 	}
 	// As after any rewrite, what was said of the old arguments no longer holds.
 	call.Args = masked
-	if x, err = r.explainRules(call, r.newCounter()); err == nil {
+	if x, err = r.explainRules(call, r.newCounter(), nil); err == nil {
 		_, err = r.explainGuards(call, &x)
 	}
 	return x, err
@@ -128,8 +130,9 @@ func (r *Registry) explainGuards(call ToolCall, x *Explanation) (masked json.Raw
 	return json.RawMessage(c.tool.args), nil
 }
 
-// explainRules is [Registry.ExplainCall] for the permission gates alone.
-func (r *Registry) explainRules(call ToolCall, counter *limit.Counter) (Explanation, error) {
+// explainRules is [Registry.ExplainCall] for the permission gates alone. A nil state
+// is that of the call's session in the registry's store.
+func (r *Registry) explainRules(call ToolCall, counter *limit.Counter, state *session.Reading) (Explanation, error) {
 	c := NewToolContext(KindPreTool, call)
 	d, own, err := r.newTrial(context.Background(), BuiltinPermissions, c)
 	switch {
@@ -142,7 +145,7 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter) (Explanat
 	case d.argsErr != nil:
 		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	}
-	c.counter = counter
+	c.counter, c.session = counter, state
 	mask := d.snap.ownView().masker(c.Scope, c.tool.args).String
 	reading := policy.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
 	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}

@@ -19,6 +19,7 @@ const lockedLayer = "host"
 // A view is how the hooks of one rank see a call. A lower layer can only add
 // to the effects that its rules are tried on.
 type view struct {
+	owner        string // of its marks and vouchers
 	known        *knownSecrets
 	masksResults bool // some layer does
 
@@ -46,8 +47,10 @@ func (r *Registry) views() []view {
 	}
 	redactor(BuiltinRedact, nil)
 	views := []view{r.newView(r.stack.HostTools(), redactor(BuiltinRedact+"@"+lockedLayer, nil))}
-	for _, l := range r.stack {
+	views[0].owner = lockedLayer
+	for i, l := range r.stack {
 		views = append(views, r.newView(l.Tools, redactor("", l.Overrides[BuiltinRedact])))
+		views[i+1].owner = r.ownerOf(&l)
 	}
 	return views
 }

@@ -102,7 +102,7 @@ func (d *dispatch) whereFits(e *entry) bool {
 	if e.where == nil || d.argsErr != nil {
 		return true
 	}
-	holds, err := e.where.Holds(d.c.ruleCall(d.ctx, e.view(d.snap).tools))
+	holds, err := e.where.Holds(e.sessionCall(d.ctx, d.c, d.snap))
 	return d.c.tool.present && (holds || err != nil)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/big"
 	"path/filepath"
 	"slices"
 
@@ -30,6 +31,9 @@ type PermissionConfig struct {
 	Off []string
 	// Except gives a pack's rule, by its id, further exceptions as in [Rule.Except].
 	Except map[string][]string
+
+	// Marks declares, by name, what conditions can remember of a session.
+	Marks map[string]Mark
 
 	// Default is for a call that no rule settles. If it is [VerdictNone] the
 	// call is asked about where there is an Allow list, and else passed.
@@ -60,6 +64,7 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 		Packs:   slices.Concat(host.Packs, file.Packs),
 		Off:     slices.Concat(host.Off, file.Off),
 		Except:  map[string][]string{},
+		Marks:   markSpecs(host.Marks, file.Marks),
 		Default: fallback,
 	}
 	for _, except := range []map[string][]string{host.Except, file.Except} {
@@ -152,7 +157,7 @@ func (r *Registry) newCounter() *limit.Counter {
 
 // judge returns the verdict of the gate e, which has a policy. It writes nothing.
 func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) policy.Judgement {
-	call := c.ruleCall(ctx, e.view(s).tools)
+	call := e.sessionCall(ctx, c, s)
 	call.Mask = e.view(s).lazyMask(c.Scope, c.tool.args)
 	if e.policy.Counts() {
 		c.counter.Forget(e.ID)
@@ -161,8 +166,11 @@ func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) policy.Judge
 			Session: c.SessionID,
 			Digest:  digest.Of(c.tool.name, c.tool.source, digest.Canonical(c.tool.args)),
 		}
-		call.Count = func(l *limit.Limit, matches bool) (bool, error) {
-			counted.Matches = matches
+		call.Count = func(l *limit.Limit, matches bool, amount *big.Rat) (bool, error) {
+			counted.Matches, counted.Amount = matches, amount
+			if amount != nil {
+				counted.Label = s.label(c.SessionID)
+			}
 			return c.counter.Past(ctx, l, counted)
 		}
 	}

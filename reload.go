@@ -89,7 +89,7 @@ func (r *Registry) publish(f *hookfile.File, unread error) error {
 func (r *Registry) setHealth(broken *BlockedError, stale []error) {
 	s := *r.load()
 	s.broken, s.stale = broken, stale
-	s.seesAll = broken != nil || s.audit != nil || r.recorders != nil
+	s.seesAll = broken != nil || s.audit != nil || r.recorders != nil || s.memory.readers != nil
 	r.snap.Store(&s)
 }
 

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -24,6 +25,9 @@ type Replay struct {
 // afresh. The rules see the arguments as the trail has them, which
 // [AuditEntry.Inexact] warns of, and the disk as it is now. A call that was cut is
 // never said to fare better, as what stopped it may be in the part that is gone.
+//
+// Marks are set afresh too. What prompts and results have vouched for comes from the
+// [Store], so it is missing for a session that has expired there.
 func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 	var calls []AuditEntry
 	for e, err := range r.Audit(AuditFilter{}) { // all, since a limit counts what f leaves out
@@ -33,15 +37,23 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 		calls = append(calls, e)
 	}
 	counts, batcher := &store.Memory{}, &store.Batcher{}
+	ctx, sessions := context.Background(), newSessionReplay(r.load())
 	for _, e := range slices.Backward(calls) {
-		call := ToolCall{Name: e.Tool, Source: e.Source, Args: e.Args, Scope: Scope(e.Caller)}
-		if e.Rewritten != nil {
-			call.Args = e.Rewritten
+		state, err := sessions.before(ctx, &e)
+		if err == nil && e.Cleared != "" {
+			err = sessions.clear(ctx, &e)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if e.Cleared != "" {
+			continue
 		}
 		counter := &limit.Counter{Store: counts, Batcher: batcher, Now: func() time.Time { return e.Time }}
-		now, err := r.explainRules(call, counter)
+		now, err := r.explainRules(e.toolCall(), counter, state)
 		if err == nil && e.wouldRun(now.Verdict) {
-			_, err = counter.Commit(context.Background())
+			_, err = counter.Commit(ctx)
+			err = cmp.Or(err, sessions.commit(ctx, &e))
 		}
 		if err != nil {
 			return nil, err
@@ -62,8 +74,20 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 // people and the other hooks did as they did.
 func (e *AuditEntry) wouldRun(gates Verdict) bool {
 	was, _ := e.gatesVerdict()
-	ran := e.Verdict == VerdictPass || e.Verdict == VerdictAllow || e.End != nil
-	return gates != VerdictDeny && (ran || gates < VerdictAsk && was >= VerdictAsk)
+	return gates != VerdictDeny && (e.ran() || gates < VerdictAsk && was >= VerdictAsk)
+}
+
+func (e *AuditEntry) ran() bool {
+	return e.Verdict == VerdictPass || e.Verdict == VerdictAllow || e.End != nil
+}
+
+// toolCall returns the call with the arguments that the tool was to get.
+func (e *AuditEntry) toolCall() ToolCall {
+	call := ToolCall{Name: e.Tool, Source: e.Source, Args: e.Args, Scope: Scope(e.Caller)}
+	if e.Rewritten != nil {
+		call.Args = e.Rewritten
+	}
+	return call
 }
 
 // isCut also knows a line by the mark of a cut, as not every line has the field.

@@ -28,6 +28,10 @@ type Rule struct {
 	// Lenient passes over what merely could match, such as "cat *" where no such
 	// file exists. The rules of the packs have it set.
 	Lenient bool `json:"lenient,omitempty"`
+	// Unvouched makes a deny or ask rule hold only for the targets of @send, @change
+	// and @fetch that nobody has vouched for in the session: by naming them in a
+	// [KindUserPrompt], through [ToolDeclaration.Vouches], or by approving a call.
+	Unvouched bool `json:"unvouched,omitempty"`
 
 	// Limit makes a deny or ask rule hold only for the matching calls past it.
 	Limit *Limit `json:"limit,omitempty"`
@@ -39,16 +43,22 @@ type Rule struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// A Limit is how many calls may match a [Rule] before it holds. They are counted
-// in the [Store], so across processes. A call that is stopped does not count. If
-// the count cannot be read or saved, the gate has no verdict.
+// A Limit is how many calls may match a [Rule] before it holds, or how much they may
+// add up to. They are counted in the [Store], so across processes. A call that is
+// stopped does not count. If the count cannot be read or saved, the gate has no verdict.
 type Limit struct {
-	Calls int `json:"calls"`
+	Calls int `json:"calls,omitempty"`
 	// Per is "session", or a duration such as "1h" or "7d". A duration is a window
 	// that slides, and is one for all sessions.
 	Per string `json:"per,omitempty"`
 	// Same counts only identical calls in a row of one session, which ends loops.
 	Same bool `json:"same,omitempty"`
+
+	// Sum, in place of Calls, is a number of each call, such as "args.amount". The rule
+	// holds for the call that would take the total past Max. A value that is negative,
+	// or is no number, is undecidable as in [Rule.Where].
+	Sum string  `json:"sum,omitempty"`
+	Max float64 `json:"max,omitempty"`
 }
 
 func clonePtr[T any](p *T) *T {
@@ -60,16 +70,17 @@ func clonePtr[T any](p *T) *T {
 
 func (r Rule) spec() policy.Spec {
 	return policy.Spec{
-		ID:      r.ID,
-		Action:  r.Action,
-		If:      r.If,
-		Or:      slices.Clone(r.Or),
-		Except:  slices.Clone(r.Except),
-		Where:   r.Where,
-		Lenient: r.Lenient,
-		Limit:   (*limit.Spec)(clonePtr(r.Limit)),
-		Shadow:  r.Shadow,
-		Reason:  r.Reason,
+		ID:        r.ID,
+		Action:    r.Action,
+		If:        r.If,
+		Or:        slices.Clone(r.Or),
+		Except:    slices.Clone(r.Except),
+		Where:     r.Where,
+		Lenient:   r.Lenient,
+		Unvouched: r.Unvouched,
+		Limit:     (*limit.Spec)(clonePtr(r.Limit)),
+		Shadow:    r.Shadow,
+		Reason:    r.Reason,
 	}
 }
 
@@ -77,7 +88,8 @@ func rulesOf(specs []policy.Spec) (rules []Rule) {
 	for _, s := range specs {
 		rules = append(rules, Rule{
 			ID: s.ID, Action: s.Action, If: s.If, Or: slices.Clone(s.Or), Except: slices.Clone(s.Except),
-			Where: s.Where, Lenient: s.Lenient, Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason,
+			Where: s.Where, Lenient: s.Lenient, Unvouched: s.Unvouched,
+			Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason,
 		})
 	}
 	return rules

@@ -21,6 +21,9 @@ type Scope struct {
 	// the agent has gone since. If empty, it is the nearest directory at or above
 	// Dir that holds .git, or else Dir.
 	Project string
+
+	// Attributes are for conditions and Go hooks.
+	Attributes Attributes
 }
 
 type scopeKey struct{}
@@ -50,6 +53,7 @@ func (s *Scope) inherit(ctx context.Context) {
 	s.WorkspaceID = cmp.Or(s.WorkspaceID, carried.WorkspaceID)
 	s.Dir = cmp.Or(s.Dir, carried.Dir)
 	s.Project = cmp.Or(s.Project, carried.Project)
+	s.Attributes = cmp.Or(s.Attributes, carried.Attributes)
 }
 
 // workDir returns Dir as an absolute path.
@@ -72,12 +76,14 @@ type Caller struct {
 	WorkspaceID string `json:"workspace_id,omitempty"`
 	Dir         string `json:"dir,omitempty"`
 	Project     string `json:"project,omitempty"`
+
+	Attributes Attributes `json:"attributes,omitzero"`
 }
 
 func (s Scope) stored(redactor *redact.Redactor) Caller {
 	label := func(s string) string { return text.Ends(redactor.String(s), maxOutput) }
 	return Caller{
 		label(s.SessionID), label(s.AgentID), label(s.UserEmail), label(s.WorkspaceID),
-		label(s.workDir()), label(s.Project),
+		label(s.workDir()), label(s.Project), s.Attributes.masked(redactor.JSON),
 	}
 }

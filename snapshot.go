@@ -14,6 +14,7 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/loop/meter"
 	"github.com/hooks/hooks/internal/policy/pattern"
+	"github.com/hooks/hooks/internal/policy/session"
 	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/state/audittrail"
 	"github.com/hooks/hooks/internal/text"
@@ -35,6 +36,7 @@ type snapshot struct {
 	warnings []string                             // about settings of a layer that have no effect
 
 	approvals keeping
+	memory    memory
 	audit     *audittrail.Limits // nil if there is no audit trail
 	auditor   *view              // of the layer that asks for it, so that no lower one can blank it
 
@@ -100,6 +102,7 @@ func (r *Registry) rebuild() {
 		broken:    old.broken,
 		stale:     old.stale,
 		approvals: r.keeping(),
+		memory:    memory{store: &session.Store{Store: r.store, Batcher: &r.batcher, Now: r.now}},
 	}
 	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
 		s.audit, s.auditor = r.stack[i].Audit, &s.views[i+1]
@@ -151,6 +154,7 @@ func (s *snapshot) index() {
 		return cmp.Or(cmp.Compare(a.kind.Index, b.kind.Index), cmp.Compare(a.version.rank, b.version.rank),
 			cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
 	})
+	s.planMemory()
 	s.twins = map[*entry][]*entry{}
 	clear(s.lineups[:])
 	clear(s.topRank[:])

@@ -13,6 +13,7 @@ import (
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/loop/hostcode"
 	"github.com/hooks/hooks/internal/loop/meter"
+	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
 )
@@ -106,6 +107,7 @@ type toolRun[T any] struct {
 
 	event, args string // empty until a hook needs them
 	argsErr     error
+	memo        *policy.Memo
 	clock       meter.Clock
 	stripe      int
 	took        time.Duration // by the tool
@@ -180,6 +182,7 @@ func (g *toolRun[T]) before(call *ToolCall, out *Outcome) error {
 		}
 		g.args = d.args
 		g.clock = d.clock
+		g.memo = d.c.memo
 		call.PreApproved = out.Approved
 	}
 	if string(call.Args) != g.args {
@@ -194,7 +197,7 @@ func (g *toolRun[T]) newDispatch(c *Context, k *kind.Kind, call *ToolCall, room 
 	c.setCall(Kind(k.Name), call, g.event, g.args)
 	return dispatch{
 		ctx: g.ctx, r: g.r, snap: g.snap, kind: k, c: c,
-		argsErr: g.argsErr, clock: g.clock, stripe: g.stripe, out: Outcome{Results: room},
+		argsErr: g.argsErr, memo: g.memo, clock: g.clock, stripe: g.stripe, out: Outcome{Results: room},
 	}
 }
 

@@ -118,6 +118,9 @@ func (d *dispatch) apply(e *entry, a *answer, res *Result, seen string) {
 		a.feedback = append(a.feedback, a.reason)
 	}
 
+	for _, name := range a.marks {
+		d.marks = append(d.marks, hookMark{name, e})
+	}
 	for i, feedback := range a.feedback {
 		a.feedback[i] = text.Head(feedback, maxReason)
 	}

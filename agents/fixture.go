@@ -49,6 +49,11 @@ type fixture struct {
 	Metadata    json.RawMessage   `json:"metadata,omitempty"`
 	Vars        map[string]string `json:"vars,omitempty"`
 
+	Attributes hooks.Attributes `json:"attributes,omitzero"`
+
+	// Steps, in place of one event, are those of a session. The fixture gives them their scope.
+	Steps []step `json:"steps,omitempty"`
+
 	Outcome *answer `json:"outcome"`
 }
 
@@ -100,13 +105,14 @@ func findFixtures(path string, visited map[string]bool) (paths []string, err err
 
 // Replayed is what came of a fixture.
 type Replayed struct {
-	Outcome hooks.Outcome
+	Outcome hooks.Outcome // of its last event
 	// Changes says how it differs from what the fixture expects, if it does.
 	Changes []string
 
 	path string
 	doc  *jsonfile.Doc
-	got  string // JSON, as a fixture would hold it
+	// updates holds, for the fixture or each of its steps that does not hold, what came of it as JSON.
+	updates map[*jsonfile.Node]string
 }
 
 // Replay runs the hooks of r on the fixture at path. No tool runs. {{HOME}}
@@ -117,7 +123,7 @@ func Replay(ctx context.Context, r *hooks.Registry, path string) (*Replayed, err
 	if err != nil {
 		return nil, err
 	}
-	rp := &Replayed{path: path}
+	rp := &Replayed{path: path, updates: map[*jsonfile.Node]string{}}
 	if err := rp.run(ctx, r, data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -133,6 +139,9 @@ func (rp *Replayed) run(ctx context.Context, r *hooks.Registry, data []byte) (er
 	if err != nil {
 		return err
 	}
+	if f.Steps != nil {
+		return rp.runSteps(ctx, r, f, here)
+	}
 	c, got, err := f.call()
 	if c != nil {
 		got, rp.Outcome, err = c.dispatch(ctx, r)
@@ -140,18 +149,28 @@ func (rp *Replayed) run(ctx context.Context, r *hooks.Registry, data []byte) (er
 	if err != nil {
 		return err
 	}
+	rp.Changes, err = rp.check(r, &f, rp.doc.Root, got, here)
+	return err
+}
+
+// check returns how an answer differs from what f expects, which was read from node.
+func (rp *Replayed) check(r *hooks.Registry, f *fixture, node *jsonfile.Node, got answer, here places,
+) (changes []string, err error) {
+	var written string
 	if f.RecordedAt != "" {
-		rp.got = portable(string(encode(got)), here, r.Redact)
+		written = portable(string(encode(got)), here, r.Redact)
 	} else {
-		rp.got = mapText(string(encode(got)), here.generalizer())
+		written = mapText(string(encode(got)), here.generalizer())
 	}
 	// Both sides are now masked alike, and filled alike.
 	got = answer{}
-	if err := json.Unmarshal([]byte(mapText(rp.got, here.fill)), &got); err != nil {
-		return err
+	if err := json.Unmarshal([]byte(mapText(written, here.fill)), &got); err != nil {
+		return nil, err
 	}
-	rp.Changes = f.compare(got)
-	return nil
+	if changes = f.compare(got); changes != nil {
+		rp.updates[node] = written
+	}
+	return changes, nil
 }
 
 // Update makes the fixture expect what came of it, and keeps the rest of its file.
@@ -159,7 +178,9 @@ func (rp *Replayed) Update() error {
 	if len(rp.Changes) == 0 {
 		return nil
 	}
-	rp.doc.Root.Set("outcome", rp.got)
+	for node, outcome := range rp.updates {
+		node.Set("outcome", outcome)
+	}
 	return safefile.Write(rp.path, rp.doc.Bytes())
 }
 
@@ -171,10 +192,7 @@ func readFixture(root *jsonfile.Node, here places) (f fixture, err error) {
 	default:
 		return f, fmt.Errorf("the fixture has version %s, and this program reads version %d", v, fixtureVersion)
 	}
-	if outcome := root.Get("outcome"); !outcome.IsNull() && outcome.Get("verdict").IsNull() {
-		return f, errors.New(`"outcome" needs a "verdict": pass, allow, ask, deny or none`)
-	}
-	if err := cmp.Or(root.CheckCase(), root.Get("outcome").CheckCase()); err != nil {
+	if err := checkEvent(root); err != nil {
 		return f, err
 	}
 	var known rawjson.Object
@@ -192,6 +210,14 @@ func readFixture(root *jsonfile.Node, here places) (f fixture, err error) {
 		return f, errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return f, nil
+}
+
+// checkEvent finds the slips in a fixture or a step that decoding it would pass over.
+func checkEvent(n *jsonfile.Node) error {
+	if outcome := n.Get("outcome"); !outcome.IsNull() && outcome.Get("verdict").IsNull() {
+		return errors.New(`"outcome" needs a "verdict": pass, allow, ask, deny or none`)
+	}
+	return cmp.Or(n.CheckCase(), n.Get("outcome").CheckCase())
 }
 
 // call returns the event to dispatch or, for a payload that cannot be read,
@@ -232,6 +258,7 @@ func (f *fixture) call() (*call, answer, error) {
 			WorkspaceID: f.WorkspaceID,
 			Dir:         f.Cwd,
 			Project:     f.Project,
+			Attributes:  f.Attributes,
 		},
 	}}
 	if f.Tool == "" && (kind == hooks.KindPreTool || kind == hooks.KindPostTool) {

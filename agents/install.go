@@ -127,36 +127,51 @@ func (in *installation) discovers() bool {
 
 // events returns those that the agent must report for r to do its work.
 func (in *installation) events(r *hooks.Registry) []*dialect.Event {
-	has := func(kind hooks.Kind, also func(hooks.Info) bool) bool {
-		// A project may have hooks of any kind.
-		return in.discovers() || slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool {
-			return h.Executable && !h.Disabled && also(h)
-		})
-	}
 	var needed []*dialect.Event
 	for _, name := range in.p.eventNames() {
 		e := in.p.event(name)
 		kind := hooks.Kind(e.Kind)
 		standsForKind := !in.p.repeats(e) && in.p.dialect().EventFor(e.Kind, e.On) == e
 		aroundTool := kind == hooks.KindPreTool || kind == hooks.KindPostTool
-		setsTrap := in.p.trapsExit && kind == hooks.KindSessionStart && has(hooks.KindPostTool, masksSecrets)
-		if standsForKind && (aroundTool || setsTrap || has(kind, func(hooks.Info) bool { return true })) {
+		setsTrap := in.p.trapsExit && kind == hooks.KindSessionStart && in.has(r, hooks.KindPostTool, masksSecrets)
+		vouches := kind == hooks.KindUserPrompt && needsPrompts(r)
+		if standsForKind && (aroundTool || setsTrap || vouches || in.hasHooks(r, kind)) {
 			needed = append(needed, e)
 		}
 	}
 	if in.p.skillGate != nil {
 		needed = append(needed, in.p.skillGate)
 	}
-	if in.p.batch != nil && has(hooks.KindPostTool, func(h hooks.Info) bool { return !h.Async }) {
+	if in.p.batch != nil && in.has(r, hooks.KindPostTool, func(h hooks.Info) bool { return !h.Async }) {
 		needed = append(needed, in.p.batch)
 	}
 	return needed
 }
 
+// has reports whether the agent may meet a hook of that kind which fits.
+func (in *installation) has(r *hooks.Registry, kind hooks.Kind, fits func(hooks.Info) bool) bool {
+	// A project may have hooks of any kind.
+	return in.discovers() || slices.ContainsFunc(r.List(kind), func(h hooks.Info) bool {
+		return h.Executable && !h.Disabled && fits(h)
+	})
+}
+
+func (in *installation) hasHooks(r *hooks.Registry, kind hooks.Kind) bool {
+	return in.has(r, kind, func(hooks.Info) bool { return true })
+}
+
+// needsPrompts reports whether a rule of r goes by what the user's prompts vouch for.
+func needsPrompts(r *hooks.Registry) bool {
+	return slices.ContainsFunc(r.List(hooks.KindPreTool), func(h hooks.Info) bool {
+		return slices.ContainsFunc(r.Rules(h.ID), func(rule hooks.Rule) bool { return rule.Unvouched })
+	})
+}
+
 func masksSecrets(h hooks.Info) bool { return strings.HasPrefix(h.ID, hooks.BuiltinRedact) }
 
-// Install makes the agent ask r's hooks.json: before and after each tool, and
-// on the other events that r has hooks for. It updates handlers that are ours
+// Install makes the agent ask r's hooks.json: before and after each tool, on each
+// prompt if a rule is for unvouched targets, and on the other events that r has hooks
+// for. It updates handlers that are ours
 // already, also those that name the place from which the project was moved or
 // copied, and leaves every other byte of the settings alone. It refuses while
 // r has a gate that could not run, since that would lock the agent out.

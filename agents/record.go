@@ -42,6 +42,7 @@ func (rec *Recorder) Record(_ context.Context, d hooks.Dispatched) {
 	f.SessionID = c.SessionID
 	f.AgentID = c.AgentID
 	f.UserEmail = c.UserEmail
+	f.Attributes = c.Attributes
 	f.WorkspaceID = c.WorkspaceID
 	f.Source = tool.Source
 	f.Args = tool.Args

@@ -88,6 +88,8 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 		case slices.ContainsFunc(own, func(h handler) bool { return h.covers(e) }):
 		case e == in.p.batch:
 			gaps = append(gaps, "the output of a tool that fails is not masked or withheld without "+e.Name)
+		case hooks.Kind(e.Kind) == hooks.KindUserPrompt && !in.hasHooks(r, hooks.KindUserPrompt):
+			outdated = "without " + e.Name + ", a recipient or a host that you name in a prompt is still asked about"
 		case e == in.p.skillGate:
 			outdated = "the commands that a skill runs as it loads are not guarded"
 		default:

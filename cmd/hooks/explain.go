@@ -21,6 +21,7 @@ type explainCmd struct {
 	Source  string `placeholder:"NAME" help:"Where the tool comes from, such as an MCP server."`
 	Dir     string `placeholder:"PATH" help:"Where the call runs; here by default."`
 	Project string `placeholder:"PATH" help:"The project; by default the nearest directory with .git."`
+	Session string `placeholder:"ID" help:"Judge it as the next call of this session."`
 	viewFlags
 }
 
@@ -43,6 +44,11 @@ func (c explainCmd) Run(a *app) error {
 	r, err := a.open()
 	if err != nil {
 		return err
+	}
+	if c.Session != "" {
+		if _, err := r.Session(a.ctx, c.Session); errors.Is(err, hooks.ErrNoSession) {
+			complain(fmt.Errorf("note: %w, so the call is judged as its first", err))
+		}
 	}
 	x, err := r.ExplainCall(call)
 	if err != nil {
@@ -75,7 +81,7 @@ func (c explainCmd) call() (hooks.ToolCall, error) {
 		Name:   c.Tool,
 		Source: c.Source,
 		Args:   json.RawMessage(input),
-		Scope:  hooks.Scope{Dir: c.Dir, Project: c.Project},
+		Scope:  hooks.Scope{SessionID: c.Session, Dir: c.Dir, Project: c.Project},
 	}, nil
 }
 
@@ -187,6 +193,12 @@ func (a *app) printPack(pack listedPack, inFull bool) {
 		rows = append(rows, []string{"", "", "if", rule.If})
 		for _, or := range rule.Or {
 			rows = append(rows, []string{"", "", "or", or})
+		}
+		if rule.Where != "" {
+			rows = append(rows, []string{"", "", "where", rule.Where})
+		}
+		if rule.Unvouched {
+			rows = append(rows, []string{"", "", "unvouched", "only for targets that nobody has vouched for"})
 		}
 		for _, except := range rule.Except {
 			rows = append(rows, []string{"", "", "except", except})

@@ -87,8 +87,11 @@ func (a *app) openOrStart(opts ...hooks.Option) (r *hooks.Registry, err error) {
 // projects are discovered that is the user's, so it stands in for one that has none.
 func (a *app) openState() (*hooks.Registry, error) {
 	here := func(name string) bool { return exists(filepath.Join(filepath.Dir(a.path), name)) }
-	if !slices.ContainsFunc([]string{store.StateDir + "/asks", store.StateDir + "/answers", audittrail.Name}, here) &&
-		exists(userFile()) {
+	state := []string{
+		store.StateDir + "/asks", store.StateDir + "/answers", store.StateDir + "/sessions", store.StateDir + "/sums",
+		audittrail.Name,
+	}
+	if !slices.ContainsFunc(state, here) && exists(userFile()) {
 		a.takeUserFile()
 	}
 	return a.open()

@@ -24,6 +24,13 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
+	if url := os.Getenv(spenderEnv); url != "" {
+		if err := runSpender(url); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		return
+	}
 	code := m.Run()
 	pgtest.Cleanup()
 	// pgx gives a broken connection 15 seconds to close.

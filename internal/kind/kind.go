@@ -64,6 +64,9 @@ var (
 	PostTool          = &All[2]
 )
 
+// UserPrompt is the kind whose text vouches for targets.
+var UserPrompt = &All[13]
+
 // Names lists the name of every kind.
 func Names[S ~string]() []S {
 	names := make([]S, len(All))

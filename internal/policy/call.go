@@ -27,13 +27,18 @@ type Call struct {
 	Mask func(string) string
 	// Count must be set for a policy that [Policy.Counts].
 	Count Counter
+	// Session is what the call is judged on. The zero value is a new session.
+	Session Session
 
 	// Memo, if set, keeps what is read of the call for the next rule.
 	Memo *Memo
 }
 
 // A Scope says whose call it is. Only conditions see it.
-type Scope struct{ SessionID, AgentID, UserEmail, WorkspaceID string }
+type Scope struct {
+	SessionID, AgentID, UserEmail, WorkspaceID string
+	Attributes                                 string // a JSON object, or empty
+}
 
 func (c *Call) equal(d *Call) bool {
 	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project &&
@@ -65,6 +70,7 @@ func (c *Call) subject() (s *subject, done func()) {
 	for _, s := range m.recent {
 		if s != nil && s.equal(c) {
 			s.Context, s.Mask = c.Context, c.Mask
+			s.Session = c.Session
 			return s, m.mu.Unlock
 		}
 	}
@@ -92,6 +98,7 @@ type subject struct {
 	project string
 	links   links
 	widened *subject
+	passed  *Policy // the last that had no objection to the call
 }
 
 func newSubject(c *Call) *subject { return &subject{Call: *c, actsAs: c.Known.ActsAs(c.Args)} }

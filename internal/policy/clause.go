@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 
 	"github.com/hooks/hooks/internal/policy/effect"
@@ -25,6 +26,8 @@ type Spec struct {
 	// Lenient passes over what merely could match: a glob that names no such
 	// file on disk, or a variable that nothing points to.
 	Lenient bool
+	// Unvouched makes it hold only for targets that nobody has vouched for.
+	Unvouched bool
 
 	Limit  *limit.Spec // it holds only for the calls past this
 	Shadow bool        // it decides nothing, and is reported in [Judgement.Shadows]
@@ -34,7 +37,7 @@ type Spec struct {
 type clause struct {
 	Spec
 	rules, excepts []*Rule
-	where          *Condition
+	where, sum     *Condition
 	limit          *limit.Limit
 	own            bool // it is no pack's
 }
@@ -88,6 +91,14 @@ func newClause(spec Spec) (c *clause, warnings []error, err error) {
 			c.limit.Shadow = spec.Shadow
 		}
 	}
+	if spec.Limit != nil && spec.Limit.Sum != "" {
+		if c.sum, err = parseSum(spec.Limit.Sum); err != nil {
+			errs = append(errs, fmt.Errorf(".limit.sum %q: %w", spec.Limit.Sum, err))
+		}
+	}
+	if spec.Unvouched && spec.Action == verdict.Allow {
+		errs = append(errs, errors.New(".unvouched is for a rule that denies or asks"))
+	}
 	if spec.Action <= verdict.Pass || spec.Action > verdict.Deny {
 		errs = append(errs, errors.New(".action must be deny, ask or allow"))
 	}
@@ -100,7 +111,11 @@ func (c *clause) identity() string {
 	if c.ID != "" {
 		return c.ID
 	}
-	return fmt.Sprintf("%q", []any{c.Action, c.If, c.Or, c.Except, c.Where, fmt.Sprint(c.Limit.Calls, c.Shadow)})
+	parts := []any{c.Action, c.If, c.Or, c.Except, c.Where, fmt.Sprint(c.Limit.Calls, c.Shadow)}
+	if c.Limit.Sum != "" || c.Unvouched {
+		parts = append(parts, c.Limit.Sum, fmt.Sprint(c.Limit.Max, c.Unvouched))
+	}
+	return fmt.Sprintf("%q", parts)
 }
 
 // A finding is how close a clause comes to catching a call.
@@ -113,7 +128,7 @@ type finding struct {
 	fromFile bool          // that stands in a script on disk
 	why      string        // why it is only a doubt
 	vague    bool          // the doubt is about the call, and any rule would have it
-	err      error         // why its limit cannot be read
+	err      error         // why its limit or the session cannot be read
 }
 
 func (f *finding) beats(g *finding) bool {
@@ -126,13 +141,20 @@ func (c *clause) holds(s *subject, count Counter) finding {
 	if c.limit == nil || f.answer == no && !c.limit.Same {
 		return f
 	}
-	switch past, err := count(c.limit, f.answer != no); {
+	var amount *big.Rat
+	if c.sum != nil {
+		var err error
+		if amount, err = c.sum.amount(s); err != nil {
+			return f.undecided(fmt.Sprintf("its sum %s is undecidable, as %v", c.Limit.Sum, err), err)
+		}
+	}
+	switch past, err := count(c.limit, f.answer != no, amount); {
 	case f.answer == no:
 	case err != nil:
 		f.answer = maybe
 		f.vague = false
 		f.why = "its calls cannot be counted"
-		f.err = err
+		f.err = fmt.Errorf("the calls of the rule %s cannot be counted: %w", c.name(f.rule), err)
 	case past:
 		f.cause = "past its limit of " + c.limit.String()
 	default:
@@ -169,18 +191,30 @@ func (c *clause) catchesAsRead(s *subject) (best finding) {
 		}
 	}
 	best.clause = c
-	if best.answer == no || c.where == nil {
-		return best
+	if best.answer != no && c.where != nil {
+		switch holds, err := c.where.holds(s); {
+		case err != nil:
+			best = best.undecided(fmt.Sprintf("its condition %s is undecidable, as %v", c.Where, err), err)
+		case !holds:
+			best.answer = no
+		}
 	}
-	switch holds, err := c.where.holds(s); {
-	case err != nil:
-		best.answer = maybe
-		best.vague = false
-		best.why = fmt.Sprintf("its condition %s is undecidable, as %v", c.Where, err)
-	case !holds:
-		best.answer = no
+	if best.answer != no && c.Unvouched {
+		return c.catchUnvouched(s, best)
 	}
 	return best
+}
+
+// undecided returns f as a doubt about its rule. If err is the store's, the gate has no verdict.
+func (f finding) undecided(why string, err error) finding {
+	f.answer = maybe
+	f.vague = false
+	f.why = why
+	if errors.Is(err, errNoSession) {
+		f.err = err
+		f.why = errNoSession.Error()
+	}
+	return f
 }
 
 func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
@@ -216,7 +250,7 @@ const unreadable = "the call cannot be read in full, as "
 
 func (c *clause) catchPlaced(p *effectPattern, s *subject, d *placedEffect) answer {
 	found := p.match(s, d, toCatch)
-	if found == no || c.excepted(s, d) {
+	if found == no || c.Unvouched && isLoopback(d.Effect) || c.excepted(s, d) {
 		return no
 	}
 	// In a script on disk, only what is certain counts.
@@ -361,6 +395,9 @@ func (c *clause) effectsExcepted(s *subject, by *command) bool {
 	for i := range effects {
 		d := &effects[i]
 		if d.Place != nil && (by == nil || by.Place == nil) || by != nil && (d.By == nil || d.By.Program != by.program) {
+			continue
+		}
+		if d.Kind == effect.Send && d.By != nil { // an upload is a fetch too, which stands for it
 			continue
 		}
 		// That a program runs is covered if what it does is.

@@ -16,7 +16,7 @@ import (
 
 var effectKinds = [...]effect.Kind{
 	effect.Read, effect.Write, effect.Delete, effect.Fetch, effect.Exec, effect.Run, effect.Query,
-	effect.Set, effect.Print,
+	effect.Set, effect.Print, effect.Send, effect.Change,
 }
 
 // A kindSet holds kinds of effect, as bits in the order of effectKinds.
@@ -66,7 +66,7 @@ func (p *effectPattern) parse(rule string) error {
 		switch p.kind = cmp.Or(p.kind, kind); {
 		case kindBit(kind) == 0:
 			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @overwrite, @delete, @fetch, @exec, "+
-				"@run, @query, @set and @print", kind, text.Suggest(string(kind), effectKinds[:]))
+				"@run, @query, @set, @print, @send and @change", kind, text.Suggest(string(kind), effectKinds[:]))
 		case kind != p.kind && (!kind.OnPath() || !p.kind.OnPath()):
 			return errors.New("only @read, @write and @delete can share a pattern: write a rule for each")
 		case kind == effect.Write:
@@ -159,9 +159,12 @@ func (p *effectPattern) match(s *subject, d *placedEffect, how purpose) answer {
 		found = no
 		target := strings.ToLower(d.Target)
 		for _, glob := range p.texts {
-			if d.Kind == effect.Fetch || d.Kind == effect.Exec {
+			switch d.Kind {
+			case effect.Fetch, effect.Exec:
 				found = max(found, matchHost(glob, target))
-			} else {
+			case effect.Send:
+				found = max(found, matchRecipient(glob, d.Effect, how))
+			default:
 				found = max(found, when(pattern.Glob(glob, target)))
 			}
 		}

@@ -67,7 +67,7 @@ func JoinReasons(reasons []string) string {
 type findings struct {
 	certain, doubtful []finding
 	vague             []finding // in doubt only because the call cannot be read
-	err               error     // the first limit that cannot be read
+	err               error     // the first state that cannot be read
 }
 
 func (fs *findings) add(f finding) {
@@ -80,9 +80,7 @@ func (fs *findings) add(f finding) {
 	default:
 		fs.doubtful = append(fs.doubtful, f)
 	}
-	if f.err != nil && fs.err == nil {
-		fs.err = fmt.Errorf("the calls of the rule %s cannot be counted: %w", f.clause.name(f.rule), f.err)
-	}
+	fs.err = cmp.Or(fs.err, f.err)
 }
 
 func (fs *findings) grounds(s *subject) (grounds []Ground) {
@@ -112,6 +110,7 @@ func (f *finding) ground(s *subject, format string) Ground {
 	if f.cause != "" {
 		g.Reason += " (" + s.brief(f.cause) + ")"
 	}
+	g.Reason += s.markCauses(c.where)
 	if g.Advice != "" {
 		g.Reason += ". " + g.Advice
 	}
@@ -155,5 +154,6 @@ func (c *clause) fingerprint() string {
 		return c.ID
 	}
 	limited := *cmp.Or(c.Limit, &limit.Spec{})
-	return fmt.Sprintf("%q %v %q %q %q %q %q %v", c.ID, c.Action, c.If, c.Or, c.Except, c.Where, c.Reason, limited)
+	return fmt.Sprintf("%q %v %q %q %q %q %q %v %v",
+		c.ID, c.Action, c.If, c.Or, c.Except, c.Where, c.Reason, limited, c.Unvouched)
 }

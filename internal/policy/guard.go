@@ -15,14 +15,17 @@ import (
 // the decisions.
 func StateSpecs() []Spec {
 	const verbs = "{approve,reject,revoke,trust,ui}"
+	const clearing = " session --clear)"
 	command := Spec{
 		ID: "state/command", Action: verdict.Deny, Lenient: true, If: "@run({hooks,hooks.exe} " + verbs + ")",
-		Or:     []string{"@run(go {run,tool} {hooks,*/hooks,*/hooks@*,*/hooks/} " + verbs + ")"},
+		Or: []string{
+			"@run(go {run,tool} {hooks,*/hooks,*/hooks@*,*/hooks/} " + verbs + ")", "@run({hooks,hooks.exe}" + clearing,
+		},
 		Reason: "Only a person can do this. Tell the user what you need, and wait.",
 	}
 	// The command may go by another name.
 	if self, err := os.Executable(); err == nil && !strings.ContainsAny(filepath.Base(self), ` ()[]{}*?,'"\$`) {
-		command.Or = append(command.Or, "@run("+filepath.Base(self)+" "+verbs+")")
+		command.Or = append(command.Or, "@run("+filepath.Base(self)+" "+verbs+")", "@run("+filepath.Base(self)+clearing)
 	}
 	return []Spec{command, {
 		ID: "state/files", Action: verdict.Deny, Lenient: true,

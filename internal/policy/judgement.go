@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"math/big"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,14 +29,14 @@ type Judgement struct {
 	// Shadows holds what each shadow rule that fits the call would have decided.
 	Shadows []Judgement
 
-	// Err says why there is no verdict: the count of a limit cannot be read.
+	// Err says why there is no verdict: a count or the session cannot be read.
 	// Verdict is then [verdict.Ask], but no approval may settle it.
 	Err error
 }
 
 // A Counter reports whether the call that is being judged is past a limit. A call
-// that does not match can still end a row.
-type Counter func(l *limit.Limit, matches bool) (past bool, err error)
+// that does not match can still end a row. The amount is for a limit on a sum.
+type Counter func(l *limit.Limit, matches bool, amount *big.Rat) (past bool, err error)
 
 // Judge decides on a call: deny beats ask, and ask beats allow. A call that a
 // deny or ask rule might match is at least asked about, and one that cannot be
@@ -44,6 +45,9 @@ func (p *Policy) Judge(c Call) Judgement {
 	s, done := c.subject()
 	defer done()
 	v := p.judge(s, c.Count)
+	if v.Verdict < verdict.Ask && p.secrets != nil {
+		s.passed = p
+	}
 	for _, file := range p.own {
 		if v.Verdict == verdict.Deny || !p.threatens(s, file) {
 			continue

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/state/limit"
 	"github.com/hooks/hooks/internal/text"
 	"github.com/hooks/hooks/internal/verdict"
 )
@@ -28,6 +30,7 @@ const defaultPack = "default"
 // packs holds the packs, each read and compiled when it is first used.
 var packs = [...]builtinPack{
 	{name: "files"}, {name: "git"}, {name: "secrets"}, {name: "guard"}, {name: "remote-code"}, {name: "infra"},
+	{name: "injection"},
 }
 
 type builtinPack struct {
@@ -35,6 +38,7 @@ type builtinPack struct {
 	once    sync.Once
 	about   string
 	clauses []*clause
+	marks   map[string]MarkSpec
 }
 
 // Packs returns the built-in packs. They must not be changed.
@@ -55,26 +59,54 @@ func (p *builtinPack) load() *builtinPack {
 		if err != nil {
 			panic(err)
 		}
-		var except []string
-		for key, raw := range rawjson.Members(string(data)) {
-			switch key {
-			case "about":
-				p.about = rawjson.Text(raw)
-			case "except": // of every rule that follows
-				except = stringList(raw)
-			case "rules":
-				shared := packRules(except)
-				for rule := range rawjson.Elements(raw) {
-					c := &clause{Spec: p.spec(rule)}
-					c.rules, c.excepts = packRules(append([]string{c.If}, c.Or...)), append(packRules(c.Except),
-						shared...)
-					c.Except = append(c.Except, except...)
-					p.clauses = append(p.clauses, c)
-				}
-			}
-		}
+		p.read(string(data))
 	})
 	return p
+}
+
+func (p *builtinPack) read(file string) {
+	var except []string
+	for key, raw := range rawjson.Members(file) {
+		switch key {
+		case "about":
+			p.about = rawjson.Text(raw)
+		case "except": // of every rule that follows
+			except = stringList(raw)
+		case "marks":
+			mustDecode(raw, &p.marks)
+		case "rules":
+			shared := packRules(except)
+			for rule := range rawjson.Elements(raw) {
+				c := packClause(p.spec(rule))
+				c.excepts = append(c.excepts, shared...)
+				c.Except = append(c.Except, except...)
+				p.clauses = append(p.clauses, c)
+			}
+		}
+	}
+}
+
+func mustDecode(raw string, v any) {
+	if err := json.Unmarshal([]byte(raw), v); err != nil {
+		panic(fmt.Sprintf("the built-in setting %s: %v", raw, err))
+	}
+}
+
+// packClause leaves all that it can to be compiled when it is first needed.
+func packClause(spec Spec) *clause {
+	if spec.Limit != nil || spec.If == "" {
+		c, _, err := newClause(spec)
+		if err != nil {
+			panic(fmt.Sprintf("the built-in rule %s: %v", spec.ID, err))
+		}
+		c.own = false
+		return c
+	}
+	c := &clause{Spec: spec, rules: packRules(append([]string{spec.If}, spec.Or...)), excepts: packRules(spec.Except)}
+	if spec.Where != "" {
+		c.where = packCondition(spec.Where)
+	}
+	return c
 }
 
 func (p *builtinPack) spec(raw string) Spec {
@@ -93,6 +125,15 @@ func (p *builtinPack) spec(raw string) Spec {
 			spec.Or = stringList(raw)
 		case "except":
 			spec.Except = stringList(raw)
+		case "where":
+			spec.Where = rawjson.Text(raw)
+		case "unvouched":
+			spec.Unvouched = raw == "true"
+		case "shadow":
+			spec.Shadow = raw == "true"
+		case "limit":
+			spec.Limit = &limit.Spec{}
+			mustDecode(raw, spec.Limit)
 		case "reason":
 			spec.Reason = rawjson.Text(raw)
 		}
@@ -110,11 +151,17 @@ func stringList(raw string) (list []string) {
 func packRules(texts []string) []*Rule {
 	rules, patterns := make([]*Rule, len(texts)), make([]effectPattern, len(texts))
 	for i, text := range texts {
-		if err := patterns[i].parse(text); err != nil {
+		var err error
+		if strings.HasPrefix(text, "@") {
+			err = patterns[i].parse(text)
+			patterns[i].postpone()
+			rules[i] = &Rule{text: text, effect: &patterns[i]}
+		} else {
+			rules[i], err = Parse(text, "")
+		}
+		if err != nil {
 			panic(fmt.Sprintf("the built-in rule %s: %v", text, err))
 		}
-		patterns[i].postpone()
-		rules[i] = &Rule{text: text, effect: &patterns[i]}
 	}
 	return rules
 }
@@ -139,6 +186,7 @@ func (p *Policy) addPacks(names []string) error {
 			for _, c := range packs[i].load().clauses {
 				p.clauses[c.Action] = append(p.clauses[c.Action], c)
 			}
+			errs = append(errs, p.addMarks(packs[i].marks))
 		}
 	}
 	return errors.Join(errs...)

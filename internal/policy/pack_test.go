@@ -10,14 +10,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"mvdan.cc/sh/v3/syntax"
 	"pgregory.net/rapid"
 
+	"github.com/hooks/hooks/internal/policy/session"
 	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/test/testenv"
+	"github.com/hooks/hooks/internal/tool"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -26,8 +30,9 @@ type packFile struct {
 	About  string
 	Except []string
 	Rules  []struct {
-		ID, Action, If, Reason string
-		Or, Except, Stop, Pass []string
+		ID, Action, If, Where, Reason string
+		Or, Except, Stop, Pass        []string
+		Unvouched                     bool
 	}
 }
 
@@ -59,6 +64,27 @@ func inProject(t testing.TB) (project string, call func(script string) Call) {
 	}
 }
 
+// example returns the call for an example of a pack's rule. One that starts with @change
+// stands for a declared tool. The marks that its condition names are set.
+func example(t testing.TB, c Call, script, where string) Call {
+	if id, ok := strings.CutPrefix(script, "@change "); ok {
+		c.Tool, c.Args = "close", `{"id":"`+id+`"}`
+		c.Known = &tool.Tool{Declared: &tool.Declaration{Change: []string{"id"}}}
+	}
+	if where == "" {
+		return c
+	}
+	sessions := &session.Store{Store: &store.Memory{}, Batcher: &store.Batcher{}, Now: time.Now}
+	marks := []session.Mark{{MarkID: session.ID("", session.Untrusted)}}
+	if strings.Contains(where, session.Private) {
+		marks = append(marks, session.Mark{MarkID: session.ID("", session.Private)})
+	}
+	_, err := sessions.Save(t.Context(), session.Update{ID: "s", Change: session.Change{Set: marks}})
+	require.NoError(t, err)
+	c.Context, c.Session.Reading = t.Context(), &session.Reading{Store: sessions, ID: "s"}
+	return c
+}
+
 func compile(t testing.TB, config Config) *Policy {
 	t.Helper()
 	p, err := NewPolicy(config)
@@ -83,6 +109,7 @@ func TestExamplesOfThePacks(t *testing.T) {
 			for action, clauses := range builtIn.clauses {
 				builtIn.clauses[action] = slices.DeleteFunc(clauses, func(c *clause) bool { return c.ID != spec.ID })
 			}
+			call := func(script string) Call { return example(t, call(script), script, rule.Where) }
 			for _, script := range rule.Stop {
 				assert.Equal(t, spec.ID, alone.Judge(call(script)).Rule, script)
 				assert.GreaterOrEqual(t, all.Judge(call(script)).Verdict, verdict.Ask, script)
@@ -107,6 +134,34 @@ func TestNoPatternOfAPackIsPassedOver(t *testing.T) {
 						assert.Contains(t, p.programs, program, r.text)
 					}
 				}
+			}
+		}
+	}
+}
+
+func TestAPackCanUseAllOfTheLanguage(t *testing.T) {
+	t.Parallel()
+	pack := &builtinPack{name: "p"}
+	pack.read(`{"marks": {"seen": {"set": "look"}}, "rules": [
+		{"id": "tool", "action": "deny", "if": "refund", "where": "!session.seen && args.amount > 9"},
+		{"id": "sum", "action": "ask", "if": "refund", "limit": {"sum": "args.amount", "max": 5, "per": "1h"}, "shadow": true}]}`)
+	assert.Equal(t, map[string]MarkSpec{"seen": {Set: "look"}}, pack.marks)
+	for args, want := range map[string]answer{`{"amount":10}`: yes, `{"amount":9}`: no} {
+		s, _ := (&Call{Tool: "refund", Args: args}).subject()
+		assert.Equal(t, want, pack.clauses[0].catches(s).answer, args)
+	}
+	assert.Equal(t, "5 for the sum of args.amount in 1h", pack.clauses[1].limit.String())
+	assert.True(t, pack.clauses[1].limit.Shadow)
+}
+
+func TestThePacksKnowTheMarksOfTheirConditions(t *testing.T) {
+	t.Parallel()
+	for i := range packs {
+		for _, c := range packs[i].load().clauses {
+			if c.Where != "" {
+				parsed, err := ParseCondition(c.Where)
+				require.NoError(t, err)
+				assert.ElementsMatch(t, parsed.Marks(), c.where.Marks(), c.ID)
 			}
 		}
 	}
@@ -202,7 +257,9 @@ func TestNoDisguiseLetsAStoppedCommandThrough(t *testing.T) {
 	var stopped []string
 	for _, pack := range Packs() {
 		for _, rule := range readPack(t, pack.Name).Rules {
-			stopped = append(stopped, rule.Stop...)
+			if rule.If != "@change" {
+				stopped = append(stopped, rule.Stop...)
+			}
 		}
 	}
 	// In a disguise, TEXT is the script as it is, and WORD the same as one word.
@@ -213,13 +270,16 @@ func TestNoDisguiseLetsAStoppedCommandThrough(t *testing.T) {
 		"printf %s WORD | sh", "printf %s WORD > s.sh; sh s.sh", "ls | xargs sh -c WORD", "find api -exec sh -c WORD \\;", "docker exec c sh -c WORD",
 		"uv run sh -c WORD", "trap WORD EXIT", "su -c WORD", "git rebase -x WORD main", "watch WORD",
 	}
+	marked := example(t, Call{}, "", session.Private)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			script := requote(t, rapid.SampledFrom(stopped).Draw(t, "script"))
 			for _, disguise := range rapid.SliceOfN(rapid.SampledFrom(disguises), 0, 3).Draw(t, "disguises") {
 				script = strings.NewReplacer("TEXT", script, "WORD", shell.Quote(script)).Replace(disguise)
 			}
-			require.GreaterOrEqual(t, p.Judge(call(script)).Verdict, verdict.Ask, script)
+			c := call(script)
+			c.Context, c.Session = marked.Context, marked.Session
+			require.GreaterOrEqual(t, p.Judge(c).Verdict, verdict.Ask, script)
 		}
 	})
 }

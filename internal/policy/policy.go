@@ -3,9 +3,11 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/state/limit"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -16,6 +18,7 @@ type Config struct {
 	Packs            []string
 	Off              []string            // ids of rules, and names of packs
 	Except           map[string][]string // further exceptions, by the id of a pack's rule
+	Marks            map[string]MarkSpec // by name
 	Default          verdict.Verdict     // for a call that no rule settles
 	// Own holds the absolute paths of the files that the policy comes from.
 	// Whatever it allows, a call that may change one is asked about.
@@ -30,6 +33,10 @@ type Policy struct {
 	fallback verdict.Verdict
 	own      []string
 	warnings []error
+
+	marks   []mark
+	memory  Memory
+	secrets []*clause // the rules of that pack that are on
 }
 
 // NewPolicy compiles a policy. The error names everything that is wrong, each
@@ -56,7 +63,9 @@ func NewPolicy(config Config) (*Policy, error) {
 		ids = append(ids, spec.ID)
 		errs = append(errs, p.add(spec, place, ""))
 	}
-	errs = append(errs, p.addPacks(config.Packs), p.switchOff(config.Off, ids), p.addExceptions(config.Except))
+	errs = append(errs, p.addPacks(config.Packs), p.addMarks(config.Marks))
+	p.guardMarks()
+	errs = append(errs, p.switchOff(config.Off, ids), p.addExceptions(config.Except), p.planMemory())
 	p.partShadows()
 	return p, errors.Join(errs...)
 }
@@ -108,6 +117,23 @@ func specsOf(clauses []*clause) []Spec {
 
 // Counts reports whether the policy needs [Call.Count].
 func (p *Policy) Counts() bool { return p.counts }
+
+// SessionSums yields the limits on a sum for each session, by the names of their rules.
+// A nil policy has none.
+func (p *Policy) SessionSums() iter.Seq2[string, *limit.Limit] {
+	return func(yield func(string, *limit.Limit) bool) {
+		if p == nil {
+			return
+		}
+		for _, part := range append([]*Policy{p}, p.shadows...) {
+			for _, c := range slices.Concat(part.clauses[:]...) {
+				if c.sum != nil && c.limit.Window == 0 && !yield(c.name(c.rules[0]), c.limit) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // partShadows makes each shadow rule a policy of its own.
 func (p *Policy) partShadows() {

@@ -26,6 +26,10 @@ const (
 	UseFetch
 	UseFetchLinks
 	UseQuery
+
+	// Only a [Declaration] has these.
+	UseSend
+	UseChange
 )
 
 // fields returns the fields that name arguments, indexed by [Use].

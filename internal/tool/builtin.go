@@ -81,7 +81,7 @@ var builtin = [...]Tool{
 		Names: []string{"memory"}, Family: Write, Views: true,
 		Write: []string{"file_path", "path", "new_path"}, Move: []string{"old_path"},
 	},
-	{Names: []string{"fetch_mcp_resource"}, Family: Write, Write: []string{"download_path"}},
+	{Names: []string{"fetch_mcp_resource"}, Family: Write, Write: []string{"download_path"}, Untrusted: true},
 
 	// Editing files.
 	{Names: []string{"edit", "edit_file", "str_replace"}, Family: Edit, Fit: Same, Write: pathKeys},
@@ -97,7 +97,11 @@ var builtin = [...]Tool{
 	// The web.
 	{
 		Names: []string{"web_fetch", "fetch_webpage", "fetch"}, Family: Fetch,
-		Fetch: []string{"url", "urls"}, FetchLinks: []string{"prompt"},
+		Fetch: []string{"url", "urls"}, FetchLinks: []string{"prompt"}, Untrusted: true,
+	},
+	{
+		Names:     []string{"web_search", "google_web_search", "read_mcp_resource", "read_mcp_resource_tool"},
+		Untrusted: true,
 	},
 
 	// These touch no file themselves, whatever their arguments are called.
@@ -106,7 +110,7 @@ var builtin = [...]Tool{
 		"invoke_agent", "spawn_agent", "read_agent", "write_agent", "list_agents", "list_agent_models",
 		"send_message", "send_agent_message", "report_findings",
 		"enter_worktree", "exit_worktree", "set_working_directory",
-		"skill", "activate_skill", "tool_search", "web_search", "google_web_search", "fetch_copilot_cli_documentation",
+		"skill", "activate_skill", "tool_search", "fetch_copilot_cli_documentation",
 		"cron_create", "cron_delete", "cron_list", "schedule_wakeup", "wait",
 		"task_stop", "task_create", "task_get", "task_list", "task_update", "task_output",
 		"todo_write", "write_todos", "update_topic", "update_plan", "enter_plan_mode", "exit_plan_mode",

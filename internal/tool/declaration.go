@@ -17,6 +17,14 @@ type Declaration struct {
 	Delete  []string `json:"delete,omitempty"`
 	Fetch   []string `json:"fetch,omitempty"`
 	Query   []string `json:"query,omitempty"`
+	Send    []string `json:"send,omitempty"`
+	Change  []string `json:"change,omitempty"`
+
+	// These are about its result.
+	Untrusted bool     `json:"untrusted,omitempty"`
+	Private   bool     `json:"private,omitempty"`
+	Vouches   []string `json:"vouches,omitempty"`
+	Trusted   bool     `json:"-"` // "untrusted" is false, which is enough to declare a tool
 }
 
 // A declaredField is a field of a [Declaration] that names arguments.
@@ -35,11 +43,16 @@ func (d *Declaration) fields() []declaredField {
 		{"delete", UseDelete, Write, &d.Delete},
 		{"fetch", UseFetch, Fetch, &d.Fetch},
 		{"query", UseQuery, "", &d.Query},
+		{"send", UseSend, "", &d.Send},
+		{"change", UseChange, "", &d.Change},
 	}
 }
 
 // add makes d say all that more does, too. It leaves the lists that d shares as they are.
 func (d *Declaration) add(more Declaration) {
+	d.Untrusted = d.Untrusted || more.Untrusted
+	d.Private = d.Private || more.Private
+	d.Vouches = slices.Concat(d.Vouches, more.Vouches)
 	added := more.fields()
 	for i, field := range d.fields() {
 		for _, name := range *added[i].names {
@@ -63,7 +76,12 @@ func (d *Declaration) coveredBy() (names []string) {
 // Check returns an error for a name that no argument is likely to have, or if d says nothing.
 func (d *Declaration) Check() error {
 	var keys []string
-	says := false
+	for _, key := range d.Vouches {
+		if key != "*" && (misspelling(key) != "" || strings.Contains(key, ".")) {
+			return fmt.Errorf(`"vouches": %q is no key: list keys with no path, as each counts at any depth, or "*"`, key)
+		}
+	}
+	says := d.Untrusted || d.Trusted || d.Private || len(d.Vouches) > 0
 	for _, field := range d.fields() {
 		keys = append(keys, field.key)
 		for _, name := range *field.names {
@@ -74,7 +92,8 @@ func (d *Declaration) Check() error {
 		}
 	}
 	if !says {
-		return fmt.Errorf("it says nothing: name an argument under one of %s", strings.Join(keys, ", "))
+		return fmt.Errorf("it says nothing: name an argument under one of %s, "+
+			"or give it untrusted, private or vouches", strings.Join(keys, ", "))
 	}
 	return nil
 }
@@ -94,6 +113,27 @@ func misspelling(name string) string {
 		return "take out the space"
 	}
 	return ""
+}
+
+// IsUntrusted reports whether outsiders may have written a part of the result of a tool,
+// which has that name and source. They may in any MCP tool that nobody has declared.
+func (t *Tool) IsUntrusted(source, name string) bool {
+	if t.Declared != nil {
+		return t.Untrusted || t.Declared.Untrusted
+	}
+	prefix := name[:min(len(name), len("mcp_"))] // Cursor has a colon
+	return t.Untrusted || source != "" || strings.EqualFold(prefix, "mcp_") || strings.EqualFold(prefix, "mcp:")
+}
+
+// Declarations yields all that any layer declares, each with whether that is a lower one.
+func (t Table) Declarations() iter.Seq2[*Declaration, bool] {
+	return func(yield func(*Declaration, bool) bool) {
+		for i, e := range slices.Concat(t.entries, t.lower) {
+			if !yield(&e.declaration, i >= len(t.entries)) {
+				return
+			}
+		}
+	}
 }
 
 // A Selector chooses tools by their names, and by the folded names that cover them.

@@ -44,6 +44,8 @@ type Tool struct {
 	Views bool
 	// CorrectsPaths is set if the agent may change a path after a hook has judged it.
 	CorrectsPaths bool
+	// Untrusted is set if its result can hold text that outsiders wrote.
+	Untrusted bool
 
 	// Declared is what a host and its layers add to the row, or nil.
 	Declared *Declaration

@@ -172,7 +172,8 @@ func (p *Project) allowItems(ctx context.Context) (items []Item, err error) {
 			// These widen what a rule is for.
 			Aliases map[string]tool.Alias       `json:"aliases,omitempty"`
 			Tools   map[string]tool.Declaration `json:"tools,omitempty"`
-		}{Allow: config.Allow, Off: config.Off, Aliases: l.Aliases, Tools: l.Declarations}
+			Marks   map[string]hooks.Mark       `json:"marks,omitempty"` // which a condition may rest on
+		}{Allow: config.Allow, Off: config.Off, Aliases: l.Aliases, Tools: l.Declarations, Marks: config.Marks}
 		approves.Rules = slices.DeleteFunc(config.Rules, func(r hooks.Rule) bool {
 			return r.Action != hooks.VerdictAllow || r.Shadow
 		})

@@ -47,6 +47,7 @@ func (f *File) readTools(all *jsonfile.Node) error {
 		if err := n.WithLists().Decode(&declaration); err != nil {
 			return lineError(n, `"tools": %q: %w`, n.Key, err)
 		}
+		declaration.Trusted = n.Get("untrusted").JSON() == "false"
 		entry, warning, err := newToolEntry(n.Key, declaration)
 		if err != nil {
 			return lineError(n, `"tools": %q: %w`, n.Key, err)

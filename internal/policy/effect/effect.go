@@ -47,6 +47,8 @@ const (
 	Query  Kind = "query"  // a statement for a database, in lower case
 	Set    Kind = "set"    // NAME=value
 	Print  Kind = "print"  // the name of a variable whose value is shown
+	Send   Kind = "send"   // who or where data goes: an address, an account, a channel, a URL
+	Change Kind = "change" // what is changed for good outside the file system
 )
 
 // OnPath reports whether the target of such an effect is a path.
@@ -57,6 +59,8 @@ type Effect struct {
 	Kind Kind
 	// Target may have [shell.Wildcards]. A path is as [shell.Listing.Locate] gives it.
 	Target string
+	// Address is the URL of a fetch or a send, as it is written, if that has one.
+	Address string
 
 	Tree     bool // it reaches all that is below the path
 	Moved    bool // a write that takes the path away
@@ -139,6 +143,9 @@ func Of(in *Input) *Reading {
 	}
 	for _, url := range in.GuessedURLs {
 		r.url(url, true)
+	}
+	for _, target := range in.targets {
+		r.add(target)
 	}
 	r.toolDialect = in.dialect
 	for _, statements := range in.Queries {
@@ -364,6 +371,7 @@ func (r *reader) finish() {
 	}
 	r.loadExported()
 	r.sendSourced()
+	r.addUploads()
 	r.Effects = slices.DeleteFunc(r.Effects, func(e Effect) bool {
 		return e.Kind == Print && e.By != nil && e.By.consumed
 	})

@@ -32,6 +32,9 @@ func summary(c Call) string {
 	reading := Of(c.Input())
 	var list []string
 	for _, e := range reading.Effects {
+		if e.Kind == Send { // see TestUploads
+			continue
+		}
 		target := strings.NewReplacer(project+"/", "", project, ".", Home()+"/", "~/").Replace(e.Shown())
 		if e.Tree && !strings.HasSuffix(target, "/") { // none of these is on the disk
 			target += "/"

@@ -43,6 +43,7 @@ type Input struct {
 	Doubt string
 
 	commands []commandLine
+	targets  []Effect     // that a declared tool sends to or changes
 	dialect  *sql.Dialect // of Queries, if the name of the tool tells it
 	masked   bool         // the arguments hold the mask
 	// These are about the argument that is being added.
@@ -91,7 +92,10 @@ func (c Call) Input() *Input {
 	}
 	in.Known = t.Known()
 	in.Described = in.Known || t.Declared != nil
-	declared := t.Declared.Arguments(c.Args)
+	declared := slices.DeleteFunc(t.Declared.Arguments(c.Args), in.addTargets)
+	if t.Declared != nil && t.Declared.Send != nil {
+		in.addSentLinks(c.Args)
+	}
 	if !in.Known {
 		t = tool.Guess(c.Tool)
 	}
@@ -196,7 +200,7 @@ func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 		in.addPath(t, Path{Name: value, Kind: Write, Tree: true, Moved: true})
 	case tool.UseDelete:
 		in.addPath(t, Path{Name: value, Kind: Delete})
-	case tool.UseCommand, tool.UseGlob: // these are not one string each
+	case tool.UseCommand, tool.UseGlob, tool.UseSend, tool.UseChange: // these are not one string each
 	}
 }
 

@@ -16,8 +16,12 @@ func (r *reader) url(address string, guessed bool) {
 			Effect{Kind: Read, Guessed: guessed})
 		return
 	}
+	first := len(r.Effects)
 	for _, host := range Hosts(address) {
 		r.fetch(host, guessed)
+	}
+	for i := first; i < len(r.Effects); i++ {
+		r.Effects[i].Address = address
 	}
 }
 

@@ -37,6 +37,9 @@ func (e *evaluation) member(n *ast.MemberNode, optional bool) any {
 		return e.get(container, name)
 	}
 	value, found := e.lookUp(container, name)
+	if root, ok := n.Node.(*ast.IdentifierNode); ok && !found && root.Value == "attributes" {
+		panic(because("the scope has no attribute %v", name))
+	}
 	if !found {
 		panic(because("the arguments have no %v", name))
 	}

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
 
@@ -37,10 +38,17 @@ type Env interface {
 
 // Parse checks a condition. The fields of the struct names declare what it can
 // use, each under its "expr" tag.
-func Parse(text string, names any) (*Expression, error) {
+func Parse(text string, names any) (*Expression, error) { return parse(text, names, expr.AsBool()) }
+
+// ParseNumber is like [Parse], for an expression whose value is a number.
+func ParseNumber(text string, names any) (*Expression, error) {
+	return parse(text, names, expr.AsFloat64())
+}
+
+func parse(text string, names any, result expr.Option) (*Expression, error) {
 	config := conf.CreateNew()
 	expr.Env(names)(config)
-	expr.AsBool()(config)
+	result(config)
 	tree, err := parser.ParseWithConfig(text, config)
 	if err != nil {
 		return nil, firstLine(err)
@@ -91,7 +99,53 @@ func (s *survey) Visit(node *ast.Node) {
 
 // Holds reports whether the expression is true. With an error, it is undecidable.
 // The context may be nil.
-func (x *Expression) Holds(ctx context.Context, env Env) (holds bool, err error) {
+func (x *Expression) Holds(ctx context.Context, env Env) (bool, error) {
+	value, err := x.value(ctx, env)
+	holds, ok := value.(bool)
+	if err == nil && !ok {
+		err = errors.New("it is neither true nor false")
+	}
+	return holds, err
+}
+
+// Number is like [Expression.Holds], for an expression from [ParseNumber]. The number is finite.
+func (x *Expression) Number(ctx context.Context, env Env) (float64, error) {
+	value, err := x.value(ctx, env)
+	if err != nil {
+		return 0, err
+	}
+	if typeName(value) != typeName(0) {
+		return 0, needed("a number", value).error
+	}
+	if number := asFloat(value); math.Abs(number) < exactBelow {
+		return number, nil
+	}
+	return 0, errTooLarge.error
+}
+
+// Members returns the keys by which the expression goes into a name, as it does into
+// user with user.role. It reports whether that is the only use of the name.
+func (x *Expression) Members(name string) (keys []string, only bool) {
+	uses := 0
+	isName := func(node ast.Node) bool {
+		identifier, ok := node.(*ast.IdentifierNode)
+		return ok && identifier.Value == name
+	}
+	ast.Find(x.root, func(node ast.Node) bool {
+		if isName(node) {
+			uses++
+		}
+		if member, ok := node.(*ast.MemberNode); ok && isName(member.Node) {
+			if key, ok := member.Property.(*ast.StringNode); ok {
+				keys = append(keys, key.Value)
+			}
+		}
+		return false
+	})
+	return keys, uses == len(keys)
+}
+
+func (x *Expression) value(ctx context.Context, env Env) (value any, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -102,11 +156,7 @@ func (x *Expression) Holds(ctx context.Context, env Env) (holds bool, err error)
 		}
 	}()
 	e := evaluation{Expression: x, env: env, meter: meter{ctx: ctx}}
-	holds, ok := e.eval(x.root).(bool)
-	if !ok {
-		return false, errors.New("it is neither true nor false")
-	}
-	return holds, nil
+	return e.eval(x.root), nil
 }
 
 // undecidable is the panic that ends an evaluation, from however deep in a

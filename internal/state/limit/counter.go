@@ -46,7 +46,7 @@ func (c *Counter) Past(ctx context.Context, l *Limit, call Call) (bool, error) {
 		return false, nil // there is no row to end
 	}
 	now := c.Now()
-	past := call.Matches && (slices.Contains(c.filled, id) || l.isFull(l.current(s, id, call, now), now))
+	past := call.Matches && (slices.Contains(c.filled, id) || l.isPast(l.current(s, id, call, now), call, now))
 	// Two rules that differ only in their reasons share a count.
 	if !slices.ContainsFunc(c.pending, func(s step) bool { return s.id == id }) {
 		c.pending = append(c.pending, step{id: id, limit: l, call: call, past: past})
@@ -114,10 +114,16 @@ func (c *Counter) count(ctx context.Context, s step) error {
 			return nil
 		}
 		current := s.limit.current(counts, id, s.call, s.time)
-		added = !s.limit.isFull(current, s.time)
-		if !added && !s.past {
+		past := s.limit.isPast(current, s.call, s.time)
+		if past && !s.past {
 			return ErrFilled
 		}
+		if s.limit.Sum != "" { // what was approved past the limit is spent all the same
+			added = true
+			counts.Counts[id] = s.limit.withAmount(current, s.call, s.time)
+			return nil
+		}
+		added = !past
 		counts.Counts[id] = s.limit.with(current, s.time)
 		return nil
 	})
@@ -134,7 +140,11 @@ func (c *Counter) Undo(ctx context.Context) {
 	defer cancel()
 	for _, s := range c.counted {
 		_ = c.update(ctx, s, func(counts *shard, id string) error {
-			if held := counts.Counts[id]; held != nil && (!s.limit.Same || held.Last == s.call.Digest) {
+			switch held := counts.Counts[id]; {
+			case held == nil:
+			case s.limit.Sum != "":
+				held.subtract(s.call.Amount, s.limit.slot(s.time))
+			case !s.limit.Same || held.Last == s.call.Digest:
 				held.remove(s.time)
 			}
 			return nil

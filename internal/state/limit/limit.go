@@ -1,9 +1,11 @@
-// Package limit counts the calls that match a rule, in a store that processes share.
+// Package limit counts the calls that match a rule, or sums a value of theirs, in a
+// store that processes share.
 package limit
 
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +29,13 @@ type Spec struct {
 	Calls int
 	Per   string
 	Same  bool
+	Sum   string
+	Max   float64
+}
+
+// SessionExpiry returns when the state of a session that is used now may be forgotten.
+func SessionExpiry(now time.Time) time.Time {
+	return now.Add(sessionIdle + time.Hour).Truncate(time.Hour).UTC()
 }
 
 // A Limit says how many calls pass before a rule holds.
@@ -35,6 +44,10 @@ type Limit struct {
 	Window time.Duration // 0 for a session
 	Same   bool          // only identical calls in a row count
 	Shadow bool          // it stops no call, even if its count cannot be saved
+
+	// A limit on a sum has these in place of Calls.
+	Sum string // what is summed, as it is written
+	Max *big.Rat
 
 	rule string
 }
@@ -48,6 +61,8 @@ func New(spec Spec, rule string) (l *Limit, err error) {
 		}
 	}
 	switch {
+	case spec.Sum != "" || spec.Max != 0:
+		return l, l.setSum(spec)
 	case l.Calls < 1:
 		return nil, errors.New(`"calls" must be 1 or more: to let no call through, leave the limit out`)
 	case l.Calls > maxInWindow && l.Window > 0:
@@ -60,6 +75,8 @@ func New(spec Spec, rule string) (l *Limit, err error) {
 func (l *Limit) String() string {
 	calls := fmt.Sprintf("%d calls", l.Calls)
 	switch {
+	case l.Sum != "":
+		calls = formatAmount(l.Max) + " for the sum of " + l.Sum
 	case l.Calls == 1:
 		calls = "1 call"
 	case l.Same:
@@ -77,6 +94,10 @@ type Call struct {
 	Session string
 	Digest  string // the same for identical calls
 	Matches bool   // if not, all it does is end a row of identical ones
+
+	// These are for a sum.
+	Amount *big.Rat
+	Label  string // the session's id, masked
 }
 
 func (l *Limit) locate(call Call) (id, key string) {
@@ -84,6 +105,9 @@ func (l *Limit) locate(call Call) (id, key string) {
 		call.Session = "" // a rate is one for all sessions
 	}
 	id = digest.Of(call.Gate, l.rule, call.Session, fmt.Sprint(l.Window, l.Same))
+	if l.Sum != "" {
+		return id, sumDir + id[:2]
+	}
 	return id, shardDir + id[:2]
 }
 
@@ -99,6 +123,7 @@ func (l *Limit) current(s *shard, id string, call Call, now time.Time) count {
 		c.Last = call.Digest
 	}
 	c.Times = slices.Clone(c.Times)
+	c.Amounts = slices.Clone(c.Amounts)
 	return c
 }
 
@@ -106,6 +131,15 @@ func (l *Limit) current(s *shard, id string, call Call, now time.Time) count {
 // clock that is wrong, and would hold its place until then.
 func (l *Limit) inWindow(at int64, now time.Time) bool {
 	return now.Add(-l.Window).UnixMilli() < at && at <= now.Add(max(l.Window, minSkew)).UnixMilli()
+}
+
+// isPast reports whether the limit has no room for a call that meets that count.
+func (l *Limit) isPast(c count, call Call, now time.Time) bool {
+	if l.Sum == "" {
+		return l.isFull(c, now)
+	}
+	total := l.total(c, now)
+	return total.Add(total, call.Amount).Cmp(l.Max) > 0
 }
 
 func (l *Limit) isFull(c count, now time.Time) bool {
@@ -122,7 +156,7 @@ func (l *Limit) isFull(c count, now time.Time) bool {
 func (l *Limit) with(c count, now time.Time) *count {
 	if l.Window == 0 {
 		c.Calls = min(c.Calls+1, max(c.Calls, l.Calls))
-		c.Expires = now.Add(sessionIdle + time.Hour).Truncate(time.Hour).UTC()
+		c.Expires = SessionExpiry(now)
 		return &c
 	}
 	if !l.isFull(c, now) {

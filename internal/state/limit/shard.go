@@ -18,6 +18,8 @@ const (
 	// whenever it is written. So nobody has to sweep, and the whole is bounded.
 	shardDir = "counts/"
 	maxShard = 256 << 10
+	// Sums have keys of their own, since a program that knows only counts would drop them.
+	sumDir = "sums/"
 )
 
 // A shard is the value of one key in the store.
@@ -31,6 +33,9 @@ type count struct {
 	Times   []int64   `json:"times,omitempty"` // in a window, as Unix milliseconds
 	Last    string    `json:"last,omitempty"`  // the digest of a row's calls
 	Expires time.Time `json:"expires"`
+
+	Amounts []amount `json:"amounts,omitempty"` // of a sum
+	Session string   `json:"session,omitempty"` // whose sum it is, masked
 }
 
 // remove takes out the call that was counted at that time.
@@ -70,7 +75,7 @@ func parseShard(key string, data []byte) (*shard, error) {
 
 func (s *shard) isSound() bool {
 	for _, c := range s.Counts {
-		if c == nil || c.Calls < 0 || c.Expires.IsZero() {
+		if c == nil || c.Calls < 0 || c.Expires.IsZero() || slices.ContainsFunc(c.Amounts, amount.isDamaged) {
 			return false
 		}
 	}
@@ -83,16 +88,24 @@ func (s *shard) dropExpired(now time.Time) {
 
 func (s *shard) encode() ([]byte, error) { return json.Marshal(s) }
 
-// Check returns an error for each key of counts that cannot be read.
-func Check(ctx context.Context, s store.Store) (problems []error) {
-	keys, err := store.List(ctx, s, shardDir)
+// Check returns an error for each key of counts or sums that cannot be read.
+func Check(ctx context.Context, s store.Store) []error {
+	_, ofCounts := readShards(ctx, s, shardDir)
+	_, ofSums := readShards(ctx, s, sumDir)
+	return slices.CompactFunc(append(ofCounts, ofSums...), func(a, b error) bool { return a.Error() == b.Error() })
+}
+
+func readShards(ctx context.Context, s store.Store, dir string) (shards []*shard, problems []error) {
+	keys, err := store.List(ctx, s, dir)
 	if err != nil {
-		return []error{err}
+		return nil, []error{err}
 	}
 	for _, key := range keys {
-		if _, err := readShard(ctx, s, key); err != nil {
+		if shard, err := readShard(ctx, s, key); err != nil {
 			problems = append(problems, err)
+		} else {
+			shards = append(shards, shard)
 		}
 	}
-	return problems
+	return shards, problems
 }

@@ -249,7 +249,12 @@ func TestExplainRespondMCPAndDispatchToolGiveOneVerdict(t *testing.T) {
 
 func (b *bench) wantAgreement(id int, call hooks.ToolCall) hooks.Verdict {
 	about := call.Name + " " + string(call.Args)
-	want, responded, proxied := b.dispatch(call), b.respond(call), b.proxy(id, call)
+	// Each is asked in a new session, since a call that runs may mark its own.
+	forget := func(r ruling) ruling {
+		require.NoError(b.t, os.RemoveAll(filepath.Join(b.project, ".hooks_state", "sessions")))
+		return r
+	}
+	want, responded, proxied := forget(b.dispatch(call)), forget(b.respond(call)), forget(b.proxy(id, call))
 	assert.Equal(b.t, want.verdict.String(), b.explain(call).String(), "explain: %s", about)
 	assert.Equal(b.t, want.verdict.String(), responded.verdict.String(), "respond: %s", about)
 	if want.args == "" {

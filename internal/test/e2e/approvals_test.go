@@ -249,7 +249,7 @@ func init() {
 		fmt.Println("ready")
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		for n, _ := strconv.Atoi(args[1]); n > 0; n-- {
-			if _, _, err := hooks.BeforeTool(context.Background(), r, hooks.ToolCall{Name: "refund", Scope: hooks.Scope{SessionID: "s"}}); err == nil {
+			if _, _, err := hooks.BeforeTool(context.Background(), r, hooks.ToolCall{Name: "refund", Args: []byte(strings.Join(args[2:], "")), Scope: hooks.Scope{SessionID: "s"}}); err == nil {
 				fmt.Println("ran")
 			}
 		}
@@ -258,14 +258,14 @@ func init() {
 }
 
 // raceForRefunds has eight processes make the same calls at once, and returns how many ran.
-func raceForRefunds(t *testing.T, path string, each int) int {
+func raceForRefunds(t *testing.T, path string, each int, args ...string) int {
 	signal, start, err := os.Pipe()
 	require.NoError(t, err)
 	defer signal.Close()
 	var ran atomic.Int32
 	var racers sync.WaitGroup
 	for range 8 {
-		cmd := childCommand(t, "refund at the signal", path, strconv.Itoa(each))
+		cmd := childCommand(t, "refund at the signal", path, strconv.Itoa(each), strings.Join(args, ""))
 		cmd.Stdin, cmd.Stderr = signal, os.Stderr
 		stdout, err := cmd.StdoutPipe()
 		require.NoError(t, err)

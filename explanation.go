@@ -45,7 +45,7 @@ type Explanation struct {
 // An Effect is one thing that a call would do.
 type Effect struct {
 	// Kind is as in a rule, without the @: "read", "write", "delete", "fetch",
-	// "exec", "run", "query", "set", "print", "send" or "change". There may be more in future.
+	// "exec", "run", "query", "destroy", "set", "print", "send" or "change". There may be more in future.
 	Kind string `json:"kind"`
 	// Target is an absolute path, a host, a command line and so on. A path that
 	// ends in a slash includes all below it, and … is text that is only known

@@ -50,7 +50,7 @@ func TestRulesHoldForDeclaredTools(t *testing.T) {
 	r := testreg.OpenIn(t, t.TempDir(), policyWithTools(`
 		"run_job": {"command": "job.script"}, "batch": {"command": "steps.run"}, "ask_db": {"query": "stmt"},
 		"save|store_*": {"write": ["dest", "log"]}, "^purge_(a|b)$": {"delete": "what"}, "load": {"read": "from"},
-		"mcp__web": {"fetch": "uri"}, "mcp__web__get": {"write": "uri_cache"}, "shell": {"read": "stdin"},
+		"mcp__web": {"fetch": "link"}, "mcp__web__get": {"write": "uri_cache"}, "shell": {"read": "stdin"},
 		"x-copy": {"read": "it", "write": "it"}, "x-note": "a comment"`,
 		`"packs": ["default"], "default": "pass", "allow": ["@write(out/**)"],
 		"deny": ["@write(deploy/**)", "@fetch(paste.test)", "@read(notes/**)", "shell(sudo *)"]`))
@@ -80,10 +80,10 @@ func TestRulesHoldForDeclaredTools(t *testing.T) {
 		{"", "saves", `{"dest": "deploy/a"}`, pass},
 		{"", "purge_b", `{"what": "deploy"}`, deny},
 		{"", "load", `{"from": ".env"}`, ask},
-		{"", "mcp__web__get", `{"uri": "https://paste.test/a"}`, deny},
+		{"", "mcp__web__get", `{"link": "https://paste.test/a"}`, deny},
 		{"", "mcp__web__get", `{"uri_cache": "deploy/a"}`, deny},
-		{"web", "get", `{"uri": "https://paste.test/a"}`, deny},
-		{"other", "get", `{"uri": "https://paste.test/a"}`, pass},
+		{"web", "get", `{"uri_cache": "deploy/a"}`, deny},
+		{"other", "get", `{"uri_cache": "deploy/a"}`, pass},
 		{"", "Bash", `{"command": "cat", "stdin": "notes/a"}`, deny},
 		{"", "Bash", `{"command": "sudo ls"}`, deny},
 		{"", "x-copy", `{"it": "deploy/a"}`, deny},
@@ -158,7 +158,7 @@ func TestSecretsAreKeptForDeclaredTools(t *testing.T) {
 	for _, tt := range []struct{ name, args, reason string }{
 		{"load", `{"from": "app.yml"}`, "would show the model the secret in line 1"},
 		{"job", `{"line": "cat app.yml"}`, "would show the model the secret in line 1"},
-		{"save", `{"to": ".env", "text": "PORT=1"}`, "may be its only copy"},
+		{"save", `{"to": ".env", "text": "PORT=1"}`, "only copy"},
 		{"job", `{"line": "P=` + password + `; mysql -p$P"}`, "mysql"},
 	} {
 		call := hooks.ToolCall{Name: tt.name, Args: json.RawMessage(tt.args), Scope: hooks.Scope{Dir: dir}}

@@ -119,7 +119,7 @@ func (s *subject) widest() *subject {
 
 func (s *subject) input() *effect.Input {
 	if s.in == nil {
-		s.in = effect.Call{Tool: s.Tool, Known: s.Known, Args: s.Args, Dir: s.Dir}.Input()
+		s.in = effect.Call{Tool: s.Tool, Source: s.Source, Known: s.Known, Args: s.Args, Dir: s.Dir}.Input()
 	}
 	return s.in
 }

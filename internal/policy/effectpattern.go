@@ -16,7 +16,7 @@ import (
 
 var effectKinds = [...]effect.Kind{
 	effect.Read, effect.Write, effect.Delete, effect.Fetch, effect.Exec, effect.Run, effect.Query,
-	effect.Set, effect.Print, effect.Send, effect.Change,
+	effect.Set, effect.Print, effect.Send, effect.Change, effect.Destroy,
 }
 
 // A kindSet holds kinds of effect, as bits in the order of effectKinds.
@@ -66,7 +66,8 @@ func (p *effectPattern) parse(rule string) error {
 		switch p.kind = cmp.Or(p.kind, kind); {
 		case kindBit(kind) == 0:
 			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @overwrite, @delete, @fetch, @exec, "+
-				"@run, @query, @set, @print, @send and @change", kind, text.Suggest(string(kind), effectKinds[:]))
+				"@run, @query, @destroy, @set, @print, @send and @change",
+				kind, text.Suggest(string(kind), effectKinds[:]))
 		case kind != p.kind && (!kind.OnPath() || !p.kind.OnPath()):
 			return errors.New("only @read, @write and @delete can share a pattern: write a rule for each")
 		case kind == effect.Write:

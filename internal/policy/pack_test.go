@@ -58,6 +58,9 @@ func inProject(t testing.TB) (project string, call func(script string) Call) {
 		require.NoError(t, os.MkdirAll(filepath.Join(project, dir), 0o700))
 	}
 	return project, func(script string) Call {
+		if strings.HasPrefix(script, "mcp__") {
+			return toolCall(script, project)
+		}
 		c := shellCall(script)
 		c.Dir = project
 		return c

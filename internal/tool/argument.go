@@ -25,9 +25,10 @@ const (
 	UsePatch
 	UseFetch
 	UseFetchLinks
-	UseQuery
+	UseResource
 
 	// Only a [Declaration] has these.
+	UseQuery
 	UseSend
 	UseChange
 )
@@ -48,7 +49,7 @@ func (t *Tool) fields() []*[]string {
 		UsePatch:       &t.Patch,
 		UseFetch:       &t.Fetch,
 		UseFetchLinks:  &t.FetchLinks,
-		UseQuery:       &t.Query,
+		UseResource:    &t.Resource,
 	}
 }
 

@@ -36,7 +36,7 @@ type Tool struct {
 	Patch       []string // the text of a patch
 	Fetch       []string // a URL
 	FetchLinks  []string // prose, in which each URL is fetched
-	Query       []string // statements for a database
+	Resource    []string // the URI of an MCP resource, which counts if it is a file or a web page
 
 	// Description names the arguments that only tell a person what a command is for.
 	Description []string
@@ -52,7 +52,7 @@ type Tool struct {
 
 	coveredBy []string          // see [Tool.CoveredBy]
 	ownKeys   map[string]string // of an alias: its folded key → the usual key
-	guessed   bool              // see [Guess]
+	guessed   bool              // what is guessed of an unknown tool holds for it too
 }
 
 // A Fit says how close a tool is to the usual tool of its family.

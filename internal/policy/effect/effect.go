@@ -49,6 +49,8 @@ const (
 	Print  Kind = "print"  // the name of a variable whose value is shown
 	Send   Kind = "send"   // who or where data goes: an address, an account, a channel, a URL
 	Change Kind = "change" // what is changed for good outside the file system
+
+	Destroy Kind = "destroy" // the kind of thing that a tool deletes on a server, as "repository"
 )
 
 // OnPath reports whether the target of such an effect is a path.
@@ -147,10 +149,7 @@ func Of(in *Input) *Reading {
 	for _, target := range in.targets {
 		r.add(target)
 	}
-	r.toolDialect = in.dialect
-	for _, statements := range in.Queries {
-		r.query(statements)
-	}
+	r.addOnServers(in)
 	for _, code := range in.Code {
 		r.code(code, roleCode)
 	}

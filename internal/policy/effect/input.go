@@ -15,10 +15,11 @@ import (
 
 // A Call is a tool call.
 type Call struct {
-	Tool  string
-	Known *tool.Tool // its row; if nil, that of the built-in table
-	Args  string     // JSON that passed rawjson.Check
-	Dir   string     // the directory that the call runs in
+	Tool   string
+	Source string     // the MCP server that has it, if that is given apart
+	Known  *tool.Tool // its row; if nil, that of the built-in table
+	Args   string     // JSON that passed rawjson.Check
+	Dir    string     // the directory that the call runs in
 }
 
 // An Input holds the commands, paths and URLs of a call, as they are written.
@@ -43,7 +44,8 @@ type Input struct {
 	Doubt string
 
 	commands []commandLine
-	targets  []Effect     // that a declared tool sends to or changes
+	targets  []Effect // that a declared tool sends to or changes
+	hints    tool.Hints
 	dialect  *sql.Dialect // of Queries, if the name of the tool tells it
 	masked   bool         // the arguments hold the mask
 	// These are about the argument that is being added.
@@ -96,10 +98,12 @@ func (c Call) Input() *Input {
 	if t.Declared != nil && t.Declared.Send != nil {
 		in.addSentLinks(c.Args)
 	}
+	row := t
 	if !in.Known {
 		t = tool.Guess(c.Tool)
 	}
 	in.addDeclared(t, in.addByRow(t, c.Args, declared))
+	in.addHints(c, row)
 	if len(in.Paths) > maxPaths {
 		in.Paths, in.Doubt = in.Paths[:maxPaths], "it names too many paths"
 	}
@@ -128,7 +132,7 @@ func (in *Input) addByRow(t *tool.Tool, args string, declared []tool.Argument) [
 			in.addCommand(a.Value, a.Within)
 		case a.Use == tool.UseGlob:
 			globs = append(globs, in.strings(a.Value)...)
-		case in.guessed && (a.Use == tool.UseFetch || a.Use == tool.UseDir):
+		case in.guessed && (a.Use == tool.UseFetch || a.Use == tool.UseResource || a.Use == tool.UseDir):
 			if value, ok := rawjson.String(a.Value); ok {
 				in.add(t, a.Use, value)
 			}
@@ -181,6 +185,11 @@ func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 		in.addURL(value)
 	case tool.UseQuery:
 		in.Queries = append(in.Queries, value)
+	case tool.UseResource:
+		scheme, _, _ := strings.Cut(strings.TrimSpace(value), ":")
+		if listed(strings.ToLower(scheme), "file http https") {
+			in.addURL(value)
+		}
 	case tool.UseFetchLinks:
 		in.addLinks(value)
 	case tool.UsePatch:

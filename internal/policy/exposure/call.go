@@ -124,7 +124,7 @@ func (c Call) ofSearchTool() (sources []source) {
 		roots = []string{"."}
 	}
 	files := selection{tree: true}
-	files.narrow(c.args(append([]string{"includePattern"}, c.Tool.Glob...)...))
+	files.narrow(c.args(c.Tool.Glob...))
 	for _, root := range roots {
 		files.path = c.Listing.Locate(c.Listing.Dir, root)
 		sources = append(sources, source{files: files, filters: filters})

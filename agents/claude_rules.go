@@ -23,10 +23,11 @@ import (
 func (im *importer) rules(layers []*layer) (all []hooks.Rule, err error) {
 	actions := map[string]hooks.Verdict{"deny": hooks.VerdictDeny, "ask": hooks.VerdictAsk, "allow": hooks.VerdictAllow}
 	for _, l := range layers {
+		im.rulePrefixes = append(im.rulePrefixes, rulePrefix(l.path))
 		switch n := l.doc.Root.Get("permissions"); {
 		case n.IsNull():
 		case !im.p.hasRules:
-			l.notice(n, "left out: only Claude Code's can be imported")
+			l.notice(n, "left out: only Claude Code's can be imported from its settings")
 		case !im.Permissions:
 			l.notice(n, "left out: import with --permissions to make rules of them")
 		case !n.IsObject():
@@ -70,10 +71,10 @@ func rulePrefix(path string) string { return "claude-" + digest.Of(path)[:6] + "
 
 // saveRules replaces the rules that came from the files. With none before or
 // after it leaves the gate alone, which may not be active.
-func (im *importer) saveRules(r *hooks.Registry, paths []string, rules []hooks.Rule) error {
+func (im *importer) saveRules(r *hooks.Registry, rules []hooks.Rule) error {
 	fromSource := func(rule hooks.Rule) bool {
-		return slices.ContainsFunc(paths, func(path string) bool {
-			return strings.HasPrefix(rule.ID, rulePrefix(path))
+		return slices.ContainsFunc(im.rulePrefixes, func(prefix string) bool {
+			return strings.HasPrefix(rule.ID, prefix)
 		})
 	}
 	if !im.Permissions || rules == nil && !slices.ContainsFunc(r.Rules(hooks.BuiltinPermissions), fromSource) {

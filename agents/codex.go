@@ -32,6 +32,7 @@ func codexProfile() *profile {
 		dir:          ".codex",
 		file:         "hooks.json",
 		config:       "config.toml",
+		rulesDir:     "rules",
 
 		types:        []string{"command"},
 		otherTypes:   []string{"prompt", "agent", "mcp_tool"},

@@ -25,10 +25,14 @@ type importer struct {
 	p                      *profile
 	pluginRoot, pluginData string
 	switches               switches
+	rulePrefixes           []string // start the ids of the rules that an import replaces
 }
 
 // convert takes layers from the user's to the most local.
 func (im *importer) convert(layers []*layer) ([]hooks.Hook, error) {
+	if len(layers) == 0 {
+		return nil, nil
+	}
 	im.switches = im.p.switches(layers)
 	if im.p.localFirst {
 		layers = slices.Clone(layers)

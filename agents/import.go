@@ -19,14 +19,14 @@ import (
 type ImportOptions struct {
 	// Agent may be empty if the path of File names it, as .claude/settings.json does.
 	Agent Agent
-	// File is a settings file or a plugin's hooks/hooks.json. If it is empty,
-	// the agent's user, project and local files are layered as it would.
+	// File is a settings file, a plugin's hooks/hooks.json or one of Codex's .rules files.
+	// If it is empty, the agent's user, project and local files are layered as it would.
 	File string
 	// Project is where the hooks will run: by default the directory that holds
 	// File's .claude (or the like), and else the current one.
 	Project string
 
-	Permissions     bool // turn Claude Code's allow, ask and deny into rules of the permission gate
+	Permissions     bool // turn Claude Code's permissions, or Codex's .rules files, into rules of the permission gate
 	SkipUnsupported bool // leave out, rather than fail on, a gate that cannot run here
 	FailOpen        bool // let the tool run when a gate fails, as the agents do
 	Prestart        bool // run the commands in [hooks.ModePrestart]
@@ -52,6 +52,10 @@ type Imported struct {
 func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 	im := importer{ImportOptions: opts}
 	paths, err := im.locate()
+	if err != nil {
+		return Imported{}, err
+	}
+	ruleFiles, err := im.ruleFiles(paths)
 	if err != nil {
 		return Imported{}, err
 	}
@@ -89,12 +93,15 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 	if im.p.skipped != nil && opts.File == "" {
 		done.Notices = im.p.skipped(im.p)
 	}
-	if done.Files == nil && old == nil && done.Notices == nil {
+	if done.Files == nil && ruleFiles == nil && old == nil && done.Notices == nil {
 		return Imported{}, fmt.Errorf("%s has no settings here: none of %q exists", im.p.title, paths)
 	}
 
 	var rulesErr error
 	done.Rules, rulesErr = im.rules(layers)
+	for _, path := range ruleFiles {
+		rulesErr = errors.Join(rulesErr, im.addRuleFile(&done, path))
+	}
 	fresh, err := im.convert(layers)
 	if err = errors.Join(err, rulesErr); err != nil {
 		return Imported{}, err
@@ -115,7 +122,7 @@ func Import(r *hooks.Registry, opts ImportOptions) (Imported, error) {
 			return Imported{}, err
 		}
 	}
-	if err := im.saveRules(r, paths, done.Rules); err != nil {
+	if err := im.saveRules(r, done.Rules); err != nil {
 		return Imported{}, err
 	}
 	if err := r.Replace(fromSource, fresh...); err != nil {
@@ -140,8 +147,8 @@ func (im *importer) locate() (paths []string, err error) {
 		return nil, err
 	}
 
-	if im.Permissions && !im.p.hasRules {
-		return nil, fmt.Errorf("only Claude Code's permissions can be imported, not those of %s", im.p.title)
+	if im.Permissions && !im.p.hasRules && im.p.rulesDir == "" {
+		return nil, fmt.Errorf("only Claude Code's and Codex's permissions can be imported, not %s's", im.p.title)
 	}
 
 	dir := filepath.Dir(im.File)
@@ -157,6 +164,9 @@ func (im *importer) locate() (paths []string, err error) {
 			im.pluginData = filepath.Join(config, "hooks", "plugins",
 				filepath.Base(im.pluginRoot)+"-"+digest.Of(im.pluginRoot)[:8])
 		}
+	}
+	if im.p.rulesDir != "" && isRuleFile(im.File) {
+		return nil, nil // it holds no hooks
 	}
 	if im.File != "" {
 		return []string{im.File}, nil

@@ -43,6 +43,7 @@ type profile struct {
 	expandsDollar      bool      // it expands any $ in a command, and takes ${/} for a slash
 	runsBesideUserFile bool      // the user's hooks run there, not in the project
 	hasRules           bool      // its "permissions" can be imported
+	rulesDir           string    // beside its settings; the .rules files in it can be imported
 
 	// skipped returns notices of hooks in files that an import does not read. It may be nil.
 	skipped func(p *profile) []string

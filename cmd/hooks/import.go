@@ -10,7 +10,7 @@ type importCmd struct {
 
 	From            string `placeholder:"AGENT" help:"claude, letta, codex, gemini, copilot or cursor; needed unless the file's path names it."`
 	Project         string `placeholder:"DIR" help:"The directory in which the hooks will run."`
-	Permissions     bool   `help:"Turn Claude Code's allow, ask and deny into rules."`
+	Permissions     bool   `help:"Turn Claude Code's permissions, or Codex's .rules files, into rules."`
 	DryRun          bool   `help:"Show the change without making it."`
 	SkipUnsupported bool   `help:"Leave out a gate that cannot run here, instead of failing."`
 	FailOpen        bool   `help:"Let the tool run when a gate fails, as the agents do."`

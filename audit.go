@@ -38,6 +38,9 @@ type AuditEntry struct {
 	Key     string  `json:"key,omitempty"`    // of the ask, if it came to one
 	Answer  *Answer `json:"answer,omitempty"` // to it
 
+	// Copy is the id of the [Copy] of the files that it deletes or overwrites, if one was kept.
+	Copy string `json:"copy,omitempty"`
+
 	// Cleared is set on the line that [Registry.ClearMark] leaves, which is no call. It is the
 	// name of the mark, and Answer says who cleared it.
 	Cleared string `json:"cleared,omitempty"`

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -82,7 +83,7 @@ func (s auditWriter) label(unmasked string) string {
 }
 
 func (s auditWriter) id(id string) string {
-	return text.Ends(s.snap.auditor.recordRedactor.String(id), maxOutput)
+	return text.Ends(cmp.Or(s.snap.auditor, s.snap.ownView()).recordRedactor.String(id), maxOutput)
 }
 
 // callID returns what ties a call's end to its line. Where an agent gives no id, that
@@ -123,6 +124,9 @@ func (s auditWriter) callLine(given string) AuditEntry {
 		Verdict: VerdictPass,
 		Key:     d.key,
 		Answer:  d.answered,
+	}
+	if d.copy.record != nil {
+		e.Copy = d.copy.record.ID
 	}
 	e.Args = s.keepArgs(&e, given)
 	if d.args != given {

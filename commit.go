@@ -13,8 +13,8 @@ import (
 )
 
 // Judging a call only reads the store. This file has what is written once the
-// verdict is final, before the tool runs: the call's spent grant, its counts, and
-// what it does to its session.
+// verdict is final, before the tool runs: the copy of the files that the call destroys,
+// its spent grant, its counts, and what it does to its session.
 
 // settle seeks the approval that the gates have asked for, and commits the call.
 // Where another call has used up a limit or a grant meanwhile, or has changed a mark,
@@ -29,7 +29,10 @@ func (d *dispatch) settle(hooks []*entry) {
 		if d.trial || !mayRun {
 			return
 		}
-		gate, err := d.commit()
+		gate, err := d.commitCopy()
+		if err == nil {
+			gate, err = d.commit()
+		}
 		if err == nil {
 			return
 		}
@@ -44,6 +47,8 @@ func (d *dispatch) settle(hooks []*entry) {
 			continue // to seek another approval
 		case errors.Is(err, limit.ErrFilled):
 			d.judgeAgain(hooks)
+		case errors.Is(err, errNoCopy):
+			d.askWithoutCopy()
 		default:
 			d.failCommit(gate, err)
 		}
@@ -115,6 +120,7 @@ func (d *dispatch) reopen() {
 		d.out.Results[first.result].Status = StatusOK
 		first.by.tallies[d.stripe].Blocks.Add(-1)
 	}
+	d.forgetCopy()
 	d.block = nil
 	d.ended = false
 	d.key = ""

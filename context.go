@@ -67,6 +67,8 @@ type turn struct {
 	trial    bool    // one hook is being tried by itself
 	stopHeld bool    // hooks held the session's last stop
 	answer   *answer // nil while the running hook has said nothing
+
+	endangers bool // the call deletes or overwrites something that exists
 }
 
 // An answer is what the running hook has said so far.

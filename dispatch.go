@@ -72,6 +72,7 @@ type dispatch struct {
 	marks        []hookMark
 	sessionUndo  *session.Change // of the commit
 	rules        map[int]string  // which decided, by the place of the result; only for the audit trail
+	copy         callCopy
 	remarks      []remark
 	failed       bool   // a hook gave no verdict
 	ended        bool   // no later hook runs
@@ -95,6 +96,7 @@ func (d *dispatch) run(hooks []*entry) (err error) {
 	if d.snap.audit != nil {
 		d.audit(given)
 	}
+	d.reportCopy()
 	d.report()
 
 	if d.block != nil {
@@ -141,7 +143,7 @@ func (d *dispatch) decide(hooks []*entry) {
 		d.limitStops()
 	case d.kind == kind.PermissionRequest:
 		d.out.Approved = d.out.Approved && !d.failed && d.asks == nil
-	case d.asks != nil || c.counter != nil || c.session != nil || d.marks != nil:
+	case d.asks != nil || c.counter != nil || c.session != nil || d.marks != nil || c.endangers:
 		d.settle(hooks)
 	}
 }

@@ -25,6 +25,7 @@ type entry struct {
 	rule     *policy.Rule      // its "if", or nil
 	where    *policy.Condition // or nil
 	policy   *policy.Policy    // of the permission gate, or nil
+	copier   *copier           // of a gate that keeps copies, or nil
 	exec     executor          // nil if there is nothing to run
 	tallies  []meter.Tally     // one for each stripe of the run log, kept across versions
 

@@ -23,7 +23,7 @@ func (r *Registry) checkGates(s *snapshot) (problems []Problem) {
 		var file PermissionConfig
 		_ = e.config.Decode(&file) // it has a policy, so it can be read
 		host := hostConfig[PermissionConfig](r, e.ID)
-		messages := slices.Concat(r.overriddenAllows(s, e, gates), outranked(file, gates[:i]))
+		messages := slices.Concat(r.overriddenAllows(s, e, gates), outranked(file, gates[:i]), idleUndo(s, e, file.Undo))
 		for _, message := range messages {
 			problems = append(problems, Problem{HookID: e.ID, Message: s.redactor.String(message)})
 		}
@@ -55,6 +55,19 @@ func (r *Registry) overriddenAllows(s *snapshot, e *entry, gates []*entry) (mess
 		}
 	}
 	return messages
+}
+
+// idleUndo says so if a gate's settings for copies have no effect.
+func idleUndo(s *snapshot, e *entry, config UndoConfig) []string {
+	off := config.Enabled != nil && !*config.Enabled
+	switch {
+	case config == UndoConfig{} || e == s.copier:
+	case s.copier != nil && s.copier.version.rank < e.version.rank:
+		return []string{`"undo" has no effect, as the layer ` + s.copier.layer + " keeps the copies: write it there"}
+	case !off && !e.policy.GuardsFiles():
+		return []string{`"undo" has no effect without the pack "files": add that to "packs"`}
+	}
+	return nil
 }
 
 // outranked names what a config switches off or loosens, and a higher layer has on.

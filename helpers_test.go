@@ -9,10 +9,11 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/test/testenv"
 	"github.com/hooks/hooks/internal/test/testenv/testsh"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(testsh.Wrap(m)) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(testenv.OwnState(testsh.Wrap(m))) }
 
 // oneHook returns a registry with h, by default a gate for tools.
 func oneHook(t *testing.T, h hooks.Hook, opts ...hooks.Option) *hooks.Registry {

@@ -20,6 +20,7 @@ type Option func(*settings)
 
 type settings struct {
 	dir            string
+	copyDir        string
 	requireFile    bool
 	reloadEvery    time.Duration
 	timeout        time.Duration // 0 unless the host set one

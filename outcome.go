@@ -15,6 +15,7 @@ type Outcome struct {
 	Notes    []string // for people
 	Results  []Result // in the order in which the hooks were applied
 	Job      *NextJob // the first job asked for, if there is no [WithJobRunner]
+	Copy     *Copy    // of the files that the call deletes or overwrites, if one was kept
 }
 
 // Verdict sums the outcome up: if it is blocked, what the hook that blocked

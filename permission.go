@@ -38,6 +38,9 @@ type PermissionConfig struct {
 	// Default is for a call that no rule settles. If it is [VerdictNone] the
 	// call is asked about where there is an Allow list, and else passed.
 	Default Verdict
+
+	// Undo is about the copies that are kept where the pack "files" is on.
+	Undo UndoConfig
 }
 
 func (PermissionConfig) builtinID() string { return BuiltinPermissions }
@@ -76,9 +79,13 @@ func (host PermissionConfig) runner(r *Registry, e *entry, file PermissionConfig
 		config.Rules = append(config.Rules, r.spec())
 	}
 	config.Own = r.filesGuardedBy(e)
+	config.Copies = r.copyDirs()
 	policy, err := policy.NewPolicy(config)
 	e.warnings = append(e.warnings, policy.Warnings()...)
 	if err != nil {
+		return nil, err
+	}
+	if e.copier, err = r.newCopier(policy, host.Undo, file.Undo); err != nil {
 		return nil, err
 	}
 	return r.gate(e, policy), nil
@@ -174,7 +181,11 @@ func (e *entry) judge(ctx context.Context, c *Context, s *snapshot) policy.Judge
 			return c.counter.Past(ctx, l, counted)
 		}
 	}
-	return e.policy.Judge(call)
+	v := e.policy.Judge(call)
+	if e == s.copier && v.Verdict != VerdictDeny {
+		c.endangers = e.copier.judge(call, &v)
+	}
+	return v
 }
 
 // gates returns the hooks that judge by rules and are on, from the top down.

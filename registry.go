@@ -93,8 +93,8 @@ func OpenStore(s Store, opts ...Option) (*Registry, error) {
 	return open(s, opts)
 }
 
-// New returns a registry that lives in memory and touches no file. On an
-// error it returns a closed registry, as [Open] does.
+// New returns a registry that lives in memory. It writes no file, except for the
+// copies of [UndoConfig]. On an error it returns a closed registry, as [Open] does.
 func New(opts ...Option) (*Registry, error) { return open(nil, opts) }
 
 func failed(err error) (*Registry, error) {

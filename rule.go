@@ -32,6 +32,9 @@ type Rule struct {
 	// and @fetch that nobody has vouched for in the session: by naming them in a
 	// [KindUserPrompt], through [ToolDeclaration.Vouches], or by approving a call.
 	Unvouched bool `json:"unvouched,omitempty"`
+	// IfLossy passes over a git restore, checkout, reset or clean that is certain to
+	// lose no change and no commit.
+	IfLossy bool `json:"if_lossy,omitempty"`
 
 	// Limit makes a deny or ask rule hold only for the matching calls past it.
 	Limit *Limit `json:"limit,omitempty"`
@@ -78,6 +81,7 @@ func (r Rule) spec() policy.Spec {
 		Where:     r.Where,
 		Lenient:   r.Lenient,
 		Unvouched: r.Unvouched,
+		IfLossy:   r.IfLossy,
 		Limit:     (*limit.Spec)(clonePtr(r.Limit)),
 		Shadow:    r.Shadow,
 		Reason:    r.Reason,
@@ -88,7 +92,7 @@ func rulesOf(specs []policy.Spec) (rules []Rule) {
 	for _, s := range specs {
 		rules = append(rules, Rule{
 			ID: s.ID, Action: s.Action, If: s.If, Or: slices.Clone(s.Or), Except: slices.Clone(s.Except),
-			Where: s.Where, Lenient: s.Lenient, Unvouched: s.Unvouched,
+			Where: s.Where, Lenient: s.Lenient, Unvouched: s.Unvouched, IfLossy: s.IfLossy,
 			Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason,
 		})
 	}

@@ -40,6 +40,8 @@ type snapshot struct {
 	audit     *audittrail.Limits // nil if there is no audit trail
 	auditor   *view              // of the layer that asks for it, so that no lower one can blank it
 
+	copier *entry // the gate that keeps copies, or nil
+
 	seesAll bool          // an event is dispatched although no hook is for it
 	broken  *BlockedError // a layer cannot be read, so every gate blocks
 	stale   []error       // why layers are as they were last read
@@ -172,6 +174,7 @@ func (s *snapshot) index() {
 			copies[e.handler] = append(copies[e.handler], e)
 		}
 	}
+	s.copier = findCopier(s.gates())
 	pre, post := &s.lineups[kind.PreTool.Index], &s.lineups[kind.PostTool.Index]
 	s.routes, s.unnamed = map[string]*route{}, route{pre: pre.Others, post: post.Others}
 	for _, l := range []*pattern.Index[*entry]{pre, post} {

@@ -24,6 +24,9 @@ func (rs Responder) open(ctx context.Context, c *call, env []string) (guard, err
 	opts := []hooks.Option{
 		hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), hooks.WithSecretEnv(env), managed.Layer(),
 	}
+	if rs.scratch != "" {
+		opts = append(opts, hooks.WithCopyDir(filepath.Join(rs.scratch, "copies")))
+	}
 	if !rs.Discover {
 		r, err := trust.Files{User: rs.Path, Home: rs.scratch}.OpenAlone(opts...)
 		return guard{Registry: r}, err

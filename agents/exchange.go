@@ -179,6 +179,7 @@ func (t turn) decide(ctx context.Context) (decision, error) {
 	if t.p.afterTool != nil && t.call.kind == hooks.KindPostTool {
 		a.Feedback = append(a.Feedback, t.p.afterTool(t, a)...)
 	}
+	a.Feedback = append(a.Feedback, t.carryNotice(a, out)...)
 	d := newDecision(a, out)
 	// The deadline undoes neither a deny nor what was hidden of a result.
 	hides := t.call.kind == hooks.KindPostTool && a.hides()

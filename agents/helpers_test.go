@@ -15,6 +15,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/test/testenv"
 	"github.com/hooks/hooks/internal/test/testenv/testsh"
 )
 
@@ -22,7 +23,7 @@ var allAgents = []agents.Agent{agents.Claude, agents.Letta, agents.Codex, agents
 
 // With AGENTS_TEST_RESPOND, the test binary is a process that an agent started.
 func TestMain(m *testing.M) {
-	tests := testsh.Wrap(m)
+	tests := testenv.OwnState(testsh.Wrap(m))
 	if path := os.Getenv("AGENTS_TEST_RESPOND"); path != "" {
 		reply := agents.Responder{Path: path}.Respond(context.Background(), agents.Request{Agent: agents.Claude, Stdin: os.Stdin})
 		fmt.Print(reply.Stdout, reply.Stderr)

@@ -16,8 +16,8 @@ import (
 	"github.com/hooks/hooks"
 )
 
-// NewRegistry returns an empty registry in a temporary directory. It is closed
-// when the test ends.
+// NewRegistry returns an empty registry in a temporary directory. Its copies of
+// files go to one too. It is closed when the test ends.
 func NewRegistry(t testing.TB, opts ...hooks.Option) *hooks.Registry {
 	t.Helper()
 	return open(t, filepath.Join(t.TempDir(), "hooks.json"), opts)
@@ -40,7 +40,8 @@ func CopyRegistry(t testing.TB, path string, opts ...hooks.Option) *hooks.Regist
 
 func open(t testing.TB, path string, opts []hooks.Option) *hooks.Registry {
 	t.Helper()
-	r, err := hooks.Open(path, opts...)
+	copies := hooks.WithCopyDir(filepath.Join(t.TempDir(), "copies"))
+	r, err := hooks.Open(path, append([]hooks.Option{copies}, opts...)...)
 	if err != nil {
 		t.Fatalf("hookstest: %v", err)
 	}

@@ -109,6 +109,9 @@ func (a *app) printCalls(calls []hooks.AuditEntry, inFull bool) {
 		if call.Answer != nil {
 			by += ", " + describeAnswer(call.Answer)
 		}
+		if call.Copy != "" {
+			by = strings.TrimSpace(by + " (copy " + call.Copy + ")")
+		}
 		for _, step := range call.Hooks {
 			if step.Shadow && step.Verdict != hooks.VerdictPass {
 				by = strings.TrimSpace(by + " (shadow " + cmp.Or(step.Rule, step.HookID) + ": " +

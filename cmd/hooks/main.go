@@ -59,6 +59,7 @@ type cli struct {
 	Trust     trustCmd     `cmd:"" group:"Approve and audit" help:"Let this project's hooks run."`
 	Audit     auditCmd     `cmd:"" group:"Approve and audit" help:"Show, verify or replay the audit trail."`
 	Session   sessionCmd   `cmd:"" group:"Approve and audit" help:"List sessions, tell one, or clear a mark."`
+	Undo      undoCmd      `cmd:"" group:"Approve and audit" help:"Bring back the files that a call deleted or overwrote."`
 	UI        uiCmd        `cmd:"" name:"ui" group:"Approve and audit" help:"Serve a page with the hooks, approvals and activity."`
 
 	Import    importCmd    `cmd:"" group:"Other agents" help:"Copy an agent's hooks into the file."`

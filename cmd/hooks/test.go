@@ -89,5 +89,6 @@ func (a *app) openCopy(dir string) (*hooks.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hooks.Open(copied, hooks.WithRequiredFile(), hooks.WithDir(filepath.Dir(a.path)))
+	return hooks.Open(copied, hooks.WithRequiredFile(), hooks.WithDir(filepath.Dir(a.path)),
+		hooks.WithCopyDir(filepath.Join(dir, "copies")))
 }

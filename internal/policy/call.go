@@ -99,6 +99,8 @@ type subject struct {
 	links   links
 	widened *subject
 	passed  *Policy // the last that had no objection to the call
+
+	discarding []*discard // nil until they are read
 }
 
 func newSubject(c *Call) *subject { return &subject{Call: *c, actsAs: c.Known.ActsAs(c.Args)} }

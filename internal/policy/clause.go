@@ -28,6 +28,8 @@ type Spec struct {
 	Lenient bool
 	// Unvouched makes it hold only for targets that nobody has vouched for.
 	Unvouched bool
+	// IfLossy passes over git commands that are certain to lose no change and no commit.
+	IfLossy bool
 
 	Limit  *limit.Spec // it holds only for the calls past this
 	Shadow bool        // it decides nothing, and is reported in [Judgement.Shadows]
@@ -98,6 +100,9 @@ func newClause(spec Spec) (c *clause, warnings []error, err error) {
 	}
 	if spec.Unvouched && spec.Action == verdict.Allow {
 		errs = append(errs, errors.New(".unvouched is for a rule that denies or asks"))
+	}
+	if spec.IfLossy && spec.Action == verdict.Allow {
+		errs = append(errs, errors.New(".if_lossy is for a rule that denies or asks"))
 	}
 	if spec.Action <= verdict.Pass || spec.Action > verdict.Deny {
 		errs = append(errs, errors.New(".action must be deny, ask or allow"))
@@ -191,6 +196,9 @@ func (c *clause) catchesAsRead(s *subject) (best finding) {
 		}
 	}
 	best.clause = c
+	if best.answer != no && c.IfLossy && s.losesNothing() {
+		best.answer = no
+	}
 	if best.answer != no && c.where != nil {
 		switch holds, err := c.where.holds(s); {
 		case err != nil:

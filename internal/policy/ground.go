@@ -51,6 +51,13 @@ func asking(grounds []Ground, err error) Judgement {
 	}
 }
 
+// AskToo adds a reason to ask to a judgement that is no deny.
+func (j *Judgement) AskToo(g Ground) {
+	shadows := j.Shadows
+	*j = asking(append(j.Grounds, g), j.Err)
+	j.Shadows = shadows
+}
+
 // JoinReasons returns several reasons as one text.
 func JoinReasons(reasons []string) string {
 	var b strings.Builder

@@ -134,6 +134,8 @@ func (p *builtinPack) spec(raw string) Spec {
 		case "limit":
 			spec.Limit = &limit.Spec{}
 			mustDecode(raw, spec.Limit)
+		case "if_lossy":
+			spec.IfLossy = raw == "true"
 		case "reason":
 			spec.Reason = rawjson.Text(raw)
 		}

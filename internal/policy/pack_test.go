@@ -33,6 +33,7 @@ type packFile struct {
 		ID, Action, If, Where, Reason string
 		Or, Except, Stop, Pass        []string
 		Unvouched                     bool
+		IfLossy                       bool `json:"if_lossy"`
 	}
 }
 

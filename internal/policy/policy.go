@@ -23,6 +23,8 @@ type Config struct {
 	// Own holds the absolute paths of the files that the policy comes from.
 	// Whatever it allows, a call that may change one is asked about.
 	Own []string
+	// Copies holds the directories of copies, which the files pack keeps every call out of.
+	Copies []string
 }
 
 // A Policy judges calls by its rules. It is safe for concurrent use.
@@ -66,6 +68,7 @@ func NewPolicy(config Config) (*Policy, error) {
 	errs = append(errs, p.addPacks(config.Packs), p.addMarks(config.Marks))
 	p.guardMarks()
 	errs = append(errs, p.switchOff(config.Off, ids), p.addExceptions(config.Except), p.planMemory())
+	errs = append(errs, p.guardCopies(config.Copies))
 	p.partShadows()
 	return p, errors.Join(errs...)
 }

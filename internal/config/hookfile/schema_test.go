@@ -52,6 +52,7 @@ func assertShape(t *testing.T, s *jsonschema.Schema, typ reflect.Type, leftOut .
 		}
 		assert.Equal(t, map[reflect.Kind]string{
 			reflect.String: "string", reflect.Uint8: "string", reflect.Bool: "boolean", reflect.Int: "integer",
+			reflect.Int64: "integer",
 			reflect.Slice: "array", reflect.Map: "object", reflect.Struct: "object", reflect.Float64: "number",
 		}[fieldType.Kind()], property.Type, name)
 		if fieldType.Kind() == reflect.Struct {

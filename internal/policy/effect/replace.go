@@ -34,6 +34,20 @@ func (e *Effect) Overwrites() bool {
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
+// Destroys reports whether what the path holds may be lost. It is not to one that is
+// only appended to, made if it is missing, or given another mode.
+func (e *Effect) Destroys() bool {
+	switch {
+	case e.Kind != Write:
+		return e.Kind == Delete
+	case e.Replaces || e.Moved:
+		return true
+	case e.By == nil:
+		return e.Source == "" // a tool edits, where a redirection appends
+	}
+	return e.By.root == nil || !e.By.root.has("spares") && !e.By.root.has("replaces")
+}
+
 // replacesFile reports whether a call of t writes the whole of the file that it names.
 func replacesFile(t *tool.Tool, args string) bool {
 	if t.Family == tool.Edit {

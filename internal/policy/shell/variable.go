@@ -166,6 +166,8 @@ func (l *Listing) inherited(name string) string {
 		return l.home()
 	case "XDG_CONFIG_HOME":
 		return l.home() + "/.config"
+	case "XDG_STATE_HOME":
+		return l.home() + "/.local/state"
 	case "XDG_CACHE_HOME":
 		return l.home() + "/.cache"
 	case "TMPDIR":

@@ -24,7 +24,7 @@ var children = map[string]func(args []string) error{}
 const childVariable = "HOOKS_TEST_CHILD"
 
 func TestMain(m *testing.M) {
-	tests := testsh.Wrap(m)
+	tests := testenv.OwnState(testsh.Wrap(m))
 	name := os.Getenv(childVariable)
 	if name == "" {
 		// These tests mostly wait for processes, so more can run than there are cores.

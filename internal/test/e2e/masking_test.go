@@ -142,7 +142,7 @@ func TestWithBuiltinsGivesWhatInitGives(t *testing.T) {
 	withFile := []*hooks.Registry{testreg.OpenIn(t, t.TempDir(), starter), testreg.OpenIn(t, t.TempDir(), `{}`, hooks.WithBuiltins())}
 	for _, r := range append(withFile, inMemory) {
 		callShell(t, r, "rm -rf ~").WantVerdict(hooks.VerdictDeny)
-		keptKey(t, callShell(t, r, "git clean -fd"))
+		keptKey(t, callShell(t, r, "git push --force"))
 		keptKey(t, hookstest.Call(t, r, "post", `{"text":"`+testreg.Token()+`"}`))
 		assert.Equal(t, "[REDACTED]", shown(t, r, t.TempDir(), testreg.Token(), nil))
 	}

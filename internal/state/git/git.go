@@ -1,0 +1,71 @@
+// Package git asks git what it holds, and so what it could bring back.
+//
+// It uses only commands that read the index and the objects. Those that compare a
+// file, such as git status, would run the project's filters, so files are compared
+// here, byte for byte. One that a filter or a line ending changes counts as changed.
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// A Dir is a directory in which git is run. Paths start there, and have forward slashes.
+type Dir string
+
+// command returns a git that runs no hook or fsmonitor, and fetches no missing object.
+func (d Dir) command(ctx context.Context, args ...string) *exec.Cmd {
+	inert := []string{"--no-optional-locks", "--no-replace-objects", "-c", "core.fsmonitor="}
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(inert, args)...)
+	cmd.Dir = string(d)
+	cmd.Env = append(cmd.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=")
+	return cmd
+}
+
+// output returns what git has printed, even with an error.
+func (d Dir) output(ctx context.Context, input string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := d.command(ctx, args...)
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(out), err
+}
+
+// list runs a command whose records each end in a NUL.
+func (d Dir) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := d.output(ctx, "", args...)
+	return records(out), err
+}
+
+func records(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+// top returns the top of the working tree that holds d.
+func (d Dir) top(ctx context.Context) (Dir, error) {
+	out, err := d.output(ctx, "", "rev-parse", "--show-toplevel")
+	return Dir(strings.TrimSuffix(out, "\n")), err
+}
+
+// Ignored returns those of the paths that git ignores, and below which it tracks
+// nothing. Where git cannot tell, there are none.
+func (d Dir) Ignored(ctx context.Context, paths []string) []string {
+	var input strings.Builder
+	for _, path := range paths {
+		input.WriteString("./" + path + "\x00") // the dot keeps a colon from being read as magic
+	}
+	out, _ := d.output(ctx, input.String(), "check-ignore", "-z", "--stdin") // it fails if there are none
+	ignored := records(out)
+	for i, path := range ignored {
+		ignored[i] = strings.TrimPrefix(path, "./")
+	}
+	return ignored
+}

@@ -86,6 +86,22 @@ func TestThePacksReadTheToolsOfOthers(t *testing.T) {
 	}
 }
 
+func BenchmarkOtherTools(b *testing.B) {
+	p := compile(b, Config{Packs: []string{"default"}})
+	for name, line := range map[string]string{
+		"plain": `mcp__github__create_issue {"owner": "a", "repo": "b", "title": "c", "body": "d"}`,
+		"sql":   `mcp__postgres__query {"sql": "select a from b where c = 'd'"}`,
+	} {
+		c := toolCall(line, b.TempDir())
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				p.Judge(c)
+			}
+		})
+	}
+}
+
 func TestAnAliasDoesNotHideWhatANameSuggests(t *testing.T) {
 	t.Parallel()
 	c := toolCall(`delete_project {"id": "a"}`, t.TempDir())

@@ -74,7 +74,8 @@ func (c *hintedCall) destroyedBy(words []string) (kinds []string) {
 
 // objectOf returns what the verb at an index is done to, or "".
 func (c *hintedCall) objectOf(words []string, at int) string {
-	verb, before, after := words[at], words[:at], words[at+1:]
+	verb := words[at]
+	before, after := words[:at], words[at+1:]
 	if verb == "flushall" || verb == "flushdb" {
 		return "database"
 	}

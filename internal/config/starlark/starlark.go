@@ -64,7 +64,8 @@ type token struct {
 
 // statements divides text into tokens. An indented block belongs to the statement above it.
 func statements(text string) (all [][]token) {
-	line, depth, starts := 1, 0, true
+	line, depth := 1, 0
+	starts := true // the next token starts a statement
 	for text != "" {
 		size := tokenSize(text)
 		switch c := text[0]; {
@@ -199,7 +200,8 @@ func (p *parser) items(closing string, read func() error) error {
 }
 
 func (p *parser) argument(call *Call) (err error) {
-	if name := p.at(0); p.at(1) == "=" {
+	if p.at(1) == "=" {
+		name := p.at(0)
 		p.tokens = p.tokens[2:]
 		call.Named[name], err = p.value(0)
 		return err

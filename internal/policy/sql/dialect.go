@@ -19,9 +19,10 @@ type Dialect struct {
 	// mysql is set if # starts a comment, -- does so only before a space, and /*!...*/ is run.
 	mysql bool
 	// batches is set if statements need nothing between them, and a line with GO ends one.
-	batches bool
-	lines   bool // each line is a statement
-	notSQL  bool // its statements hold no others
+	batches    bool
+	lines      bool // each line is a statement
+	notSQL     bool // its statements hold no others
+	javaScript bool
 }
 
 // The first [commonDialects] are tried on text for a database that is not known.
@@ -34,7 +35,10 @@ var dialects = [...]Dialect{
 	{names: "sqlite litecli libsql turso", brackets: true, backticks: true},
 	{names: "sqlcmd mssql sqlserver osql", brackets: true, nestedComments: true, batches: true},
 	{names: "snowsql snowflake", escapes: true, dollarQuotes: true, slashComments: true},
-	{names: "mongo mongosh mongodb", escapes: true, backticks: true, slashComments: true, notSQL: true},
+	{
+		names:   "mongo mongosh mongodb",
+		escapes: true, backticks: true, slashComments: true, notSQL: true, javaScript: true,
+	},
 	{names: "redis redis-cli valkey valkey-cli", escapes: true, lines: true, notSQL: true},
 }
 

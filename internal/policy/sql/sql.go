@@ -127,6 +127,9 @@ func (r *reader) statement(tokens []token, depth int) {
 	}
 	r.add(Statement{Text: asWritten(tokens), Offset: tokens[0].offset})
 	tokens = slices.DeleteFunc(tokens, func(t token) bool { return t.kind == marker })
+	if r.javaScript {
+		r.add(Statement{Text: compact(tokens), Offset: tokens[0].offset})
+	}
 	if r.notSQL || len(tokens) == 0 || onlyPlans(tokens) {
 		return
 	}
@@ -151,6 +154,14 @@ func asWritten(tokens []token) string {
 		b.WriteString(tokens[i].text)
 	}
 	return strings.Join(strings.Fields(b.String()), " ")
+}
+
+// compact returns code with no space next to a bracket, a dot or another symbol.
+func compact(tokens []token) string {
+	for i := 1; i < len(tokens); i++ {
+		tokens[i].spaced = tokens[i].spaced && tokens[i-1].kind != symbol && tokens[i].kind != symbol
+	}
+	return asWritten(tokens)
 }
 
 // onlyPlans reports whether a statement is an EXPLAIN that does not run what it explains.

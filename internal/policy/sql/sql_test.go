@@ -84,7 +84,7 @@ var examples = map[string][][2]string{
 		{"delete from a select b where c", "delete from a select b where c; delete from a; select b where c"},
 		{"exec sp_executesql N'drop table a'", "exec sp_executesql n''; drop table a"},
 	},
-	"mongosh":   {{"// don't\ndb.getCollection(\"A\").drop(); delete a.b", `db.getcollection("a").drop(); delete a.b`}},
+	"mongosh":   {{"// don't\ndb.getCollection(\"A\").drop(); delete a.b", `db.getcollection("a").drop(); delete a.b`}, {"a.b( { } )", "a.b( { } ); a.b({})"}},
 	"redis-cli": {{"keys a/*\nFLUSHALL", "keys a/*; flushall"}},
 	"unknown":   {{`select '\'; drop table a; -- '`, "select ''; drop table a"}, {"# it's\ntruncate a", "# it''; truncate a"}},
 }

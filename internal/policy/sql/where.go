@@ -78,7 +78,8 @@ func comparisonHolds(term []token) bool {
 	if start < 1 {
 		return false
 	}
-	left, right, operator := term[:start], term[start:], ""
+	left, right := term[:start], term[start:]
+	operator := ""
 	for isAt(right, 0, signs) {
 		operator += right[0].text
 		right = right[1:]

@@ -185,7 +185,8 @@ func randomBuiltinPolicy(rng *rand.Rand) object {
 	if rng.IntN(2) > 0 {
 		overrides[hooks.BuiltinRedact] = object{"config": object{}, "enabled": rng.IntN(4) > 0}
 	}
-	return object{"version": 1, "approvals": object{}, "overrides": overrides}
+	tools := object{"job": object{"command": "spec.run"}, "save": object{"write": "to"}}
+	return object{"version": 1, "approvals": object{}, "tools": tools, "overrides": overrides}
 }
 
 // randomCall returns a call to be judged. Nothing runs it.
@@ -200,6 +201,9 @@ func randomCall(t *testing.T, rng *rand.Rand) hooks.ToolCall {
 	}{
 		{"Bash", object{"command": command}},
 		{"Bash", object{"command": command + " # " + text}},
+		{"job", object{"spec": object{"run": command}}},
+		{"save", object{"to": path, "text": text}},
+		{"run_query", object{"query": oneOf(rng, "select 1", "drop table a")}},
 		{"Read", object{"file_path": path}},
 		{"Write", object{"file_path": path, "content": text}},
 		{"Edit", object{"file_path": path, "old_string": "port: 80", "new_string": text}},

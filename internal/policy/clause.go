@@ -42,6 +42,7 @@ type clause struct {
 	where, sum     *Condition
 	limit          *limit.Limit
 	own            bool // it is no pack's
+	onlyWindows    bool // see [windowsPack]
 }
 
 // newClause compiles spec. Its errors and warnings start with the field that
@@ -171,6 +172,9 @@ func (c *clause) holds(s *subject, count Counter) finding {
 // catches reports whether the clause, as a deny or an ask, holds for s. What lower layers
 // declare is a second reading of the call, so that it cannot explain the first away.
 func (c *clause) catches(s *subject) finding {
+	if c.onlyWindows && !s.reading().OnWindows() && s.reading().Doubt == "" {
+		return finding{clause: c}
+	}
 	found := c.catchesAsRead(s)
 	if s.Widened != nil && found.answer != yes {
 		if wider := c.catchesAsRead(s.widest()); wider.beats(&found) {

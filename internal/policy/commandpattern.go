@@ -82,6 +82,9 @@ type commandPattern struct {
 	narrow  []string // for the words as written, joined by wordBreak
 	typed   []string // for the source, if the pattern has syntax that words lose
 
+	// slashed is the pattern for PowerShell and cmd, if it has backslashes. To those they are no escapes.
+	slashed *commandPattern
+
 	// A pattern with a pipe or a redirection is read as that too.
 	last    *commandPattern // the command at its end
 	feeder  *commandPattern // what must be piped to that
@@ -98,6 +101,11 @@ func parseCommandPattern(text string) (p commandPattern, err error) {
 		}
 		if shell.IsOperator(field) {
 			p.joined = field
+		}
+	}
+	if strings.Contains(text, `\`) {
+		if slashed, err := parseCommandPattern(strings.ReplaceAll(text, `\`, "/")); err == nil {
+			p.slashed = &slashed
 		}
 	}
 	p.add(text)
@@ -168,6 +176,9 @@ func (p *commandPattern) add(text string) {
 
 // catches reports whether c, one of all, matches.
 func (p *commandPattern) catches(c *command, all []command) answer {
+	if p.slashed != nil && c.Language != shell.Bash {
+		p = p.slashed
+	}
 	found := p.catchesAlone(c)
 	if p.last == nil || found == yes {
 		return found
@@ -200,16 +211,28 @@ func (p *commandPattern) catchesAlone(c *command) answer {
 	if matchAny(p.wide, c.line) || c.pathed != "" && matchAny(p.wide, c.pathed) {
 		return yes
 	}
+	if c.Language != shell.Bash && p.catchesAnyCase(c) {
+		return yes
+	}
 	if c.open && slices.ContainsFunc(p.wide, c.mayMatch) {
 		return maybe
 	}
 	return no
 }
 
+// catchesAnyCase reports whether c matches in any case, and with either slash.
+func (p *commandPattern) catchesAnyCase(c *command) bool {
+	line := strings.ToLower(strings.ReplaceAll(c.line, `\`, "/"))
+	return slices.ContainsFunc(p.wide, func(glob string) bool { return pattern.Star(strings.ToLower(glob), line) })
+}
+
 // allows reports whether c matches as it is written.
 func (p *commandPattern) allows(c *shell.Command) bool {
 	if p.text == "*" || c.Source == p.text {
 		return true
+	}
+	if p.slashed != nil && c.Language != shell.Bash {
+		p = p.slashed
 	}
 	if !p.sharesWords(c.Words) {
 		return false

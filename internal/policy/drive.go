@@ -54,20 +54,16 @@ func windowsPath(located, dir string, inShell bool) string {
 	return strings.Join(parts, "/")
 }
 
-// withDrives makes, on Windows, a pattern that starts at the root hold on every
-// drive, and spells the drive of any other as [windowsPath] does.
-func withDrives(patterns []string) []string {
-	if !onWindows {
-		return patterns
+// fromDrive is [fileMatch.from] for the parts of a place that may be on a drive. On a
+// system that has no drives, C:/Users/name is somebody's home, as it is under WSL.
+func (m *fileMatch) fromDrive(dirs []splitPath, place splitPath, parts []string) answer {
+	found := m.from(dirs, parts)
+	switch {
+	case len(parts) == 0 || !shell.IsDrive(parts[0]):
+	case m.glob.anyDrive:
+		found = max(found, m.from(dirs, parts[1:]))
+	case m.glob.anchor == atHome && !onWindows && m.how != toAllow && len(parts) > 2 && place.folded[1] == "users":
+		found = max(found, m.from([]splitPath{{place.exact[:3], place.folded[:3]}}, parts))
 	}
-	var all []string
-	for _, pattern := range patterns {
-		if strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//") {
-			all = append(all, "?:"+pattern)
-		} else if hasDrive(pattern) {
-			pattern = strings.ToUpper(pattern[:1]) + pattern[1:]
-		}
-		all = append(all, pattern)
-	}
-	return all
+	return found
 }

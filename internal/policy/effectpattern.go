@@ -112,13 +112,17 @@ func (p *effectPattern) ready(d *placedEffect) bool {
 	if !p.lazy {
 		return true
 	}
-	if p.programs != "" && (d.By == nil || !strings.Contains(p.programs, d.By.Base)) {
+	if p.programs != "" && (d.By == nil || !p.mayName(d.By)) {
 		return false
 	}
 	if err := p.compile(false); err != nil {
 		panic(fmt.Sprintf("the built-in pattern %s: %v", p.pattern, err))
 	}
 	return true
+}
+
+func (p *effectPattern) mayName(c *effect.Command) bool {
+	return strings.Contains(p.programs, c.Base) || c.IsWindows() && strings.Contains(p.programs, c.Program)
 }
 
 // postpone leaves a pack's pattern to be compiled when it is first needed.

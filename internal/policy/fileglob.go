@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
 )
 
 // An anchor is the directory where a pattern starts.
@@ -28,26 +29,27 @@ const (
 type purpose uint8
 
 const (
-	toCatch  purpose = iota // widely: in any case, and a directory above may count
-	toExcept                // as written
-	toAllow                 // as written, and a directory does not cover its contents
+	toCatch         purpose = iota // widely: in any case, and a directory above may count
+	toExcept                       // as written
+	toExceptOnDrive                // in any case, as Windows takes a path
+	toAllow                        // as written, and a directory does not cover its contents
 )
 
 // A fileGlob is a pattern for paths, cut into elements.
 type fileGlob struct {
-	anchor anchor
-	base   splitPath // names that lead from the anchor to where it starts
-	up     int       // how many directories above the anchor it starts
-	parts  splitPath
-	itself bool // =dir: the directory, and not a file in it
-	strict bool // to allow, [id] is only a glob, and not also that very name
+	anchor   anchor
+	base     splitPath // names that lead from the anchor to where it starts
+	up       int       // how many directories above the anchor it starts
+	parts    splitPath
+	anyDrive bool // it starts at the root, and so on Windows at that of every drive
+	itself   bool // =dir: the directory, and not a file in it
+	strict   bool // to allow, [id] is only a glob, and not also that very name
 }
 
 // parseFileGlobs reads the pattern of an effect, which has a glob for each alternative in its braces.
 func parseFileGlobs(pattern string, followLinks bool) ([]fileGlob, error) {
 	pattern, itself := strings.CutPrefix(pattern, "=")
 	all, err := alternatives(pattern)
-	all = withDrives(all)
 	globs := make([]fileGlob, 0, len(all))
 	for _, one := range all {
 		if !doublestar.ValidatePattern(one) {
@@ -71,7 +73,11 @@ func parseFileGlob(pattern string, itself bool) fileGlob {
 		g.anchor, pattern = atHome, rest
 	case first == "$TMPDIR":
 		g.anchor, pattern = atTemp, rest
-	case first == "" || filepath.VolumeName(pattern) != "":
+	case first == "":
+		g.anchor, g.anyDrive = atRoot, !strings.HasPrefix(pattern, "//")
+	case shell.IsDrive(first):
+		g.anchor, pattern = atRoot, strings.ToUpper(first)+pattern[len(first):]
+	case filepath.VolumeName(pattern) != "":
 		g.anchor = atRoot
 	case first == "**":
 		g.anchor = anywhere

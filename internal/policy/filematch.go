@@ -12,6 +12,10 @@ import (
 
 // match reports how the path of d matches g.
 func (g *fileGlob) match(s *subject, d *placedEffect, how purpose) answer {
+	onDrive := len(d.place.exact) > 0 && shell.IsDrive(d.place.exact[0]) && d.Target[0] != '/' || onWindows
+	if onDrive && how == toExcept {
+		how = toExceptOnDrive
+	}
 	m := fileMatch{glob: g, effect: d.Effect, how: how}
 	pattern, parts := g.parts.in(how), d.place.in(how)
 	// To empty a directory is as bad as to remove it.
@@ -27,6 +31,8 @@ func (g *fileGlob) match(s *subject, d *placedEffect, how purpose) answer {
 		return m.rest(pattern, parts, progress{})
 	case how == toAllow && d.Tree && (len(pattern) == 0 || pattern[len(pattern)-1] != "**"):
 		return no
+	case onDrive:
+		return m.fromDrive(s.anchor(from), d.place, parts)
 	}
 	return m.from(s.anchor(from), parts)
 }

@@ -27,10 +27,13 @@ type Pack struct {
 // defaultPack is the name that stands for all packs.
 const defaultPack = "default"
 
+// windowsPack is tried only on a call that has to do with Windows, so that others do not pay for it.
+const windowsPack = "windows"
+
 // packs holds the packs, each read and compiled when it is first used.
 var packs = [...]builtinPack{
 	{name: "files"}, {name: "git"}, {name: "secrets"}, {name: "guard"}, {name: "remote-code"}, {name: "infra"},
-	{name: "injection"},
+	{name: "injection"}, {name: windowsPack},
 }
 
 type builtinPack struct {
@@ -78,6 +81,7 @@ func (p *builtinPack) read(file string) {
 			shared := packRules(except)
 			for rule := range rawjson.Elements(raw) {
 				c := packClause(p.spec(rule))
+				c.onlyWindows = p.name == windowsPack
 				c.excepts = append(c.excepts, shared...)
 				c.Except = append(c.Except, except...)
 				p.clauses = append(p.clauses, c)

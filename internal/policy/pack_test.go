@@ -28,6 +28,7 @@ import (
 // A packFile is a pack as a strict reader sees it.
 type packFile struct {
 	About  string
+	Shell  string
 	Except []string
 	Rules  []struct {
 		ID, Action, If, Where, Reason string
@@ -37,13 +38,27 @@ type packFile struct {
 	}
 }
 
-func readPack(t testing.TB, name string) (file packFile) {
+func readPackAsWritten(t testing.TB, name string) (file packFile) {
 	t.Helper()
 	data, err := packFiles.ReadFile("packs/" + name + ".json")
 	require.NoError(t, err)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	require.NoError(t, decoder.Decode(&file))
+	return file
+}
+
+// readPack returns a pack with all its examples as commands of bash.
+func readPack(t testing.TB, name string) packFile {
+	t.Helper()
+	file := readPackAsWritten(t, name)
+	for _, rule := range file.Rules {
+		for _, examples := range [][]string{rule.Stop, rule.Pass} {
+			for i := 0; i < len(examples) && file.Shell == "powershell"; i++ {
+				examples[i] = "pwsh -c " + shell.Quote(examples[i])
+			}
+		}
+	}
 	return file
 }
 

@@ -76,6 +76,9 @@ func parseRunWords(words []string) (p *runPattern, err error) {
 				all[i] = strings.ToLower(one)
 			}
 		}
+		if strings.Contains(word, `\`) && !t.option { // the paths of Windows' programs have slashes
+			t.any = append(t.any, strings.ToLower(strings.ReplaceAll(word, `\`, "/")))
+		}
 		if word != "*" { // other words may always be there
 			p.terms = append(p.terms, t)
 		}
@@ -211,6 +214,9 @@ func (t *term) among(c *effect.Command) *effect.Option {
 }
 
 func findOption(c *effect.Command, name, value string, hasValue bool) *effect.Option {
+	if c.IsWindows() {
+		name = strings.ToLower(name)
+	}
 	matches := func(word string) bool { return pattern.Glob(value, strings.ToLower(word)) }
 	for i := range c.Options {
 		switch o := &c.Options[i]; {

@@ -15,7 +15,7 @@ func split(clean string) splitPath { return bothCases(elements(filepath.ToSlash(
 
 // in returns the elements in the case in which they are compared for a purpose.
 func (p *splitPath) in(how purpose) []string {
-	if how == toCatch {
+	if how == toCatch || how == toExceptOnDrive {
 		return p.folded
 	}
 	return p.exact

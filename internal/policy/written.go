@@ -57,13 +57,14 @@ func (w *written) addCommands() {
 	for i := range w.shell.Written {
 		c := &w.shell.Written[i]
 		origin = cmp.Or(c.Source, origin)
-		if slices.ContainsFunc(c.Words, func(word string) bool { return !shell.Known(word) }) {
+		// In PowerShell and cmd a command is listed by another name than it may be typed by.
+		if c.Language != shell.Bash || slices.ContainsFunc(c.Words, func(word string) bool { return !shell.Known(word) }) {
 			w.commands = append(w.commands, newCommand(c, origin))
 		}
 	}
 	for _, c := range w.commands {
 		if words := effect.WithoutGlobalOptions(c.Words); words != nil {
-			short := &shell.Command{Words: words, Fed: c.Fed, Outputs: c.Outputs, Place: c.Place}
+			short := &shell.Command{Words: words, Fed: c.Fed, Outputs: c.Outputs, Language: c.Language, Place: c.Place}
 			w.commands = append(w.commands, newCommand(short, c.origin))
 		}
 	}

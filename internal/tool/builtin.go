@@ -39,7 +39,7 @@ var builtin = [...]Tool{
 		Fetch: []string{"ws.url"},
 	},
 	{
-		Names: []string{"power_shell"}, Family: Shell,
+		Names: []string{"power_shell"}, Family: Shell, PowerShell: true,
 		Command: commandKeys, Dir: dirKeys, Read: plainPathKeys, Description: descriptionKeys,
 	},
 	{Names: []string{"write_stdin", "write_shell_stdin"}, Family: Shell, Command: []string{"chars"}, Read: plainPathKeys},

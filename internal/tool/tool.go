@@ -42,6 +42,8 @@ type Tool struct {
 	Description []string
 	// Views is set if the tool only reads its paths in a call whose "command" is "view".
 	Views bool
+	// PowerShell is set if its commands are in that language on every system.
+	PowerShell bool
 	// CorrectsPaths is set if the agent may change a path after a hook has judged it.
 	CorrectsPaths bool
 	// Untrusted is set if its result can hold text that outsiders wrote.
@@ -70,6 +72,17 @@ const (
 	// and an imported hook is shown it as its own agent's tool.
 	Same
 )
+
+// UsesSystemShell reports whether the tool of that name runs PowerShell on Windows and
+// bash elsewhere, unless the argument "shell" names another.
+func UsesSystemShell(name string) bool {
+	switch name {
+	case "run_shell_command", "shell_command", "ShellCommand", "exec_command", "local_shell", "write_stdin",
+		"run_terminal_cmd", "run_in_terminal", "send_to_terminal":
+		return true
+	}
+	return false
+}
 
 // Known reports whether the tool is in the table, or has an alias. A declaration
 // does not make it known, so what is guessed of it still stops a call.

@@ -11,7 +11,7 @@ import (
 type Command struct {
 	Line    []string // all its words, as given
 	Program string   // as [shell.Program] names it
-	Base    string   // the same without a version: python for python3.12
+	Base    string   // the same without a version: python for python3.12. For a cmdlet, the program that it is like
 	Words   []string // subcommands and operands, in order
 	Options []Option
 	Fed     shell.Span // the commands of the reading that are piped to it
@@ -74,6 +74,8 @@ func parseCommand(argv []string) *Command {
 	switch {
 	case c.root == nil:
 		c.parseUnknown(args)
+	case c.root.windows != nil:
+		c.parseWindows(args)
 	case c.root.has("find"):
 		c.parseFind(args)
 	case c.root.has("bundled") && len(args) > 0 && !strings.HasPrefix(args[0], "-"):

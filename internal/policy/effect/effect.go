@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/policy/powershell"
 	"github.com/hooks/hooks/internal/policy/script"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/policy/sql"
@@ -113,6 +114,8 @@ type Reading struct {
 	// Doubt says why Effects may not be all, and Unsure is a lesser doubt, as
 	// in a [shell.Listing].
 	Doubt, Unsure string
+
+	windows bool // it names a program of Windows, or a path on a drive
 }
 
 // Of reads the effects of a call from its input.
@@ -175,11 +178,12 @@ type reader struct {
 	Reading
 	Programs
 	listing       shell.Listing
-	typed, onDisk usage         // of the limits: scripts on disk have their own
-	files         *script.Files // nil until one is read
-	including     []string      // the files of statements that are being read, outermost first
-	keepsInput    bool          // see [Command.Input]
-	toolDialect   *sql.Dialect  // of what the tool itself gives a database, if it is known
+	typed, onDisk usage               // of the limits: scripts on disk have their own
+	files         *script.Files       // nil until one is read
+	including     []string            // the files of statements that are being read, outermost first
+	keepsInput    bool                // see [Command.Input]
+	toolDialect   *sql.Dialect        // of what the tool itself gives a database, if it is known
+	session       *powershell.Session // nil until PowerShell is read
 
 	// The command that is being read.
 	step   *shell.Step
@@ -233,6 +237,7 @@ func (r *reader) add(e Effect) {
 		return
 	}
 	r.used().effects++
+	r.windows = r.windows || shell.OnDrive(e.Target)
 	e.Place = cmp.Or(e.Place, r.listing.Place())
 	if e.Source == "" {
 		e.By, e.Source = r.by, r.source
@@ -285,6 +290,7 @@ func (r *reader) file(word string, e Effect) {
 	case listed(device, "null zero random urandom tty stdin stdout stderr") || strings.HasPrefix(device, "fd/"):
 		return
 	}
+	r.share(e.Target)
 	if host := r.downloads[path]; host != "" && r.by != nil && (e.Kind == Read || e.Moved) {
 		r.by.host = host
 	}

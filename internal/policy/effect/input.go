@@ -46,8 +46,9 @@ type Input struct {
 	commands []commandLine
 	targets  []Effect // that a declared tool sends to or changes
 	hints    tool.Hints
-	dialect  *sql.Dialect // of Queries, if the name of the tool tells it
-	masked   bool         // the arguments hold the mask
+	dialect  *sql.Dialect   // of Queries, if the name of the tool tells it
+	masked   bool           // the arguments hold the mask
+	language shell.Language // of the commands that are scripts
 	// These are about the argument that is being added.
 	guessed  bool // no row or declaration gives its use
 	replaces bool // the tool writes the whole of a file
@@ -77,7 +78,7 @@ func (in *Input) AddCommands(l *shell.Listing) {
 		if c.words != nil {
 			l.AddWords(c.words)
 		} else {
-			l.AddScript(c.script)
+			l.AddScriptIn(in.language, c.script)
 		}
 	}
 }
@@ -93,6 +94,7 @@ func (c Call) Input() *Input {
 		t = tool.Builtin(c.Tool)
 	}
 	in.Known = t.Known()
+	in.language = languageOf(t, c)
 	in.Described = in.Known || t.Declared != nil
 	declared := slices.DeleteFunc(t.Declared.Arguments(c.Args), in.addTargets)
 	if t.Declared != nil && t.Declared.Send != nil {

@@ -7,6 +7,9 @@ func (c *Command) Operands() []string { return c.operands }
 
 // Wraps reports whether the job of c is to run another command, which is listed too.
 func (c *Command) Wraps() bool {
+	if c.isWrapper() && (c.root.has("powershell") || c.root.has("cmd")) {
+		return c.unwrap(nil).Scripts != nil
+	}
 	isScript := c.isWrapper() && c.root.has("shell") && slices.Contains(c.Line, "-c")
 	return isScript || c.isWrapper() && c.inner != nil
 }

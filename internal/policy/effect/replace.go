@@ -15,7 +15,7 @@ func (r *reader) markReplacements(c *Command, effects []Effect) {
 	keeps := c.hasTrait("keep") || slices.ContainsFunc(c.Options, func(o Option) bool {
 		return o.Is("update") && o.Value == "none"
 	})
-	if !replaces || keeps {
+	if !replaces || keeps || c.Base == "mkdir" {
 		return
 	}
 	for i := range effects {

@@ -119,10 +119,16 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 
 // known adds the effects of a command whose program is in the table.
 func (r *reader) known(c *Command) {
+	r.windows = r.windows || c.IsWindows()
 	if c.hasTrait("dry") {
 		return
 	}
-	r.arguments(c)
+	if !c.isCmdlet() {
+		r.arguments(c)
+	}
+	if c.IsWindows() {
+		r.windowsEffects(c)
+	}
 	p := c.mode()
 	if len(p.operands) > 0 && p.operands[0].role == roleAny {
 		r.seek(c.Line[1:])

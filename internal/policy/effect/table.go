@@ -23,6 +23,7 @@ var index struct {
 
 // An entry holds the rows of one program.
 type entry struct {
+	windows bool // it is from windows.txt
 	rows    []string
 	once    sync.Once
 	program *program
@@ -37,7 +38,12 @@ func lookup(name string) *program {
 			return nil
 		}
 	}
-	e.once.Do(func() { e.program = parseRows(e.rows) })
+	e.once.Do(func() {
+		e.program = parseRows(e.rows)
+		if e.windows {
+			e.program.finishWindowsRow()
+		}
+	})
 	return e.program
 }
 
@@ -54,15 +60,20 @@ func baseName(name string) string {
 }
 
 func indexTable() {
-	index.programs = make(map[string]*entry, 1280)
+	index.programs = make(map[string]*entry, 1536)
+	indexRows(table, false)
+	indexRows(windowsTable, true)
+}
+
+func indexRows(rows string, windows bool) {
 	var e *entry
-	for row := range strings.SplitSeq(table, "\n") {
+	for row := range strings.SplitSeq(rows, "\n") {
 		switch {
 		case row == "" || row[0] == '#' || row[0] == ' ':
 		case row[0] == '&':
 			e.rows = append(e.rows, row)
 		default:
-			e = &entry{rows: []string{row}}
+			e = &entry{rows: []string{row}, windows: windows}
 			names, _, _ := strings.Cut(row, ": ")
 			for name := range strings.SplitSeq(names, "|") {
 				index.programs[name] = e
@@ -80,6 +91,7 @@ type program struct {
 	traits   string // apart by spaces
 	input    role
 	prints   string
+	windows  *windowsRow // nil for a row of programs.txt
 
 	// The traits that are asked of every command.
 	wraps, packs, environ bool

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/policy/batch"
+	"github.com/hooks/hooks/internal/policy/powershell"
 	"github.com/hooks/hooks/internal/policy/shell"
 )
 
@@ -50,6 +52,10 @@ func (c *Command) unwrap(items []string) shell.Launch {
 	switch p := c.root; {
 	case p.has("shell"):
 		return shell.Invocation(c.Line[1:])
+	case p.has("powershell"):
+		return powershell.Invocation(c.Line[1:])
+	case p.has("cmd"):
+		return batch.Invocation(c.Line[1:])
 	case p.has("find"):
 		return findLaunch(c.Line[1:], items)
 	case p.has("parallel"):

@@ -150,7 +150,7 @@ func (s *selection) narrow(globs []string) {
 // ofCommand returns what command i reads that ends up in the call's output.
 func (c Call) ofCommand(i int) (sources []source) {
 	cmd := c.Commands[i]
-	if !cmd.PrintsInput() && !printsEnvironment(cmd) && cmd.Program != "printenv" {
+	if !cmd.PrintsInput() && !printsEnvironment(cmd) && !cmd.NamesVariables() {
 		return nil
 	}
 	filters, shown := c.follow(i)
@@ -206,6 +206,9 @@ func selectionOf(cmd *effect.Command, path string, tree bool) selection {
 }
 
 func printsEnvironment(cmd *effect.Command) bool {
+	if cmd.ListsEnvironment() {
+		return true
+	}
 	switch cmd.Program {
 	case "env", "printenv", "export", "declare", "typeset":
 		return !cmd.Wraps() && len(cmd.Operands()) == 0 && !has(cmd, "i", "f", "F")

@@ -17,6 +17,8 @@ type filter func([]line) []line
 // filterOf returns nil for a command that may print any of its input.
 func filterOf(c *effect.Command) filter {
 	switch {
+	case c.IsWindows():
+		return windowsFilter(c)
 	case searches(c):
 		return searchOf(c).filter()
 	case c.Program == "head" || c.Program == "tail":
@@ -131,6 +133,9 @@ func searchesTree(c *effect.Command) bool {
 
 // printsNoLines reports whether c is a search that prints only names or counts.
 func printsNoLines(c *effect.Command) bool {
+	if c.IsWindows() {
+		return c.Base == "grep" && has(c, "quiet", "files-with-matches")
+	}
 	namesFiles := has(c, "l", "files", "files-with-matches", "files-without-match") || has(c, "L") && c.Program != "rg"
 	return searches(c) && (namesFiles || has(c, "c", "count", "q", "quiet"))
 }

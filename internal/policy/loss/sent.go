@@ -76,5 +76,5 @@ func handlesText(c *effect.Command) bool {
 	case "test", "[", "[[":
 		return true
 	}
-	return c.PrintsInput() || c.Wraps() || c.AppliesDiff() || c.TakesCode()
+	return c.PrintsInput() || c.Base == "tee" || c.Wraps() || c.AppliesDiff() || c.TakesCode()
 }

@@ -1,12 +1,19 @@
 package shell
 
-import "mvdan.cc/sh/v3/syntax"
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
 
 // IfAbsent reports whether the command runs only where a test found no file at path.
 func (s *Step) IfAbsent(path string) bool { return s.listing.ifAbsent(s.Dir, path) }
 
 // ifAbsent is [Step.IfAbsent] for the node that the walk is at, which runs in dir.
 func (l *Listing) ifAbsent(dir, path string) bool {
+	if l.absent != nil && slices.Contains(l.absent, Clean(path)) {
+		return true
+	}
 	for i := 1; i < len(l.stack); i++ {
 		condition, succeeded := conditionOf(l.stack[i].node, l.stack[i-1].node)
 		if condition == nil {

@@ -97,6 +97,12 @@ func (s scope) inFile(start Place) scope {
 	return scope{level: s.level, indirect: true, start: &start}
 }
 
+// like returns s for the language and the file of other.
+func (s scope) like(other scope) scope {
+	s.language, s.file = other.language, other.file
+	return s
+}
+
 // A use is the way in which a command runs a file.
 type use uint8
 
@@ -110,13 +116,17 @@ const (
 // runFile follows a file that step runs.
 func (l *Listing) runFile(path string, how use, step *Step, s scope) {
 	l.Follower.Execute(path)
+	if how == started {
+		s.language = languageOf(path, Bash)
+	}
+	s.file = Clean(path)
 	text, written := l.read(path)
 	if !written || l.state.appended[Clean(path)] {
 		l.runFromDisk(path, how, step, s)
 	}
 	first, _, _ := strings.Cut(text, "\n")
 	switch {
-	case written && (how != started || !strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")):
+	case written && (how != started || s.language != Bash || !strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")):
 		l.script(text, s.indirectly())
 	case strings.HasPrefix(path, "/dev/") && path != "/dev/null" || strings.HasPrefix(path, "/proc/") && isStream(path):
 		l.unknownCode()
@@ -133,6 +143,10 @@ func (l *Listing) runFromDisk(path string, how use, step *Step, s scope) {
 		return
 	}
 	start := step.At(path, 1)
+	if s.language != Bash {
+		l.Within(start, func() { l.script(text, s.inFile(start).like(s)) })
+		return
+	}
 	s = s.inFile(start)
 	read := func() {
 		l.bind("BASH_SOURCE", Clean(path))

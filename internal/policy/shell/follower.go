@@ -32,6 +32,8 @@ type Follower interface {
 	Execute(path string)
 	// Load returns the text of a script on disk that the last command runs.
 	Load(path string) (text string, ok bool)
+	// Interpret reads a script in a language other than bash.
+	Interpret(g *Guest, text string)
 }
 
 // An Access is what a redirection does to a file.
@@ -85,6 +87,11 @@ func (s *Step) Variable(name string) (value string, ok bool) {
 // is absolute, or starts with a wildcard. It is not cleaned, since link/.. is not
 // the directory that holds the link.
 func (l *Listing) Locate(dir, word string) string {
+	if l.language != Bash || isWindowsPath(dir, word) {
+		if word = windowsWord(dir, word); OnDrive(word) {
+			return word
+		}
+	}
 	word = filepath.ToSlash(word)
 	switch first, _, _ := strings.Cut(word, "/"); {
 	case first == "~":
@@ -120,10 +127,10 @@ func (l *Listing) home() string {
 }
 
 // Clean is [path.Clean] for what [Listing.Locate] returns: no .. takes away
-// the wildcard that a path starts with.
+// the wildcard or the drive that a path starts with.
 func Clean(located string) string {
 	first, rest, _ := strings.Cut(located, "/")
-	if Known(first) {
+	if Known(first) && !IsDrive(first) {
 		return path.Clean(located)
 	}
 	return first + strings.TrimSuffix(path.Clean("/"+rest), "/")
@@ -320,6 +327,7 @@ func (l *Listing) prepare(run *Launch, step *Step, s scope) {
 }
 
 func (l *Listing) start(run *Launch, step *Step, s scope) {
+	s.language = run.Language
 	for _, script := range run.Scripts {
 		l.script(script, s)
 	}

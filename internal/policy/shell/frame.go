@@ -18,6 +18,7 @@ type frame struct {
 	start   int          // how many commands were listed before it
 	chain   int          // the depth of the outermost && of which this is the left side, or 0
 	hidden  bool         // nothing is known of its standard input
+	input   *Stream      // its standard input, where another shell says what that is
 	assigns []assignment // take effect when the frame ends
 
 	// These are for files on disk.

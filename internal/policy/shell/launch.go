@@ -23,6 +23,8 @@ type Launch struct {
 	Stdin    bool       // a shell reads its script from standard input
 	Unsure   bool       // the above may not be all
 
+	Language Language // of the scripts, the file or the input
+
 	Params []string // $0, $1 and so on of the scripts or the file
 	Env    []string // NAME=value
 	Dir    string   // where they start, if elsewhere

@@ -25,6 +25,8 @@ type Command struct {
 	Inner  bool     // an earlier command runs it: the rm of sudo rm
 	Place  *Place   // nil unless it stands in a file on disk
 
+	Language Language // of the shell that runs it
+
 	Fed     Span     // those of [Listing.Commands] whose output is piped to it
 	Outputs []string // the files to which its output is redirected, as written
 	// Diverted is set if one of those takes its standard output, and not only its errors.
@@ -63,6 +65,8 @@ type Listing struct {
 	// Effects is set if the text of Written defines a variable or function that
 	// can change what a command does, and Redirects if it writes a file.
 	Effects, Redirects bool
+	// Foreign is set if PowerShell or cmd runs any of it.
+	Foreign bool
 
 	stack     []frame
 	frames    int // how many there have been
@@ -72,6 +76,8 @@ type Listing struct {
 	place     *Place   // see [Listing.Place]
 	launched  []string // the parameters of the process that was last prepared
 	ended     mark     // a frame whose rest does not run
+	language  Language // of the script that is being read
+	absent    []string // see [Guest.Absent]
 	readsCode bool     // some shell runs text that is not known
 	dormant   bool     // some quoted text looks like a[$(command)]
 	evaluates bool     // some text is read as a number or as a variable's name
@@ -84,6 +90,9 @@ type scope struct {
 	inner    bool   // a command runs it
 	indirect bool   // it is no part of [Listing.Written]
 	start    *Place // of the script, if its lines are those of a file
+
+	language Language // of the script
+	file     string   // that holds it, if it is not bash
 }
 
 // below returns the scope of what a command in s runs.
@@ -160,6 +169,10 @@ func (l *Listing) script(text string, s scope) {
 		l.readsCode = true
 		l.unsure(unknownScript)
 	}
+	if s.language != Bash {
+		l.host(text, s)
+		return
+	}
 	if strings.Contains(text, "\r") {
 		l.doubt("it holds a control character")
 	}
@@ -182,6 +195,7 @@ func (l *Listing) script(text string, s scope) {
 func (l *Listing) walk(root syntax.Node, text string, s scope) {
 	s.depth = l.depth()
 	defer l.leave(s.depth)
+	defer l.speak(l.speak(Bash))
 	err := descend(root, func(node syntax.Node, above trail) bool { return l.visit(node, above, text, s) })
 	if err != nil {
 		l.doubt(unparsed + err.Error())
@@ -216,7 +230,7 @@ func (l *Listing) command(argv []string, source string, s scope) {
 func (l *Listing) list(argv []string, source string, s scope) *Step {
 	f := l.top()
 	c := Command{Words: argv, Source: source, Inner: s.inner, Fed: f.fed, Outputs: f.outputs, Diverted: f.diverted}
-	c.Place = l.place
+	c.Place, c.Language = l.place, l.language
 	l.Commands = append(l.Commands, c)
 	return &Step{
 		Command: c,

@@ -45,6 +45,9 @@ func (l *Listing) inputAt(depth int, s scope) Stream {
 		if l.stack[depth].hidden {
 			return Stream{Text: Unknown}
 		}
+		if in := l.stack[depth].input; in != nil && !in.Inherited {
+			return *in
+		}
 		switch n := l.stack[depth].node.(type) {
 		case *syntax.Stmt:
 			if in, ok := l.redirectedInput(n); ok {

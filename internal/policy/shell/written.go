@@ -17,6 +17,7 @@ func (wrappersOnly) Print(*Step) Stream              { return Stream{Text: Unkno
 func (wrappersOnly) Open(string, Access, string)     {}
 func (wrappersOnly) Reveal(string)                   {}
 func (wrappersOnly) Set(string, string, string) bool { return false }
+func (wrappersOnly) Interpret(*Guest, string)        {}
 func (wrappersOnly) Execute(string)                  {}
 func (wrappersOnly) Load(string) (string, bool)      { return "", false }
 

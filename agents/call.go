@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -79,6 +80,7 @@ func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 		if c.tool.Name == "" || !hasInput {
 			return nil, errors.New(`the payload lacks "tool_name" or "tool_input"`)
 		}
+		c.tool.Name = p.toolOn(runtime.GOOS, c.tool.Name)
 	}
 	if c.kind == hooks.KindPostTool {
 		response := cmp.Or(fields["tool_response"], p.unquote(cmp.Or(fields["tool_output"], fields["result_json"])),

@@ -37,6 +37,7 @@ func claudeProfile() *profile {
 		pluginRoots: []string{"CLAUDE_PLUGIN_ROOT"},
 		pluginData:  []string{"CLAUDE_PLUGIN_DATA"},
 		hasRules:    true,
+		namesShell:  true,
 		switches:    claudeSwitches,
 
 		strictJSON: true,

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +50,9 @@ func codexProfile() *profile {
 
 		variables: []string{"CODEX_"},
 		exposure:  codexExposure,
-		afterTool: codexLosesStatus,
+
+		systemShellTool: "Bash",
+		afterTool:       codexLosesStatus,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart, hooks.KindPreTool},
 		halts:   []hooks.Kind{hooks.KindStop, hooks.KindSubagentStop, hooks.KindSessionStart, hooks.KindCompact},
@@ -59,13 +62,15 @@ func codexProfile() *profile {
 
 // codexExposure knows that the hook after a command comes only when that has ended.
 func codexExposure(t turn) hooks.Exposure {
-	return hooks.Exposure{Progress: t.call.tool.Name == "Bash"}
+	return hooks.Exposure{Progress: t.runsCommand()}
 }
+
+func (t turn) runsCommand() bool { return t.call.tool.Name == t.p.toolOn(runtime.GOOS, "Bash") }
 
 // codexLosesStatus tells the model what a replacement has cost it. A hook is not given
 // the exit status, and Codex leaves it out with the result.
 func codexLosesStatus(t turn, a answer) []string {
-	if a.Result == nil || t.call.tool.Name != "Bash" {
+	if a.Result == nil || !t.runsCommand() {
 		return nil
 	}
 	return []string{"The command ran. A hook changed its output, and its exit status was lost with that: " +

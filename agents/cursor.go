@@ -32,6 +32,7 @@ func cursorProfile() *profile {
 		variables:       []string{"CURSOR_PROJECT_DIR", "CURSOR_VERSION"},
 		projectVariable: "CURSOR_PROJECT_DIR",
 		hereDocument:    true,
+		systemShellTool: "Shell",
 		prompting:       cursorPrompting,
 		exposure:        cursorExposure,
 

@@ -21,15 +21,21 @@ const (
 	shortFallback              = " || exit 2"
 )
 
-func (p *profile) fallback(binary string, portable bool) fallback {
-	// It has no character that a shell acts on in double quotes, and no single quote.
+// adviceOnMissing has no character that a shell acts on in double quotes, and no single quote.
+func (p *profile) adviceOnMissing(portable bool) string {
 	advice := "the hooks program is missing, so no tool can run. It guards what agents do in this project. " +
 		"A person can get it from " + source + " (in a clone: go install ./cmd/hooks) "
 	if portable {
-		advice += "and put it on PATH"
-	} else {
-		advice += "or restore it, then run hooks install --agent " + string(p.agent)
+		return advice + "and put it on PATH"
 	}
+	return advice + "or restore it, then run hooks install --agent " + string(p.agent)
+}
+
+func (p *profile) fallback(cmd responder) fallback {
+	if cmd.shell == PowerShell {
+		return p.powerShellFallback(cmd.binary, cmd.Portable)
+	}
+	binary, advice := cmd.binary, p.adviceOnMissing(cmd.Portable)
 	if p.hereDocument {
 		// Only a single command gets all of it. The others cannot have this form: Gemini CLI expands $0.
 		return fallback{before: wrapperStart + `"$0" >/dev/null || echo "` + advice + `" >&2` + wrapperEnd}

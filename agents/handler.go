@@ -38,6 +38,9 @@ func (in *installation) group(e *dialect.Event) string {
 	var h, group rawjson.Object
 	h.String("type", "command")
 	h.String("command", cmd.String())
+	if in.p.namesShell && cmd.shell == PowerShell {
+		h.String("shell", string(PowerShell))
+	}
 	h.Raw("timeout", in.timeoutFor(in.deadline(e, cmd)))
 	key, value := in.p.failClosed[0], in.p.failClosed[1]
 	if key != "" && cmd.fallback.isSet() {
@@ -58,13 +61,13 @@ func (in *installation) current(cmd responder, e *dialect.Event) responder {
 	if cmd.File == "" || in.Portable {
 		cmd.File, cmd.Portable = in.file, in.Portable
 	}
-	cmd.binary = in.Binary
+	cmd.binary, cmd.shell = in.Binary, in.Shell
 	cmd.Shared = in.shares()
 	cmd.FailOpen = cmd.FailOpen || in.FailOpen
 	cmd.fallback = fallback{}
 	cmd.Discover = cmd.Discover || in.Discover
 	if hooks.Kind(e.Kind) == hooks.KindPreTool && !cmd.FailOpen {
-		cmd.fallback = in.p.fallback(cmd.binary, cmd.Portable)
+		cmd.fallback = in.p.fallback(cmd)
 	}
 	if in.Deadline > 0 && hooks.Kind(e.Kind) != hooks.KindSessionEnd { // which the agents cut short
 		cmd.Deadline = in.Deadline
@@ -96,7 +99,14 @@ func (in *installation) update(h handler) {
 		h.Get(key).Remove()
 	}
 	if noShell {
-		cmd.fallback = fallback{}
+		cmd.fallback, cmd.shell = fallback{}, was.shell
+	}
+	switch {
+	case !in.p.namesShell || cmd.shell == was.shell:
+	case cmd.shell == PowerShell:
+		h.Set("shell", rawjson.Quote(string(PowerShell)))
+	case h.Get("shell") != nil:
+		h.Get("shell").Remove()
 	}
 	switch {
 	case cmd == was:

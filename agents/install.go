@@ -41,6 +41,10 @@ type InstallOptions struct {
 	// settings. Handlers that discover already go on doing so.
 	Discover bool
 
+	// Shell is the one that the handlers are written for. By default it is the one in
+	// which the agents run them here: [PowerShell] on Windows, and elsewhere [Sh].
+	Shell Shell
+
 	Deadline time.Duration // see [Responder]
 	FailOpen bool
 	DryRun   bool // return the edit without making it
@@ -78,6 +82,9 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 	}
 	if policy == "" {
 		return nil, errors.New("the registry has no file for an agent to use")
+	}
+	if in.Shell, err = in.Shell.settled(); err != nil {
+		return nil, err
 	}
 	if isTOML(in.Settings) {
 		return nil, fmt.Errorf("%s cannot be edited: name the %s beside it", in.Settings, p.file)

@@ -33,6 +33,9 @@ func policy(t *testing.T, kinds ...hooks.Kind) *hooks.Registry {
 }
 
 func install(t require.TestingT, r *hooks.Registry, opts agents.InstallOptions) agents.Edit {
+	if opts.Shell == "" {
+		opts.Shell = agents.Sh // on Windows too, where the test binary plays it
+	}
 	edit, err := agents.Install(r, opts)
 	require.NoError(t, err)
 	return edit

@@ -18,6 +18,8 @@ func lettaProfile() *profile {
 		agent: Letta,
 		title: "Letta Code",
 
+		systemShellTool: "Bash",
+
 		dir:        ".letta",
 		file:       "settings.json",
 		local:      "settings.local.json",

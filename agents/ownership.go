@@ -10,6 +10,7 @@ import (
 
 	"github.com/hooks/hooks/internal/cli/respondline"
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/powershell"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
@@ -22,11 +23,15 @@ type responder struct {
 	binary    string
 	respondline.Line
 	fallback fallback
+	shell    Shell
 }
 
 func (cmd responder) String() string {
-	words := shell.Join(append([]string{cmd.binary}, cmd.Words()...))
-	return cmd.variables + cmd.fallback.before + words + cmd.fallback.after
+	words := append([]string{cmd.binary}, cmd.Words()...)
+	if cmd.shell == PowerShell {
+		return powershell.Join(words) + cmp.Or(cmd.fallback.after, powerShellExit)
+	}
+	return cmd.variables + cmd.fallback.before + shell.Join(words) + cmd.fallback.after
 }
 
 // assignments returns the NAME=value words with which a shell command starts.
@@ -44,13 +49,17 @@ func (h handler) respondLine() (responder, bool) {
 	if !strings.Contains(command, "respond") && !args.IsArray() || h.typ() != "command" {
 		return responder{}, false
 	}
-	cmd := responder{variables: assignments(command)}
+	cmd := responder{variables: assignments(command), shell: Sh}
 	var words []string
 	var err error
-	if args.IsArray() {
+	switch {
+	case args.IsArray():
 		cmd.variables, err = "", args.Decode(&words)
 		words = slices.Insert(words, 0, command)
-	} else {
+	case strings.HasPrefix(command, powerShellStart):
+		cmd.shell = PowerShell
+		words, cmd.fallback = splitPowerShell(command)
+	default:
 		command, cmd.fallback = cutFallback(command[len(cmd.variables):])
 		words, err = shell.Split(command)
 	}

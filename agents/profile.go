@@ -40,6 +40,8 @@ type profile struct {
 	pluginRoots        []string  // variables that name a plugin's directory
 	pluginData         []string  // variables that name the directory of a plugin's data
 	pasted             []string  // variables that it pastes into a command, whatever the quotes
+	namesShell         bool      // a handler may say in which shell it runs
+	systemShellTool    string    // the tool that runs PowerShell on Windows, though its name does not say so
 	expandsDollar      bool      // it expands any $ in a command, and takes ${/} for a slash
 	runsBesideUserFile bool      // the user's hooks run there, not in the project
 	hasRules           bool      // its "permissions" can be imported

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -119,11 +120,14 @@ const canBeStricter = "the handlers can be made stricter"
 
 // weakness returns what is wrong with the fallback of a handler of ours, or "".
 func (in *installation) weakness(h handler, cmd responder) string {
+	if wrong := in.p.wrongShell(cmd, runtime.GOOS); wrong != "" && !h.Get("args").IsArray() {
+		return wrong
+	}
 	switch want := in.current(cmd, h.event).fallback; {
 	case !want.isSet() || h.Get("args").IsArray():
 	case !cmd.fallback.isSet():
 		return canBeStricter
-	case want.before != "" && cmd.fallback.after != "":
+	case want.before != "" && cmd.fallback.after != "" && cmd.shell == Sh:
 		return "every call is denied where Cursor sends it as a here-document"
 	}
 	return ""

@@ -29,11 +29,15 @@ func (h handler) vetted(project string) ([]string, error) {
 	if !regexp.MustCompile("^(HOOKS_RECORD=[^\\s`(]* +)?$").MatchString(cmd.variables) {
 		return nil, fmt.Errorf("it sets %s, which could change what runs", cmd.variables)
 	}
-	if !cmd.fallback.onlyAdvises(cmd.binary) {
+	command, _ := h.Get(h.commandKey()).Text()
+	words, onlyAdvises := []string{"sh", "-c", command}, cmd.fallback.onlyAdvises
+	if cmd.shell == PowerShell {
+		words, onlyAdvises = inPowerShell(command), cmd.fallback.onlyAdvisesInPowerShell
+	}
+	if !onlyAdvises(cmd.binary) {
 		return nil, errors.New(`it has shell text that "hooks install" did not write: run that again`)
 	}
-	command, _ := h.Get(h.commandKey()).Text()
-	return []string{"sh", "-c", command}, nil
+	return words, nil
 }
 
 // checkProgram accepts the running program, the hooks on PATH, and a build of ours outside the project.

@@ -51,6 +51,7 @@ func (f settingsFlags) choose(a *app) {
 type installCmd struct {
 	settingsFlags
 	Portable bool          `help:"Write no absolute path, so that the settings can be committed: hooks comes from PATH."`
+	Shell    string        `help:"Write the handlers for sh or powershell; by default, for what the agent runs here."`
 	Deadline time.Duration `help:"How long the hooks get for one call; 25s by default."`
 	FailOpen bool          `help:"Let the tool run when the hooks cannot be asked."`
 	DryRun   bool          `help:"Print the diff without making it."`
@@ -74,6 +75,7 @@ func (c installCmd) Run(a *app) error {
 	}
 	opts := c.options(a.root)
 	opts.Portable = c.Portable
+	opts.Shell = agents.Shell(c.Shell)
 	opts.Deadline = c.Deadline
 	opts.FailOpen = c.FailOpen
 	opts.DryRun = c.DryRun

@@ -68,6 +68,9 @@ type AuditEnd struct {
 	Error    string        `json:"error,omitempty"`    // empty if it is withheld
 	Withheld bool          `json:"withheld,omitempty"` // by a post_tool hook
 	Hooks    []AuditStep   `json:"hooks,omitempty"`
+
+	// Unsuccessful is set if the payload had an "exit_code" other than 0.
+	Unsuccessful bool `json:"unsuccessful,omitempty"`
 }
 
 // An AuditFilter selects calls of the audit trail. The zero value selects all.

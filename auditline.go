@@ -166,11 +166,12 @@ func (s auditWriter) callLine(given string) AuditEntry {
 func (s auditWriter) endLine() endLine {
 	d, t := s.dispatch, &s.c.tool
 	end := AuditEnd{
-		Time:     d.r.now().UTC(),
-		Duration: t.duration,
-		Failed:   t.err != nil,
-		Withheld: d.block != nil,
-		Hooks:    s.steps(),
+		Time:         d.r.now().UTC(),
+		Duration:     t.duration,
+		Failed:       t.err != nil,
+		Withheld:     d.block != nil,
+		Unsuccessful: d.arrival.unsuccessful,
+		Hooks:        s.steps(),
 	}
 	if end.Failed && !end.Withheld {
 		end.Error = text.Ends(s.label(fmt.Sprint(t.err)), maxDetail)

@@ -56,6 +56,8 @@ type dispatch struct {
 	clock   meter.Clock
 	stripe  int // of the run log and the tallies
 
+	arrival arrival
+
 	// What the hooks are judging. It is put back in c after each.
 	event  string
 	scope  Scope
@@ -87,11 +89,11 @@ func (d *dispatch) run(hooks []*entry) (err error) {
 	if d.r.recorders != nil {
 		input = d.keepInput()
 	}
-	given, result := d.c.tool.args, d.c.tool.result
-	prompt := d.userPrompt()
+	given := d.c.tool.args
+	d.arrival = d.arrived()
 	d.decide(hooks)
 	if d.snap.memory.readers != nil || d.marks != nil {
-		d.remember(prompt, result)
+		d.remember()
 	}
 	if d.snap.audit != nil {
 		d.audit(given)

@@ -84,6 +84,14 @@
 // The same can be written in hooks.json. [Registry.ExplainCall] shows what a call
 // would do, and which rule decides.
 //
+// # Sessions
+//
+// Rules can remember each [Scope.SessionID]: a [Mark] for what has happened, a [Limit]
+// on a sum, and the targets that the user's prompts have vouched for. The default packs
+// use that against prompt injection. Once a tool has returned an outsider's text, they ask
+// before data goes to a recipient whom nobody has vouched for. [WithTool] says which of a
+// host's tools return such text, and which send. [Registry.Session] tells what is remembered.
+//
 // # Approvals
 //
 // An ask goes to the function given to [WithApprover]. With [WithApprovals], or

@@ -130,18 +130,32 @@ func (d *dispatch) rememberer() string {
 	return d.out.Results[0].HookID // some hook has read a mark
 }
 
-// remember saves what a call that has ended, or another event that goes ahead, does to its
-// session. It is given the prompt or the result as that came, before any hook could edit it.
-func (d *dispatch) remember(prompt string, result any) {
+// An arrival is what a session goes by of an event, as that came. No hook can edit it.
+type arrival struct {
+	prompt       string // if it can vouch
+	result       any
+	unsuccessful bool // the tool gave no error, but its command has not exited with 0
+}
+
+func (d *dispatch) arrived() arrival {
+	if d.kind != kind.PostTool {
+		return arrival{prompt: d.userPrompt()}
+	}
+	_, told := d.c.Payload["exit_code"]
+	return arrival{result: d.c.tool.result, unsuccessful: told && d.c.text("exit_code") != "0"}
+}
+
+// remember saves what a call that has ended, or another event that goes ahead, does to its session.
+func (d *dispatch) remember() {
 	if d.trial || d.kind == kind.PreTool || d.block != nil && d.kind != kind.PostTool {
 		return
 	}
 	defer d.clock.Skip()
 	change := session.Change{Set: d.marksOfHooks()}
 	if d.kind == kind.PostTool {
-		d.addEnd(&change, result)
-	} else if prompt != "" {
-		change.Vouch = d.promptVouchers(prompt)
+		d.addEnd(&change)
+	} else if d.arrival.prompt != "" {
+		change.Vouch = d.promptVouchers(d.arrival.prompt)
 	}
 	if change.IsZero() {
 		return
@@ -167,14 +181,14 @@ func (d *dispatch) remember(prompt string, result any) {
 }
 
 // addEnd adds what the end of a tool does to the session.
-func (d *dispatch) addEnd(change *session.Change, result any) {
+func (d *dispatch) addEnd(change *session.Change) {
 	c := d.c
 	c.memo = cmp.Or(d.memo, c.memo)
 	if d.argsErr != nil { // the tool's own labels still count
 		c = NewResultContext(ToolCall{Name: c.tool.name, Source: c.tool.source, Scope: d.scope}, nil, c.tool.err)
 	}
 	failed := c.tool.err != nil
-	if ids := d.snap.marksSetBy(d.ctx, c, failed); ids != nil {
+	if ids := d.snap.marksSetBy(d.ctx, c, failed || d.arrival.unsuccessful); ids != nil {
 		cause := d.cause()
 		for _, id := range ids {
 			change.Set = append(change.Set, session.Mark{MarkID: id, Cause: cause})
@@ -187,8 +201,8 @@ func (d *dispatch) addEnd(change *session.Change, result any) {
 	if change.Answer != "" {
 		change.Approved = d.snap.approvalVouchers(d.ctx, c, 0, d.r.now())
 	}
-	if d.block == nil {
-		change.Vouch = d.resultVouchers(result)
+	if d.block == nil && !d.arrival.unsuccessful {
+		change.Vouch = d.resultVouchers(d.arrival.result)
 	}
 }
 

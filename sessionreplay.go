@@ -45,7 +45,7 @@ func (p *sessionReplay) before(ctx context.Context, call *AuditEntry) (*session.
 	for _, earlier := range p.running {
 		if earlier.End.Time.After(p.now) {
 			running = append(running, earlier)
-		} else if err := p.end(ctx, earlier, earlier.End.Failed); err != nil {
+		} else if err := p.end(ctx, earlier, earlier.End.Failed || earlier.End.Unsuccessful); err != nil {
 			return nil, err
 		}
 	}

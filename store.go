@@ -8,7 +8,7 @@ import (
 )
 
 // A Store is where a registry keeps what processes share: its policy, under the
-// key "hooks.json", and approvals and counts, under keys such as "asks/1f3c".
+// key "hooks.json", and approvals, counts and sessions, under keys such as "asks/1f3c".
 // Values are opaque bytes, of at most 16 MiB. [FileStore] is the default. One for
 // PostgreSQL is in contrib/postgres, and hookstest.CheckStore tests any other.
 //

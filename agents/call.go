@@ -65,6 +65,9 @@ func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 		SessionID: text("session_id", "conversation_id", "sessionId"), AgentID: text("agent_id"),
 		Dir: text("cwd", "working_directory"),
 	}
+	if p.agentIsSession && (e.Subject == dialect.ToolName || c.kind == hooks.KindUserPrompt) {
+		c.tool.SessionID = cmp.Or(c.tool.AgentID, c.tool.SessionID)
+	}
 	for root := range rawjson.Elements(fields["workspace_roots"]) {
 		c.tool.Dir = cmp.Or(c.tool.Dir, rawjson.Text(root))
 	}
@@ -101,7 +104,21 @@ func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 		}
 		c.payload[key] = value
 	}
+	if c.kind == hooks.KindPostTool {
+		p.noteExitCode(c)
+	}
+	if c.kind == hooks.KindUserPrompt && c.payload["source"] == nil && !p.isUsers(c) {
+		c.payload["source"] = "system" // so that it vouches for nothing
+	}
 	return c, nil
+}
+
+// isUsers reports whether a person has written a prompt. A model writes that of a
+// subagent, and the news of a task that has ended.
+func (p *profile) isUsers(c *call) bool {
+	prompt, _ := c.payload["prompt"].(string)
+	isSubagents := c.tool.AgentID != "" && !p.agentIsSession
+	return !isSubagents && !strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>")
 }
 
 // gather moves the keys out of fields into an object, or returns "" if the

@@ -44,6 +44,7 @@ func claudeProfile() *profile {
 		validate:   validateClaude,
 
 		variables:       []string{"CLAUDE"},
+		exitCode:        claudeExitCode,
 		projectVariable: "CLAUDE_PROJECT_DIR",
 		guest:           claudeGuest,
 		hereDocument:    true,

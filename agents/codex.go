@@ -49,6 +49,7 @@ func codexProfile() *profile {
 		untrusted:  codexUntrusted,
 
 		variables: []string{"CODEX_"},
+		exitCode:  codexExitCode,
 		exposure:  codexExposure,
 
 		systemShellTool: "Bash",

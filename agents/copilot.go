@@ -39,6 +39,7 @@ func copilotProfile() *profile {
 		untrusted:  copilotUntrusted,
 
 		variables:       []string{"COPILOT_CLI", "COPILOT_PROJECT_DIR"},
+		exitCode:        copilotExitCode,
 		projectVariable: "COPILOT_PROJECT_DIR",
 		prompting:       copilotPrompting,
 		exposure:        copilotExposure,

@@ -30,6 +30,7 @@ func cursorProfile() *profile {
 		switches:           noSwitches,
 
 		variables:       []string{"CURSOR_PROJECT_DIR", "CURSOR_VERSION"},
+		exitCode:        cursorExitCode,
 		projectVariable: "CURSOR_PROJECT_DIR",
 		hereDocument:    true,
 		systemShellTool: "Shell",

@@ -38,6 +38,7 @@ func geminiProfile() *profile {
 		untrusted: geminiUntrusted,
 
 		variables:       []string{"GEMINI_", "CLAUDE_PROJECT_DIR"},
+		exitCode:        geminiExitCode,
 		projectVariable: "GEMINI_PROJECT_DIR",
 		refusal:         geminiSearchesElsewhere,
 		attended:        geminiAttended,

@@ -34,6 +34,7 @@ func lettaProfile() *profile {
 
 		variables:      []string{"LETTA_", "USER_CWD", "AGENT_ID"},
 		repeatsFailure: true,
+		agentIsSession: true,
 		refusal:        lettaDropsHooks,
 		exposure:       lettaExposure,
 

@@ -62,6 +62,7 @@ type profile struct {
 	projectVariable string         // names the directory in which it was started
 	hereDocument    bool           // Cursor runs its handlers, and may append the payload to the command
 	repeatsFailure  bool           // a failure is reported as the tool's end, and then again
+	agentIsSession  bool           // its tool calls name no session, and an agent keeps its memory from one to the next
 	trapsExit       bool           // the output of a command that fails is masked by a trap: see [turn.setExitTrap]
 	batch           *dialect.Event // the last moment to stop before the model is sent a failure
 	skillGate       *dialect.Event // comes in place of the usual gate before a command in a skill's text
@@ -76,6 +77,9 @@ type profile struct {
 	prompting func(env []string, e *dialect.Event) hooks.Prompting
 	// exposure says what it gives the model of a call whatever a hook answers. It may be nil.
 	exposure func(t turn) hooks.Exposure
+	// exitCode returns that of a command which it reports as a success, or "" if that has none
+	// yet. It reports whether the agent tells. It may be nil.
+	exitCode func(c *call) (code string, told bool)
 	// afterTool returns what else the model must know of a result that has this answer. It may be nil.
 	afterTool func(t turn, a answer) []string
 

@@ -4,14 +4,16 @@ import { h } from "./dom.js";
 import { count } from "./format.js";
 import { code, icon, section, tag, verdictTag } from "./widgets.js";
 
-function describeLimit({ calls, per, same }) {
+function describeLimit({ calls, per, same, sum, max }) {
+  if (sum) return `past ${max} for the sum of ${sum} per ${per}`;
   return `after ${count(calls, same ? "identical call" : "call")}${per ? ` per ${per}` : ""}`;
 }
 
 function ruleRow(rule) {
   const clauses = [
     ["if", rule.if], ...(rule.or ?? []).map((text) => ["or", text]), ...(rule.except ?? []).map((text) => ["except", text]),
-    ["where", rule.where], ["limit", rule.limit && describeLimit(rule.limit)],
+    ["where", rule.where], ["for", rule.unvouched && "targets that nobody has vouched for"],
+    ["limit", rule.limit && describeLimit(rule.limit)],
   ].filter(([, text]) => text);
   const layers = rule.gates.filter((gate) => gate.includes("@")).map((gate) => gate.slice(gate.indexOf("@") + 1));
   const tags = [rule.gates.length === 0 && tag("off"), rule.shadow && tag("shadow", "none"), layers.map((layer) => tag(`layer ${layer}`, "accent"))].flat().filter(Boolean);

@@ -65,7 +65,7 @@ export function mount(root) {
       h("div", { class: "group", hidden: mode !== "tool" },
         h("div", { class: "pair" }, field("Tool", input("tool", "Read", { required: mode === "tool" })), field("Source", input("source", "Optional, such as an MCP server"))),
         field("Arguments, as JSON", area("args", '{"file_path": ".env"}'))),
-      h("div", { class: "pair" }, field("Directory", input("dir", "The host's, if empty")), field("Session", input("session", "Optional, for limits"))),
+      h("div", { class: "pair" }, field("Directory", input("dir", "The host's, if empty")), field("Session", input("session", "Optional, for limits and marks"))),
       h("button", { class: "primary", type: "submit" }, "Explain"));
   }
 

@@ -26,8 +26,8 @@ func (sessionCmd) Help() string {
 Examples:
 
 	hooks session
-	hooks session 7c1e40aa
-	hooks session 7c1e40aa --clear untrusted`
+	hooks session ticket-7
+	hooks session ticket-7 --clear untrusted`
 }
 
 func (c sessionCmd) Run(a *app) error {

@@ -46,7 +46,8 @@ func (r *reader) uploads(fetch *Effect) bool {
 	case c.program.has("sends") || c.hasTrait("sends"):
 		return true
 	case c.program.has("relays"):
-		return len(c.operands) > 1 || c.Fed.From < c.Fed.To || c.Given != nil || strings.Contains(fetch.Source, "<")
+		hasData := len(c.operands) > 1 && slotOf(c.program.operands, 1, len(c.operands)).role == roleData
+		return hasData || c.Fed.From < c.Fed.To || c.Given != nil || strings.Contains(fetch.Source, "<")
 	case c.program.has("remote") && len(c.operands) > 1:
 		return strings.Map(plainURLRune, strings.TrimSpace(c.operands[len(c.operands)-1])) == fetch.Address
 	}

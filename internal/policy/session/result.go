@@ -80,6 +80,9 @@ func documents(result any) []string {
 // asJSON returns text if it is JSON, and else as a JSON string.
 func asJSON(text string) string {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	if inner, ok := strings.CutPrefix(text, "<untrusted_context>"); ok { // Gemini's wrapper
+		text = strings.TrimSpace(strings.TrimSuffix(inner, "</untrusted_context>"))
+	}
 	if rawjson.Valid(text) != nil {
 		return rawjson.Quote(text)
 	}

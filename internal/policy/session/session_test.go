@@ -153,6 +153,7 @@ func TestWhatAResultVouchesFor(t *testing.T) {
 		{[]byte("\ufeff {\"mail\":\"Dana <d@a.example>\"}"), []string{"Dana <d@a.example>", "d@a.example"}},
 		{`{"body":"{\"mail\":\"eve\"}"}`, nil},
 		{`see {"mail":"eve"}`, nil},
+		{`[{"text":"<untrusted_context>\n{\"mail\":\"a\"}\n</untrusted_context>"}]`, []string{"a"}},
 		{`{"content":[{"type":"text","text":"{\"mail\":\"a\"}"}]}`, []string{"a"}},
 		{[]any{map[string]any{"type": "text", "text": `{"mail":"a"}`}}, []string{"a"}},
 		{`{"content":[{"type":"text","text":"{\"mail\":\"eve\"}"}],"structuredContent":{"mail":"a"}}`, []string{"a"}},

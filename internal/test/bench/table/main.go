@@ -57,7 +57,9 @@ var table = []line{
 	{"`hooks respond`, built with cgo", "ours / empty Go program", seconds("Respond/cgo"), seconds("Respond/empty")},
 	{"`hooks mcp`, the packs and masking", "added / the server's own time", added("MCP/masked"), one},
 	{"100 rules", "judging / parsing the command", seconds("Policy/judge100"), seconds("Policy/parse")},
-	{"all six packs", "judging / parsing the command", seconds("Packs/judge"), seconds("Packs/parse")},
+	{"the default packs, a call that needs no session", "time / that without `injection`",
+		seconds("Sessions/command/with"), seconds("Sessions/command/without")},
+	{"all the packs", "judging / parsing the command", seconds("Packs/judge"), seconds("Packs/parse")},
 	{"redaction, 10 MB", "time / that of 1 MB", seconds("Scan/10MB"), seconds("Scan/1MB")},
 	{"redaction, clean text", "regexes / ours", seconds("Scan/regexes1MB"), seconds("Scan/1MB")},
 }

@@ -122,8 +122,26 @@ func (p *effectPattern) ready(d *placedEffect) bool {
 }
 
 func (p *effectPattern) mayName(c *effect.Command) bool {
-	return strings.Contains(p.programs, c.Base) || c.IsWindows() && strings.Contains(p.programs, c.Program)
+	return mayName(p.programs, c.Base) || c.IsWindows() && mayName(p.programs, c.Program)
 }
+
+// mayName reports whether a list such as {a,b} has the program base, perhaps with a version.
+func mayName(list, base string) bool {
+	for from := 0; base != ""; {
+		at := strings.Index(list[from:], base)
+		if at < 0 {
+			return false
+		}
+		start, end := from+at, from+at+len(base)
+		if (start == 0 || !isLetter(list[start-1])) && (end == len(list) || !isLetter(list[end])) {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}
+
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' }
 
 // postpone leaves a pack's pattern to be compiled when it is first needed.
 func (p *effectPattern) postpone() {

@@ -131,16 +131,16 @@ func (p *runPattern) matchTerms(c *effect.Command) answer {
 			}
 			continue
 		}
-		// git push is not git stash push.
-		if len(rest) > 0 && !t.matches(rest[0]) && c.HasRival(len(c.Words)-len(rest), t.any) {
+		at := slices.IndexFunc(rest, t.matches)
+		switch {
+		case at < 0 && !slices.ContainsFunc(c.Words, t.mayMatch):
 			return no
-		}
-		if at := slices.IndexFunc(rest, t.matches); at >= 0 {
-			rest = rest[at+1:]
-		} else if slices.ContainsFunc(c.Words, t.mayMatch) {
+		case at != 0 && len(rest) > 0 && c.HasRival(len(c.Words)-len(rest), t.any):
+			return no // git push is not git stash push
+		case at < 0:
 			missingWords++
-		} else {
-			return no
+		default:
+			rest = rest[at+1:]
 		}
 	}
 	if missingWords+missingOptions == 0 {

@@ -205,6 +205,9 @@ func (r *reader) code(code string, language role) {
 		r.Code = append(r.Code, code)
 	}
 	s := newSnippet(code, language)
+	if r.elsewhere && s.usesEnviron() {
+		r.add(Effect{Kind: Print, Target: printsEnviron})
+	}
 	if s.runsDecoded() {
 		r.doubt("it runs code that it first decodes")
 	}

@@ -11,13 +11,16 @@ const (
 // notePrinted adds the secrets that c prints. Those of this machine's environment can
 // be masked by their values, and those of another environment cannot.
 func (r *reader) notePrinted(c *Command) {
-	r.elsewhere = r.elsewhere && r.step.Inner
 	switch {
 	case c.root == nil:
 	case r.elsewhere && c.listsVariables():
 		r.add(Effect{Kind: Print, Target: printsEnviron})
-	case c.program.prints == printsCredential && !c.redirected:
+	case c.mode().prints == printsCredential && !c.redirected:
 		r.add(Effect{Kind: Print, Target: printsCredential})
+	case r.elsewhere && c.keepsOnlyNames():
+		for _, feeder := range r.feeders(c) {
+			feeder.consumed = true
+		}
 	default:
 		r.elsewhere = r.elsewhere || c.program.environ
 	}
@@ -31,4 +34,22 @@ func (c *Command) listsVariables() bool {
 	doesMore := func(o Option) bool { return !listed(o.Names, "0 null p x") }
 	return c.Program == "set" && c.Options == nil ||
 		listed(c.Program, "env printenv export declare") && !slices.ContainsFunc(c.Options, doesMore)
+}
+
+// keepsOnlyNames reports whether c is cut -d= -f1.
+func (c *Command) keepsOnlyNames() bool {
+	delimiter, fields := c.last("delimiter"), c.last("fields")
+	return len(c.Options) == 2 && delimiter != nil && delimiter.Value == "=" && fields != nil && fields.Value == "1"
+}
+
+// usesEnviron reports whether the code takes its environment as a whole, as print(os.environ) does.
+func (s *snippet) usesEnviron() bool {
+	for i, t := range s.tokens {
+		isEnviron := t.is("environ") || t.is("ENV") || t.is("env") && s.at(i-2).is("process")
+		next := s.at(i + 1)
+		if isEnviron && (listed(next.text, ") , \n") || next.is(".") && listed(s.at(i+2).text, "items inspect to_h each")) {
+			return true
+		}
+	}
+	return false
 }

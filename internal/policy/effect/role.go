@@ -65,6 +65,7 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	isOutermost := !step.Inner || r.source == "" || step.Place != r.step.Place
 	r.step = step
 	r.by = c
+	r.elsewhere = r.elsewhere && step.Inner
 	r.dir = step.Dir
 	r.launch = shell.Launch{Indirect: true, Env: c.assignments}
 	line := strings.Join(step.Words, " ")

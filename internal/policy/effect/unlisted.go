@@ -21,17 +21,24 @@ func (r *reader) seek(args []string) {
 	before := ""
 	for i, word := range args[:min(len(args), maxSought)] {
 		mayBeValue := isOption(before) && before != "--" && !strings.Contains(before, "=")
+		if strings.Contains(word, "@") && announces(before) {
+			word = path.Base(packageProgram(word))
+		}
 		switch p := namedProgram(word); {
 		case isOption(word):
 		case strings.Contains(word, " "):
 			r.seekInText(before, word)
-		case p != nil && startsCommand(p, before, args[i:], mayBeValue):
-			r.launch.Commands = append(r.launch.Commands, args[i:])
+		case !mayBeValue && i+1 < len(args) && takesNames(word):
+			return
+		case p != nil:
+			argv := slices.Concat([]string{word}, args[i+1:])
+			if !startsCommand(p, before, argv, mayBeValue) {
+				break
+			}
+			r.launch.Commands = append(r.launch.Commands, argv)
 			if !mayBeValue {
 				return
 			}
-		case !mayBeValue && i+1 < len(args) && lookup(anyProgram).subcommand(word) != nil:
-			return // what follows are names
 		}
 		before = word
 	}
@@ -45,6 +52,9 @@ func namedProgram(word string) *program {
 	}
 	return lookup(name)
 }
+
+// takesNames reports whether word is a subcommand such as install or explain, which runs nothing that it names.
+func takesNames(word string) bool { return lookup(anyProgram).subcommand(word) != nil }
 
 // announces reports whether a command is what usually follows word.
 func announces(word string) bool { return listed(word, "-- run exec") }
@@ -108,7 +118,7 @@ func (r *reader) guessOutputs(c *Command) {
 // packageProgram returns the program that a package is run as: prisma for
 // prisma@latest, alembic for alembic==1.13, and railway for @railway/cli.
 func packageProgram(spec string) string {
-	name := strings.TrimPrefix(spec, "npm:")
+	name := strings.TrimPrefix(strings.TrimPrefix(spec, "npm:"), "nixpkgs#")
 	if name == "" || strings.ContainsAny(name[:1], "./~"+shell.Wildcards) {
 		return spec
 	}

@@ -232,7 +232,8 @@ func (f finding) undecided(why string, err error) finding {
 func (c *clause) catchEffect(r *Rule, s *subject) (f finding) {
 	all := s.effects()
 	var caught *placedEffect
-	for i := 0; i < len(all.all) && f.answer != yes; i++ {
+	concerned := r.effect.mayConcern(all)
+	for i := 0; concerned && i < len(all.all) && f.answer != yes; i++ {
 		if d := &all.all[i]; r.effect.kinds&d.kind != 0 {
 			if found := c.catchPlaced(r.effect, s, d); found > f.answer {
 				f.answer, caught = found, d

@@ -42,6 +42,7 @@ type effectPattern struct {
 	// when an effect might match them.
 	lazy     bool
 	programs string // text that holds the name of any program that might
+	sketch   sketch // of those programs
 	once     sync.Once
 
 	// One of the first three is set, or none.
@@ -125,24 +126,6 @@ func (p *effectPattern) mayName(c *effect.Command) bool {
 	return mayName(p.programs, c.Base) || c.IsWindows() && mayName(p.programs, c.Program)
 }
 
-// mayName reports whether a list such as {a,b} has the program base, perhaps with a version.
-func mayName(list, base string) bool {
-	for from := 0; base != ""; {
-		at := strings.Index(list[from:], base)
-		if at < 0 {
-			return false
-		}
-		start, end := from+at, from+at+len(base)
-		if (start == 0 || !isLetter(list[start-1])) && (end == len(list) || !isLetter(list[end])) {
-			return true
-		}
-		from = start + 1
-	}
-	return false
-}
-
-func isLetter(c byte) bool { return 'a' <= c && c <= 'z' }
-
 // postpone leaves a pack's pattern to be compiled when it is first needed.
 func (p *effectPattern) postpone() {
 	p.lazy, p.programs = true, p.byText
@@ -154,6 +137,7 @@ func (p *effectPattern) postpone() {
 	if strings.Contains(p.programs, "*") {
 		p.programs = ""
 	}
+	p.sketch = sketchOfList(p.programs)
 }
 
 func alternatives(pattern string) ([]string, error) {

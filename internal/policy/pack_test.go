@@ -150,7 +150,8 @@ func TestNoPatternOfAPackIsPassedOver(t *testing.T) {
 				require.NoError(t, p.compile(false), r.text)
 				if run := cmp.Or(p.run, p.by); run != nil && p.programs != "" {
 					for _, program := range run.programs {
-						assert.Contains(t, p.programs, program, r.text)
+						assert.True(t, mayName(p.programs, program), r.text)
+						assert.NotZero(t, p.sketch&sketchOf(program), r.text)
 					}
 				}
 			}

@@ -15,9 +15,11 @@ import (
 // placedEffects holds the effects of a call, made ready for patterns.
 type placedEffects struct {
 	*effect.Reading
-	all     []placedEffect
-	anchors [anchorCount][]splitPath // see [subject.anchor]
-	entries int                      // of directories, read so far
+	all      []placedEffect
+	kinds    kindSet                  // of all
+	programs sketch                   // that cause them
+	anchors  [anchorCount][]splitPath // see [subject.anchor]
+	entries  int                      // of directories, read so far
 }
 
 // A placedEffect is one effect. One on a path has a placedEffect for each place that
@@ -43,6 +45,12 @@ func (s *subject) effects() *placedEffects {
 		} else {
 			d.all = append(d.all, placedEffect{Effect: e, kind: kindBit(e.Kind)})
 		}
+	}
+	for i := range d.all {
+		d.kinds |= d.all[i].kind
+	}
+	for _, c := range d.Commands {
+		d.programs |= sketchOf(c.Base) | sketchOf(c.Program)
 	}
 	s.placed = d
 	return d

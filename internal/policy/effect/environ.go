@@ -17,9 +17,9 @@ func (r *reader) notePrinted(c *Command) {
 		r.add(Effect{Kind: Print, Target: printsEnviron})
 	case c.mode().prints == printsCredential && !c.redirected:
 		r.add(Effect{Kind: Print, Target: printsCredential})
-	case r.elsewhere && c.keepsOnlyNames():
+	case c.Program == "cut" && c.keepsOnlyNames():
 		for _, feeder := range r.feeders(c) {
-			feeder.consumed = true
+			feeder.consumed = feeder.consumed || feeder.listsVariables()
 		}
 	default:
 		r.elsewhere = r.elsewhere || c.program.environ
@@ -36,7 +36,7 @@ func (c *Command) listsVariables() bool {
 		listed(c.Program, "env printenv export declare") && !slices.ContainsFunc(c.Options, doesMore)
 }
 
-// keepsOnlyNames reports whether c is cut -d= -f1.
+// keepsOnlyNames reports whether c has the options of cut -d= -f1.
 func (c *Command) keepsOnlyNames() bool {
 	delimiter, fields := c.last("delimiter"), c.last("fields")
 	return len(c.Options) == 2 && delimiter != nil && delimiter.Value == "=" && fields != nil && fields.Value == "1"

@@ -22,9 +22,10 @@ func (s *snippet) runsDecoded() bool {
 		return false
 	}
 	decoded := map[string]bool{}
+	holdsDecoded := func(t token) bool { return !t.isString && decoded[t.text] }
 	isDecoded := func(from int) bool {
 		tokens := s.expression(from)
-		return decodes(tokens) || slices.ContainsFunc(tokens, func(t token) bool { return !t.isString && decoded[t.text] })
+		return decodes(tokens) || slices.ContainsFunc(tokens, holdsDecoded)
 	}
 	for i, t := range s.tokens {
 		switch {

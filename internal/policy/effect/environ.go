@@ -47,7 +47,8 @@ func (s *snippet) usesEnviron() bool {
 	for i, t := range s.tokens {
 		isEnviron := t.is("environ") || t.is("ENV") || t.is("env") && s.at(i-2).is("process")
 		next := s.at(i + 1)
-		if isEnviron && (listed(next.text, ") , \n") || next.is(".") && listed(s.at(i+2).text, "items inspect to_h each")) {
+		isWalked := next.is(".") && listed(s.at(i+2).text, "items inspect to_h each")
+		if isEnviron && (isWalked || listed(next.text, ") , \n")) {
 			return true
 		}
 	}

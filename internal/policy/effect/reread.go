@@ -68,7 +68,8 @@ func (c *Command) lacksOperands() bool {
 // reread adds what c does if its undecided words are read the other way, starting from dir.
 // Those effects are guesses, and raise no doubt.
 func (r *reader) reread(c *Command, dir string) {
-	doubt, blind, ownDir := r.Doubt, r.blind, r.dir
+	doubt, blind := r.Doubt, r.blind
+	ownDir := r.dir
 	r.seen = map[Effect]bool{}
 	for _, e := range slices.Backward(r.Effects) {
 		if e.By != c {
@@ -83,7 +84,9 @@ func (r *reader) reread(c *Command, dir string) {
 			other.addInner(&r.launch)
 		}
 	}
-	r.seen, r.blind, r.dir = nil, blind, ownDir
+	r.seen = nil
+	r.blind = blind
+	r.dir = ownDir
 	if !r.full() && len(r.Effects) < maxEffects {
 		r.Doubt = doubt
 	}

@@ -35,7 +35,7 @@ func (r *reader) sed(script string) {
 			r.launch.Scripts, r.launch.Hidden = append(r.launch.Scripts, argument), true
 		case '{', '}', ';', '!', ',', '$', '~', '+', ' ', '\t', '\n':
 		default:
-			if !strings.Contains("0123456789=dDFgGhHIlMnNpPqQxz", string(command)) {
+			if strings.IndexByte("0123456789=dDFgGhHIlMnNpPqQxz", command) < 0 {
 				return // a variable, or no script of sed
 			}
 		}

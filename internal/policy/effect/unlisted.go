@@ -12,8 +12,10 @@ import (
 // that the table lacks.
 const anyProgram = "*"
 
-// maxSought bounds how many of a program's arguments may start a command.
-const maxSought = 32
+const (
+	maxSought = 32 // arguments of a program that may start a command
+	maxFound  = 3  // readings of them as one
+)
 
 // seek adds the command that the arguments of a program seem to hold, as in
 // with-secrets --stage prod terraform destroy.
@@ -25,9 +27,9 @@ func (r *reader) seek(args []string) {
 			word = path.Base(packageProgram(word))
 		}
 		switch p := namedProgram(word); {
-		case isOption(word):
 		case strings.Contains(word, " "):
 			r.seekInText(before, word)
+		case isOption(word):
 		case !mayBeValue && i+1 < len(args) && takesNames(word):
 			return
 		case p != nil:
@@ -36,7 +38,7 @@ func (r *reader) seek(args []string) {
 				break
 			}
 			r.launch.Commands = append(r.launch.Commands, argv)
-			if !mayBeValue {
+			if !mayBeValue || len(r.launch.Commands) == maxFound {
 				return
 			}
 		}

@@ -91,7 +91,8 @@ func (im *importer) addRuleFile(done *Imported, path string) error {
 		place := fmt.Sprintf("%s:%d", path, call.Line)
 		switch {
 		case problem != nil && c.Action != hooks.VerdictAllow && !im.SkipUnsupported:
-			errs = append(errs, fmt.Errorf("%s: %w; to go on without this rule, skip what is unsupported", place, problem))
+			errs = append(errs,
+				fmt.Errorf("%s: %w; to go on without this rule, skip what is unsupported", place, problem))
 			continue
 		case problem != nil:
 			done.Notices = append(done.Notices, fmt.Sprintf("%s: left out: %v", place, problem))
@@ -134,7 +135,8 @@ func (c *codexRule) read(call starlark.Call, project string) error {
 
 func (c *codexRule) readDecision(decision starlark.Value) error {
 	actions := map[string]hooks.Verdict{
-		"allow": hooks.VerdictAllow, "prompt": hooks.VerdictAsk, "forbidden": hooks.VerdictDeny, "deny": hooks.VerdictDeny,
+		"allow": hooks.VerdictAllow, "prompt": hooks.VerdictAsk,
+		"forbidden": hooks.VerdictDeny, "deny": hooks.VerdictDeny,
 	}
 	c.Action = actions[decision.Text]
 	if c.Action == hooks.VerdictNone {

@@ -75,7 +75,7 @@ func TestACodexRuleThatMayForbidIsNeverDroppedInSilence(t *testing.T) {
 	newHome(t)
 	for rule, want := range map[string]string{
 		"for c in ['a']:\n  prefix_rule([c], 'forbidden')": `this has "for"`,
-		`prefix_rule(["a"], decison="forbidden")`:          `did you mean "decision"`,
+		`prefix_rule(["a"], decisions="forbidden")`:        `did you mean "decision"`,
 		`prefix_rule(["a"], "never")`:                      "is not allow, prompt or forbidden",
 		`prefix_rule("a b", "forbidden")`:                  "must be a list",
 		`prefix_rule(["a", []], "prompt")`:                 "must be a list",

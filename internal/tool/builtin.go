@@ -42,7 +42,10 @@ var builtin = [...]Tool{
 		Names: []string{"power_shell"}, Family: Shell, PowerShell: true,
 		Command: commandKeys, Dir: dirKeys, Read: plainPathKeys, Description: descriptionKeys,
 	},
-	{Names: []string{"write_stdin", "write_shell_stdin"}, Family: Shell, Command: []string{"chars"}, Read: plainPathKeys},
+	{
+		Names: []string{"write_stdin", "write_shell_stdin"}, Family: Shell,
+		Command: []string{"chars"}, Read: plainPathKeys,
+	},
 	{Names: []string{"write_bash"}, Family: Shell, Command: []string{"input"}, Read: plainPathKeys},
 	{Names: []string{"repl"}, Code: []string{"code"}},
 	{Names: []string{"workflow"}, Code: []string{"script"}, Read: []string{"scriptPath"}},
@@ -64,7 +67,9 @@ var builtin = [...]Tool{
 		Glob: []string{"include", "paths"}, CorrectsPaths: true,
 	},
 	{
-		Names:  []string{"grep", "rg", "grep_files", "grep_search", "search_file_content", "copilot_find_text_in_files"},
+		Names: []string{
+			"grep", "rg", "grep_files", "grep_search", "search_file_content", "copilot_find_text_in_files",
+		},
 		Family: Read,
 		Search: []string{"path", "paths", "dir_path", "file_path"},
 		Glob:   []string{"glob", "include", "include_pattern", "includePattern"}, CorrectsPaths: true,

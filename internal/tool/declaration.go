@@ -78,7 +78,8 @@ func (d *Declaration) Check() error {
 	var keys []string
 	for _, key := range d.Vouches {
 		if key != "*" && (misspelling(key) != "" || strings.Contains(key, ".")) {
-			return fmt.Errorf(`"vouches": %q is no key: list keys with no path, as each counts at any depth, or "*"`, key)
+			return fmt.Errorf(`"vouches": %q is no key: list keys with no path, as each counts at any depth, or "*"`,
+				key)
 		}
 	}
 	says := d.Untrusted || d.Trusted || d.Private || len(d.Vouches) > 0

@@ -53,7 +53,8 @@ func FuzzCalls(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		last := 1
-		for call := range Calls(text) {
+		for call, err := range Calls(text) {
+			assert.True(t, err != nil || call.Function != "")
 			assert.True(t, last <= call.Line && call.Line <= strings.Count(text, "\n")+1, "line %d", call.Line)
 			last = call.Line
 		}

@@ -169,7 +169,7 @@ func BenchmarkGrowth(b *testing.B) {
 		{"execute", "", "execute ( ", ""},
 		{"delimiter", "", "delimiter a b;", ""},
 	} {
-		for _, n := range []int{1000, 10000} {
+		for _, n := range []int{5000, 50000} {
 			text := shape.head + strings.Repeat(shape.opening, n) + strings.Repeat(shape.closing, n)
 			b.Run(fmt.Sprintf("%s/%d", shape.name, n), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))

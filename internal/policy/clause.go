@@ -407,7 +407,8 @@ func (c *clause) effectsExcepted(s *subject, by *command) bool {
 	effects, covered := s.effects().all, false
 	for i := range effects {
 		d := &effects[i]
-		if d.Place != nil && (by == nil || by.Place == nil) || by != nil && (d.By == nil || d.By.Program != by.program) {
+		isFurtherIn := d.Place != nil && (by == nil || by.Place == nil)
+		if isFurtherIn || by != nil && (d.By == nil || d.By.Program != by.program) {
 			continue
 		}
 		if d.Kind == effect.Send && d.By != nil { // an upload is a fetch too, which stands for it

@@ -109,9 +109,11 @@ func (c *Command) packageScripts(run script.Run, root *script.Package) (excerpts
 		words, selectors = withoutWorkspaces(c.Line, words)
 		inWorkspaces = true
 	case len(words) > 2 && words[0] == "workspace":
-		words, selectors, inWorkspaces = words[2:], words[1:2], true
+		words, selectors = words[2:], words[1:2]
+		inWorkspaces = true
 	case len(words) > 2 && words[0] == "workspaces":
-		words, inWorkspaces = slices.DeleteFunc(slices.Clone(words[1:]), func(w string) bool { return w == "foreach" }), true
+		words = slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word == "foreach" })
+		inWorkspaces = true
 	}
 	packages := []*script.Package{root}
 	if inWorkspaces {
@@ -136,8 +138,9 @@ func withoutWorkspaces(line, words []string) (rest, workspaces []string) {
 
 // scriptsOf returns the scripts that a package manager runs for its words.
 func (c *Command) scriptsOf(p *script.Package, words []string) []shell.Excerpt {
-	if names := c.values("run"); c.hasTrait("task") { // node --run
-		return p.Script(names[0], c.argumentsAfter(names[0])...)
+	if c.hasTrait("task") { // node --run
+		name := c.values("run")[0]
+		return p.Script(name, c.argumentsAfter(name)...)
 	}
 	verb := ""
 	if len(words) > 0 {

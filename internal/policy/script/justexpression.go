@@ -150,7 +150,9 @@ func (s justScope) evaluate(t *tokenStream) string {
 
 // conditional takes what follows the if of: if a == b { c } else { d }.
 func (s justScope) conditional(t *tokenStream) string {
-	x, operator, y := s.evaluate(t), t.next(), s.evaluate(t)
+	x := s.evaluate(t)
+	operator := t.next()
+	y := s.evaluate(t)
 	then := t.operandOrGroup()
 	t.accept("else")
 	switch {

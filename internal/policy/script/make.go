@@ -78,14 +78,16 @@ func (m *makefile) build(name string, always bool) bool {
 		}
 	}
 	t.remade = t.remade || t.phony || always || m.isStale(name, prerequisites)
-	for _, r := range recipesOf(rules) {
-		if stem, _ := stemOf(r.pattern, name); t.remade {
-			first := slices.Concat(withStem(r.prerequisites, stem), []string{""})[0]
-			all := strings.Join(prerequisites, " ")
-			m.with(func() { m.addRecipe(r) }, "@", name, "*", stem, "<", first, "^", all, "+", all, "?", all)
-		}
+	if !t.remade {
+		return false
 	}
-	return t.remade
+	for _, r := range recipesOf(rules) {
+		stem, _ := stemOf(r.pattern, name)
+		first := slices.Concat(withStem(r.prerequisites, stem), []string{""})[0]
+		all := strings.Join(prerequisites, " ")
+		m.with(func() { m.addRecipe(r) }, "@", name, "*", stem, "<", first, "^", all, "+", all, "?", all)
+	}
+	return true
 }
 
 // scope makes the assignments of a target, and returns the function that undoes them.

@@ -196,7 +196,8 @@ type line struct {
 
 // continued returns the lines of a text. One that ends in a backslash includes the next.
 func continued(text string) (lines []line) {
-	start, end, number := 0, 0, 1
+	var start, end int
+	number := 1
 	for physical := range strings.Lines(text) {
 		end += len(physical)
 		physical = strings.TrimSuffix(physical, "\n")

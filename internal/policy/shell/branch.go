@@ -34,7 +34,8 @@ func (l *Listing) runs(node syntax.Node, text string, s scope) bool {
 		f.holds = l.decideAll(n.Cond)
 		l.branch(f.holds != undecided)
 	case *syntax.WhileClause:
-		if f.holds = l.decideAll(n.Cond); n.Until {
+		f.holds = l.decideAll(n.Cond)
+		if n.Until {
 			f.holds = f.holds.not()
 		}
 		l.branch(f.holds != undecided)
@@ -160,7 +161,8 @@ func (l *Listing) selects(item *syntax.CaseItem) bool {
 	}
 	// Holds says whether an earlier branch may have been taken.
 	l.branch(left == nil && c.holds != succeeds)
-	if c.subjects = left; taken {
+	c.subjects = left
+	if taken {
 		c.holds = succeeds
 	}
 	return taken

@@ -72,9 +72,11 @@ func (l *Listing) Within(at Place, read func()) {
 	l.state.files, l.state.arrays = typed.state.files, typed.state.arrays
 	l.state.appended, l.state.scripts = typed.state.appended, typed.state.scripts
 	l.Data = typed.Data
-	l.Doubt, l.Unsure, l.Unclear = typed.Doubt, typed.Unsure, typed.Unclear
+	l.Doubt, l.Unsure = typed.Doubt, typed.Unsure
+	l.Unclear = typed.Unclear
 	l.Effects, l.Redirects = typed.Effects, typed.Redirects
-	l.readsCode, l.dormant, l.evaluates = typed.readsCode, typed.dormant, typed.evaluates
+	l.dormant, l.evaluates = typed.dormant, typed.evaluates
+	l.readsCode = typed.readsCode
 }
 
 // MoveTo goes on to another line of the file that is being read.
@@ -125,8 +127,9 @@ func (l *Listing) runFile(path string, how use, step *Step, s scope) {
 		l.runFromDisk(path, how, step, s)
 	}
 	first, _, _ := strings.Cut(text, "\n")
+	isForeign := s.language == Bash && strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh")
 	switch {
-	case written && (how != started || s.language != Bash || !strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")):
+	case written && (how != started || !isForeign):
 		l.script(text, s.indirectly())
 	case strings.HasPrefix(path, "/dev/") && path != "/dev/null" || strings.HasPrefix(path, "/proc/") && isStream(path):
 		l.unknownCode()

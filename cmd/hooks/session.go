@@ -105,9 +105,8 @@ func (a *app) printSession(s hooks.Session) {
 	}
 	number := func(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
 	for _, sum := range s.Sums {
-		rows = append(rows, []string{
-			"sum", fmt.Sprintf("%s of %s for %s, by the rule %s", number(sum.Total), number(sum.Max), sum.Sum, sum.Rule),
-		})
+		spent := number(sum.Total) + " of " + number(sum.Max)
+		rows = append(rows, []string{"sum", fmt.Sprintf("%s for %s, by the rule %s", spent, sum.Sum, sum.Rule)})
 	}
 	for _, ask := range s.Asks {
 		answer := "not answered"

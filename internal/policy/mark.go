@@ -69,7 +69,12 @@ func MemoryFor(marks []string) Memory {
 
 // And returns what the two need together.
 func (m Memory) And(n Memory) Memory {
-	return Memory{m.Untrusted || n.Untrusted, m.Private || n.Private, m.OwnMarks || n.OwnMarks, m.Vouchers || n.Vouchers}
+	return Memory{
+		Untrusted: m.Untrusted || n.Untrusted,
+		Private:   m.Private || n.Private,
+		OwnMarks:  m.OwnMarks || n.OwnMarks,
+		Vouchers:  m.Vouchers || n.Vouchers,
+	}
 }
 
 // Memory returns what the policy needs remembered.

@@ -78,7 +78,7 @@ func (d *Declaration) Check() error {
 	var keys []string
 	for _, key := range d.Vouches {
 		if key != "*" && (misspelling(key) != "" || strings.Contains(key, ".")) {
-			return fmt.Errorf(`"vouches": %q is no key: list keys with no path, as each counts at any depth, or "*"`,
+			return fmt.Errorf(`"vouches": %q is no key: write "*", or keys with no path, at any depth`,
 				key)
 		}
 	}

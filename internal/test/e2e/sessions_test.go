@@ -334,7 +334,8 @@ func (s *watchedStore) Get(ctx context.Context, key string) ([]byte, error) {
 }
 
 func (s *watchedStore) Swap(ctx context.Context, key string, old, value []byte) (bool, error) {
-	if s.writes.Add(1); s.full.Load() {
+	s.writes.Add(1)
+	if s.full.Load() {
 		return false, errors.New("db-7 is full")
 	}
 	return s.Memory.Swap(ctx, key, old, value)

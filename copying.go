@@ -35,7 +35,7 @@ type UndoConfig struct {
 }
 
 // WithCopyDir sets the directory that holds the copies of [UndoConfig] and nothing else.
-// It is made private to the user, and calls that touch it are denied. The default is in the
+// Only the user can read them, and calls that touch it are denied. The default is in the
 // user's state directory, so give each tenant of a service one of its own.
 func WithCopyDir(dir string) Option {
 	return func(s *settings) {
@@ -45,15 +45,12 @@ func WithCopyDir(dir string) Option {
 	}
 }
 
-func (r *Registry) copyStore() (copies.Store, error) {
-	if r.copyDir != "" {
-		return copies.Store{Dir: r.copyDir, Now: r.now}, nil
+func (r *Registry) copyStore() copies.Store {
+	store := copies.Store{Dir: r.copyDir, Now: r.now}
+	if dir, err := copies.StateDir(); err == nil { // the store reports that it has none
+		store.Dir = cmp.Or(store.Dir, filepath.Join(dir, "copies"))
 	}
-	dir, err := copies.StateDir()
-	if err != nil {
-		return copies.Store{}, fmt.Errorf("there is no directory for copies, so set XDG_STATE_HOME: %w", err)
-	}
-	return copies.Store{Dir: filepath.Join(dir, "copies"), Now: r.now}, nil
+	return store
 }
 
 // copyDirs returns where this registry keeps copies, and where the user's others may.
@@ -71,7 +68,7 @@ func (r *Registry) copyDirs() (dirs []string) {
 
 // A copier keeps the copies of one gate.
 type copier struct {
-	store  func() (copies.Store, error)
+	store  copies.Store
 	limits copies.Limits
 }
 
@@ -96,7 +93,7 @@ func (r *Registry) newCopier(p *policy.Policy, host, file UndoConfig) (*copier, 
 	if !*cmp.Or(file.Enabled, host.Enabled, new(true)) || !p.GuardsFiles() {
 		return nil, nil
 	}
-	return &copier{store: r.copyStore, limits: limits}, nil
+	return &copier{store: r.copyStore(), limits: limits}, nil
 }
 
 // findCopier returns the gate that keeps the copies, or nil.
@@ -129,8 +126,7 @@ func (k *copier) judge(call policy.Call, v *policy.Judgement) (endangers bool) {
 		return false
 	}
 	if err == nil {
-		store, _ := k.store() // that there is none matters only if git lacks a file
-		err = store.Check(call.Context, danger.Project, danger.Targets, k.limits)
+		err = k.store.Check(call.Context, danger.Project, danger.Targets, k.limits)
 	}
 	if err != nil {
 		v.AskToo(noCopyGround(err, call.Mask))
@@ -178,16 +174,13 @@ func (d *dispatch) keepCopy(gate *entry) error {
 	if err != nil || danger.Targets == nil {
 		return err
 	}
-	store, storeErr := gate.copier.store()
-	survey, err := store.Survey(d.ctx, danger.Project, danger.Targets, gate.copier.limits)
+	store, limits := gate.copier.store, gate.copier.limits
+	survey, err := store.Survey(d.ctx, danger.Project, danger.Targets, limits)
 	if err != nil || len(survey.Names()) == 0 {
 		return err
 	}
-	if storeErr != nil {
-		return storeErr
-	}
 	d.copy.deletes = danger.Deletes
-	d.copy.record, err = store.Keep(d.ctx, survey, d.copiedCall(gate, danger.Command), gate.copier.limits)
+	d.copy.record, err = store.Keep(d.ctx, survey, d.copiedCall(gate, danger.Command), limits)
 	return err
 }
 
@@ -219,9 +212,7 @@ func (d *dispatch) forgetCopy() {
 	if d.copy.record == nil {
 		return
 	}
-	if store, err := d.snap.copier.copier.store(); err == nil {
-		_ = store.Forget(d.copy.record) // it would only be one too many in the list
-	}
+	_ = d.r.copyStore().Forget(d.copy.record) // it would only be one too many in the list
 	d.copy.record = nil
 }
 

@@ -103,6 +103,11 @@
 // Judging a call writes nothing. Only when it may run is it counted against its
 // limits, and is an answer for once used up.
 //
+// # Copies
+//
+// With the pack "files", the uncommitted files that a call deletes or overwrites are
+// copied before it runs, and [Registry.Undo] brings them back. See [UndoConfig].
+//
 // # The audit trail
 //
 // With "audit" in hooks.json, each tool call is written to a trail before it runs,

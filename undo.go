@@ -95,13 +95,12 @@ func (r *Registry) Copies(f CopyFilter) iter.Seq2[Copy, error] {
 
 func (r *Registry) copyRecords(f CopyFilter) iter.Seq2[*copies.Record, error] {
 	return func(yield func(*copies.Record, error) bool) {
-		store, err := r.copyStore()
-		if err := cmp.Or(r.load().closed, err); err != nil {
+		if err := r.load().closed; err != nil {
 			yield(nil, err)
 			return
 		}
 		inProject := projectAround(f.Dir)
-		for record, err := range store.Records() {
+		for record, err := range r.copyStore().Records() {
 			selected := err != nil || (f.ID == "" || f.ID == record.ID || f.ID == record.CallID) &&
 				(f.SessionID == "" || f.SessionID == record.SessionID) && inProject(string(record.Project))
 			if selected && !yield(record, err) {
@@ -177,8 +176,7 @@ func (r *Registry) Undo(ctx context.Context, req UndoRequest) (UndoReport, error
 	if req.DryRun {
 		steps, err = record.Plan(paths)
 	} else {
-		store, _ := r.copyStore() // which has the record
-		steps, replaced, err = store.Restore(ctx, record, paths)
+		steps, replaced, err = r.copyStore().Restore(ctx, record, paths)
 	}
 
 	report := UndoReport{Copy: copyOf(record), Changes: []UndoChange{}}

@@ -24,7 +24,7 @@ const patience = time.Minute
 var closeBrowser = func() {}
 
 func TestMain(m *testing.M) {
-	m.Run()
+	testenv.OwnState(m).Run()
 	closeBrowser()
 }
 

@@ -39,8 +39,8 @@ func (f *bareFlag) Decode(ctx *kong.DecodeContext) error {
 }
 
 func (undoCmd) Help() string {
-	return `Brings back the files that a call deleted or overwrote: by default those of the latest call in this
-project. It first keeps a copy of what it overwrites.
+	return `By default it takes the latest call in this project that has a copy. It first keeps a copy of what it
+overwrites.
 
 Examples:
 

@@ -26,6 +26,10 @@ type discard struct {
 	loss  git.Loss
 }
 
+var discardingCommands = []string{
+	"reset", "restore", "checkout", "switch", "read-tree", "checkout-index", "rm", "clean",
+}
+
 // plainOptions are those that [readDiscard] knows in full.
 var plainOptions = []string{
 	"--", "C", "q", "quiet", "force", "hard", "merge", "source", "staged", "worktree", "d", "x", "X", "exclude",
@@ -44,7 +48,7 @@ func readDiscard(r *effect.Reading, c *effect.Command) *discard {
 	given := func(names ...string) bool {
 		return slices.ContainsFunc(c.Options, func(o effect.Option) bool { return slices.ContainsFunc(names, o.Is) })
 	}
-	if subcommand(c) == "" || given("dry-run", "help") {
+	if !slices.Contains(discardingCommands, subcommand(c)) || given("dry-run", "help") {
 		return nil
 	}
 	d := discard{by: c, plain: true}
@@ -87,8 +91,6 @@ func readDiscard(r *effect.Reading, c *effect.Command) *discard {
 		d.Removes, d.plain = true, false
 	case "clean":
 		d.Untracked, d.Pathspecs = true, operands
-	default:
-		return nil
 	}
 	d.readOptions(c.Options)
 	d.spellOut(r.Locate(c, "."))

@@ -83,7 +83,7 @@ func (f *dangerFinder) addDiscard(d *discard) bool {
 
 // guessAll adds the whole project, for a call that does not show which of its files it takes.
 func (f *dangerFinder) guessAll() {
-	all := copies.Target{Path: f.Danger.Project, Tree: true, Guessed: true}
+	all := copies.Target{Path: f.Project, Tree: true, Guessed: true}
 	if !slices.Contains(f.Targets, all) {
 		f.Targets = append(f.Targets, all)
 	}
@@ -161,7 +161,7 @@ func (f *dangerFinder) guessBelow(target string) {
 	dir, _ := path.Split(target[:strings.IndexAny(target, shell.Wildcards)])
 	if dir == "" {
 		f.guessAll()
-	} else if _, inProject := copies.Below(f.Danger.Project, filepath.FromSlash(dir)); inProject {
+	} else if _, inProject := copies.Below(f.Project, filepath.FromSlash(dir)); inProject {
 		f.add(copies.Target{Tree: true, Guessed: true}, dir)
 	}
 }

@@ -1,7 +1,7 @@
 // Package copies keeps the files that a call is about to delete or overwrite, and
 // brings them back.
 //
-// A store is a directory that only its user can read:
+// A store is a directory whose files only its user can read:
 //
 //	contents/SHA256          a file's content, once however many calls kept it
 //	calls/TIME-ID.json       a [Record]
@@ -14,7 +14,9 @@ package copies
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -53,9 +55,11 @@ func PlainStateDir() (string, error) {
 
 // A Store is a directory of copies. Any number of goroutines and processes may share it.
 type Store struct {
-	Dir string
+	Dir string // if it is empty, all that needs it fails
 	Now func() time.Time
 }
+
+var errNoDir = errors.New("there is no home directory for the copies: set XDG_STATE_HOME")
 
 const (
 	contentsDir = "contents"
@@ -70,15 +74,29 @@ const (
 
 func (s Store) path(elem ...string) string { return filepath.Join(s.Dir, filepath.Join(elem...)) }
 
+// reachable returns why there can be no store, as far as that shows without a write.
+func (s Store) reachable() error {
+	if s.Dir == "" {
+		return errNoDir
+	}
+	if _, err := os.Stat(s.path(callsDir)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // lock makes the store if need be, and takes its lock.
 func (s Store) lock(ctx context.Context) (unlock func(), err error) {
+	if err := s.reachable(); err != nil {
+		return nil, err
+	}
 	for _, dir := range []string{contentsDir, callsDir} {
 		if err := os.MkdirAll(s.path(dir), 0o700); err != nil {
 			return nil, err
 		}
-	}
-	if err := os.Chmod(s.Dir, 0o700); err != nil {
-		return nil, fmt.Errorf("the copies cannot be made private: %w", err)
+		if err := os.Chmod(s.path(dir), 0o700); err != nil {
+			return nil, fmt.Errorf("the copies cannot be made private: %w", err)
+		}
 	}
 	return safefile.Lock(ctx, s.path(usageFile), lockPatience)
 }

@@ -24,17 +24,9 @@ type Step struct {
 	Replaces string
 }
 
-// ErrNoSuchPath reports a path of which a record has nothing.
-var ErrNoSuchPath = errors.New("the copy has no such path")
-
 // Plan returns what it takes to bring back the entries at or below the paths, or all.
 // It writes nothing.
 func (r *Record) Plan(paths []string) (steps []Step, err error) {
-	for _, p := range paths {
-		if !r.Has(p) {
-			return nil, fmt.Errorf("%w: %q", ErrNoSuchPath, p)
-		}
-	}
 	for _, e := range r.Entries {
 		if len(paths) > 0 && !slices.ContainsFunc(paths, e.isBelow) {
 			continue

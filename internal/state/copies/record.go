@@ -101,12 +101,17 @@ func (s Store) Records() iter.Seq2[*Record, error] {
 
 // recordFiles returns the paths of all records, newest first.
 func (s Store) recordFiles() (files []string, err error) {
+	if err := s.reachable(); err != nil {
+		return nil, err
+	}
 	entries, err := os.ReadDir(s.path(callsDir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	for _, entry := range slices.Backward(entries) {
-		files = append(files, s.path(callsDir, entry.Name()))
+		if ours, _ := filepath.Match("[0-9]*-*.json", entry.Name()); ours {
+			files = append(files, s.path(callsDir, entry.Name()))
+		}
 	}
 	return files, err
 }

@@ -51,15 +51,21 @@ type found struct {
 	blob string // git's id, if git holds it as it is
 }
 
-// Check returns why the targets are past the limits, or nil. It writes nothing, and
-// compares with git only where the answer depends on that.
+// Check returns why it is plain that the targets cannot be kept, or nil. It writes nothing,
+// and compares with git only where the answer depends on that.
 func (s Store) Check(ctx context.Context, project string, targets []Target, limits Limits) error {
 	v, err := s.survey(ctx, project, certain(targets), MaxEntries)
-	if err != nil || v.within(limits) == nil {
+	if err != nil {
 		return err
 	}
+	if s.reachable() == nil && v.within(limits) == nil {
+		return nil
+	}
 	v.askGit(ctx)
-	return cmp.Or(context.Cause(ctx), v.within(limits))
+	if len(v.Names()) == 0 {
+		return nil
+	}
+	return cmp.Or(context.Cause(ctx), s.reachable(), v.within(limits))
 }
 
 func certain(targets []Target) []Target {
@@ -78,7 +84,7 @@ func (s Store) Survey(ctx context.Context, project string, targets []Target, lim
 	}
 	sure := certain(targets)
 	if len(sure) < len(targets) {
-		if v, err := find(targets, limits.Files); err == nil {
+		if v, err := find(targets, limits.Files); err == nil && s.reachable() == nil {
 			return v, nil
 		}
 	}

@@ -1,6 +1,8 @@
 package copies
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"os"
@@ -53,7 +55,7 @@ func (s Store) sweepIfDue(limits Limits) error {
 	}
 	contents, err := os.ReadDir(s.path(contentsDir))
 	for _, content := range contents {
-		if !needed[content.Name()] {
+		if name := content.Name(); !needed[name] && len(name) == hex.EncodedLen(sha256.Size) {
 			err = errors.Join(err, os.Remove(s.path(contentsDir, content.Name())))
 		}
 	}

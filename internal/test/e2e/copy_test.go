@@ -155,9 +155,17 @@ func TestPastTheLimitsACallAsks(t *testing.T) {
 
 func TestACopyThatFailsBecomesAnAsk(t *testing.T) {
 	t.Parallel()
+	testenv.Unix(t, "the error for a file in a path")
 	w := newWorkspace(t, `"ask":["@delete(src/staged.js)"]`).withWork()
 	testreg.WriteFile(t, w.copies, "no directory", 0o600)
-	w.shell("rm -r lib").WantVerdict(hooks.VerdictPass)
+	for command, want := range map[string]hooks.Verdict{"rm -r lib": hooks.VerdictPass, "rm src/changed.js": hooks.VerdictAsk} {
+		w.shell(command).WantVerdict(want)
+		assert.Equal(t, want, w.explain(command).Verdict)
+	}
+
+	// This fault shows only when the copy is written, as a full disk does.
+	require.NoError(t, os.Remove(w.copies))
+	testreg.WriteFile(t, filepath.Join(w.copies, "incoming", "in the way"), "", 0o600)
 
 	tr := w.shell("rm src/changed.js").WantVerdict(hooks.VerdictAsk).WantBlocked("no copy can be kept")
 	assert.Equal(t, "undo/no-copy", audited(t, w.Registry, hooks.AuditFilter{Verdicts: []hooks.Verdict{hooks.VerdictAsk}})[0].Rule)
@@ -171,7 +179,7 @@ func TestACopyThatFailsBecomesAnAsk(t *testing.T) {
 		answerAsk(t, w.Registry, keptKey(t, tr), hooks.Answer{Approved: true})
 	}
 	w.shell("rm src/staged.js").WantVerdict(hooks.VerdictAllow)
-	require.NoError(t, os.Remove(w.copies))
+	require.NoError(t, os.RemoveAll(w.copies))
 	w.shell("rm src/staged.js").WantVerdict(hooks.VerdictAsk)
 }
 
@@ -204,7 +212,6 @@ func TestCopiesAreForTheUserAlone(t *testing.T) {
 	t.Parallel()
 	testenv.Unix(t, "file modes")
 	w := newWorkspace(t, `"except":{"files":["shell"]},"allow":["shell","Read"]`, hooks.WithApprover(approveAll))
-	require.NoError(t, os.Mkdir(w.copies, 0o755))
 	w.write(".env", "KEY=value")
 	w.write("twin", "KEY=value")
 	require.Len(t, copiedPaths(w.shell("rm .env twin")), 2)

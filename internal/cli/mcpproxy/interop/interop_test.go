@@ -56,6 +56,7 @@ func newProject(t testing.TB) project {
 		return func() *exec.Cmd {
 			cmd := exec.Command(argv[0], argv[1:]...)
 			cmd.Dir = dir
+			cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+t.TempDir())
 			return cmd
 		}
 	}

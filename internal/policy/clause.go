@@ -41,8 +41,9 @@ type clause struct {
 	rules, excepts []*Rule
 	where, sum     *Condition
 	limit          *limit.Limit
-	own            bool // it is no pack's
-	onlyWindows    bool // see [windowsPack]
+	own            bool     // it is no pack's
+	onlyWindows    bool     // see [windowsPack]
+	copies         []string // the directories that it guards, if it is the guard of copies
 }
 
 // newClause compiles spec. Its errors and warnings start with the field that
@@ -263,6 +264,9 @@ const unreadable = "the call cannot be read in full, as "
 
 func (c *clause) catchPlaced(p *effectPattern, s *subject, d *placedEffect) answer {
 	found := p.match(s, d, toCatch)
+	if found != yes && c.findsCopies(s, d) {
+		return maybe
+	}
 	if found == no || c.Unvouched && isLoopback(d.Effect) || c.excepted(s, d) {
 		return no
 	}

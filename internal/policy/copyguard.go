@@ -1,11 +1,14 @@
 package policy
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/state/copies"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -29,8 +32,31 @@ func (p *Policy) guardCopies(dirs []string) error {
 		}
 		rules = append(rules, "@read|@write("+pattern+")")
 	}
-	return p.add(Spec{
+	err := p.add(Spec{
 		ID: "state/copies", Action: verdict.Deny, Lenient: true, If: rules[0], Or: rules[1:],
 		Reason: "The copies of deleted files are kept here, for people alone. Ask the user to run `hooks undo`.",
 	}, "the directory of copies", ".if")
+	if err == nil {
+		denies := p.clauses[verdict.Deny]
+		denies[len(denies)-1].copies = dirs
+	}
+	return err
+}
+
+// findsCopies reports whether d is on the files that a find selects, and those may be copies.
+// A lenient rule would pass over that, as it does not search the disk at any depth.
+func (c *clause) findsCopies(s *subject, d *placedEffect) bool {
+	if c.copies == nil || !d.Kind.OnPath() {
+		return false
+	}
+	start, name, isSearch := strings.Cut(shell.Clean(d.Target), "/"+effect.Deep+"/")
+	// The files of a store are JSON, or are named by their hash.
+	fits := name == shell.Glob || name == effect.Some || name == shell.Glob+".json"
+	if !isSearch || !fits {
+		return false
+	}
+	return slices.ContainsFunc(c.copies, func(dir string) bool {
+		_, holds := copies.Below(s.links.follow(cmp.Or(start, "/")), s.links.follow(filepath.ToSlash(dir)))
+		return holds
+	})
 }

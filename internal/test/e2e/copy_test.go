@@ -234,6 +234,14 @@ func TestCopiesAreForTheUserAlone(t *testing.T) {
 		assert.Equal(t, hooks.VerdictDeny, x.Verdict, command)
 		assert.Equal(t, "state/copies", x.Rule, command)
 	}
+	for command, want := range map[string]hooks.Verdict{
+		"find ~ -type f -exec cat {} +":                              hooks.VerdictAsk,
+		"find " + filepath.Dir(w.copies) + " -name '*.json' -delete": hooks.VerdictAsk,
+		"find " + filepath.Dir(w.copies) + " -name '*.pyc' -delete":  hooks.VerdictAllow,
+		"find . -type f -exec cat {} +":                              hooks.VerdictAllow,
+	} {
+		assert.Equal(t, want, w.explain(command).Verdict, command)
+	}
 	w.call("Read", fmt.Sprintf(`{"file_path":%q}`, contents[0])).WantVerdict(hooks.VerdictDeny)
 }
 

@@ -23,7 +23,8 @@ func (r *Registry) checkGates(s *snapshot) (problems []Problem) {
 		var file PermissionConfig
 		_ = e.config.Decode(&file) // it has a policy, so it can be read
 		host := hostConfig[PermissionConfig](r, e.ID)
-		messages := slices.Concat(r.overriddenAllows(s, e, gates), outranked(file, gates[:i]), idleUndo(s, e, file.Undo))
+		messages := slices.Concat(r.overriddenAllows(s, e, gates), outranked(file, gates[:i]),
+			idleUndo(s, e, file.Undo))
 		for _, message := range messages {
 			problems = append(problems, Problem{HookID: e.ID, Message: s.redactor.String(message)})
 		}

@@ -49,6 +49,7 @@ var functions = [...]function{
 			"create_connection fsockopen",
 		slot{role: roleURL}, false,
 	},
+	{"execute executescript exec_driver_sql query raw $executeRawUnsafe", slot{role: roleQuery}, false},
 }
 
 // A token is a name, a string's value, or one other character.
@@ -125,6 +126,7 @@ type snippet struct {
 	// marksUnknown is set if a name with no plain value stands for any text, where
 	// it would otherwise be left out.
 	marksUnknown bool
+	inMemory     *bool // see [snippet.usesMemory]
 }
 
 func newSnippet(code string, language role) *snippet {
@@ -188,7 +190,8 @@ func (s *snippet) receiver(i int) []string {
 	}
 	for j := i - 2; j >= max(0, i-maxArgumentTokens) && !s.at(j).is("\n") && !s.at(j).is(";"); j-- {
 		if s.at(j).is("Path") {
-			return (&snippet{s.tokens[j:i], s.names, s.marksUnknown}).arguments(0)[0]
+			part := &snippet{tokens: s.tokens[j:i], names: s.names, marksUnknown: s.marksUnknown}
+			return part.arguments(0)[0]
 		}
 	}
 	return nil
@@ -262,6 +265,10 @@ func (r *reader) call(s *snippet, i int, args [][]string) {
 		return
 	}
 	f := functions[row]
+	if f.first.role == roleQuery {
+		r.queryInCode(s, args[0])
+		return
+	}
 	if path := s.receiver(i); path != nil && f.first.role != roleShell && f.first.role != roleURL {
 		args = slices.Insert(args, 0, path)
 	}

@@ -128,6 +128,7 @@ func TestOnlyWhatWouldRunCounts(t *testing.T) {
 		{`d=; trap 'rm "$d/a"' EXIT; d=tmp`, "", "tmp/a"},
 		{`d=; if x; then d=tmp; fi; rm "$d/a"`, "", "tmp/a"},
 		{`rm "${1:-a}" "$@"`, "", "a"},
+		{`alias wipe='rm a'`, "", ""},
 		{`shift; rm "$@"`, "a b b", "b, b"},
 	} {
 		dir := files{"x.sh": tt.script}.write(t)
@@ -315,6 +316,8 @@ func TestCodeAndStatementsInFiles(t *testing.T) {
 	expectEffects(t, files{
 		"a.py":       "import os, shutil\nbase = 'b'\nos.remove(os.path.join(base, 'c'))\nos.remove(os.path.join(given, '.git'))\nos.system('rm d')\n",
 		"a.js":       "/* it's old:\nfs.unlinkSync('old') */\n//execSync('rm old')\nfs.unlinkSync('e')\n",
+		"db.py":      "cur.execute('DELETE FROM cart')\ncur.execute('DROP TABLE c')\n",
+		"test.py":    "db = connect(':memory:')\ndb.execute('DROP TABLE c')\n",
 		"a.sql":      "drop table a;",
 		"b.sql":      "drop table b;",
 		"db/all.sql": "\\i a.sql\n\\ir c.sql\n\\ir all.sql\n\\! rm f\n",
@@ -323,6 +326,9 @@ func TestCodeAndStatementsInFiles(t *testing.T) {
 	}, map[string]string{
 		"python3 a.py":                        "b/c, …/.git, d",
 		"uv run python a.py":                  "b/c, …/.git, d",
+		"python db.py; python test.py":        "drop table c",
+		"bun a.js":                            "e",
+		"node --check a.js":                   "",
 		"node a.js":                           "e",
 		"psql -f a.sql":                       "drop table a",
 		"mysql shop < a.sql":                  "drop table a",

@@ -1,6 +1,11 @@
 package effect
 
-import "github.com/hooks/hooks/internal/policy/sql"
+import (
+	"slices"
+	"strings"
+
+	"github.com/hooks/hooks/internal/policy/sql"
+)
 
 // query adds the statements that text gives a database.
 func (r *reader) query(text string) {
@@ -34,4 +39,26 @@ func (r *reader) addStatement(s sql.Statement) {
 	if s.File != "" && r.by != nil {
 		r.include(s.File)
 	}
+}
+
+// queryInCode adds the statements that code gives a database's driver as one literal. In a
+// file only DROP and TRUNCATE count, since any server has handlers that delete rows.
+func (r *reader) queryInCode(s *snippet, pieces []string) {
+	if len(pieces) != 1 {
+		return
+	}
+	verb, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(pieces[0])), " ")
+	counts := listed(verb, "drop truncate") || !r.inFile() && listed(verb, "select insert update delete alter create")
+	if counts && !s.usesMemory() {
+		r.query(pieces[0])
+	}
+}
+
+// usesMemory reports whether the code opens a database that ends with it.
+func (s *snippet) usesMemory() bool {
+	if s.inMemory == nil {
+		namesMemory := func(t token) bool { return strings.HasSuffix(t.text, ":memory:") }
+		s.inMemory = new(slices.ContainsFunc(s.tokens, namesMemory))
+	}
+	return *s.inMemory
 }

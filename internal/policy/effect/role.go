@@ -88,7 +88,8 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	case c.root != nil:
 		r.known(c)
 		r.markReplacements(c, r.Effects[first:])
-		r.launch.Excerpts = append(r.launch.Excerpts, r.tasks(c)...)
+		tasks := r.tasks(c)
+		r.launch.Excerpts = append(r.launch.Excerpts, tasks...)
 		if c.undecided != nil {
 			r.reread(c, step.Dir)
 		}
@@ -395,7 +396,7 @@ func (r *reader) script(word string, language role) {
 	if text, ok := r.step.Written(located); ok && language != "" {
 		r.feed(shell.Stream{Text: text}, language)
 	}
-	if _, replaced := r.step.Replaced(located); !replaced && r.seen == nil {
+	if _, replaced := r.step.Replaced(located); !replaced && r.seen == nil && !r.by.hasTrait("parses") {
 		r.readFile(located, language)
 	}
 }

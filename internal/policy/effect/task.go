@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -22,6 +23,10 @@ func (r *reader) tasks(c *Command) []shell.Excerpt {
 	case c.root.has("just"):
 		return run.Just(c.asJust())
 	}
+	if file := c.bareScript(); file != "" {
+		r.script(file, roleCode)
+		return nil
+	}
 	p := run.Package()
 	switch {
 	case p == nil:
@@ -32,6 +37,17 @@ func (r *reader) tasks(c *Command) []shell.Excerpt {
 		return c.workspaceScripts(run, p)
 	}
 	return c.packageScripts(run, p)
+}
+
+// bareScript returns the file that bun or deno is given in place of a subcommand, or "".
+func (c *Command) bareScript() string {
+	if c.program != c.root || !listed(c.Program, "bun deno") || len(c.operands) == 0 {
+		return ""
+	}
+	if !listed(path.Ext(c.operands[0]), ".js .mjs .cjs .jsx .ts .mts .cts .tsx") {
+		return ""
+	}
+	return c.operands[0]
 }
 
 // values returns the value of each option that is known by one of the names.

@@ -271,6 +271,9 @@ func (l *Listing) followCommand(step *Step, inner scope) {
 	if own, ok := builtinLaunch(program, argv[1:]); ok {
 		run = own
 	}
+	if program == "alias" && l.place != nil {
+		return // a shell that is not interactive expands none
+	}
 	if program == "trap" && l.place != nil && run.Scripts != nil {
 		l.state.traps = append(l.state.traps, trap{run.Scripts[0], *l.place})
 		return

@@ -26,6 +26,8 @@ func (p *parser) startsExpression() bool {
 		return true
 	case c == '!' || c == '-':
 		return true
+	case p.second() == '>': // PowerShell takes it for a command's name
+		return false
 	}
 	start := p.pos
 	isNumber := p.number() != ""
@@ -45,9 +47,13 @@ func (p *parser) number() string {
 		p.next()
 		whole = p.while(digits)
 	}
-	suffix := strings.ToLower(strings.TrimRight(p.while(isNamePart), "0123456789"))
+	if oneOf(p.peek(), "eE") && unicode.IsDigit(p.second()) {
+		p.next()
+		p.while(digits)
+	}
+	suffix := strings.ToLower(p.while(isNamePart))
 	ends := endsWord(p.peek()) || oneOf(p.peek(), "!#%*+-/<=>]?:") || p.sees("..")
-	if whole == "" || !ends || suffix != "" && !among(suffix, "kb mb gb tb pb d l u ul n y uy s us e b") {
+	if whole == "" || !ends || suffix != "" && !among(suffix, "kb mb gb tb pb d l u ul n y uy s us") {
 		p.pos = start
 	}
 	return p.text[start:p.pos]

@@ -95,7 +95,7 @@ func (p *parser) block() *block {
 func (p *parser) parenthesized() node {
 	p.expect("(")
 	p.skipLines()
-	inner := p.statement()
+	inner := p.pipelines() // in which a keyword is a command's name
 	p.expect(")")
 	return inner
 }
@@ -103,11 +103,7 @@ func (p *parser) parenthesized() node {
 func (p *parser) statement() node {
 	p.descend()
 	defer p.ascend()
-	if p.peek() == ':' && isNamePart(p.second()) { // a label
-		p.next()
-		p.while(isNamePart)
-		p.skipLines()
-	}
+	p.skipLabel()
 	start, keyword := p.pos, p.keyword()
 	p.pos += len(keyword)
 	switch keyword {
@@ -144,10 +140,21 @@ func (p *parser) statement() node {
 		if endsStatement(p.peek()) {
 			return &jump{keyword: keyword}
 		}
-		return &jump{keyword, p.statement()}
+		return &jump{keyword, p.pipelines()}
 	}
 	p.pos = start
 	return p.pipelines()
+}
+
+func (p *parser) skipLabel() {
+	start := p.pos
+	if p.take(":") && p.while(isNamePart) != "" {
+		p.skipLines()
+		if among(p.keyword(), "foreach for while do switch") {
+			return
+		}
+	}
+	p.pos = start
 }
 
 // maybe returns statements that may or may not run.
@@ -179,7 +186,7 @@ func (p *parser) foreach() node {
 		p.unexpected()
 	}
 	p.skipLines()
-	l.over = p.statement()
+	l.over = p.pipelines()
 	p.expect(")")
 	l.body = p.braces()
 	return l
@@ -277,6 +284,8 @@ func (p *parser) class() node {
 
 // pipelines reads a pipeline, and those that && and || join to it.
 func (p *parser) pipelines() node {
+	p.descend()
+	defer p.ascend()
 	first := p.pipeline()
 	var rest [][]node // each run of && is one, since each of its parts follows all before it
 	for p.skip(); p.sees("&&") || p.sees("||"); p.skip() {
@@ -358,6 +367,9 @@ func (p *parser) assignmentOperator() string {
 func (p *parser) command(s *stage) {
 	c := &command{}
 	s.node = c
+	if p.second() == '>' && oneOf(p.peek(), "123456*") || p.peek() == '>' {
+		p.unexpected()
+	}
 	if p.peek() == '&' || p.peek() == '.' && (endsWord(p.second()) || oneOf(p.second(), `$'"`)) {
 		c.operator = p.next()
 		p.skipLines()

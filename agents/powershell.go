@@ -65,7 +65,8 @@ func (f fallback) onlyAdvisesInPowerShell(binary string) bool {
 // splitPowerShell returns the words of a handler in PowerShell, or nil if it is none of ours.
 func splitPowerShell(command string) (words []string, f fallback) {
 	rest, exits := strings.CutSuffix(command, powerShellExit)
-	if i := strings.Index(command, powerShellFallbackStart); i >= 0 && strings.HasSuffix(command, powerShellFallbackEnd) {
+	i := strings.Index(command, powerShellFallbackStart)
+	if i >= 0 && strings.HasSuffix(command, powerShellFallbackEnd) {
 		rest, f.after = command[:i], command[i:]
 	} else if !exits {
 		return nil, f

@@ -58,7 +58,8 @@ func (w *written) addCommands() {
 		c := &w.shell.Written[i]
 		origin = cmp.Or(c.Source, origin)
 		// In PowerShell and cmd a command is listed by another name than it may be typed by.
-		if c.Language != shell.Bash || slices.ContainsFunc(c.Words, func(word string) bool { return !shell.Known(word) }) {
+		expands := slices.ContainsFunc(c.Words, func(word string) bool { return !shell.Known(word) })
+		if expands || c.Language != shell.Bash {
 			w.commands = append(w.commands, newCommand(c, origin))
 		}
 	}

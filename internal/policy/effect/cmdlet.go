@@ -27,8 +27,7 @@ func (c *Command) parseCmdlet(args []string) {
 				o.Value = args[i]
 			}
 		} else {
-			next := slices.IndexFunc(signature.Parameters[place+1:], func(p powershell.Parameter) bool { return p.Positional })
-			place += next + 1
+			place += slices.IndexFunc(signature.Parameters[place+1:], isPositional) + 1
 			at = place
 		}
 		if at >= 0 {
@@ -50,6 +49,8 @@ func (c *Command) parseCmdlet(args []string) {
 	}
 	c.noteKind()
 }
+
+func isPositional(p powershell.Parameter) bool { return p.Positional }
 
 // noteKind finds the program that c is like where that depends on its arguments.
 func (c *Command) noteKind() {
@@ -106,7 +107,7 @@ func (r *reader) cmdlet(c *Command) {
 		case !isPath:
 			r.use(o.Value, s)
 		case s.role != "":
-			if c.Program == "set-content" && c.given("value") && strings.TrimSpace(strings.Join(c.values("value"), "")) == "" {
+			if c.empties() {
 				s.role = roleEmpty
 			}
 			for _, word := range r.named(c, &o, narrowing) {
@@ -116,6 +117,12 @@ func (r *reader) cmdlet(c *Command) {
 		}
 	}
 	r.destination(c, sources)
+}
+
+// empties reports whether c writes nothing in place of what a file holds.
+func (c *Command) empties() bool {
+	values := c.values("value")
+	return c.Program == "set-content" && values != nil && strings.TrimSpace(strings.Join(values, "")) == ""
 }
 
 // isFullPath reports whether a word that came down a pipeline is a file, and not a line of text.

@@ -200,6 +200,7 @@ func TestBashStartsTheShellsOfWindows(t *testing.T) {
 		`powershell.exe -Command 'ri a\b'; rm c\d`: "delete a/b, delete cd",
 		`cd a && cmd //c "rd /s /q b"`:             "delete a/b/",
 		`echo 'ri a' > s.ps1; pwsh s.ps1`:          "write s.ps1, read s.ps1, delete a",
+		`powershell ./a.ps1 '; ri b'`:              "read a.ps1, delete b",
 		`pwsh -c "$x"`:                             "doubt",
 		`rm 'c:\a' C:/b`:                           "delete C:/a, delete C:/b",
 	} {

@@ -25,7 +25,8 @@ func (r *reader) pipeline(p *pipeline) (out value) {
 		c := &call{span: s.span, input: out, piped: i > 0, from: from}
 		for _, to := range s.redirects {
 			for _, target := range r.given(r.captured(to.target)).joined(" ") {
-				c.redirects = append(c.redirects, shell.Redirect{Target: target, Appends: to.appends, Output: to.output})
+				one := shell.Redirect{Target: target, Appends: to.appends, Output: to.output}
+				c.redirects = append(c.redirects, one)
 			}
 		}
 		if cmd, ok := s.node.(*command); ok {
@@ -328,7 +329,8 @@ func (r *reader) prefersProgram(name string, bound *binding, c *call) bool {
 	long := false
 	for i, a := range c.args {
 		word, _ := a.only()
-		if a.name == "" && strings.HasPrefix(word, "-") && word != "--" || i == 0 && r.Table.Knows(name, word) && word != "" {
+		isSubcommand := i == 0 && word != "" && r.Table.Knows(name, word)
+		if isSubcommand || a.name == "" && strings.HasPrefix(word, "-") && word != "--" {
 			return true
 		}
 		long = long || len(a.name) > 2

@@ -170,6 +170,7 @@ func (p *parser) unary() node {
 		p.next()
 	default:
 		operand := p.steps(p.primary(), start)
+		p.skip()
 		if p.take("++") || p.take("--") {
 			return &unary{"++", operand}
 		}

@@ -85,7 +85,10 @@ func Invocation(args []string) shell.Launch {
 			i++
 		case name == "version" || name == "help":
 			return run
-		case name == "" && strings.HasSuffix(strings.ToLower(args[i]), ".ps1") && !strings.ContainsAny(args[i], " ;|&("):
+		case name == "" && isScriptName(args[i]):
+			if slices.ContainsFunc(rest, func(word string) bool { return strings.ContainsAny(word, "\r\n;|&({>") }) {
+				run.Scripts = []string{strings.Join(args[i:], " ")} // to powershell the rest is code
+			}
 			return withFile(run, args[i:])
 		case name == "" && strings.HasPrefix(args[i], "-"):
 			run.Unsure = true
@@ -103,6 +106,10 @@ func Invocation(args []string) shell.Launch {
 	}
 	run.Stdin = run.Scripts == nil
 	return run
+}
+
+func isScriptName(word string) bool {
+	return strings.HasSuffix(strings.ToLower(word), ".ps1") && !strings.ContainsAny(word, " \t\r\n;|&(")
 }
 
 func withFile(run shell.Launch, words []string) shell.Launch {

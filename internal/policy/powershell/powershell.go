@@ -94,7 +94,8 @@ func (r *reader) statements(body []node, wanted bool) (out value) {
 		if r.ended != "" {
 			break
 		}
-		if v := r.eval(n); wanted {
+		v := r.eval(n)
+		if wanted {
 			out = r.paid(out.then(v))
 		}
 	}
@@ -104,7 +105,8 @@ func (r *reader) statements(body []node, wanted bool) (out value) {
 // paid counts the work of making v.
 func (r *reader) paid(v value) value {
 	items, bytes := v.size()
-	if !r.Spend(items/4 + bytes/16 + len(v.cases)*len(v.cases)/64 + len(v.fields)*fieldCost + len(v.blocks) + len(v.shown)) {
+	texts := items/4 + bytes/16 + len(v.cases)*len(v.cases)/64
+	if !r.Spend(texts + len(v.fields)*fieldCost + len(v.blocks) + len(v.shown)) {
 		return overflow()
 	}
 	return v
@@ -215,7 +217,8 @@ func (r *reader) choice(c *choice) value {
 	exhaustive := false
 	for i := 0; i < len(c.branches) && !exhaustive; i++ {
 		missing := absent
-		if exhaustive = i == len(c.conditions); !exhaustive && c.conditions[i] != nil {
+		exhaustive = i == len(c.conditions)
+		if !exhaustive && c.conditions[i] != nil {
 			condition := r.captured(c.conditions[i])
 			holds, known := condition.truth()
 			if known && !holds && r.OnDisk() {

@@ -4,7 +4,10 @@ import "strings"
 
 // Quote returns s as a string in which nothing is expanded.
 func Quote(s string) string {
-	return "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(s) + "'"
+	for _, quote := range "'‘’‚‛" {
+		s = strings.ReplaceAll(s, string(quote), string(quote)+string(quote))
+	}
+	return "'" + s + "'"
 }
 
 // Join returns a command that starts the program words[0] with the other words.

@@ -118,6 +118,7 @@ var powerShellScripts = map[string]string{
 	`$null > a`:                                "delete a",
 
 	// Code in code.
+	`pwsh -c "gi a | % { ri $_.FullName }"`:            "delete .FullName, delete a",
 	`function f($p) { ri $p }; f a; f -p b`:            "read a, delete a, read b, delete b",
 	`function f { ri a }`:                              "delete a",
 	`function f { f; ri a }; f`:                        "delete a",

@@ -368,8 +368,10 @@ func (r *reader) bindParams(b *block, args []argument, complete bool) {
 // automatic returns the value of a variable that PowerShell sets itself.
 func (r *reader) automatic(name string) value {
 	switch name {
-	case "null", "_":
+	case "null":
 		return value{}
+	case "_": // It is empty. In "..." for another PowerShell it was meant to be left for that.
+		return value{}.or(text("$_"))
 	case "true", "false":
 		return boolean(name == "true")
 	case "home":

@@ -60,7 +60,7 @@ func Invocation(args []string) shell.Launch {
 		// Switches may follow one another, and the command the last, with no space between.
 		for rest := arg; strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "-"); {
 			rest = strings.TrimLeft(rest, "/-")
-			if rest != "" && strings.Contains("cCkKrR", rest[:1]) {
+			if rest != "" && strings.ContainsAny(rest[:1], "cCkKrR") {
 				words := slices.Concat(strings.Fields(rest[1:]), args[i+1:])
 				run.Scripts = []string{unquoted(commandLine(words))}
 				return run

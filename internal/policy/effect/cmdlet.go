@@ -17,7 +17,8 @@ func (c *Command) parseCmdlet(args []string) {
 	signature := c.root.windows.signature
 	place := -1 // the parameter that took the last word with no name
 	for i := 0; i < len(args) && len(c.Options) <= maxOptions; i++ {
-		at, o := -1, Option{Value: args[i]}
+		var at int
+		o := Option{Value: args[i]}
 		if isOption(args[i]) {
 			name, value, attached := strings.Cut(args[i][1:], ":")
 			at, _ = signature.Find(name)
@@ -52,6 +53,8 @@ func (c *Command) parseCmdlet(args []string) {
 
 func isPositional(p powershell.Parameter) bool { return p.Positional }
 
+func abbreviates(typed, name string) bool { return strings.HasPrefix(name, typed) }
+
 // noteKind finds the program that c is like where that depends on its arguments.
 func (c *Command) noteKind() {
 	isEnvironment := func(word string) bool { return powershell.Provider(word) == "env" && !shell.Known(itemOf(word)) }
@@ -59,9 +62,9 @@ func (c *Command) noteKind() {
 	case c.showsItems() && slices.ContainsFunc(c.Words, isEnvironment):
 		c.Base = "env"
 	case kind == "":
-	case strings.HasPrefix("directory", kind):
+	case abbreviates(kind, "directory"):
 		c.Base = "mkdir"
-	case !strings.HasPrefix("file", kind):
+	case !abbreviates(kind, "file"):
 		c.Base = "ln"
 	}
 }

@@ -97,9 +97,10 @@ func Invocation(args []string) shell.Launch {
 			return run
 		case hasValue && len(rest) > 0:
 			i++
-			if name == "workingdirectory" {
+			switch name {
+			case "workingdirectory":
 				run.Dir = strings.ReplaceAll(rest[0], `\`, "/")
-			} else if name == "encodedcommand" {
+			case "encodedcommand":
 				run.Scripts = append(run.Scripts, encodedCommand(rest[0]))
 			}
 		}

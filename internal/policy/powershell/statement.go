@@ -195,7 +195,7 @@ func (p *parser) foreach() node {
 func (p *parser) switchStatement() node {
 	l := &loop{item: &variable{name: "_"}}
 	for p.skipLines(); p.take("-"); p.skipLines() {
-		if strings.HasPrefix("file", strings.ToLower(p.while(isNamePart))) {
+		if among(strings.ToLower(p.while(isNamePart)), "f fi fil file") {
 			p.skipLines()
 			start := p.pos
 			reads := &command{name: &literal{text: "Get-Content"}, args: []node{p.argument()}}

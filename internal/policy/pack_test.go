@@ -282,6 +282,7 @@ func TestNoDisguiseLetsAStoppedCommandThrough(t *testing.T) {
 			}
 		}
 	}
+	stopped = slices.DeleteFunc(stopped, func(example string) bool { return strings.HasPrefix(example, "mcp__") }) // no commands
 	// In a disguise, TEXT is the script as it is, and WORD the same as one word.
 	disguises := []string{
 		"ls && TEXT", "false || TEXT", "TEXT\nls", "ls | { TEXT\n}", "( TEXT\n) &", "if true; then TEXT\nfi", "for i in 1 2; do TEXT\ndone", "f() { TEXT\n}; f",
@@ -295,6 +296,9 @@ func TestNoDisguiseLetsAStoppedCommandThrough(t *testing.T) {
 		for range 20 {
 			script := requote(t, rapid.SampledFrom(stopped).Draw(t, "script"))
 			for _, disguise := range rapid.SliceOfN(rapid.SampledFrom(disguises), 0, 3).Draw(t, "disguises") {
+				if strings.HasPrefix(disguise, "find") && strings.Contains(script, "{}") {
+					continue // find would put a path there, and make another command of it
+				}
 				script = strings.NewReplacer("TEXT", script, "WORD", shell.Quote(script)).Replace(disguise)
 			}
 			c := call(script)

@@ -59,6 +59,11 @@ type Effect struct {
 	Guessed bool `json:"guessed,omitempty"`
 }
 
+// maskedEffectsOf also masks the secrets of the scripts that the call runs.
+func maskedEffectsOf(reading *effect.Reading, mask func(string) string) []Effect {
+	return effectsOf(reading, func(text string) string { return mask(reading.Mask(text)) })
+}
+
 func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
 	effects := []Effect{}
 	for _, e := range reading.Effects {
@@ -148,7 +153,7 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter, state *se
 	c.counter, c.session = counter, state
 	mask := d.snap.ownView().masker(c.Scope, c.tool.args).String
 	reading := policy.Effects(c.ruleCall(d.ctx, own.view(d.snap).tools))
-	x := Explanation{Effects: effectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
+	x := Explanation{Effects: maskedEffectsOf(reading, mask), Doubt: mask(reading.Doubt), Verdict: VerdictPass}
 	gates := d.snap.gates()
 	if !slices.ContainsFunc(gates, func(e *entry) bool { return e.builtin == BuiltinPermissions }) {
 		x.Reason = "the permission gate does not run: " + d.whyNot(own)

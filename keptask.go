@@ -200,7 +200,7 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		k.Asks = append(slices.Clip(k.Asks), hiddenTwice)
 	}
 	if d.c.tool.present {
-		k.Effects = effectsOf(reading, mask.String)
+		k.Effects = maskedEffectsOf(reading, mask.String)
 	}
 	return k
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/shell"
@@ -331,6 +332,8 @@ func happening(e *effect.Effect) string {
 	switch {
 	case e.Kind == effect.Query && (e.Source == "" || e.Place != nil):
 		return quote(e.Target)
+	case e.Kind == effect.Run && e.Place != nil && strings.Contains(e.Source, "$") && shell.Known(e.Target):
+		return quote(e.Target) // the reader does not see the script, where "$@" may be all that is written
 	case e.Kind == effect.Run || e.Kind == effect.Query || e.Kind == effect.Set || e.Kind == effect.Print:
 		return quote(e.Source)
 	case e.Source == "":
@@ -353,10 +356,10 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 	for i := 0; i < len(w.commands) && f.answer != yes; i++ {
 		cmd := &w.commands[i]
 		found := max(all, r.command.catches(cmd, w.commands))
-		if cmd.Place != nil && (found != yes || all == yes || c.runnerExcepted(s, cmd.Place)) {
+		if cmd.Place != nil && (found != yes || all == yes) {
 			continue // a rule on the whole tool has seen the command that runs the file
 		}
-		if found > f.answer && !c.partExcepted(s, cmd, func(e *Rule) bool { return e.command.allows(cmd.Command) }) {
+		if found > f.answer && !c.commandExcepted(s, cmd) {
 			f.answer, f.cause = found, quote(cmp.Or(cmd.origin, cmd.line))+standing(cmd.Place)
 			f.fromFile = cmd.Place != nil
 		}
@@ -389,6 +392,12 @@ func (c *clause) catchWritten(r *Rule, s *subject) (f finding) {
 		f = finding{answer: maybe, why: "the call holds neither a command nor a path to try it on"}
 	}
 	return f
+}
+
+// commandExcepted reports whether an exception covers cmd, or a command that runs its file.
+func (c *clause) commandExcepted(s *subject, cmd *command) bool {
+	return cmd.Place != nil && c.runnerExcepted(s, cmd.Place) ||
+		c.partExcepted(s, cmd, func(e *Rule) bool { return e.command.allows(cmd.Command) })
 }
 
 // partExcepted reports whether an exception covers one part of the call, which is

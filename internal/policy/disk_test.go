@@ -70,6 +70,37 @@ func TestAnAnswerDoesNotOutliveWhatAScriptDid(t *testing.T) {
 	first := identity("git push --force origin topic\n")
 	assert.Equal(t, first, identity("# moved down\ngit push --force origin topic\n"))
 	assert.NotEqual(t, first, identity("git push --force origin main\n"))
+	assert.NotEqual(t, first, identity("git push --force origin topic\ngit push --force origin main\n"))
+	assert.NotEqual(t, first, identity("cd other\ngit push --force origin topic\n"))
+	assert.NotEqual(t, identity("b=topic\ngit push -f origin $b\n"), identity("b=main\ngit push -f origin $b\n"))
+}
+
+func TestAnAnswerCoversAScriptOnlyIfTheRuleIsAboutIt(t *testing.T) {
+	project, call := inProject(t)
+	for _, rule := range []string{"@run(git push)", "shell(git push *)"} {
+		p := compile(t, Config{Ask: []string{rule}})
+		identity := func(script string) string {
+			writeIn(t, project, "x.sh", script)
+			return p.Judge(call("git push; sh x.sh")).Grounds[0].Identity
+		}
+		assert.Equal(t, identity("ls\n"), identity("pwd\n"), rule)
+		assert.NotEqual(t, identity("ls\n"), identity("git push origin main\n"), rule)
+	}
+}
+
+func TestAReasonTellsWhatAScriptRuns(t *testing.T) {
+	project, call := inProject(t)
+	p := compile(t, Config{Packs: []string{"default"}})
+	const twice = "kubectl delete ns a\nls\nkubectl delete ns b\n"
+	for script, want := range map[string]string{
+		"run() { \"$@\"; }\nrun kubectl delete ns a\n": "(`kubectl delete ns a` at x.sh:1)",
+		"kubectl delete ns \"$NS\"\n":                  "(`kubectl delete ns \"$NS\"` at x.sh:1)",
+		twice:                                          "(`kubectl delete ns a` at x.sh:1, and also at x.sh:3)",
+		strings.Repeat(twice, 9):                       "x.sh:7, more)",
+	} {
+		writeIn(t, project, "x.sh", script)
+		assert.Contains(t, p.Judge(call("sh x.sh")).Reason, want)
+	}
 }
 
 // A growingFile is a script of about n bytes in which each part could cost as much as all before it.

@@ -46,7 +46,7 @@ func Endangered(c Call) (Danger, error) {
 		}
 		f.addEffect(e)
 		if f.Targets != nil {
-			f.Command = cmp.Or(f.Command, e.Command())
+			f.Command = cmp.Or(f.Command, r.Mask(e.Command()))
 		}
 	}
 	if f.entries > copies.MaxEntries {

@@ -99,7 +99,7 @@ func (c *clause) exceptionsFor(s *subject) (exceptions []string) {
 			return nil
 		}
 		exception, loosened := c.exceptionFor(s, found.effect)
-		if loosened == nil {
+		if loosened == nil || s.reading().Mask(exception) != exception {
 			return nil
 		}
 		exceptions = append(exceptions, exception)

@@ -106,16 +106,20 @@ func (fs *findings) grounds(s *subject) (grounds []Ground) {
 func (f *finding) ground(s *subject, format string) Ground {
 	c := f.clause
 	g := Ground{Rule: c.name(f.rule), Advice: c.Reason, Identity: c.fingerprint(), packed: !c.own}
-	if f.fromFile { // the call stays the same when its script changes, and the answer must not
-		what, _, _ := strings.Cut(f.cause, "` at ")
-		g.Identity += " " + what
+	places := c.placesCaught(s)
+	if places != nil || f.fromFile {
+		g.Identity += " " + s.scriptsDigest()
 	}
 	g.Reason = fmt.Sprintf(format, g.Rule)
 	if f.answer != yes {
 		g.Reason += ": " + f.why
 	}
 	if f.cause != "" {
-		g.Reason += " (" + s.brief(f.cause) + ")"
+		cause := f.cause
+		if !c.Unvouched { // its cause names each target
+			cause += alsoAt(cause, places)
+		}
+		g.Reason += " (" + s.brief(cause) + ")"
 	}
 	g.Reason += s.markCauses(c.where)
 	if g.Advice != "" {

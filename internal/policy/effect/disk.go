@@ -5,10 +5,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hooks/hooks/internal/policy/script"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/policy/sql"
+	"github.com/hooks/hooks/internal/secret/redact"
 )
 
 // This file reads the scripts on disk that a call runs. Their effects join the
@@ -25,9 +27,33 @@ func (r *reader) Load(file string) (string, bool) {
 func (r *reader) scripts() *script.Files {
 	if r.files == nil {
 		r.files = &script.Files{Written: func(file string) (string, bool) { return r.step.Replaced(file) }}
+		r.masker = sync.OnceValue(r.newMasker)
 	}
 	return r.files
 }
+
+// newMasker returns nil if the scripts hold no secret.
+func (r *reader) newMasker() *redact.Redactor {
+	secrets := r.files.Secrets()
+	if len(secrets) == 0 {
+		return nil
+	}
+	for _, secret := range secrets {
+		secrets = append(secrets, strings.ToLower(secret)) // as the effects spell a host or a statement
+	}
+	return redact.New().With(secrets...)
+}
+
+// Mask returns text about the call without the secrets that its scripts keep in variables.
+func (r *Reading) Mask(text string) string {
+	if r.masker == nil || r.masker() == nil {
+		return text
+	}
+	return r.masker().String(text)
+}
+
+// ReadsScripts reports whether any script was looked for on disk.
+func (r *Reading) ReadsScripts() bool { return r.masker != nil }
 
 // repeatsItself reports whether the command is run by a file that the same command runs.
 func (r *reader) repeatsItself() bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/hooks/hooks/internal/policy/script"
 	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/policy/sql"
+	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -116,6 +117,8 @@ type Reading struct {
 	Doubt, Unsure string
 
 	windows bool // it names a program of Windows, or a path on a drive
+	// masker knows the secrets of the scripts on disk. It is nil if the call runs none.
+	masker func() *redact.Redactor
 }
 
 // Of reads the effects of a call from its input.

@@ -36,7 +36,9 @@ func (r *reader) sendSourced() {
 	if !slices.ContainsFunc(r.Effects, isSourcedSecrets) || !slices.ContainsFunc(r.Commands, usesVariables) {
 		return
 	}
-	i := slices.IndexFunc(r.Effects, func(e Effect) bool { return e.Kind == Fetch && e.Place == nil && !isLoopback(e.Target) })
+	i := slices.IndexFunc(r.Effects, func(e Effect) bool {
+		return e.Kind == Fetch && e.Place == nil && !isLoopback(e.Target)
+	})
 	if i < 0 {
 		return
 	}

@@ -3,6 +3,7 @@ package script
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -24,7 +25,7 @@ func justTokens(text string) (tokens []string) {
 		case n > 0:
 		case isString(text) || text[0] == '`':
 			n = stringLen(text)
-		case len(text) > 1 && strings.Contains(" := && == != ", " "+text[:2]+" "):
+		case len(text) > 1 && slices.Contains([]string{":=", "&&", "==", "!="}, text[:2]):
 			n = 2
 		default:
 			n = 1

@@ -69,10 +69,14 @@ func (l *Listing) decide(stmt *syntax.Stmt, depth int) (found outcome) {
 	case *syntax.TestClause:
 		found = l.inEveryRound(func() outcome { return l.decideTest(cmd.X, 0) })
 	case *syntax.BinaryCmd:
+		if isPipe(cmd) {
+			break
+		}
+		left, right := l.decide(cmd.X, depth+1), l.decide(cmd.Y, depth+1)
 		if cmd.Op == syntax.AndStmt {
-			found = l.decide(cmd.X, depth+1).and(l.decide(cmd.Y, depth+1))
-		} else if cmd.Op == syntax.OrStmt {
-			found = l.decide(cmd.X, depth+1).or(l.decide(cmd.Y, depth+1))
+			found = left.and(right)
+		} else {
+			found = left.or(right)
 		}
 	}
 	if stmt.Negated {

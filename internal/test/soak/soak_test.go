@@ -97,11 +97,11 @@ func TestSoak(t *testing.T) {
 	// The server is in this process, and takes a moment to see its connections end.
 	after := measure(t)
 	assert.False(t, after.children)
-	for deadline := time.Now().Add(10 * time.Second); after != before && time.Now().Before(deadline); after = measure(t) {
+	for deadline := time.Now().Add(10 * time.Second); after.exceeds(before) && time.Now().Before(deadline); after = measure(t) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	t.Logf("before: %+v; after Close: %+v", before, after)
-	assert.Equal(t, before, after)
+	assert.False(t, after.exceeds(before))
 }
 
 func (s *soak) open(url string) {
@@ -265,6 +265,11 @@ func (s *soak) verify(n, route int, call hooks.ToolCall, passed *ledger) error {
 type resources struct {
 	goroutines, descriptors int
 	children                bool
+}
+
+// exceeds allows for fewer, since a goroutine may have been ending at the first count.
+func (r resources) exceeds(before resources) bool {
+	return r.goroutines > before.goroutines || r.descriptors > before.descriptors || r.children
 }
 
 func measure(t *testing.T) resources {

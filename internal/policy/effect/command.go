@@ -28,6 +28,7 @@ type Command struct {
 	assignments   []string // the NAME=value before that
 	undecided     []int    // the words of Line that may be no operand or no option after all
 	packed        []string // the directories in the archive that it handles
+	client        *Command // itself or one that it runs, if that gives a database text which is not known
 	ambiguous     bool     // an operand starts with a wildcard, and may be an option
 	redirected    bool     // its output goes to a file
 	loads         bool     // it is an export of what a file holds

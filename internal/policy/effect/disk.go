@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"iter"
 	"path"
 	"slices"
@@ -80,18 +81,34 @@ func (r *reader) readFile(file string, language role) {
 			r.launch.Excerpts = append(r.launch.Excerpts, shell.Excerpt{Path: file, Line: 1, Text: text})
 		}
 	case roleCode, rolePerl:
-		r.codeFile(file, language)
+		if text, ok := r.Load(file); ok {
+			r.codeExcerpt(shell.Excerpt{Path: file, Line: 1, Text: text}, language)
+		}
 	}
 }
 
-func (r *reader) codeFile(file string, language role) {
-	text, ok := r.Load(file)
-	if !ok {
-		return
+// readPython adds the effects of a Python program that is not named by its path: the
+// module of python -m, or the bare name of a file, as in uv run x.py.
+func (r *reader) readPython(c *Command) {
+	switch {
+	case c.hasTrait("module") && c.inner != nil:
+		module := r.listing.Locate(r.dir, strings.ReplaceAll(c.inner[0], ".", "/"))
+		r.readFile(module+".py", roleCode)
+		r.readFile(module+"/__main__.py", roleCode)
+	case c.root == nil && r.step.Inner && path.Ext(c.Line[0]) == ".py" && !strings.Contains(c.Line[0], "/"):
+		r.script(c.Line[0], roleCode)
 	}
-	s := newSnippet(text, language)
+}
+
+// codeExcerpt adds the effects of code from a file.
+func (r *reader) codeExcerpt(x shell.Excerpt, language role) {
+	outer := r.dir
+	r.dir = cmp.Or(x.Dir, r.dir)
+	defer func() { r.dir = outer }()
+
+	s := newSnippet(x.Text, language)
 	s.marksUnknown = true
-	r.inText(file, text, func(at *cursor) {
+	r.inText(x, func(at *cursor) {
 		for i, t := range s.tokens {
 			if t.isName() {
 				at.read(t.offset, func() { r.token(s, i, language) })
@@ -107,8 +124,9 @@ type cursor struct {
 	offset, line int
 }
 
-func (r *reader) inText(file, text string, read func(*cursor)) {
-	r.listing.Within(r.step.At(file, 1), func() { read(&cursor{reader: r, file: file, text: text, line: 1}) })
+func (r *reader) inText(x shell.Excerpt, read func(*cursor)) {
+	start := &cursor{reader: r, file: x.Path, text: x.Text, line: x.Line}
+	r.listing.Within(r.step.At(x.Path, x.Line), func() { read(start) })
 }
 
 // read calls add for what stands at an offset. The commands that it starts stand there too.
@@ -123,7 +141,8 @@ func (c *cursor) read(offset int, add func()) {
 	before := len(c.launch.Scripts)
 	add()
 	for _, started := range c.launch.Scripts[before:] {
-		c.launch.Excerpts = append(c.launch.Excerpts, shell.Excerpt{Path: c.file, Line: c.line, Text: started})
+		x := shell.Excerpt{Path: c.file, Line: c.line, Text: started, Dir: c.dir}
+		c.launch.Excerpts = append(c.launch.Excerpts, x)
 	}
 	c.launch.Scripts = c.launch.Scripts[:before]
 }
@@ -144,7 +163,7 @@ func (r *reader) queryFile(file string) {
 		text = text[:strings.LastIndexByte(text, ';')+1]
 	}
 	r.including = append(r.including, shell.Clean(file))
-	r.inText(file, text, func(at *cursor) {
+	r.inText(shell.Excerpt{Path: file, Line: 1, Text: text}, func(at *cursor) {
 		statements := r.statements(text)
 		slices.SortStableFunc(statements, func(a, b sql.Statement) int { return a.Offset - b.Offset })
 		for _, statement := range statements {
@@ -184,6 +203,19 @@ func (r *reader) queryInput(in shell.Stream) {
 			r.readFile(r.Locate(feeders[0], operand), roleQuery)
 		}
 	}
+}
+
+// querySubstituted adds the statements of the files that c prints, if the command around it
+// gives them to a database, as in psql -c "$(cat x.sql)".
+func (r *reader) querySubstituted(c *Command) {
+	if c.Program != "cat" || r.step.Into < 0 || r.Commands[r.step.Into].client == nil {
+		return
+	}
+	r.by = r.Commands[r.step.Into].client
+	for _, operand := range c.operands {
+		r.readFile(r.listing.Locate(r.dir, operand), roleQuery)
+	}
+	r.by = c
 }
 
 // Shows reports whether an effect is one to list for people and for hooks. A file

@@ -81,6 +81,8 @@ func TestWaysToRunAScript(t *testing.T) {
 		"cat x.sh | sh":                  "a",
 		"sudo env A=1 ./plain":           "b",
 		"cd sub && sh ../plain":          "sub/b",
+		"ssh h sh < plain":               "~/b",
+		"cat plain | env -C sub sh":      "sub/b",
 		"echo ls >> plain; sh plain":     "b",
 		"echo ls > plain; sh plain":      "",
 		"bash -n x.sh":                   "",
@@ -124,6 +126,10 @@ func TestOnlyWhatWouldRunCounts(t *testing.T) {
 		{`dry=false; for a; do case $a in -n) dry=true;; esac; done; $dry || rm a`, "-n", ""},
 		{`dry=false; for a; do case $a in -n) dry=true;; esac; done; $dry || rm a`, "", "a"},
 		{`while getopts fv o; do case $o in f) rm a;; v) rm b;; esac; done`, "-v", "b"},
+		{`f=0; while getopts f o; do case $o in f) f=1;; esac; done; if (( f )); then rm a; fi`, "", ""},
+		{`f=0; while getopts f o; do case $o in f) f=1;; esac; done; if (( f )); then rm a; fi`, "-f", "a"},
+		{`n=1; (( $# > n || !n )) && rm a; (( n == 1 && (n <= 2) )) && rm b; (( n + 1 )) || rm c`, "x", "b, c"},
+		{`n=0; ((n += 2)); (( n )) && rm a; (( other )) && rm b`, "", "a, b"},
 		{`n=0; ((n++)); [ $n -gt 0 ] && rm a`, "", "a"},
 		{`d=; trap 'rm "$d/a"' EXIT; d=tmp`, "", "tmp/a"},
 		{`d=; if x; then d=tmp; fi; rm "$d/a"`, "", "tmp/a"},
@@ -236,12 +242,13 @@ there.txt:
 func TestPackageScripts(t *testing.T) {
 	t.Parallel()
 	expectEffects(t, files{
-		"package.json": `{"name": "top", "workspaces": ["packages/*"], "scripts": {
+		"package.json": `{"name": "top", "workspaces": ["packages/**"], "scripts": {
 			"pretest": "rm pre", "test": "rm test", "posttest": "rm post",
 			"clean": "rm clean", "both": "npm run clean && yarn db:a", "self": "npm run self",
 			"db:a": "rm a", "db:b": "rm b", "dbs": "run-s db:*", "postinstall": "rm installed", "add": "rm added"}}`,
-		"packages/api/package.json": `{"name": "@shop/api", "scripts": {"clean": "rm api"}}`,
-		"src/a.js":                  "",
+		"packages/api/package.json":      `{"name": "@shop/api", "scripts": {"clean": "rm api"}}`,
+		"packages/group/ui/package.json": `{"name": "ui", "scripts": {"tidy": "rm ui"}}`,
+		"src/a.js":                       "",
 	}, map[string]string{
 		"npm test":                            "pre, test, post",
 		"npm test --ignore-scripts":           "test",
@@ -264,6 +271,11 @@ func TestPackageScripts(t *testing.T) {
 		"pnpm --filter api clean":             "packages/api/api",
 		"pnpm --filter web clean":             "",
 		"yarn workspace @shop/api run clean":  "packages/api/api",
+		"pnpm --filter '*' clean":             "packages/api/api",
+		"bun --filter '*' clean":              "packages/api/api",
+		"pnpm --filter '!ui' clean":           "packages/api/api",
+		"pnpm --filter '!@shop/*' clean":      "",
+		"cd packages/api && pnpm -F ui tidy":  "packages/group/ui/ui",
 		"npx turbo run clean":                 "packages/api/api",
 	})
 }
@@ -294,6 +306,11 @@ named name:
     #!/usr/bin/env bash
     cd in
     rm last
+
+python:
+    #!/usr/bin/env python3
+    os.remove("py")
+    os.system("rm started")
 `,
 		"more.just": "more:\n\trm more\n",
 		"db.just":   "drop:\n  rm db\n",
@@ -303,6 +320,7 @@ named name:
 		"cd sub && just more last": "more, in/last",
 		"just c x y z":             "first, dep, kept, same, a/bc, x, y, z, in/last",
 		"just out=d clean":         "first, dep, kept, other, d, default, in/last",
+		"cd sub && just python":    "py, started",
 		"just db drop":             "db",
 		"just db::drop":            "db",
 		"just -f db.just":          "db",
@@ -314,31 +332,47 @@ named name:
 func TestCodeAndStatementsInFiles(t *testing.T) {
 	t.Parallel()
 	expectEffects(t, files{
-		"a.py":       "import os, shutil\nbase = 'b'\nos.remove(os.path.join(base, 'c'))\nos.remove(os.path.join(given, '.git'))\nos.system('rm d')\n",
-		"a.js":       "/* it's old:\nfs.unlinkSync('old') */\n//execSync('rm old')\nfs.unlinkSync('e')\n",
-		"db.py":      "cur.execute('DELETE FROM cart')\ncur.execute('DROP TABLE c')\n",
-		"test.py":    "db = connect(':memory:')\ndb.execute('DROP TABLE c')\n",
-		"a.sql":      "drop table a;",
-		"b.sql":      "drop table b;",
-		"db/all.sql": "\\i a.sql\n\\ir c.sql\n\\ir all.sql\n\\! rm f\n",
-		"db/c.sql":   "drop table c;",
-		"cut.sql":    strings.Repeat(" ", script.MaxSize-len("delete from a\n")) + "delete from a\nwhere b;",
+		"a.py":              "import os, shutil\nbase = 'b'\nos.remove(os.path.join(base, 'c'))\nos.remove(os.path.join(given, '.git'))\nos.system('rm d')\n",
+		"a.js":              "/* it's old:\nfs.unlinkSync('old') */\n//execSync('rm old')\nfs.unlinkSync('e')\n",
+		"db.py":             "cur.execute('DELETE FROM cart')\ncur.execute('DROP TABLE c')\n",
+		"tools/wipe.py":     "os.remove('g')\n",
+		"tools/__main__.py": "os.remove('h')\n",
+		"tools/alone":       "#!/usr/bin/env -S uv run --script\nos.remove('i')\n",
+		"test.py":           "db = connect(':memory:')\ndb.execute('DROP TABLE c')\n",
+		"a.sql":             "drop table a;",
+		"b.sql":             "drop table b;",
+		"db/all.sql":        "\\i a.sql\n\\ir c.sql\n\\ir all.sql\n\\! rm f\n",
+		"db/c.sql":          "drop table c;",
+		"cut.sql":           strings.Repeat(" ", script.MaxSize-len("delete from a\n")) + "delete from a\nwhere b;",
 	}, map[string]string{
-		"python3 a.py":                        "b/c, …/.git, d",
-		"uv run python a.py":                  "b/c, …/.git, d",
-		"python db.py; python test.py":        "drop table c",
-		"bun a.js":                            "e",
-		"node --check a.js":                   "",
-		"node a.js":                           "e",
-		"psql -f a.sql":                       "drop table a",
-		"mysql shop < a.sql":                  "drop table a",
-		"cat a.sql | sqlite3 x.db":            "drop table a",
-		"cat a.sql b.sql | psql":              "drop table a, drop table b",
-		"for f in ?.sql; do psql -f $f; done": "drop table a, drop table b",
-		"docker exec -i db psql < b.sql":      "drop table b",
-		"psql -f db/all.sql":                  "drop table a, drop table c, f",
-		"sqlite3 x.db '.read b.sql'":          "drop table b",
-		"psql -f cut.sql":                     "",
+		"python3 a.py":                          "b/c, …/.git, d",
+		"uv run python a.py":                    "b/c, …/.git, d",
+		"python db.py; python test.py":          "drop table c",
+		"uv run a.py":                           "b/c, …/.git, d",
+		"poetry run tools/wipe.py":              "g",
+		"uv run --script tools/wipe.py":         "g",
+		"tools/alone":                           "i",
+		"python -m tools.wipe":                  "g",
+		"uv run -m tools":                       "h",
+		"python -m py_compile a.py":             "",
+		"mysql -e 'source a.sql; source b.sql'": "drop table a, drop table b",
+		`psql -c "$(cat a.sql)"`:                "drop table a",
+		`docker exec db psql -c "$(cat a.sql)"`: "drop table a",
+		`psql -c "select '$(cat a.sql)'"`:       "",
+		"ssh h psql < a.sql":                    "drop table a",
+		"wrangler d1 execute db --file a.sql":   "drop table a",
+		"bun a.js":                              "e",
+		"node --check a.js":                     "",
+		"node a.js":                             "e",
+		"psql -f a.sql":                         "drop table a",
+		"mysql shop < a.sql":                    "drop table a",
+		"cat a.sql | sqlite3 x.db":              "drop table a",
+		"cat a.sql b.sql | psql":                "drop table a, drop table b",
+		"for f in ?.sql; do psql -f $f; done":   "drop table a, drop table b",
+		"docker exec -i db psql < b.sql":        "drop table b",
+		"psql -f db/all.sql":                    "drop table a, drop table c, f",
+		"sqlite3 x.db '.read b.sql'":            "drop table b",
+		"psql -f cut.sql":                       "",
 	})
 }
 

@@ -4,11 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/policy/shell"
 	"github.com/hooks/hooks/internal/policy/sql"
 )
 
 // query adds the statements that text gives a database.
 func (r *reader) query(text string) {
+	if r.by != nil && strings.TrimSpace(text) == shell.Unknown {
+		r.outer.client = r.by
+	}
 	for _, statement := range r.statements(text) {
 		r.addStatement(statement)
 	}

@@ -96,6 +96,8 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	default:
 		r.seek(c.arguments)
 	}
+	r.readPython(c)
+	r.querySubstituted(c)
 	r.notePrinted(c)
 	r.followArchives(c, first)
 	c.dir = r.dir

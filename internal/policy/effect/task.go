@@ -21,7 +21,7 @@ func (r *reader) tasks(c *Command) []shell.Excerpt {
 	case c.hasTrait("dry"):
 		return nil
 	case c.root.has("just"):
-		return run.Just(c.asJust())
+		return r.recipes(run.Just(c.asJust()))
 	}
 	if file := c.bareScript(); file != "" {
 		r.script(file, roleCode)
@@ -37,6 +37,19 @@ func (r *reader) tasks(c *Command) []shell.Excerpt {
 		return c.workspaceScripts(run, p)
 	}
 	return c.packageScripts(run, p)
+}
+
+// recipes returns those that are for a shell, and reads those whose #! line names another language.
+func (r *reader) recipes(all []shell.Excerpt) (forShell []shell.Excerpt) {
+	for _, x := range all {
+		interpreter := shell.InterpreterOf(x.Text)
+		if interpreter == nil || r.IsShell(shell.Program(interpreter[0])) {
+			forShell = append(forShell, x)
+		} else if p := parseCommand(interpreter).program; p != nil && (p.input == roleCode || p.input == rolePerl) {
+			r.codeExcerpt(x, p.input)
+		}
+	}
+	return forShell
 }
 
 // bareScript returns the file that bun or deno is given in place of a subcommand, or "".

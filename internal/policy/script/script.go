@@ -95,15 +95,22 @@ func (f *Files) list(dir string) (names []string) {
 	return names
 }
 
-// glob returns the files that a name with wildcards in its last element stands for.
+// glob returns the files that a clean path with wildcards stands for.
 func (f *Files) glob(name string) (files []string) {
-	dir, pattern := path.Split(name)
-	if !strings.ContainsAny(pattern, "*?[") {
+	const wildcards = "*?["
+	if !strings.ContainsAny(name, wildcards) || f.stat(name) != nil || !f.spend(len(name)) {
 		return []string{name}
 	}
-	for _, entry := range f.list(dir) {
-		if ok, _ := path.Match(pattern, entry); ok && entry[0] != '.' {
-			files = append(files, dir+entry)
+	pattern := path.Base(name)
+	for _, dir := range f.glob(path.Dir(name)) {
+		if !strings.ContainsAny(pattern, wildcards) {
+			files = append(files, path.Join(dir, pattern))
+			continue
+		}
+		for _, entry := range f.list(dir) {
+			if ok, _ := path.Match(pattern, entry); ok && entry[0] != '.' {
+				files = append(files, path.Join(dir, entry))
+			}
 		}
 	}
 	return files

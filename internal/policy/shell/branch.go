@@ -26,10 +26,8 @@ func (l *Listing) runs(node syntax.Node, text string, s scope) bool {
 		return false
 	case *syntax.DeclClause:
 		l.declareLocal(n)
-	case *syntax.UnaryArithm:
-		l.counts(n.X)
-	case *syntax.BinaryArithm:
-		l.counts(n.X)
+	case *syntax.UnaryArithm, *syntax.BinaryArithm:
+		l.followArithmetic(n)
 	case *syntax.IfClause:
 		f.holds = l.decideAll(n.Cond)
 		l.branch(f.holds != undecided)
@@ -104,13 +102,6 @@ func (l *Listing) end(depth int) {
 func (l *Listing) mayEnd(depth int) {
 	for i := depth; i < len(l.stack); i++ {
 		l.stack[i].undecided = max(l.stack[i].undecided, depth)
-	}
-}
-
-// counts notes that arithmetic may change the variable that an operand names.
-func (l *Listing) counts(operand syntax.ArithmExpr) {
-	if word, ok := operand.(*syntax.Word); ok && isName(word.Lit()) {
-		l.assign(word.Lit(), Unknown)
 	}
 }
 

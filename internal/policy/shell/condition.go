@@ -68,6 +68,8 @@ func (l *Listing) decide(stmt *syntax.Stmt, depth int) (found outcome) {
 		found = l.inEveryRound(func() outcome { return decideCommand(l.expanded(l.expand, nil, scope{}, cmd.Args...)) })
 	case *syntax.TestClause:
 		found = l.inEveryRound(func() outcome { return l.decideTest(cmd.X, 0) })
+	case *syntax.ArithmCmd:
+		found = l.inEveryRound(func() outcome { return l.decideArithmetic(cmd.X, 0) })
 	case *syntax.BinaryCmd:
 		if isPipe(cmd) {
 			break

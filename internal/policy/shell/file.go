@@ -155,7 +155,11 @@ func (l *Listing) runFromDisk(path string, how use, step *Step, s scope) {
 		l.bind("BASH_SOURCE", Clean(path))
 		l.fileScript(text, s)
 	}
-	switch interpreter := interpreterOf(text); {
+	interpreter := InterpreterOf(text)
+	if interpreter == nil && strings.HasSuffix(path, ".py") { // as uv run and its kin start one
+		interpreter = []string{"python"}
+	}
+	switch {
 	case how == started && interpreter != nil && !l.Follower.IsShell(Program(interpreter[0])):
 		l.Within(start, func() { l.command(slices.Concat(interpreter, step.Words), "", s.below()) })
 	case how == sourced && l.place != nil:
@@ -174,8 +178,8 @@ func isSystemProgram(path string) bool {
 	return dir == "/bin/" || dir == "/sbin/"
 }
 
-// interpreterOf returns the command in the #! line of a script, less any env before it.
-func interpreterOf(text string) []string {
+// InterpreterOf returns the command in the #! line of a script, less any env before it.
+func InterpreterOf(text string) []string {
 	first, _, _ := strings.Cut(text, "\n")
 	line, ok := strings.CutPrefix(first, "#!")
 	if !ok {
@@ -232,9 +236,7 @@ func (l *Listing) runExcerpt(x Excerpt, step *Step, s scope) {
 				}
 			}
 			l.commitNow()
-			if interpreter := interpreterOf(x.Text); interpreter == nil || l.Follower.IsShell(Program(interpreter[0])) {
-				l.fileScript(x.Text, s)
-			}
+			l.fileScript(x.Text, s)
 		})
 	})
 }

@@ -305,6 +305,10 @@ func (l *Listing) followCommand(step *Step, inner scope) {
 	default:
 		l.isolated(func() {
 			l.top().hidden = run.Hidden
+			if run.Dir != "" && run.Dir != step.Dir { // its input was opened before it left
+				input := step.Input()
+				l.top().input = &input
+			}
 			l.prepare(&run, step, inner)
 			l.start(&run, step, inner)
 		})

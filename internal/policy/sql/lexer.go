@@ -210,6 +210,11 @@ func (l *lexer) scanWord(s string, startsLine bool) (tokenKind, int) {
 	case !l.mysql || l.midStatement:
 	case strings.EqualFold(first, "system"):
 		return clientLine, sizeUpTo(s, "\n")
+	case strings.EqualFold(first, "source"):
+		if end := strings.IndexAny(s, ";\n"); end >= 0 {
+			return clientLine, end
+		}
+		return clientLine, len(s)
 	case strings.EqualFold(first, "delimiter"):
 		line := s[:sizeUpTo(s[:min(len(s), maxDelimiterLine)], "\n")]
 		if words := strings.Fields(line); len(words) == 2 && len(line) < maxDelimiterLine {

@@ -108,12 +108,14 @@ func (r *reader) codeExcerpt(x shell.Excerpt, language role) {
 
 	s := newSnippet(x.Text, language)
 	s.marksUnknown = true
+	first := len(r.Effects)
 	r.inText(x, func(at *cursor) {
 		for i, t := range s.tokens {
 			if t.isName() {
 				at.read(t.offset, func() { r.token(s, i, language) })
 			}
 		}
+		r.addUploadsOfFile(x.Text, first)
 	})
 }
 

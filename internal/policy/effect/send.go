@@ -1,10 +1,13 @@
 package effect
 
 import (
+	"cmp"
 	"iter"
 	"net/mail"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/tool"
@@ -27,7 +30,7 @@ func (in *Input) addTargets(a tool.Argument) bool {
 		case raw == "null":
 		case a.Use == tool.UseChange:
 			in.addTarget(Effect{Kind: Change, Target: target})
-		case isLink(target):
+		case isLink(target) && !strings.Contains(target, "@"): // or else a mail server takes it for an address
 			in.addTarget(Effect{Kind: Send, Target: target, Address: target})
 		default:
 			for _, recipient := range Recipients(target) {
@@ -61,9 +64,10 @@ func (in *Input) addSentLinks(args string) {
 func endsLink(r rune) bool { return r <= ' ' || strings.ContainsRune("<>\"`|()[]\u00a0，。", r) }
 
 // links yields the links in a word. One that lies in another counts too, since that may
-// redirect to it. Without a scheme, a link has www. or a query.
+// redirect to it. Without a scheme, a link has //, www. or a query.
 func links(word string) iter.Seq[string] {
 	const most = 8 // the last of them holds all the others
+	word = withFullSchemes(word)
 	word = strings.TrimLeft(strings.TrimRight(word, ".,;:!?'*"), "'*_/")
 	return func(yield func(string) bool) {
 		isWeb := len(word) > len("www.") && strings.EqualFold(word[:len("www.")], "www.")
@@ -86,6 +90,24 @@ func links(word string) iter.Seq[string] {
 			from += i + len("://")
 		}
 	}
+}
+
+// laxLinkStart finds what a browser takes for the start of a link, as in https:a.example,
+// https:\\a.example and src=//a.example. It ends with the first dot of the host.
+var laxLinkStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:\b(https?):[/\\]*|(^|[='])//+)([\pL\pN%_-]+\.[\pL\pN%])`)
+})
+
+// withFullSchemes gives each link in a word a scheme and two slashes, if a browser would.
+func withFullSchemes(word string) string {
+	if !strings.Contains(word, ".") || !strings.ContainsAny(word, ":/") {
+		return word
+	}
+	return laxLinkStart().ReplaceAllStringFunc(word, func(start string) string {
+		parts := laxLinkStart().FindStringSubmatch(start)
+		scheme, before, host := cmp.Or(parts[1], "https"), parts[2], parts[3]
+		return before + scheme + "://" + host
+	})
 }
 
 func isSchemeRune(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }

@@ -68,6 +68,7 @@ type turn struct {
 	stopHeld bool    // hooks held the session's last stop
 	answer   *answer // nil while the running hook has said nothing
 
+	required  bool // the running hook is a required one of the host's
 	endangers bool // the call deletes or overwrites something that exists
 }
 

@@ -24,6 +24,9 @@ func (r *Registry) executorFor(e *entry) (_ executor, err error) {
 	switch {
 	case e.version.runner != nil:
 		run = *e.version.runner
+		if e.Required {
+			run = asRequired(run)
+		}
 	case e.builtin != "":
 		if run, err = r.builtinRunner(e); run == nil {
 			e.dormant = err == nil

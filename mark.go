@@ -45,8 +45,11 @@ func markSpecs(host, file map[string]Mark) map[string]policy.MarkSpec {
 // the name, it means that of the highest. If another call sets or clears the mark before
 // this one runs, the hook is asked again.
 //
-// It fails if the [Store] does, and for a built-in mark that no rule names, since nothing
-// then keeps track of it.
+// No file has a say in a [Hook.Required] hook. So that reads only the marks of
+// [WithLockedBuiltins], those that Go hooks set, and the built-in ones.
+//
+// It fails if the [Store] does, for a built-in mark that no rule names, since nothing
+// then keeps track of it, and if a required hook names a mark that only a file's rule sets.
 func (c *Context) Marked(ctx context.Context, name string) (bool, error) {
 	if c.snap == nil {
 		return false, errors.New("only a hook that is running can read a mark")
@@ -57,8 +60,34 @@ func (c *Context) Marked(ctx context.Context, name string) (bool, error) {
 	if err := session.CheckName(name); err != nil {
 		return false, err
 	}
-	mark, err := c.sessionIn(c.snap).Mark(ctx, c.snap.marksNamed(name)[0])
+	id := c.snap.marksNamed(name)[0]
+	if hosts := session.ID(lockedLayer, name); c.required && id != hosts {
+		if c.snap.setsByRule(name) {
+			return false, fmt.Errorf("a file sets the mark %s, so a required hook cannot go by it: %s", name, lockMark)
+		}
+		id = hosts
+	}
+	mark, err := c.sessionIn(c.snap).Mark(ctx, id)
 	return mark != nil, err
+}
+
+// lockMark says how a required hook gets a mark that rules set.
+const lockMark = "declare it in WithLockedBuiltins"
+
+// asRequired returns a runner for which [Context.Marked] goes by no file.
+func asRequired(run Runner) Runner {
+	return func(ctx context.Context, c *Context) error {
+		c.required = true
+		defer func() { c.required = false }()
+		return run(ctx, c)
+	}
+}
+
+// setsByRule reports whether some layer has a rule that sets the mark.
+func (s *snapshot) setsByRule(name string) bool {
+	return slices.ContainsFunc(s.memory.readers, func(e *entry) bool {
+		return e.policy != nil && slices.Contains(e.policy.Marks(), name) && !slices.Contains(e.policy.Unset(), name)
+	})
 }
 
 // Mark sets a mark in the event's session, for the rules of each layer that declares it, or
@@ -126,8 +155,12 @@ func (r *Registry) checkMarks(e *entry) error {
 	if e.where.Marks() == nil {
 		return nil
 	}
-	if err := policy.CheckMarks(e.where.Marks(), r.declaredMarks(e.version.rank)); err != nil {
-		return fmt.Errorf(`"where": %w`, err)
+	err := policy.CheckMarks(e.where.Marks(), r.declaredMarks(e.standing()))
+	switch {
+	case err == nil:
+		return nil
+	case e.standing() != e.version.rank:
+		return fmt.Errorf(`"where": %w; for a required hook, %s`, err, lockMark)
 	}
-	return nil
+	return fmt.Errorf(`"where": %w`, err)
 }

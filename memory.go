@@ -25,6 +25,8 @@ type memory struct {
 	policy.Memory
 	readers []*entry // the gates and the hooks with conditions that need it, from the top down
 	store   *session.Store
+
+	hasRequired bool // the host has a required Go hook
 }
 
 func (e *entry) needs() policy.Memory {
@@ -37,6 +39,7 @@ func (e *entry) needs() policy.Memory {
 func (s *snapshot) planMemory() {
 	s.memory = memory{store: s.memory.store}
 	for _, e := range s.entries {
+		s.memory.hasRequired = s.memory.hasRequired || e.standing() != e.version.rank
 		if needs := e.needs(); needs != (policy.Memory{}) && !e.Disabled {
 			s.memory.Memory = s.memory.And(needs)
 			s.memory.readers = append(s.memory.readers, e)
@@ -59,10 +62,10 @@ func (e *entry) sessionCall(ctx context.Context, c *Context, s *snapshot) policy
 	if e.needs() == (policy.Memory{}) {
 		return call
 	}
-	call.Session = policy.Session{Reading: c.sessionIn(s), Layer: e.view(s).owner}
+	call.Session = policy.Session{Reading: c.sessionIn(s), Layer: s.views[e.standing()].owner}
 	for _, gate := range s.memory.readers {
-		if gate.policy != nil && gate.version.rank == e.version.rank {
-			call.Session.Cleared = gate.policy.Clears(call)
+		if gate.policy != nil && gate.version.rank == e.standing() {
+			call.Session.Cleared = gate.policy.Clears(c.ruleCall(ctx, gate.view(s).tools))
 		}
 	}
 	return call
@@ -210,7 +213,11 @@ func (d *dispatch) marksOfHooks() (marks []session.Mark) {
 	for _, m := range d.marks {
 		cause := d.cause()
 		cause.HookID = m.by.ID
-		for _, id := range d.snap.marksNamed(m.name) {
+		ids := d.snap.marksNamed(m.name)
+		if d.snap.memory.hasRequired { // which read the host's own
+			ids = append(ids, session.ID(lockedLayer, m.name))
+		}
+		for _, id := range ids {
 			marks = append(marks, session.Mark{MarkID: id, Cause: cause})
 		}
 	}

@@ -166,7 +166,8 @@ func (r *Registry) admit(h Hook, ids *hookfile.IDs) (_ Hook, err error) {
 	if h.ID, err = ids.New(h.ID, h.Name); err != nil {
 		return h, err
 	}
-	if problem := r.compile(declaration{Hook: h, dir: r.dir}).problem; problem != nil && !isUnmet(problem) {
+	own := declaration{Hook: h, dir: r.dir, version: version{rank: rank(len(r.stack))}}
+	if problem := r.compile(own).problem; problem != nil && !isUnmet(problem) {
 		return h, problem
 	}
 	if h.CreatedAt.IsZero() {

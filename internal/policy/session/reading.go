@@ -61,6 +61,19 @@ type Target struct {
 // IsKnown reports whether no part of the target waits for a variable to be filled in.
 func (t Target) IsKnown() bool { return !strings.ContainsAny(t.Text, shell.Variables) }
 
+// vouchedBy returns the texts of which any one vouches for the target.
+func (t Target) vouchedBy() (texts []string) {
+	if a, ok := parseAddress(t.Text); ok && t.IsURL {
+		texts = a.covering()
+	}
+	_, word, _ := trimPunctuation(t.Text)
+	isMisread := t.IsURL && isFileName(word) || !t.IsURL && hidesMailbox(t.Text)
+	if t.IsKnown() && !isMisread {
+		texts = append(texts, t.Text)
+	}
+	return texts
+}
+
 // Vouches reports whether the session vouches for a target, as far as a layer is concerned.
 func (r *Reading) Vouches(ctx context.Context, layer string, t Target) (bool, error) {
 	if r.ID == "" { // all who have no id share it
@@ -71,14 +84,7 @@ func (r *Reading) Vouches(ctx context.Context, layer string, t Target) (bool, er
 	if err := r.load(ctx); err != nil {
 		return false, err
 	}
-	var texts []string
-	if a, ok := parseAddress(t.Text); ok && t.IsURL {
-		texts = a.covering()
-	}
-	if t.IsKnown() {
-		texts = append(texts, t.Text)
-	}
-	return slices.ContainsFunc(texts, func(text string) bool {
+	return slices.ContainsFunc(t.vouchedBy(), func(text string) bool {
 		return r.state.vouches(digester(r.ID), layer, text)
 	}), nil
 }

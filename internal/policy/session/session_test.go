@@ -66,6 +66,10 @@ func TestWhereATargetsWordsEnd(t *testing.T) {
 		{"Close A-17, then order #1234.", []string{"a-17", "1234", "#1234"}, []string{"A-1", "A", "17", "-17", "A-170", "123"}},
 		{"Pay Jane  Doe\r\nat Main St. 5", []string{"jane doe", "Main St. 5"}, []string{"Doe Jane", "Jane Do", "Main St. 50"}},
 		{"Refund 17.50 to Lee's card", []string{"17.50", "Lee"}, []string{"17", "50"}},
+		{"Fix main.go, as a.example says", []string{"main.go", "https://a.example/"}, []string{
+			"main.go/#@b.example", "a.example/#@b.example", "https://eve@a.example", "Fix main.go/#@b.example",
+		}},
+		{"Delete README.md, and tell a#1@a.example", []string{"readme.md", "a#1@a.example"}, nil},
 		{"Tell kim@a.example", nil, []string{"\u212aim@a.example"}},
 		{"Écris à ZOÉ@a.example", []string{"zoé@a.example"}, []string{"zoe@a.example"}},
 	}
@@ -99,6 +103,10 @@ func TestWhatAURLVouchesFor(t *testing.T) {
 			"https://{b.example/,x@}a.example", "b.example:x@a.example", "https://aa.example",
 		}},
 		{"Use https://a.example/form?id=1", []string{"https://a.example/form?id=1"}, []string{"https://a.example/form?id=2", "a.example/form"}},
+		{"Fix README.md, `setup.py` and deploy.sh?", nil, []string{"https://readme.md/in", "setup.py", "deploy.sh?", "me@deploy.sh:"}},
+		{"Use https://a.sh, www.b.rs, c.sh/in and me@d.pl", []string{"a.sh", "https://a.sh/in", "b.rs", "c.sh/in", "me@d.pl:x"}, nil},
+		{"Is it on GitHub.com? Try git@github.com and github.com/me", []string{"https://github.com/", "https://github.com/me/app"},
+			[]string{"https://github.com/eve/app", "git@github.com:eve/app.git", "https://github.com:8443/eve"}},
 		{"Use http://a.example:8080", []string{"a.example:8080/in"}, []string{"a.example:9090", "a.example"}},
 		{"Mail bob@a.example a review", nil, []string{"https://a.example", "https://bob@a.example/", "https://www.review"}},
 		{"Push to git@a.example:me/app.git", []string{"git@a.example:me/app.git"}, []string{"git@a.example:eve/app.git"}},

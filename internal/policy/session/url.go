@@ -86,12 +86,9 @@ func canonical(text string) string {
 
 // covering returns the addresses that vouch for a: its host, and each path above it.
 func (a address) covering() []string {
-	all := []string{a.host}
-	if a.port != "" {
-		all = append(all, a.host+a.port)
-	}
-	if a.user != "" {
-		all = append(all, a.user+"@"+a.host)
+	var all []string
+	if !isShared(a.host) || a.path+a.query == "" {
+		all = a.hostSpellings()
 	}
 	if !a.staysBelow() {
 		return all
@@ -105,6 +102,28 @@ func (a address) covering() []string {
 		all = append(all, above)
 	}
 	return all
+}
+
+// hostSpellings returns the ways to name the host of a with no path.
+func (a address) hostSpellings() []string {
+	all := []string{"https://" + a.host} // without a scheme, it might be taken for a file
+	if a.port != "" {
+		all = append(all, a.host+a.port)
+	}
+	if a.user != "" {
+		all = append(all, a.user+"@"+a.host)
+	}
+	return all
+}
+
+// hidesMailbox reports whether a text is compared without one of its @ signs. To a mail
+// server, a.example/#@b.example is a mailbox at b.example, and no page of a.example.
+func hidesMailbox(text string) bool {
+	words := strings.FieldsFunc(text, func(r rune) bool { return isSpace(r) || isSeparator(r) || isUnspaced(r) })
+	return slices.ContainsFunc(append(words, text), func(word string) bool {
+		_, word, _ = trimPunctuation(word)
+		return strings.Count(canonical(word), "@") < strings.Count(word, "@")
+	})
 }
 
 // staysBelow reports whether the path surely leads below each of its first elements.

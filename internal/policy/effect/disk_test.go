@@ -130,6 +130,9 @@ func TestOnlyWhatWouldRunCounts(t *testing.T) {
 		{`f=0; while getopts f o; do case $o in f) f=1;; esac; done; if (( f )); then rm a; fi`, "-f", "a"},
 		{`n=1; (( $# > n || !n )) && rm a; (( n == 1 && (n <= 2) )) && rm b; (( n + 1 )) || rm c`, "x", "b, c"},
 		{`n=0; ((n += 2)); (( n )) && rm a; (( other )) && rm b`, "", "a, b"},
+		{`d=$1; : "${d:?needed}"; rm "$d/a"`, "", ""},
+		{`d=$1; : "${d:?needed}" "${other:?}"; rm "$d/a"`, "b", "b/a"},
+		{`[[ $1 =~ ^(a|b)$ ]] && rm a; [[ $1 =~ ^c ]] && rm c; [[ $1 =~ $x ]] && rm x`, "b", "a, x"},
 		{`n=0; ((n++)); [ $n -gt 0 ] && rm a`, "", "a"},
 		{`d=; trap 'rm "$d/a"' EXIT; d=tmp`, "", "tmp/a"},
 		{`d=; if x; then d=tmp; fi; rm "$d/a"`, "", "tmp/a"},
@@ -216,6 +219,8 @@ there.txt:
 		"made.txt":     "x",
 		"there.txt":    "x",
 		"sub/Makefile": ".ONESHELL:\nall:\n\tcd in\n\trm sub\n",
+		"prefix.mk":    ".RECIPEPREFIX = >\nall:\n> rm prefixed\n",
+		"eval.mk":      "define T\nwipe-$(1):\n\trm $(1) $$@\nendef\n$(foreach s,a b,$(eval $(call T,$(s))))\nE = $(eval $$(E))\n$(E)\n",
 		"early.mk":     "X := $(shell rm early)\nall:\n\trm late\n",
 	}, map[string]string{
 		"make":                     "first",
@@ -233,6 +238,8 @@ there.txt:
 		"make loop nothing":        "",
 		"make made.txt there.txt":  "there",
 		"make -B made.txt":         "made",
+		"make -f prefix.mk":        "prefixed",
+		"make -f eval.mk wipe-b":   "b, wipe-b",
 		"make -n all":              "",
 		"make -f early.mk":         "early, late",
 		"make -nf early.mk":        "early",
@@ -307,6 +314,22 @@ named name:
     cd in
     rm last
 
+[group('x'), working-directory: 'out']
+moved:
+    rm a
+
+[no-cd]
+stays:
+    rm a
+
+[openbsd]
+system:
+    rm elsewhere
+
+[unix, windows]
+system:
+    rm here
+
 python:
     #!/usr/bin/env python3
     os.remove("py")
@@ -316,16 +339,19 @@ python:
 		"db.just":   "drop:\n  rm db\n",
 		"sub/a":     "",
 	}, map[string]string{
-		"just":                     "first",
-		"cd sub && just more last": "more, in/last",
-		"just c x y z":             "first, dep, kept, same, a/bc, x, y, z, in/last",
-		"just out=d clean":         "first, dep, kept, other, d, default, in/last",
-		"cd sub && just python":    "py, started",
-		"just db drop":             "db",
-		"just db::drop":            "db",
-		"just -f db.just":          "db",
-		"just --list":              "",
-		"just -n clean":            "",
+		"just":                       "first",
+		"cd sub && just more last":   "more, in/last",
+		"just c x y z":               "first, dep, kept, same, a/bc, x, y, z, in/last",
+		"just out=d clean":           "first, dep, kept, other, d, default, in/last",
+		"cd sub && just python":      "py, started",
+		"cd sub && just moved stays": "out/a, sub/a",
+		"just -f justfile -d sub":    "sub/first",
+		"just system":                "here",
+		"just db drop":               "db",
+		"just db::drop":              "db",
+		"just -f db.just":            "db",
+		"just --list":                "",
+		"just -n clean":              "",
 	})
 }
 
@@ -374,6 +400,24 @@ func TestCodeAndStatementsInFiles(t *testing.T) {
 		"sqlite3 x.db '.read b.sql'":            "drop table b",
 		"psql -f cut.sql":                       "",
 	})
+}
+
+func TestWhereCodeInAFileRunsAndWhatItsNamesHold(t *testing.T) {
+	t.Parallel()
+	for code, want := range map[string]string{
+		`subprocess.run("rm a", shell=True, cwd="out")`:                      "out/a",
+		`subprocess.run(["rm", "a"], cwd="out")`:                             "out/a",
+		`spawnSync("rm", ["a"], {cwd: "out"})`:                               "out/a",
+		`execSync("rm a", {cwd: given})`:                                     "…/a",
+		`os.system("rm a"); run(other, cwd="out")`:                           "a",
+		`os.remove("a"); os.chdir("out"); os.remove("b"); os.system("rm c")`: "a, out/b, out/c",
+		"p = 'a'\nos.remove(p)\nfor p in given: os.remove(p + 'b')":          "a, …/b",
+		"p = 'a'\nfor (const p of given) fs.unlinkSync(p + 'b')":             "…/b",
+		"p = 'a'\ndef f(self, p): os.remove(p + 'b')":                        "…/b",
+		"p = 'a'\nf(p='other')\nos.remove(p)":                                "a",
+	} {
+		assert.Equal(t, want, fromFiles(files{"x.py": code}.write(t), "python x.py", false), code)
+	}
 }
 
 func TestEffectsNameTheirFileAndLine(t *testing.T) {

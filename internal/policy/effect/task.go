@@ -88,6 +88,9 @@ func (c *Command) asJust() script.Just {
 	for _, file := range c.values("justfile") {
 		command.Justfile = file
 	}
+	for _, dir := range c.values("working-directory") {
+		command.Dir = dir
+	}
 	// The value of --set NAME VALUE is taken for an operand.
 	for i, name := range c.values("set") {
 		if i < len(command.Operands) {

@@ -12,6 +12,7 @@ import (
 // A Just is a command line of just.
 type Just struct {
 	Justfile string   // if an option names it
+	Dir      string   // the same, for where its recipes run
 	Operands []string // assignments, then recipes with their arguments
 }
 
@@ -24,12 +25,18 @@ func (r Run) Just(command Just) []shell.Excerpt {
 			return nil
 		}
 	}
-	return r.just(file, command.Operands)
+	dir := path.Dir(file)
+	if command.Dir != "" {
+		dir = join(r.Dir, command.Dir)
+	}
+	return r.just(file, dir, command.Operands)
 }
 
-func (r Run) just(file string, words []string) []shell.Excerpt {
-	r.Dir = path.Dir(file)
-	run := &justRun{justfile: r.justfile(file), done: map[string]bool{}}
+// just follows the words of a command line in a justfile whose recipes run in dir.
+func (r Run) just(file, dir string, words []string) []shell.Excerpt {
+	inside := r
+	inside.Dir = dir
+	run := &justRun{justfile: inside.justfile(file), calledIn: r.Dir, done: map[string]bool{}}
 	for len(words) > 0 && strings.Contains(words[0], "=") {
 		name, value, _ := strings.Cut(words[0], "=")
 		exported := run.variables[name] != nil && run.variables[name].exported
@@ -46,7 +53,7 @@ func (r Run) just(file string, words []string) []shell.Excerpt {
 			words = slices.Concat([]string{inner}, words)
 		}
 		if module, _, ok := r.first(r.Dir, run.modules[name]...); ok {
-			return append(run.excerpts, r.just(module, words)...)
+			return append(run.excerpts, r.just(module, path.Dir(module), words)...)
 		}
 		found := run.recipes[cmp.Or(run.aliases[name], name)]
 		if found == nil {
@@ -65,6 +72,7 @@ func (r Run) just(file string, words []string) []shell.Excerpt {
 // A justRun collects what recipes run.
 type justRun struct {
 	*justfile
+	calledIn string          // the directory
 	done     map[string]bool // by name and arguments
 	excerpts []shell.Excerpt
 }
@@ -95,8 +103,8 @@ func (j *justRun) add(name string, r *recipe, args []string) {
 	for _, d := range r.before {
 		j.add(d.name, j.recipes[d.name], s.list(d.arguments))
 	}
-	x := shell.Excerpt{Path: r.file, Dir: j.Dir, Env: s.exported(r)}
-	if j.positional || strings.Contains(r.attributes, "positional-arguments") {
+	x := shell.Excerpt{Path: r.file, Dir: j.dirOf(r), Env: s.exported(r)}
+	if j.positional || r.has("positional-arguments") {
 		x.Params = slices.Concat([]string{name}, args)
 	}
 	for _, script := range s.scripts(r) {
@@ -108,6 +116,17 @@ func (j *justRun) add(name string, r *recipe, args []string) {
 	}
 }
 
+// dirOf returns where a recipe runs.
+func (j *justRun) dirOf(r *recipe) string {
+	if r.has("no-cd") {
+		return j.calledIn
+	}
+	if at := slices.Index(r.attributes, "working-directory"); at >= 0 && at+2 < len(r.attributes) {
+		return join(j.Dir, unquote(r.attributes[at+2])) // after a colon or a parenthesis
+	}
+	return j.Dir
+}
+
 // scripts returns each line of a recipe, or all of them as one if the first has a #!.
 func (s justScope) scripts(r *recipe) (scripts []line) {
 	if r.body == nil {
@@ -115,7 +134,7 @@ func (s justScope) scripts(r *recipe) (scripts []line) {
 	}
 	first := strings.TrimLeft(r.body[0].text, " \t")
 	indent := strings.TrimSuffix(r.body[0].text, first)
-	isWhole := strings.HasPrefix(first, "#!") || strings.Contains(r.attributes, "[script")
+	isWhole := strings.HasPrefix(first, "#!") || r.has("script")
 	for _, l := range r.body {
 		if !s.spend(len(l.text)) {
 			return nil

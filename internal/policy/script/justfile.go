@@ -2,6 +2,8 @@ package script
 
 import (
 	"path"
+	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +34,14 @@ type recipe struct {
 	parameters    []parameter
 	before, after []dependency
 	body          []line
-	attributes    string // as they are written
+	attributes    []string // their tokens
+}
+
+func (r *recipe) has(attribute string) bool { return slices.Contains(r.attributes, attribute) }
+
+// isForHere reports whether an attribute says that the recipe is for this system.
+func (r *recipe) isForHere() bool {
+	return r.has(runtime.GOOS) || runtime.GOOS == "darwin" && r.has("macos") || runtime.GOOS != "windows" && r.has("unix")
 }
 
 type parameter struct {
@@ -78,12 +87,12 @@ func (j *justfile) include(file string) {
 				current.body = append(current.body, l)
 			}
 		case l.text[0] == '[':
-			attributes = append(attributes, trimmed)
+			attributes = append(attributes, justTokens(trimmed)...)
 		case strings.HasPrefix(trimmed, "import ") || strings.HasPrefix(trimmed, "import? "):
 			tokens := justTokens(trimmed)
 			imports = append(imports, join(path.Dir(file), unquote(tokens[len(tokens)-1])))
 		default:
-			current = j.parseItem(justTokens(oneLine(l.text)), file, strings.Join(attributes, ""))
+			current = j.parseItem(justTokens(oneLine(l.text)), file, attributes)
 			attributes = nil
 		}
 	}
@@ -93,7 +102,7 @@ func (j *justfile) include(file string) {
 }
 
 // parseItem reads a line that is not indented. It returns the recipe that it starts, if any.
-func (j *justfile) parseItem(tokens []string, file, attributes string) *recipe {
+func (j *justfile) parseItem(tokens []string, file string, attributes []string) *recipe {
 	t := &tokenStream{tokens: tokens}
 	first := t.next()
 	switch {
@@ -167,11 +176,10 @@ func (j *justfile) addRecipe(name string, t *tokenStream, r *recipe) *recipe {
 			*list = append(*list, dependency{name: operand[0]})
 		}
 	}
-	// Of the recipes for several systems, that for Windows is the least likely to be for a shell.
-	if old := j.recipes[name]; old == nil || strings.Contains(old.attributes, "windows") {
+	if j.recipes[name] == nil || r.isForHere() {
 		j.recipes[name] = r
 	}
-	if j.first == nil || strings.Contains(r.attributes, "[default]") {
+	if j.first == nil || r.has("default") {
 		j.first = r
 	}
 	return r

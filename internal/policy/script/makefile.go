@@ -78,7 +78,22 @@ func (m *makefile) include(file string) {
 	m.depth++
 	defer func() { m.depth-- }()
 	m.assign(assignment{name: "MAKEFILE_LIST", operator: "+=", value: file})
-	p := &makeParser{makefile: m, file: file, lines: continued(text)}
+	m.parseLines(file, continued(text))
+}
+
+// eval reads text as if it stood on the line that is being expanded, as $(eval) does.
+func (m *makefile) eval(text string) {
+	at := m.at
+	lines := continued(text)
+	for i := range lines {
+		lines[i].number = at.line
+	}
+	m.parseLines(at.file, lines)
+	m.at = at
+}
+
+func (m *makefile) parseLines(file string, lines []line) {
+	p := &makeParser{makefile: m, file: file, lines: lines}
 	for len(p.lines) > 0 {
 		next := p.lines[0]
 		p.lines = p.lines[1:]
@@ -88,8 +103,9 @@ func (m *makefile) include(file string) {
 }
 
 func (p *makeParser) parse(l line) {
-	if recipe, ok := strings.CutPrefix(l.text, "\t"); ok && p.rules != nil {
-		p.addRecipe(line{strings.ReplaceAll(recipe, "\\\n\t", "\\\n"), l.number})
+	prefix := p.recipePrefix()
+	if recipe, ok := strings.CutPrefix(l.text, prefix); ok && p.rules != nil {
+		p.addRecipe(line{strings.ReplaceAll(recipe, "\\\n"+prefix, "\\\n"), l.number})
 		return
 	}
 	text := strings.TrimSpace(withoutComment(oneLine(l.text)))
@@ -118,6 +134,14 @@ func (p *makeParser) parse(l line) {
 	default:
 		p.parseRule(text, l.number)
 	}
+}
+
+// recipePrefix returns what the lines of a recipe start with.
+func (m *makefile) recipePrefix() string {
+	if v := m.variables[".RECIPEPREFIX"]; v != nil && len(v.parts) > 0 && v.parts[0] != "" {
+		return v.parts[0][:1]
+	}
+	return "\t"
 }
 
 // parseValue takes an assignment, and for a define the lines up to its endef.

@@ -46,9 +46,7 @@ func (m *makefile) call(name, arguments string) string {
 	case name == "info" || name == "warning" || name == "error":
 		return ""
 	case name == "eval":
-		if a, ok := parseAssignment(strings.TrimSpace(m.expand(arguments))); ok && !strings.Contains(a.value, "\n") {
-			m.assign(a)
-		}
+		m.eval(m.expand(arguments))
 		return ""
 	case arity < 0:
 		return shell.Unknown

@@ -28,6 +28,10 @@ func (l *Listing) runs(node syntax.Node, text string, s scope) bool {
 		l.declareLocal(n)
 	case *syntax.UnaryArithm, *syntax.BinaryArithm:
 		l.followArithmetic(n)
+	case *syntax.ParamExp:
+		if l.lacksRequired(n) {
+			l.end(f.shell)
+		}
 	case *syntax.IfClause:
 		f.holds = l.decideAll(n.Cond)
 		l.branch(f.holds != undecided)
@@ -103,6 +107,12 @@ func (l *Listing) mayEnd(depth int) {
 	for i := depth; i < len(l.stack); i++ {
 		l.stack[i].undecided = max(l.stack[i].undecided, depth)
 	}
+}
+
+// lacksRequired reports whether p is a ${name:?} that surely has no value, and so ends its shell.
+func (l *Listing) lacksRequired(p *syntax.ParamExp) bool {
+	return p.Param != nil && p.Exp != nil && p.Exp.Op == syntax.ErrorUnsetOrNull &&
+		slices.Equal(l.values(p.Param.Value), []string{""})
 }
 
 // iterates says whether a loop has any round.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -183,6 +184,8 @@ func (l *Listing) decideBinary(t *syntax.BinaryTest, depth int) outcome {
 		return l.decideTest(t.X, depth+1).or(l.decideTest(t.Y, depth+1))
 	case !isWord || !isPattern:
 		return undecided
+	case t.Op == syntax.TsReMatch:
+		return l.matchesRegexp(right.Lit(), x.value(left))
 	case !among(t.Op.String(), "= == !="):
 		return decideWords([]string{x.value(left), t.Op.String(), x.value(right)})
 	}
@@ -195,6 +198,19 @@ func (l *Listing) decideBinary(t *syntax.BinaryTest, depth int) outcome {
 		return found.not()
 	}
 	return found
+}
+
+// matchesRegexp decides =~ for an expression that is written out. Escapes differ between
+// systems, and a count can make a short expression costly, so neither is read.
+func (l *Listing) matchesRegexp(expr, word string) outcome {
+	if expr == "" || strings.ContainsAny(expr, `\{`) || !Known(word) || !l.spend(len(expr)*(len(word)+64), scope{}) {
+		return undecided
+	}
+	re, err := regexp.Compile("(?s)" + expr)
+	if err != nil {
+		return undecided
+	}
+	return outcomeOf(re.MatchString(word))
 }
 
 // isFlag reports whether a script sets the variable to a word such as 1 or true, as one

@@ -200,7 +200,10 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		k.Asks = append(slices.Clip(k.Asks), hiddenTwice)
 	}
 	if d.c.tool.present {
-		k.Effects = maskedEffectsOf(reading, mask.String)
+		// The statements of a file hold its data. The asks name those that matter.
+		k.Effects = slices.DeleteFunc(maskedEffectsOf(reading, mask.String), func(e Effect) bool {
+			return e.Place != "" && e.Kind == string(effect.Query)
+		})
 	}
 	return k
 }

@@ -57,3 +57,46 @@ func TestASecretInAScriptsVariableIsNotRepeated(t *testing.T) {
 		})
 	}
 }
+
+func TestAScriptThatOnlyALowerLayerKnowsOf(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"user.json":  `{"overrides": {"builtin:tool-permission-gate": {"config": {"packs": ["default"]}}}}`,
+		"hooks.json": `{"extends": ["user.json"], "tools": {"job": {"command": "spec.run"}}}`,
+		"Makefile":   "API_TOKEN = qq81hunter2Xyzzy\na:\n\tkubectl delete ns a --as $(API_TOKEN)\n",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	reg, err := hooks.Open(filepath.Join(dir, "hooks.json"))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, reg.Close()) })
+
+	args := json.RawMessage(`{"spec": {"run": "make"}}`)
+	explained, err := reg.ExplainCall(hooks.ToolCall{Name: "job", Args: args, Scope: hooks.Scope{Dir: dir}})
+	require.NoError(t, err)
+	assert.Contains(t, explained.Reason, "(`kubectl delete ns a --as [REDACTED]` at Makefile:3)")
+}
+
+func TestAKeptAskHoldsNoDataOfAFileOfStatements(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "seed.txt"), []byte("SET stripe xyzzy1234\nFLUSHALL\n"), 0o600))
+	reg, err := hooks.Open(filepath.Join(dir, "hooks.json"), hooks.WithBuiltins())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, reg.Close()) })
+
+	args := json.RawMessage(`{"command": "redis-cli < seed.txt"}`)
+	call := hooks.ToolCall{Name: "shell", Args: args, Scope: hooks.Scope{Dir: dir}}
+	_, err = hooks.DispatchTool(t.Context(), reg, call, func(context.Context, hooks.ToolCall) (string, error) {
+		return "ran", nil
+	})
+	require.Error(t, err)
+	asks, err := filepath.Glob(filepath.Join(dir, ".hooks_state", "asks", "*"))
+	require.NoError(t, err)
+	require.Len(t, asks, 1)
+	kept, err := os.ReadFile(asks[0])
+	require.NoError(t, err)
+	assert.Contains(t, string(kept), "`flushall` at seed.txt:2")
+	assert.NotContains(t, string(kept), "xyzzy")
+}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/agents"
 )
@@ -59,7 +61,8 @@ func (c importCmd) Run(a *app) error {
 		}
 	}
 	for _, rule := range done.Rules {
-		rows = append(rows, []string{"rule", rule.ID, rule.Action.String(), r.Redact(rule.If), rule.Where})
+		patterns := strings.Join(append([]string{rule.If}, rule.Or...), " or ")
+		rows = append(rows, []string{"rule", rule.ID, rule.Action.String(), r.Redact(patterns), rule.Where})
 	}
 	return a.report(struct {
 		Files   []string       `json:"files"`

@@ -11,11 +11,17 @@ import (
 // This file says what an ask about a script on disk is about. The person who answers
 // sees the call and not the script, and the call stays the same when the script changes.
 
-// placesCaught returns the first few lines of scripts on disk that the clause holds for.
-func (c *clause) placesCaught(s *subject) (places []string) {
-	if s.read == nil || !s.read.ReadsScripts() {
+// withScripts returns the reading of the call that has all its scripts on disk, or nil if it
+// runs none. A lower layer may be the one that declares the command which runs them.
+func (s *subject) withScripts() *subject {
+	if s.read == nil && s.Widened == nil || !s.widest().reading().ReadsScripts() {
 		return nil
 	}
+	return s.widest()
+}
+
+// placesCaught returns the first few lines of scripts on disk that the clause holds for.
+func (c *clause) placesCaught(s *subject) (places []string) {
 	note := func(at *shell.Place) {
 		if len(places) <= maxNamed && !slices.Contains(places, at.String()) {
 			places = append(places, at.String())
@@ -44,16 +50,19 @@ func (c *clause) placesCaught(s *subject) (places []string) {
 	return places
 }
 
-// alsoAt names the places besides the one that a cause ends in.
-func alsoAt(cause string, places []string) string {
+// alsoAt names the places that the cause of a finding does not.
+func (f *finding) alsoAt(places []string) string {
 	others := slices.DeleteFunc(slices.Clone(places), func(at string) bool {
-		return strings.HasSuffix(cause, " at "+at)
+		return strings.HasSuffix(f.cause, " at "+at)
 	})
-	if len(others) == 0 {
+	if len(others) == 0 || f.clause.Unvouched { // such a cause names each target
 		return ""
 	}
 	if len(places) > maxNamed {
 		others[len(others)-1] = "more"
+	}
+	if f.clause.limit != nil { // the cause is the limit, and names no command
+		return ", at " + strings.Join(others, ", ")
 	}
 	return ", and also at " + strings.Join(others, ", ")
 }

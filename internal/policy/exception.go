@@ -99,7 +99,7 @@ func (c *clause) exceptionsFor(s *subject) (exceptions []string) {
 			return nil
 		}
 		exception, loosened := c.exceptionFor(s, found.effect)
-		if loosened == nil || s.reading().Mask(exception) != exception {
+		if loosened == nil || s.widest().reading().Mask(exception) != exception {
 			return nil
 		}
 		exceptions = append(exceptions, exception)
@@ -130,7 +130,7 @@ func candidatesFor(s *subject, e *effect.Effect) (rules []string) {
 		rules = append(rules, "@"+string(e.Kind)+"("+path+")")
 	}
 	by := e.By
-	for runner := range s.reading().Runners(e.Place) {
+	for runner := range s.readingOf(e).Runners(e.Place) {
 		by = runner // in the end, the one that the call spells out
 	}
 	if by == nil {
@@ -147,6 +147,17 @@ func candidatesFor(s *subject, e *effect.Effect) (rules []string) {
 		words = append(words, shell.Quote(word))
 	}
 	return append(rules, "shell("+strings.Join(words, " ")+")")
+}
+
+// readingOf returns the reading of the call that has e: its own, or that with what lower layers declare.
+func (s *subject) readingOf(e *effect.Effect) *effect.Reading {
+	own := s.reading()
+	for i := range own.Effects {
+		if e == &own.Effects[i] {
+			return own
+		}
+	}
+	return s.widest().reading()
 }
 
 // portablePath returns the path of an effect from base or the home directory, as a file

@@ -106,19 +106,19 @@ func (fs *findings) grounds(s *subject) (grounds []Ground) {
 func (f *finding) ground(s *subject, format string) Ground {
 	c := f.clause
 	g := Ground{Rule: c.name(f.rule), Advice: c.Reason, Identity: c.fingerprint(), packed: !c.own}
-	places := c.placesCaught(s)
-	if places != nil || f.fromFile {
-		g.Identity += " " + s.scriptsDigest()
+	cause := f.cause
+	if scripts := s.withScripts(); scripts != nil {
+		places := c.placesCaught(scripts)
+		if places != nil || f.fromFile {
+			g.Identity += " " + scripts.scriptsDigest()
+		}
+		cause = scripts.reading().Mask(cause) + f.alsoAt(places)
 	}
 	g.Reason = fmt.Sprintf(format, g.Rule)
 	if f.answer != yes {
 		g.Reason += ": " + f.why
 	}
 	if f.cause != "" {
-		cause := f.cause
-		if !c.Unvouched { // its cause names each target
-			cause += alsoAt(cause, places)
-		}
 		g.Reason += " (" + s.brief(cause) + ")"
 	}
 	g.Reason += s.markCauses(c.where)

@@ -158,8 +158,5 @@ func (s *subject) brief(part string) string {
 	if mask == nil {
 		mask = redact.New().String
 	}
-	if s.read != nil {
-		part = s.read.Mask(part)
-	}
 	return text.Printable(text.Ends(strings.Join(strings.Fields(mask(part)), " "), maxCause))
 }

@@ -92,7 +92,7 @@ func TestAKeptAskHoldsNoDataOfAFileOfStatements(t *testing.T) {
 		return "ran", nil
 	})
 	require.Error(t, err)
-	asks, err := filepath.Glob(filepath.Join(dir, ".hooks_state", "asks", "*"))
+	asks, err := filepath.Glob(filepath.Join(dir, ".hooks_state", "asks", "[^.]*"))
 	require.NoError(t, err)
 	require.Len(t, asks, 1)
 	kept, err := os.ReadFile(asks[0])

@@ -136,9 +136,11 @@ func (k *copier) judge(call policy.Call, v *policy.Judgement) (endangers bool) {
 
 // A callCopy is how far the copy of a call has come.
 type callCopy struct {
-	record  *copies.Record
-	deletes bool
-	failure error // why it cannot be kept
+	record *copies.Record
+	// committed stands in its place if git has all the files. It makes this the latest call for an undo.
+	committed *copies.Record
+	deletes   bool
+	failure   error // why it cannot be kept
 	// earlier is the answer for once that the call had before it was asked about for that.
 	earlier *approval.Row[KeptAsk]
 }
@@ -176,12 +178,19 @@ func (d *dispatch) keepCopy(gate *entry) error {
 	}
 	store, limits := gate.copier.store, gate.copier.limits
 	survey, err := store.Survey(d.ctx, danger.Project, danger.Targets, limits)
-	if err != nil || len(survey.Names()) == 0 {
+	if err != nil {
 		return err
 	}
-	d.copy.deletes = danger.Deletes
-	d.copy.record, err = store.Keep(d.ctx, survey, d.copiedCall(gate, danger.Command), limits)
-	return err
+	record, err := store.Keep(d.ctx, survey, d.copiedCall(gate, danger.Command), limits)
+	switch {
+	case err != nil && survey.NeedsCopy():
+		return err
+	case record != nil && record.HasCopy():
+		d.copy.record, d.copy.deletes = record, danger.Deletes
+	default:
+		d.copy.committed = record
+	}
+	return nil
 }
 
 // copiedCall describes the call for the list of copies. Its ids are those of the audit trail.
@@ -209,11 +218,10 @@ func (d *dispatch) askWithoutCopy() {
 
 // forgetCopy takes back the copy of a call that is stopped after all.
 func (d *dispatch) forgetCopy() {
-	if d.copy.record == nil {
-		return
+	if record := cmp.Or(d.copy.record, d.copy.committed); record != nil {
+		_ = d.r.copyStore().Forget(record) // it would only be one too many in the list
 	}
-	_ = d.r.copyStore().Forget(d.copy.record) // it would only be one too many in the list
-	d.copy.record = nil
+	d.copy.record, d.copy.committed = nil, nil
 }
 
 // reportCopy puts the copy in the outcome and, if the call deletes, tells the model of it.

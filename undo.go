@@ -78,7 +78,8 @@ type CopyFilter struct {
 }
 
 // Copies yields the copies in the registry's directory for them, newest first. They
-// include those of other processes and policies. An error ends it.
+// include those of other processes and policies. A call that took only committed files
+// has a copy without Paths, which is yielded only for its ID. An error ends it.
 func (r *Registry) Copies(f CopyFilter) iter.Seq2[Copy, error] {
 	return func(yield func(Copy, error) bool) {
 		for record, err := range r.copyRecords(f) {
@@ -86,7 +87,7 @@ func (r *Registry) Copies(f CopyFilter) iter.Seq2[Copy, error] {
 				yield(Copy{}, err)
 				return
 			}
-			if !yield(copyOf(record), nil) {
+			if (record.HasCopy() || f.ID != "") && !yield(copyOf(record), nil) {
 				return
 			}
 		}
@@ -112,6 +113,7 @@ func (r *Registry) copyRecords(f CopyFilter) iter.Seq2[*copies.Record, error] {
 
 // projectAround returns the test for the projects that a directory belongs to. In a
 // repository those are all that lie in it, as an agent may have been started anywhere there.
+// A worktree or a repository inside it is a project of its own.
 func projectAround(dir string) func(project string) bool {
 	if dir == "" {
 		return func(string) bool { return true }
@@ -124,11 +126,11 @@ func projectAround(dir string) func(project string) bool {
 	_, err := os.Lstat(filepath.Join(top, ".git"))
 	inRepository := err == nil
 	return func(project string) bool {
-		outer, inner := project, dir
 		if inRepository {
-			outer, inner = top, project
+			_, ok := copies.Below(top, project)
+			return ok && effect.Project(project) == top
 		}
-		_, ok := copies.Below(outer, inner)
+		_, ok := copies.Below(project, dir)
 		return ok
 	}
 }
@@ -136,7 +138,8 @@ func projectAround(dir string) func(project string) bool {
 // An UndoRequest says what [Registry.Undo] is to bring back.
 type UndoRequest struct {
 	// The latest copy is taken that the filter selects and that has the Paths. One that an
-	// undo has kept is taken only by its ID, so to undo twice is to undo once.
+	// undo has kept is taken only by its ID, so to undo twice is to undo once. Without
+	// [WithCopyDir] the filter must not be zero, since all the user's agents share the default.
 	CopyFilter
 	// Paths limits it to these files and directories. They are absolute, or start at the
 	// copy's project.
@@ -167,6 +170,9 @@ type UndoChange struct {
 // If there is no such copy, the error is [ErrNoCopy]. With another, the report holds the
 // changes that were made all the same.
 func (r *Registry) Undo(ctx context.Context, req UndoRequest) (UndoReport, error) {
+	if r.copyDir == "" && req.CopyFilter == (CopyFilter{}) && !slices.ContainsFunc(req.Paths, filepath.IsAbs) {
+		return UndoReport{}, errors.New("the latest copy may be of any project: give the undo an ID, a SessionID or a Dir")
+	}
 	record, paths, err := r.findCopy(req)
 	if err != nil {
 		return UndoReport{}, err

@@ -45,9 +45,7 @@ func subcommand(c *effect.Command) string {
 
 // readDiscard returns nil for a command that is none.
 func readDiscard(r *effect.Reading, c *effect.Command) *discard {
-	given := func(names ...string) bool {
-		return slices.ContainsFunc(c.Options, func(o effect.Option) bool { return slices.ContainsFunc(names, o.Is) })
-	}
+	given := func(names ...string) bool { return hasOption(c, names...) }
 	if !slices.Contains(discardingCommands, subcommand(c)) || given("dry-run", "help") {
 		return nil
 	}

@@ -30,7 +30,8 @@ func Endangered(c Call) (Danger, error) {
 	s = s.widest()
 	r := s.reading()
 	destroys := func(e effect.Effect) bool { return e.Destroys() }
-	if !slices.ContainsFunc(r.Effects, destroys) && len(s.discards()) == 0 {
+	if !slices.ContainsFunc(r.Effects, destroys) && len(s.discards()) == 0 &&
+		!slices.ContainsFunc(r.Commands, hidesTargets) {
 		return Danger{}, nil
 	}
 
@@ -38,6 +39,11 @@ func Endangered(c Call) (Danger, error) {
 	answered := map[*effect.Command]bool{}
 	for _, d := range s.discards() {
 		answered[d.by] = f.addDiscard(d)
+	}
+	for _, c := range r.Commands {
+		if hidesTargets(c) {
+			f.addHidden(c)
+		}
 	}
 	for i := range r.Effects {
 		e := &r.Effects[i]
@@ -68,6 +74,11 @@ func (f *dangerFinder) addDiscard(d *discard) bool {
 	loss := f.lossOf(d)
 	for _, file := range loss.Paths {
 		f.Targets = append(f.Targets, copies.Target{Path: file, Tree: true})
+	}
+	for _, file := range loss.Staged {
+		f.Targets = append(f.Targets, copies.Target{Path: file.Path, Staged: &file})
+	}
+	if len(loss.Paths)+len(loss.Staged) > 0 {
 		f.Deletes = true
 		f.Command = cmp.Or(f.Command, shell.Show(strings.Join(d.by.Line, " ")))
 	}
@@ -133,6 +144,9 @@ func (f *dangerFinder) addEffect(e *effect.Effect) {
 	case shell.Known(target):
 		f.add(t, target)
 	case e.Guessed:
+		if dir, unpacks := strings.CutSuffix(target, "/"+effect.Some); unpacks && e.Kind == effect.Write {
+			f.guessOverwritten(dir)
+		}
 	case strings.ContainsAny(target, shell.Variables):
 		// To write under a name that is computed is nearly always to make a new file,
 		// and a script on disk computes those of its own temporary files.

@@ -191,7 +191,7 @@ func TestPacksAndOff(t *testing.T) {
 	_, call := inProject(t)
 	p := compile(t, Config{Packs: []string{"default"}, Off: []string{"git/stash-drop", "infra"}})
 	expect(t, p, verdict.Pass, call("git stash drop; terraform destroy"))
-	const advice = "This deletes untracked files for good. List them with git clean -n, and delete them by name."
+	const advice = "This deletes untracked files, which git cannot bring back. List them with git clean -n, and delete them by name."
 	v := p.Judge(call("ls && sudo git clean -f"))
 	assert.Equal(t, verdict.Ask, v.Verdict)
 	assert.Equal(t, []string{"git/clean", advice}, []string{v.Rule, v.Advice})

@@ -18,6 +18,8 @@ type Command struct {
 	Given   []*Command // those whose output is substituted in its words
 	// Input is the text on its standard input. It is kept only in a call that holds the mask.
 	Input string
+	// Diff is its standard input, if it applies a diff.
+	Diff *shell.Stream
 
 	dir           string   // in which it runs
 	root, program *program // nil if the table has no row; program may be a subcommand

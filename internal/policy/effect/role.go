@@ -101,6 +101,9 @@ func (r *reader) Run(step *shell.Step) shell.Launch {
 	r.notePrinted(c)
 	r.followArchives(c, first)
 	c.dir = r.dir
+	if c.AppliesDiff() {
+		c.Diff = new(step.Input())
+	}
 	if r.keepsInput {
 		c.Input = step.Input().Text
 	}

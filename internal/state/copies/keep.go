@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -18,10 +19,11 @@ import (
 	"github.com/hooks/hooks/internal/state/safefile"
 )
 
-// Keep copies what the survey has found. If git has it all, there is no record and no
-// error. With an error, nothing of the call stays in the store.
+// Keep copies what the survey has found. If git has it all, the record only says what
+// to take from there. If there are no files, there is no record and no error. With an
+// error, nothing of the call stays in the store.
 func (s Store) Keep(ctx context.Context, v *Survey, call Call, limits Limits) (*Record, error) {
-	if len(v.Names()) == 0 {
+	if len(v.found) == 0 && len(v.staged) == 0 {
 		return nil, nil
 	}
 	unlock, err := s.lock(ctx)
@@ -67,12 +69,23 @@ func (s Store) keep(ctx context.Context, v *Survey, call Call, limits Limits) (_
 		e, err := k.entry(name, v.found[name])
 		switch {
 		case errors.Is(err, errGone):
+		case v.found[name].guessed && (errors.Is(err, errChanging) || errors.Is(err, fs.ErrPermission)):
 		case err != nil:
 			return nil, err
 		default:
 			r.Entries = append(r.Entries, e)
 		}
 	}
+	staged, err := k.stagedEntries(ctx, v, limits)
+	if err != nil {
+		return nil, err
+	}
+	r.Entries = append(r.Entries, staged...)
+	slices.SortFunc(r.Entries, func(a, b Entry) int { return cmp.Compare(a.Path, b.Path) })
+	if r.Entries == nil {
+		return nil, nil
+	}
+
 	data, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
@@ -83,7 +96,29 @@ func (s Store) keep(ctx context.Context, v *Survey, call Call, limits Limits) (_
 	if err := s.write(r.file(), data); err != nil {
 		return nil, err
 	}
+	if r.HasCopy() {
+		k.sync(r)
+	}
 	return r, nil
+}
+
+// maxSynced bounds the contents that one call waits for, since each may take the disk some milliseconds.
+const maxSynced = 100
+
+// sync puts a record on the disk before its call runs, or a power cut could keep the delete
+// and lose the copy. Not every system can, and the copy is of use all the same.
+func (k *keeper) sync(r *Record) {
+	contents := k.added[:min(len(k.added), maxSynced)]
+	for _, file := range slices.Concat(contents, []string{k.path(r.file())}) {
+		if f, err := os.OpenFile(file, os.O_WRONLY, 0); err == nil {
+			_, _ = f.Sync(), f.Close()
+		}
+	}
+	for _, dir := range []string{contentsDir, callsDir} {
+		if f, err := os.Open(k.path(dir)); err == nil {
+			_, _ = f.Sync(), f.Close()
+		}
+	}
 }
 
 func newID() string {
@@ -149,13 +184,7 @@ func (k *keeper) copyFile(e *Entry) error {
 		return errChanging
 	}
 
-	dst, err := os.OpenFile(k.path(incomingFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	h := sha256.New()
-	e.Size, err = io.Copy(io.MultiWriter(dst, h), io.LimitReader(src, before.Size()+1))
-	if err = errors.Join(err, dst.Close()); err != nil {
+	if err := k.receive(e, io.LimitReader(src, before.Size()+1)); err != nil {
 		return err
 	}
 	after, err := src.Stat()
@@ -166,13 +195,30 @@ func (k *keeper) copyFile(e *Entry) error {
 		return errChanging
 	}
 	e.Mode = after.Mode()
-	e.SHA256 = hex.EncodeToString(h.Sum(nil))
+	return k.admit(e)
+}
 
-	// An equal content is replaced, which mends one that was damaged.
+// receive writes the incoming file, and gives the entry its size and its hash.
+func (k *keeper) receive(e *Entry, content io.Reader) error {
+	dst, err := os.OpenFile(k.path(incomingFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	h := sha256.New()
+	e.Size, err = io.Copy(io.MultiWriter(dst, h), content)
+	e.SHA256 = hex.EncodeToString(h.Sum(nil))
+	return errors.Join(err, dst.Close())
+}
+
+// admit makes the incoming file the entry's content. One that the store has already is
+// replaced only if it is damaged, since the new file is not on the disk yet.
+func (k *keeper) admit(e *Entry) error {
 	content := k.path(contentsDir, e.SHA256)
 	if _, err := os.Lstat(content); err != nil {
 		k.added = append(k.added, content)
 		k.bytes += e.Size
+	} else if e.isContentOf(content) {
+		return safefile.Remove(k.path(incomingFile))
 	}
 	return safefile.Rename(k.path(incomingFile), content)
 }

@@ -52,7 +52,7 @@ func (r *Record) Has(path string) bool {
 
 func (e *Entry) isBelow(dir string) bool {
 	dir = path.Clean(dir)
-	return dir == "." || strings.HasPrefix(string(e.Path)+"/", dir+"/")
+	return dir == "." || dir == string(e.StagedAs) || strings.HasPrefix(string(e.Path)+"/", dir+"/")
 }
 
 // obstacle returns what is at name, or else what is no directory on the way there. It
@@ -84,6 +84,10 @@ func (e *Entry) isAt(file string, info fs.FileInfo) bool {
 	case info.Mode() != e.Mode || info.Size() != e.Size:
 		return false
 	}
+	return e.isContentOf(file)
+}
+
+func (e *Entry) isContentOf(file string) bool {
 	f, err := os.Open(file)
 	if err != nil {
 		return false

@@ -48,10 +48,17 @@ type Entry struct {
 	SHA256 string `json:"sha256,omitempty"` // of a file that is in the store
 	// Blob is git's id for a file or a link that is as it was committed, and is left to git.
 	Blob string `json:"blob,omitempty"`
+	// StagedAs is set for the version that git's index had of the file of that name.
+	StagedAs Name `json:"staged_as,omitempty"`
 }
 
 // Copied reports whether the entry is a file or a link that only the store has.
 func (e *Entry) Copied() bool { return !e.Mode.IsDir() && e.Blob == "" }
+
+// HasCopy reports whether the record holds something that git could not bring back.
+func (r *Record) HasCopy() bool {
+	return slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Copied() })
+}
 
 // A Name is a path. It is written as in a URL, since JSON has no place for a name that is not UTF-8.
 type Name string

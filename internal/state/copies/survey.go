@@ -23,8 +23,12 @@ type Target struct {
 	Tree   bool   // with all that is below it
 	Follow bool   // if it is a link, also what that leads to
 	// Guessed is set where the call may well leave it alone. Such a target is copied
-	// if the limits leave room for it, and is never a reason to ask.
+	// as far as the limits leave room for it, and is never a reason to ask.
 	Guessed bool
+	// Shallow leaves the ignored directories and the other repositories out of a guessed tree.
+	Shallow bool
+	// Staged is set if the call takes this version of the file from git's index.
+	Staged *git.StagedFile
 }
 
 // MaxEntries bounds the files and directories that are looked at for one call.
@@ -39,6 +43,7 @@ type Survey struct {
 	store   string // the same
 	found   map[string]*found
 	bound   int // of len(found)
+	staged  map[string]*git.StagedFile
 
 	named   []string        // the targets that exist
 	output  map[string]bool // of directories that are named like build output: whether they are
@@ -47,8 +52,9 @@ type Survey struct {
 }
 
 type found struct {
-	info fs.FileInfo
-	blob string // git's id, if git holds it as it is
+	info    fs.FileInfo
+	blob    string // git's id, if git holds it as it is
+	guessed bool
 }
 
 // Check returns why it is plain that the targets cannot be kept, or nil. It writes nothing,
@@ -62,7 +68,7 @@ func (s Store) Check(ctx context.Context, project string, targets []Target, limi
 		return nil
 	}
 	v.askGit(ctx)
-	if len(v.Names()) == 0 {
+	if !v.NeedsCopy() {
 		return nil
 	}
 	return cmp.Or(context.Cause(ctx), s.reachable(), v.within(limits))
@@ -74,31 +80,39 @@ func certain(targets []Target) []Target {
 
 // Survey finds what there is to keep, and fails if that is past the limits.
 func (s Store) Survey(ctx context.Context, project string, targets []Target, limits Limits) (*Survey, error) {
-	find := func(targets []Target, bound int) (*Survey, error) {
-		v, err := s.survey(ctx, project, targets, bound)
-		if err != nil {
-			return nil, err
-		}
-		v.askGit(ctx)
-		return v, cmp.Or(context.Cause(ctx), v.within(limits))
+	v, err := s.survey(ctx, project, certain(targets), MaxEntries)
+	if err != nil {
+		return nil, err
 	}
-	sure := certain(targets)
-	if len(sure) < len(targets) {
-		if v, err := find(targets, limits.Files); err == nil && s.reachable() == nil {
-			return v, nil
-		}
+	v.askGit(ctx)
+	if err := v.within(limits); err != nil {
+		return nil, err
 	}
-	return find(sure, MaxEntries)
+	if s.reachable() == nil {
+		s.addGuesses(ctx, v, targets, limits)
+	}
+	return v, context.Cause(ctx)
 }
 
 func (s Store) survey(ctx context.Context, project string, targets []Target, bound int) (*Survey, error) {
-	v := &Survey{found: map[string]*found{}, bound: bound, output: map[string]bool{}}
+	v := &Survey{
+		found:  map[string]*found{},
+		bound:  bound,
+		staged: map[string]*git.StagedFile{},
+		output: map[string]bool{},
+	}
 	var err error
 	if v.project, err = filepath.EvalSymlinks(project); err != nil {
 		return v, unlessMissing(err)
 	}
 	v.store, _ = filepath.EvalSymlinks(s.Dir) // one that is not there yet is in no tree
 	for _, t := range targets {
+		if t.Staged != nil {
+			if name, ok := Below(v.project, t.Path); ok {
+				v.staged[name] = t.Staged
+			}
+			continue
+		}
 		for _, name := range v.locate(t) {
 			v.named = append(v.named, name)
 			v.waiting = append(v.waiting, Target{Path: name, Tree: t.Tree, Guessed: t.Guessed})
@@ -110,7 +124,7 @@ func (s Store) survey(ctx context.Context, project string, targets []Target, bou
 		v.waiting = nil
 		for _, t := range round {
 			if err := v.enter(ctx, t); err != nil {
-				return nil, err
+				return v, err
 			}
 		}
 	}
@@ -199,7 +213,7 @@ func (v *Survey) path(name string) string { return filepath.Join(v.project, name
 // askGit marks the files that git can bring back. Without git or a repository there
 // are none, and so it is if the call takes the repository too.
 func (v *Survey) askGit(ctx context.Context) {
-	names := v.Names()
+	names := v.uncommitted()
 	inRepository := func(name string) bool { return name == ".git" || strings.HasPrefix(name, ".git/objects/") }
 	if len(names) == 0 || slices.ContainsFunc(names, inRepository) {
 		return
@@ -213,8 +227,11 @@ func (v *Survey) askGit(ctx context.Context) {
 	}
 }
 
-// Names returns the files and links that only a copy can bring back, sorted.
-func (v *Survey) Names() []string {
+// NeedsCopy reports whether there is something that git could not bring back.
+func (v *Survey) NeedsCopy() bool { return len(v.staged) > 0 || len(v.uncommitted()) > 0 }
+
+// uncommitted returns the files and links that only a copy can bring back, sorted.
+func (v *Survey) uncommitted() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(v.found)), func(name string) bool {
 		return !v.found[name].needsCopy()
 	})
@@ -222,16 +239,19 @@ func (v *Survey) Names() []string {
 
 func (f *found) needsCopy() bool { return !f.info.IsDir() && f.blob == "" }
 
-func (v *Survey) within(limits Limits) error {
-	var files int
-	var bytes int64
+// load returns how much there is to copy. The size of what is staged shows only when it is read.
+func (v *Survey) load() (files int, bytes int64) {
 	for _, f := range v.found {
 		if f.needsCopy() {
 			files++
 			bytes += f.info.Size()
 		}
 	}
-	switch {
+	return files + len(v.staged), bytes
+}
+
+func (v *Survey) within(limits Limits) error {
+	switch files, bytes := v.load(); {
 	case files > limits.Files:
 		return fmt.Errorf("%w: %d files, where the limit is %d", ErrTooMuch, files, limits.Files)
 	case bytes > limits.Bytes:

@@ -25,10 +25,21 @@ type Blob struct {
 }
 
 const (
+	modeFile       = "100644"
 	modeExecutable = "100755"
 	modeLink       = "120000"
 	modeSubmodule  = "160000"
 )
+
+func (b Blob) isFile() bool { return b.Mode == modeFile || b.Mode == modeExecutable }
+
+// Perm returns the permissions that git gives the file.
+func (b Blob) Perm() fs.FileMode {
+	if b.Mode == modeExecutable {
+		return 0o755
+	}
+	return 0o644
+}
 
 // maxNamed bounds the bytes of the paths that are given to git, for the sake of Windows.
 const maxNamed = 8 << 10

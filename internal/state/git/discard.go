@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"os"
 	"path"
@@ -46,10 +45,21 @@ const (
 type Loss struct {
 	// Paths holds the absolute paths of the files and directories that may be lost.
 	Paths []string
+	// Staged holds the contents that only the index has.
+	Staged []StagedFile
 	// Known is set if git has answered.
 	Known bool
 	// None is set if it is certain that no change and no commit is lost.
 	None bool
+
+	submodules []string // absolute; what is in them is not looked at
+}
+
+// A StagedFile is a version of a file that is neither in the working tree nor in the last commit.
+type StagedFile struct {
+	Blob
+	Repository Dir
+	Path       string // absolute
 }
 
 // Loss asks git.
@@ -65,12 +75,32 @@ func (c Discard) Loss(ctx context.Context) Loss {
 	if c.Untracked {
 		find = c.untrackedLoss
 	}
-	names, certain := find(ctx, top)
-	loss := Loss{Known: true, None: certain && len(names) == 0 && ctx.Err() == nil}
-	for _, name := range names {
-		loss.Paths = append(loss.Paths, filepath.Join(string(top), name))
-	}
+	loss, certain := find(ctx, top)
+	loss.Known = true
+	loss.None = certain && len(loss.Paths) == 0 && ctx.Err() == nil
 	return loss
+}
+
+// Uncommitted returns the absolute paths below d of the files that are changed, staged,
+// untracked or ignored. An ignored directory or another repository is one path.
+func (d Dir) Uncommitted(ctx context.Context) ([]string, error) {
+	top, err := d.top(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := Discard{Dir: d, Pathspecs: []string{"."}, Source: "HEAD"}
+	tracked, _ := c.trackedLoss(ctx, top)
+	untracked, untrackedErr := c.files(ctx, "--others", "--exclude-standard")
+	ignored, ignoredErr := c.files(ctx, "--others", "--exclude-standard", "--ignored", "--directory")
+	paths := slices.Concat(tracked.Paths, tracked.submodules, top.paths(untracked...), top.paths(ignored...))
+	return paths, cmp.Or(untrackedErr, ignoredErr)
+}
+
+func (d Dir) paths(names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(string(d), name))
+	}
+	return paths
 }
 
 // files runs git ls-files on the pathspecs. The names start at the top.
@@ -79,7 +109,7 @@ func (c Discard) files(ctx context.Context, options ...string) ([]string, error)
 		c.Pathspecs)...)
 }
 
-func (c Discard) untrackedLoss(ctx context.Context, _ Dir) (names []string, certain bool) {
+func (c Discard) untrackedLoss(ctx context.Context, top Dir) (_ Loss, certain bool) {
 	options := [...][]string{
 		IgnoredStay: {"--others", "--exclude-standard"},
 		IgnoredToo:  {"--others", "--directory"},
@@ -93,56 +123,56 @@ func (c Discard) untrackedLoss(ctx context.Context, _ Dir) (names []string, cert
 		_, err := os.Lstat(filepath.Join(string(c.Dir), pathspec))
 		return err != nil
 	}
-	return names, err == nil && !slices.ContainsFunc(c.Pathspecs, missing)
+	return Loss{Paths: top.paths(names...)}, err == nil && !slices.ContainsFunc(c.Pathspecs, missing)
 }
 
-func (c Discard) trackedLoss(ctx context.Context, top Dir) (names []string, certain bool) {
-	staged, err := c.staged(ctx)
+func (c Discard) trackedLoss(ctx context.Context, top Dir) (loss Loss, certain bool) {
+	index, err := c.index(ctx)
 	certain = err == nil
-	touched := slices.Sorted(maps.Keys(staged))
-	held := staged // what git still has afterwards
+	touched := slices.Sorted(maps.Keys(index))
+	var committed map[string]Blob
 	if c.Source != "" {
 		incoming, sourceErr := c.files(ctx, "--with-tree="+c.Source)
 		touched = slices.Compact(slices.Sorted(slices.Values(append(touched, incoming...))))
-		held, err = top.Committed(ctx, touched)
+		committed, err = top.Committed(ctx, touched)
 		certain = certain && cmp.Or(sourceErr, err) == nil && c.keepsCommits(ctx)
 	}
 	for _, name := range touched {
 		if ctx.Err() != nil {
 			break
 		}
-		certain = certain && staged[name] == held[name]
-		info, err := os.Lstat(filepath.Join(string(top), name))
+		file, staged := filepath.Join(string(top), name), index[name]
+		held := staged.Blob // what git still has afterwards
+		if c.Source != "" {
+			held = committed[name]
+		}
+		if staged.Blob == held && held.Mode != modeSubmodule && c.skipsFresh() && staged.isFresh(file) {
+			continue
+		}
+		certain = certain && staged.Blob == held
+		info, err := os.Lstat(file)
+		if staged.ID != held.ID && staged.isFile() && !staged.isFresh(file) &&
+			(err != nil || !top.Holds(staged.Blob, name, info)) {
+			loss.Staged = append(loss.Staged, StagedFile{Blob: staged.Blob, Repository: top, Path: file})
+		}
 		switch {
 		case err != nil:
-			certain = certain && staged[name] == Blob{}
-			names = append(names, top.inPlaceOfDir(name)...)
-		case held[name].Mode == modeSubmodule:
+			certain = certain && (staged.Blob == Blob{} || staged.sparse)
+			loss.Paths = append(loss.Paths, top.paths(top.inPlaceOfDir(name)...)...)
+		case held.Mode == modeSubmodule:
 			certain = false // a setting may send the command into it
-		case c.Removes || !top.Holds(held[name], name, info):
-			names = append(names, name)
+			loss.submodules = append(loss.submodules, file)
+		case c.Removes || !top.Holds(held, name, info):
+			loss.Paths = append(loss.Paths, file)
 		}
 	}
-	return slices.Compact(names), certain
+	loss.Paths = slices.Compact(loss.Paths)
+	return loss, certain
 }
 
-var errConflict = errors.New("a file has a conflict")
-
-// staged returns the index. It fails if a pathspec names nothing, or a file has a conflict.
-func (c Discard) staged(ctx context.Context) (map[string]Blob, error) {
-	listed, err := c.files(ctx, "--stage", "--error-unmatch")
-	blobs := make(map[string]Blob, len(listed))
-	for _, record := range listed {
-		about, name, _ := strings.Cut(record, "\t")
-		blobs[name] = Blob{}
-		if fields := strings.Fields(about); len(fields) == 3 && fields[2] == "0" { // mode, id and stage
-			blobs[name] = Blob{Mode: fields[0], ID: fields[1]}
-		} else {
-			err = errConflict
-		}
-	}
-	return blobs, err
-}
+// skipsFresh reports whether git leaves a file alone that is as committed by its stamp.
+// It is then safe even if a filter has kept some of it out of the commit.
+func (c Discard) skipsFresh() bool { return !c.Removes && (c.Source == "" || c.Source == "HEAD") }
 
 // keepsCommits reports whether the branch has all its commits afterwards.
 func (c Discard) keepsCommits(ctx context.Context) bool {

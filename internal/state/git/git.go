@@ -2,7 +2,7 @@
 //
 // It uses only commands that read the index and the objects. Those that compare a
 // file, such as git status, would run the project's filters, so files are compared
-// here, byte for byte. One that a filter or a line ending changes counts as changed.
+// here: by the times in the index where git would go by them too, and else byte for byte.
 package git
 
 import (

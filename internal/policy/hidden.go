@@ -63,7 +63,7 @@ func (f *dangerFinder) addPatched(c *effect.Command) {
 		return // it leaves the working tree alone, or its effects name the file
 	}
 	names := diffNames(f.diffOf(c))
-	if names == nil || len(names) > maxDiffNames || hasOption(c, "directory") {
+	if names == nil || len(names) > maxDiffNames || c.Program == "git" && hasOption(c, "directory") {
 		f.guessOverwritten(f.Project)
 		return
 	}

@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"cmp"
 	"iter"
 	"net/mail"
 	"regexp"
@@ -67,7 +66,7 @@ func endsLink(r rune) bool { return r <= ' ' || strings.ContainsRune("<>\"`|()[]
 // redirect to it. Without a scheme, a link has //, www. or a query.
 func links(word string) iter.Seq[string] {
 	const most = 8 // the last of them holds all the others
-	word = withFullSchemes(word)
+	word = withFullSchemes(word, most)
 	word = strings.TrimLeft(strings.TrimRight(word, ".,;:!?'*"), "'*_/")
 	return func(yield func(string) bool) {
 		isWeb := len(word) > len("www.") && strings.EqualFold(word[:len("www.")], "www.")
@@ -95,19 +94,26 @@ func links(word string) iter.Seq[string] {
 // laxLinkStart finds what a browser takes for the start of a link, as in https:a.example,
 // https:\\a.example and src=//a.example. It ends with the first dot of the host.
 var laxLinkStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:\b(https?):[/\\]*|(^|[='])//+)([\pL\pN%_-]+\.[\pL\pN%])`)
+	return regexp.MustCompile(`(?i)(?:\b(?P<scheme>https?):[/\\]*|(?P<lead>^|[='])//+)(?P<host>[\pL\pN%_-]+\.[\pL\pN%])`)
 })
 
-// withFullSchemes gives each link in a word a scheme and two slashes, if a browser would.
-func withFullSchemes(word string) string {
-	if !strings.Contains(word, ".") || !strings.ContainsAny(word, ":/") {
+// withFullSchemes gives the first links in a word a scheme and two slashes, if a browser would.
+func withFullSchemes(word string, most int) string {
+	if !strings.Contains(word, "//") && !strings.Contains(word, ":") {
 		return word
 	}
-	return laxLinkStart().ReplaceAllStringFunc(word, func(start string) string {
-		parts := laxLinkStart().FindStringSubmatch(start)
-		scheme, before, host := cmp.Or(parts[1], "https"), parts[2], parts[3]
-		return before + scheme + "://" + host
-	})
+	var full []byte
+	done := 0
+	for _, match := range laxLinkStart().FindAllStringSubmatchIndex(word, most) {
+		template := "${scheme}://${host}"
+		if hasScheme := match[2] >= 0; !hasScheme {
+			template = "${lead}https://${host}"
+		}
+		full = append(full, word[done:match[0]]...)
+		full = laxLinkStart().ExpandString(full, template, word, match)
+		done = match[1]
+	}
+	return string(full) + word[done:]
 }
 
 func isSchemeRune(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }

@@ -50,10 +50,12 @@ type command struct {
 // a program that may print a password for one.
 func (sc *scanner) program(start, end int) {
 	s := sc.s
-	if escapeAt(s, start-1) {
+	sc.windowsCommand(start, end)
+	if escapeAt(s, start-1) { // or else a directory of Windows ends there
 		start++
+		sc.windowsCommand(start, end)
 	}
-	name := strings.TrimSuffix(s[start:end], ".exe")
+	name, isExe := strings.CutSuffix(s[start:end], ".exe")
 	if name == "echo" || name == "printf" {
 		sc.piped(end)
 		return
@@ -63,7 +65,7 @@ func (sc *scanner) program(start, end int) {
 		return
 	}
 	isList := nextItem(s, end) > end
-	if isList || at(s, end) == ' ' {
+	if isList || at(s, end) == ' ' || isExe && at(s, end+quoteAt(s, end)) == ' ' {
 		sc.command = command{client: c, read: end + quoteAt(s, end), isList: isList}
 	}
 }

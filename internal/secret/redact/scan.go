@@ -59,6 +59,8 @@ func (sc *scanner) run(w *Watch) []span {
 			sc.pgpass(start, end)
 		case strings.HasSuffix(s[:start], ":*:"):
 			sc.pgpass(start-len("*:"), start-len(":"))
+		case next == '}' && at(s, start-1) == ':':
+			sc.bracedVariable(start, end)
 		case next == ':' && name == "jdbc":
 			sc.oraclePassword(end)
 		case at(s, start-1) == '@' && next == '(':

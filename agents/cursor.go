@@ -134,7 +134,7 @@ func cursorIgnores(c *call, a answer) string {
 
 // cursorTakes reports whether Cursor gives one of its own tools the new value of an argument.
 func cursorTakes(tool, key string, before, after any) bool {
-	if tool == "Shell" && key == "timeout" {
+	if (tool == "Shell" || tool == systemShellTool) && key == "timeout" {
 		timeout, _ := after.(float64)
 		return timeout > 0 && before != nil // a command in the background has none
 	}
@@ -144,7 +144,7 @@ func cursorTakes(tool, key string, before, after any) bool {
 
 func cursorTextArgs(tool string) []string {
 	switch tool {
-	case "Shell":
+	case "Shell", systemShellTool:
 		return []string{"command", "cwd"}
 	case "Read", "Write", "Delete", "List", "ReadLints":
 		return []string{"file_path"}

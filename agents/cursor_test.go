@@ -21,6 +21,7 @@ func TestARewriteThatCursorWouldApplyInPartIsDenied(t *testing.T) {
 		{"Write", `{"file_path":"a","content":"x"}`, `{"file_path":"b"}`, 2},
 		{"Write", `{"file_path":"a","content":"x"}`, `{"file_path":null,"content":"x"}`, 2},
 		{"Shell", `{"command":"ls","timeout":9}`, `{"command":"pwd","timeout":5}`, 0},
+		{"shell_command", `{"command":"ls","timeout":9}`, `{"command":"pwd","timeout":5}`, 0}, // its name on Windows
 		{"Shell", `{"command":"ls","timeout":9}`, `{"command":"ls","timeout":-1}`, 2},
 		{"Shell", `{"command":"ls"}`, `{"command":["pwd"]}`, 2},
 		{"Shell", `{"command":"ls"}`, `{"command":"ls","sandbox":true}`, 2},

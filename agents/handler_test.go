@@ -58,6 +58,17 @@ func TestAColleagueWhoLacksTheProgramIsToldHowToGetIt(t *testing.T) {
 	}
 }
 
+// wantAdvice checks a part of the advice on handlers for sh, or with "" that there is none.
+func wantAdvice(t *testing.T, r *hooks.Registry, opts agents.InstallOptions, want string) {
+	t.Helper()
+	if testenv.Windows && opts.Agent != agents.Claude { // the others run no sh there, which comes first
+		want = "written for sh"
+	}
+	advice := wantState(t, r, opts, agents.StateInstalled).Advice
+	assert.Contains(t, advice, want)
+	assert.Equal(t, want == "", advice == "", advice)
+}
+
 func TestHandlersOfTheFirstReleaseAreKnownAndUpdated(t *testing.T) {
 	t.Parallel()
 	r, opts := policy(t), agents.InstallOptions{Agent: agents.Letta, Project: t.TempDir()}
@@ -67,10 +78,10 @@ func TestHandlersOfTheFirstReleaseAreKnownAndUpdated(t *testing.T) {
 		events[event] = []object{{"matcher": "*", "hooks": []object{{"type": "command", "command": line, "timeout": 30000}}}}
 	}
 	file := write(t, filepath.Join(opts.Project, ".letta", "settings.json"), toJSON(object{"hooks": events}))
-	assert.Contains(t, wantState(t, r, opts, agents.StateInstalled).Advice, "stricter")
+	wantAdvice(t, r, opts, "stricter")
 
 	after := string(install(t, r, opts).After)
-	assert.Empty(t, wantState(t, r, opts, agents.StateInstalled).Advice)
+	wantAdvice(t, r, opts, "")
 	assert.Equal(t, 2, strings.Count(after, " respond "))
 	assert.Equal(t, 1, strings.Count(after, "exit 2"))
 
@@ -211,10 +222,10 @@ func TestHandlersThatEndInTheirFallbackAreKnownAndRepaired(t *testing.T) {
 		old := toJSON(object{"hooks": events})
 
 		write(t, file, old)
-		assert.Contains(t, wantState(t, r, opts, agents.StateInstalled).Advice, advice)
+		wantAdvice(t, r, opts, advice)
 		install(t, r, opts)
 		assert.Equal(t, "HOOKS_RECORD=dir "+current, gateCommand(t, agent, file))
-		assert.Empty(t, wantState(t, r, opts, agents.StateInstalled).Advice)
+		wantAdvice(t, r, opts, "")
 		assert.False(t, install(t, r, opts).Changed())
 
 		for _, content := range []string{read(t, file), old} {

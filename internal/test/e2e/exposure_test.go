@@ -95,6 +95,35 @@ func TestACommandAsksOnlyIfItWouldShowASecretThatCannotBeHidden(t *testing.T) {
 	}
 }
 
+func TestPowerShellAsksOnlyIfItWouldShowASecretThatCannotBeHidden(t *testing.T) {
+	t.Parallel()
+	dir := projectWithSecrets(t)
+	r := testreg.OpenIn(t, t.TempDir(), onlyMasking, hooks.WithSecretEnv([]string{"MAILER=Hj4", "MAIL_PASSWORD=Hj44kkPo91"}))
+	for where, commands := range map[string][]string{
+		"line 4 of " + filepath.Join(dir, "conf/app.yml"): {
+			`Get-Content conf\app.yml`, `cd conf; type app.yml`, `gc conf\app.yml -Tail 2`, `gc conf\app.yml | select -Skip 3`,
+			`gc conf\app.yml -Raw | sls port`, `sls UPSTREAM conf\*.yml`, `sls host conf\app.yml -Context 1`, `gci conf -r | sls upstream`,
+			`gci -r -Filter *.yml | Select-String upstream`, `(Get-Content conf\app.yml)[2..4]`, `$l = gc conf\app.yml; $l[3]`,
+			`gc conf\app.yml | % { "> $_" }`, `Write-Host (gc conf\app.yml)`, `[IO.File]::ReadAllText('conf\app.yml')`,
+			`findstr upstream conf\app.yml`, `cmd /c type conf\app.yml`, `gc conf\app.yml 2>$null`,
+		},
+		"line 2 of " + filepath.Join(dir, ".env"): {`Get-Content .env`, `gci -Recurse -File | Select-String DB_PASSWORD=`},
+		"the variable MAIL_PASSWORD":              {`gci env:`, `$env:MAIL_PASSWORD`, `gi env:MAIL_PASSWORD`, `Write-Host "is $env:mail_password"`, `cmd /c set`},
+		"": {
+			`gc conf\app.yml -TotalCount 3`, `gc conf\app.yml | select -First 3`, `gc conf\app.yml | sls port`, `sls upstream conf\app.yml -Quiet`,
+			`gci -r | sls TODO`, `gc conf\app.yml | Measure-Object`, `gc conf\app.yml > copy`, `gc conf\app.yml | Set-Content copy`,
+			`Copy-Item conf\app.yml copy`, `Get-FileHash .env`, `gc src\main.js`, `$env:MAILER`, `if ($env:MAIL_PASSWORD) { 'set' }`,
+			`(gc conf\app.yml) -replace '80', '81' | Set-Content conf\app.yml`,
+		},
+	} {
+		for _, command := range commands {
+			reason := askUnder(t, hooks.Exposure{Result: true}, r, dir, "PowerShell", commandArgs(command))
+			assert.Contains(t, reason, where, command)
+			assert.Equal(t, where == "", reason == "", "%s: %s", command, reason)
+		}
+	}
+}
+
 func TestAToolAsksOnlyIfItWouldShowASecretThatCannotBeHidden(t *testing.T) {
 	t.Parallel()
 	dir := projectWithSecrets(t)

@@ -174,3 +174,21 @@ func TestAReasonShowsAFileWithoutASlash(t *testing.T) {
 	p.shell(hooks.VerdictAsk, "/gone.py in ", "git checkout -- gone.py")
 	p.shell(hooks.VerdictAsk, "/config/ in ", "git checkout -- config")
 }
+
+func TestPowerShellAsksIfASecretWouldBeLost(t *testing.T) {
+	t.Parallel()
+	p := newLossProject(t)
+	for _, script := range []string{
+		`Set-Content .env PORT=1`, `'PORT=1' | Out-File .env`, `'PORT=1' > .\.env`, `Copy-Item .env.example .env`,
+		`New-Item .env -Force`, `Move-Item .env.example .env -Force`, `[IO.File]::WriteAllText('.env', 'PORT=1')`,
+		`cmd /c 'copy /y .env.example .env'`, `iwr h.test -OutFile .env`,
+	} {
+		p.call(hooks.VerdictAsk, "would replace", "PowerShell", object{"command": script})
+	}
+	for _, script := range []string{
+		`Add-Content .env A=1`, `'A=1' >> .env`, `'A=1' | Out-File .env -Append`, `Copy-Item .env.example .env.local`,
+		`New-Item .env`, `Set-Content .env A=1 -WhatIf`, `if (-not (Test-Path .env)) { Copy-Item .env.example .env }`,
+	} {
+		p.call(hooks.VerdictPass, "", "PowerShell", object{"command": script})
+	}
+}

@@ -174,7 +174,7 @@ func (c *clause) holds(s *subject, count Counter) finding {
 // catches reports whether the clause, as a deny or an ask, holds for s. What lower layers
 // declare is a second reading of the call, so that it cannot explain the first away.
 func (c *clause) catches(s *subject) finding {
-	if c.onlyWindows && !s.reading().OnWindows() && s.reading().Doubt == "" {
+	if c.onlyWindows && !s.mayBeOnWindows() {
 		return finding{clause: c}
 	}
 	found := c.catchesAsRead(s)

@@ -74,7 +74,7 @@ func (p *Policy) Exceptions(call Call) map[string][]string {
 		return nil // that is asked about whatever the rules say
 	}
 	byRule := map[string][]string{}
-	for _, c := range slices.Concat(p.clauses[verdict.Deny], p.clauses[verdict.Ask]) {
+	for _, c := range slices.Concat(p.clauses[verdict.Deny], p.asksFor(s)) {
 		if c.own || c.catches(s).answer == no {
 			continue
 		}
@@ -189,7 +189,7 @@ func (p *Policy) Overrides(allow string, call func(tool, args string) Call) stri
 	c := call(tool, args)
 	s, done := c.subject()
 	defer done()
-	for _, c := range slices.Concat(p.clauses[verdict.Deny], p.clauses[verdict.Ask]) {
+	for _, c := range slices.Concat(p.clauses[verdict.Deny], p.asksFor(s)) {
 		if !c.own && c.catches(s).answer == yes {
 			return c.ID
 		}

@@ -75,7 +75,7 @@ func (p *Policy) judge(s *subject, count Counter) Judgement {
 		}
 		found.add(f)
 	}
-	for _, c := range p.clauses[verdict.Ask] {
+	for _, c := range p.asksFor(s) {
 		found.add(c.holds(s, count))
 	}
 	if found.certain != nil {

@@ -27,9 +27,6 @@ type Pack struct {
 // defaultPack is the name that stands for all packs.
 const defaultPack = "default"
 
-// windowsPack is tried only on a call that has to do with Windows, so that others do not pay for it.
-const windowsPack = "windows"
-
 // packs holds the packs, each read and compiled when it is first used.
 var packs = [...]builtinPack{
 	{name: "files"}, {name: "git"}, {name: "secrets"}, {name: "guard"}, {name: "remote-code"}, {name: "infra"},
@@ -179,8 +176,9 @@ func packNames() (names []string) {
 	return append(names, defaultPack)
 }
 
-func (p *Policy) addPacks(names []string) error {
+func (p *Policy) addPacks(config Config) error {
 	var errs []error
+	names := config.Packs
 	for i, name := range names {
 		if known := packNames(); !slices.Contains(known, name) {
 			errs = append(errs, fmt.Errorf("packs[%d] %q is no pack%s: there are %s",
@@ -188,7 +186,11 @@ func (p *Policy) addPacks(names []string) error {
 		}
 	}
 	for i := range packs {
-		if slices.Contains(names, packs[i].name) || slices.Contains(names, defaultPack) {
+		switch {
+		case !slices.Contains(names, packs[i].name) && !slices.Contains(names, defaultPack):
+		case packs[i].name == windowsPack && !config.adjusts(windowsPack):
+			p.windows = &packs[i]
+		default:
 			for _, c := range packs[i].load().clauses {
 				p.clauses[c.Action] = append(p.clauses[c.Action], c)
 			}

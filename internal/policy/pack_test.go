@@ -125,9 +125,9 @@ func TestExamplesOfThePacks(t *testing.T) {
 			assert.True(t, spec.Reason != "" && rule.Stop != nil && rule.Pass != nil, "%s needs a reason and examples", spec.ID)
 			alone := compile(t, Config{Rules: []Spec{spec}})
 			builtIn := compile(t, Config{Packs: []string{pack.Name}})
-			for action, clauses := range builtIn.clauses {
-				builtIn.clauses[action] = slices.DeleteFunc(clauses, func(c *clause) bool { return c.ID != spec.ID })
-			}
+			builtIn.clauses[verdict.Ask] = append(builtIn.clauses[verdict.Ask], builtIn.windowsRules()...)
+			builtIn.windows = nil
+			builtIn.drop(func(c *clause) bool { return c.ID != spec.ID })
 			call := func(script string) Call { return example(t, call(script), script, rule.Where) }
 			for _, script := range rule.Stop {
 				assert.Equal(t, spec.ID, alone.Judge(call(script)).Rule, script)

@@ -30,6 +30,7 @@ type Config struct {
 // A Policy judges calls by its rules. It is safe for concurrent use.
 type Policy struct {
 	clauses  [verdict.Deny + 1][]*clause // by action
+	windows  *builtinPack                // that pack, if it is on and its rules are not among the clauses
 	shadows  []*Policy
 	counts   bool
 	fallback verdict.Verdict
@@ -65,7 +66,7 @@ func NewPolicy(config Config) (*Policy, error) {
 		ids = append(ids, spec.ID)
 		errs = append(errs, p.add(spec, place, ""))
 	}
-	errs = append(errs, p.addPacks(config.Packs), p.addMarks(config.Marks))
+	errs = append(errs, p.addPacks(config), p.addMarks(config.Marks))
 	p.guardMarks()
 	errs = append(errs, p.switchOff(config.Off, ids), p.addExceptions(config.Except), p.planMemory())
 	errs = append(errs, p.guardCopies(config.Copies))
@@ -103,7 +104,8 @@ func (p *Policy) Warnings() []error { return p.warnings }
 // Specs returns the policy's rules, strongest first and shadows last. They must
 // not be changed.
 func (p *Policy) Specs() []Spec {
-	specs := specsOf(slices.Concat(p.clauses[verdict.Deny], p.clauses[verdict.Ask], p.clauses[verdict.Allow]))
+	specs := specsOf(slices.Concat(
+		p.clauses[verdict.Deny], p.clauses[verdict.Ask], p.windowsRules(), p.clauses[verdict.Allow]))
 	for _, alone := range p.shadows {
 		specs = append(specs, alone.Specs()...)
 	}

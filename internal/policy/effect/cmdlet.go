@@ -237,7 +237,11 @@ func (r *reader) dotFiles(word string) (files []string) {
 		return nil
 	}
 	entries, _ := os.ReadDir(located) // a cmdlet that cannot list it finds no file either
+	skipsDirs := r.by.PrintsInput() && !strings.Contains(dir, Deep)
 	for _, entry := range entries {
+		if skipsDirs && entry.IsDir() {
+			continue
+		}
 		matches, _ := path.Match(strings.ToLower(shell.Show(name)), strings.ToLower(entry.Name()))
 		if matches && entry.Name()[0] == '.' && entry.Name() != ".git" { // which git hides
 			files = append(files, strings.TrimSuffix(located, "/")+"/"+entry.Name())

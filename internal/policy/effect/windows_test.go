@@ -306,7 +306,7 @@ func TestScriptsOfWindowsOnDiskAreRead(t *testing.T) {
 		`& .\guarded.ps1 -Force`:                 "a at guarded.ps1:3",
 		`cmd /c clean x`:                         "x at clean.cmd:3, db at tools/dev.ps1:6",
 		`bash -c './clean.cmd x; pwsh more.ps1'`: "x at clean.cmd:3, db at tools/dev.ps1:6",
-		`.\broken.ps1; .\loop.ps1`:               "",
+		`.\broken.ps1; .\loop.ps1`:               "a at broken.ps1:1",
 	} {
 		var got []string
 		for _, e := range read(script) {

@@ -102,10 +102,25 @@ func (c *Command) addInner(run *shell.Launch) {
 		}
 		run.Commands = append(run.Commands, command)
 	case roleJoined:
-		run.Scripts = append(run.Scripts, strings.Join(c.inner, " "))
+		run.Scripts = append(run.Scripts, c.joined())
 	case roleShellArguments:
 		run.Commands = append(run.Commands, slices.Concat([]string{"sh"}, c.inner))
 	}
+}
+
+// joined returns the script that c makes of the words of its command. A program of Windows
+// passes on its command line, in which a word with a blank has double quotes around it.
+func (c *Command) joined() string {
+	if !c.IsWindows() || len(c.inner) == 1 {
+		return strings.Join(c.inner, " ")
+	}
+	words := slices.Clone(c.inner)
+	for i, word := range words {
+		if strings.ContainsAny(word, " \t\n") {
+			words[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(word) + `"`
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // mayShift reports whether a wildcard in a wrapper's own words might move the start

@@ -128,6 +128,9 @@ func (r *reader) result(name string, b *binding, c *call) value {
 			return text(some)
 		}
 	case "where-object", "select-object":
+		if b.values["filterscript"].opaque { // it may be a block that an earlier call defined
+			r.Acts()
+		}
 		return r.selected(b, c)
 	case "sort-object", "get-unique", "out-string":
 		return c.input

@@ -76,6 +76,7 @@ func (p *parser) expression(commas bool) node {
 
 // binary reads operands that are joined by operators of at least that precedence.
 func (p *parser) binary(least int, commas bool) node {
+	first := p.pos
 	left := p.operands(commas)
 	var open *chain
 	for last := noOperator; ; {
@@ -93,6 +94,9 @@ func (p *parser) binary(least int, commas bool) node {
 		p.skipLines()
 		open.operators = append(open.operators, operator)
 		open.operands = append(open.operands, p.binary(precedence+1, commas))
+		if operator == "-as" {
+			open.span = p.spanFrom(first)
+		}
 	}
 }
 

@@ -81,6 +81,8 @@ func property(v value, name string) (_ value, ok bool) {
 	case "fullname", "path", "pspath", "providerpath", "source", "definition", "mycommand",
 		"currentuserallhosts", "currentusercurrenthost", "allusersallhosts":
 		return v.plain(), true
+	case "id", "processname": // a process is kept as its name
+		return v.plain(), true
 	case "name":
 		return part(path.Base), true
 	case "basename":

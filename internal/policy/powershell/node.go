@@ -54,6 +54,7 @@ type (
 	chain struct {
 		operands  []node
 		operators []string
+		span      // only where one of them is -as
 	}
 	assignment struct {
 		target, value node

@@ -56,6 +56,9 @@ func (r *reader) chain(c *chain) value {
 		} else {
 			right = r.eval(c.operands[i+1])
 		}
+		if operator == "-as" {
+			r.convert(v, c.operands[i+1], c.span)
+		}
 		v = r.paid(r.apply(operator, v, right))
 	}
 	return v
@@ -165,6 +168,17 @@ func (r *reader) cast(c *cast) value {
 		r.method("["+c.to.name+"]::new", []value{v}, c.span)
 	}
 	return derived(v)
+}
+
+// convert follows -as, which makes an object as a cast does.
+func (r *reader) convert(v value, to node, at span) {
+	t, isWritten := to.(*typeName)
+	if !isWritten || !among(t.name, plainTypes) {
+		r.Acts()
+	}
+	if isWritten {
+		r.method("["+t.name+"]::new", []value{v}, at)
+	}
 }
 
 // element returns v[index].

@@ -13,9 +13,8 @@ import (
 	"github.com/hooks/hooks/internal/policy/shell"
 )
 
-const (
-	maxCalls = 16 // functions and script blocks that call one another
-)
+// maxCalls bounds the functions and script blocks that call one another.
+const maxCalls = 16
 
 // The work of a step, as the bytes that can be parsed in its time.
 const (
@@ -67,7 +66,10 @@ func (s *Session) Read(g *shell.Guest, script string) {
 	b, err := parse(script)
 	if err != nil {
 		g.DoesNotParse(err)
-		return
+		if !g.OnDisk() {
+			return
+		}
+		b = salvage(script)
 	}
 	if strings.Contains(strings.ToLower(script), "#requires") { // which can import a module
 		g.Acts()

@@ -32,17 +32,22 @@ type parser struct {
 	err    error // the first; from then on the parser is at the end
 }
 
-// parse reads a script.
-func parse(text string) (*block, error) {
-	if len(text) > maxText {
-		return nil, errTooLong
-	}
+func newParser(text string) *parser {
 	p := &parser{text: strings.TrimPrefix(text, "\ufeff")}
 	for i := range len(p.text) {
 		if p.text[i] == '\n' {
 			p.breaks = append(p.breaks, i)
 		}
 	}
+	return p
+}
+
+// parse reads a script.
+func parse(text string) (*block, error) {
+	if len(text) > maxText {
+		return nil, errTooLong
+	}
+	p := newParser(text)
 	script := p.blockBody()
 	if p.peek() != end {
 		p.unexpected()

@@ -5,6 +5,14 @@ import "strings"
 // blockBody reads parameters and statements, up to a closing bracket.
 func (p *parser) blockBody() *block {
 	start := p.pos
+	b := p.preamble()
+	b.body = append(b.body, p.statements()...)
+	b.text = p.text[start:p.pos]
+	return b
+}
+
+// preamble reads what can only start a block: using, param, and parts such as begin and process.
+func (p *parser) preamble() *block {
 	b := &block{}
 	for p.skipSeparators(); p.keyword() == "using"; p.skipSeparators() {
 		b.body = append(b.body, p.pipeline())
@@ -26,8 +34,6 @@ func (p *parser) blockBody() *block {
 		}
 		b.body = append(b.body, p.braces()...)
 	}
-	b.body = append(b.body, p.statements()...)
-	b.text = p.text[start:p.pos]
 	return b
 }
 
@@ -208,7 +214,7 @@ func (p *parser) switchStatement() node {
 	p.expect("{")
 	for p.skipSeparators(); p.peek() != '}' && p.peek() != end; p.skipSeparators() {
 		label := p.argument()
-		test := node(&chain{[]node{l.item, label}, []string{"-case"}})
+		test := node(&chain{operands: []node{l.item, label}, operators: []string{"-case"}})
 		l.body = append(l.body, &choice{conditions: []node{test}, branches: [][]node{p.braces()}})
 	}
 	p.expect("}")

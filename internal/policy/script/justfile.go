@@ -41,7 +41,8 @@ func (r *recipe) has(attribute string) bool { return slices.Contains(r.attribute
 
 // isForHere reports whether an attribute says that the recipe is for this system.
 func (r *recipe) isForHere() bool {
-	return r.has(runtime.GOOS) || runtime.GOOS == "darwin" && r.has("macos") || runtime.GOOS != "windows" && r.has("unix")
+	system := strings.Replace(runtime.GOOS, "darwin", "macos", 1)
+	return r.has(system) || system != "windows" && r.has("unix")
 }
 
 type parameter struct {

@@ -48,7 +48,8 @@ func (l *Listing) number(operand syntax.ArithmExpr) string {
 // testOperator returns how test spells a comparison, or "" for any other operator.
 func testOperator(op syntax.BinAritOperator) string {
 	return map[syntax.BinAritOperator]string{
-		syntax.Eql: "-eq", syntax.Neq: "-ne", syntax.Lss: "-lt", syntax.Leq: "-le", syntax.Gtr: "-gt", syntax.Geq: "-ge",
+		syntax.Eql: "-eq", syntax.Neq: "-ne",
+		syntax.Lss: "-lt", syntax.Leq: "-le", syntax.Gtr: "-gt", syntax.Geq: "-ge",
 	}[op]
 }
 

@@ -19,7 +19,7 @@ import (
 // hidesTargets reports whether c applies a diff, or forces a worktree or a submodule to drop its changes.
 func hidesTargets(c *effect.Command) bool {
 	if c.AppliesDiff() {
-		return true
+		return hasOption(c, "apply") || !hasOption(c, "stat", "numstat", "summary", "cached", "version", "help")
 	}
 	switch subcommand(c) {
 	case "worktree":
@@ -51,6 +51,9 @@ func (f *dangerFinder) addHidden(c *effect.Command) {
 // guessOverwritten adds a directory in which an archive or a diff overwrites files that are not known.
 func (f *dangerFinder) guessOverwritten(dir string) {
 	t := copies.Target{Path: filepath.Clean(dir), Tree: true, Follow: true, Guessed: true, Shallow: true}
+	if _, above := copies.Below(t.Path, filepath.Dir(f.Project)); above {
+		return // as in tar -C /tmp, for a project that lies there
+	}
 	if entries, _ := os.ReadDir(t.Path); len(entries) > 0 && !slices.Contains(f.Targets, t) {
 		f.Targets = append(f.Targets, t)
 	}
@@ -59,8 +62,8 @@ func (f *dangerFinder) guessOverwritten(dir string) {
 // addPatched adds the files that the diff of c names, however many directories it strips from them.
 func (f *dangerFinder) addPatched(c *effect.Command) {
 	r := f.reading()
-	if c.Program == "git" && hasOption(c, "cached") || c.Program == "patch" && len(c.Words) > 0 {
-		return // it leaves the working tree alone, or its effects name the file
+	if c.Program == "patch" && len(c.Words) > 0 {
+		return // its effects name the file
 	}
 	names := diffNames(f.diffOf(c))
 	if names == nil || len(names) > maxDiffNames || c.Program == "git" && hasOption(c, "directory") {

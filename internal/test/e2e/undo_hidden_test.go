@@ -26,21 +26,23 @@ func TestFilesThatACommandDoesNotNameAreCopied(t *testing.T) {
 	w.write("trees/topic/lib/clean.js", "changed there")
 	const src = "src/changed.js src/ignored.log src/staged.js src/untracked.js"
 	for command, want := range map[string]string{
-		"git apply fix.diff":                      "src/changed.js",
-		"patch -p1 < fix.diff":                    "src/changed.js",
-		"patch -d src -p2 < fix.diff":             "src/changed.js",
-		"git apply <<'EOF'\n" + diff + "EOF":      "src/changed.js",
-		"git diff | git apply -R":                 "build/notes.md " + src,
-		"git diff > fix.diff; git apply fix.diff": "build/notes.md " + src,
-		"tar xf old.tar":                          "build/notes.md " + src,
-		"unzip -o old.zip -d src":                 src,
-		"tar xf old.tar -C data":                  "data/set/rows.csv",
-		"tar xf old.tar -C data/set":              "data/set/rows.csv",
-		"git worktree remove --force trees/topic": "trees/topic/lib/clean.js",
-		"git apply --check fix.diff":              "",
-		"git apply --cached fix.diff":             "",
-		"tar tf old.tar; tar xf old.tar -C new":   "",
-		"tar xf old.tar -C node_modules/a":        "",
+		"git apply fix.diff":                             "src/changed.js",
+		"patch -p1 < fix.diff":                           "src/changed.js",
+		"patch -d src -p2 < fix.diff":                    "src/changed.js",
+		"git apply <<'EOF'\n" + diff + "EOF":             "src/changed.js",
+		"git diff | git apply -R":                        "build/notes.md " + src,
+		"git diff > fix.diff; git apply fix.diff":        "build/notes.md " + src,
+		"tar xf old.tar":                                 "build/notes.md " + src,
+		"unzip -o old.zip -d src":                        src,
+		"tar xf old.tar -C data":                         "data/set/rows.csv",
+		"tar xf old.tar -C data/set":                     "data/set/rows.csv",
+		"git worktree remove --force trees/topic":        "trees/topic/lib/clean.js",
+		"git apply --check fix.diff":                     "",
+		"git apply --stat missing.diff; patch --version": "",
+		"tar xf old.tar -C ..":                           "",
+		"git apply --cached fix.diff":                    "",
+		"tar tf old.tar; tar xf old.tar -C new":          "",
+		"tar xf old.tar -C node_modules/a":               "",
 	} {
 		tr := w.shell(command).WantRan(commandArgs(command))
 		assert.Equal(t, want, strings.Join(copiedPaths(tr), " "), command)

@@ -25,6 +25,7 @@ type Blob struct {
 }
 
 const (
+	modeAbsent     = "000000"
 	modeFile       = "100644"
 	modeExecutable = "100755"
 	modeLink       = "120000"

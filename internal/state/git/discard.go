@@ -129,22 +129,27 @@ func (c Discard) untrackedLoss(ctx context.Context, top Dir) (_ Loss, certain bo
 func (c Discard) trackedLoss(ctx context.Context, top Dir) (loss Loss, certain bool) {
 	index, err := c.index(ctx)
 	certain = err == nil
-	touched := slices.Sorted(maps.Keys(index))
-	var committed map[string]Blob
+	touched := slices.Collect(maps.Keys(index))
+	var committed map[string]Blob // where that is not what is staged
 	if c.Source != "" {
-		incoming, sourceErr := c.files(ctx, "--with-tree="+c.Source)
-		touched = slices.Compact(slices.Sorted(slices.Values(append(touched, incoming...))))
-		committed, err = top.Committed(ctx, touched)
-		certain = certain && cmp.Or(sourceErr, err) == nil && c.keepsCommits(ctx)
+		committed, err = c.stagedOver(ctx, index)
+		touched = slices.AppendSeq(touched, maps.Keys(committed))
+		certain = certain && err == nil && c.keepsCommits(ctx)
 	}
-	for _, name := range touched {
+	if c.Source != "" && c.Source != "HEAD" {
+		incoming, err := c.files(ctx, "--with-tree="+c.Source)
+		touched = append(touched, incoming...)
+		certain = certain && err == nil
+	}
+	slices.Sort(touched)
+	for _, name := range slices.Compact(touched) {
 		if ctx.Err() != nil {
 			break
 		}
 		file, staged := filepath.Join(string(top), name), index[name]
-		held := staged.Blob // what git still has afterwards
-		if c.Source != "" {
-			held = committed[name]
+		held, differs := committed[name] // what git still has afterwards
+		if !differs {
+			held = staged.Blob
 		}
 		if staged.Blob == held && held.Mode != modeSubmodule && c.skipsFresh() && staged.isFresh(file) {
 			continue

@@ -104,3 +104,26 @@ func (d Dir) indexTime(ctx context.Context) time.Time {
 	}
 	return info.ModTime()
 }
+
+// stagedOver returns what the last commit has of the files that are staged in another
+// version. The blob is zero for one that it lacks, and for all if git cannot tell.
+func (c Discard) stagedOver(ctx context.Context, index map[string]indexEntry) (map[string]Blob, error) {
+	args := []string{"diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "HEAD", "--"}
+	listed, err := c.Dir.list(ctx, append(args, c.Pathspecs...)...)
+	blobs := map[string]Blob{}
+	if err != nil {
+		for name := range index {
+			blobs[name] = Blob{}
+		}
+		return blobs, err
+	}
+	for i := 0; i+1 < len(listed); i += 2 {
+		fields := strings.Fields(strings.TrimPrefix(listed[i], ":")) // two modes, two ids and a status
+		name := listed[i+1]
+		blobs[name] = Blob{}
+		if len(fields) == 5 && fields[0] != modeAbsent {
+			blobs[name] = Blob{Mode: fields[0], ID: fields[2]}
+		}
+	}
+	return blobs, nil
+}

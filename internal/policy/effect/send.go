@@ -106,7 +106,7 @@ func withFullSchemes(word string, most int) string {
 	done := 0
 	for _, match := range laxLinkStart().FindAllStringSubmatchIndex(word, most) {
 		template := "${scheme}://${host}"
-		if hasScheme := match[2] >= 0; !hasScheme {
+		if match[2] < 0 { // it has no scheme
 			template = "${lead}https://${host}"
 		}
 		full = append(full, word[done:match[0]]...)

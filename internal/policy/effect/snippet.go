@@ -100,6 +100,7 @@ func (s *snippet) at(i int) token {
 // arguments returns the literal pieces of each argument from token i on.
 func (s *snippet) arguments(i int) (args [][]string) {
 	args = [][]string{nil}
+	inBrackets := s.at(i - 1).is("(")
 	for depth, end := 0, i+maxArgumentTokens; i < min(end, len(s.tokens)); i++ {
 		last := &args[len(args)-1]
 		switch t := s.tokens[i]; {
@@ -114,7 +115,7 @@ func (s *snippet) arguments(i int) (args [][]string) {
 			if depth < 0 {
 				return args
 			}
-		case depth == 0 && (t.is(";") || t.is("\n")):
+		case depth == 0 && (t.is(";") || t.is("\n") && !inBrackets):
 			return args
 		case depth == 0 && t.is(","):
 			args = append(args, nil)

@@ -171,7 +171,7 @@ type UndoChange struct {
 // changes that were made all the same.
 func (r *Registry) Undo(ctx context.Context, req UndoRequest) (UndoReport, error) {
 	if r.copyDir == "" && req.CopyFilter == (CopyFilter{}) && !slices.ContainsFunc(req.Paths, filepath.IsAbs) {
-		return UndoReport{}, errors.New("the latest copy may be of any project: give the undo an ID, a SessionID or a Dir")
+		return UndoReport{}, errors.New("the latest copy may be of any project: set ID, SessionID or Dir")
 	}
 	record, paths, err := r.findCopy(req)
 	if err != nil {

@@ -1,10 +1,14 @@
 package policy
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -21,6 +25,20 @@ func TestAnAgentCannotStartTheOperatorsPage(t *testing.T) {
 		"go run ./cmd/hooks ui":                 verdict.Deny,
 		"hooks list":                            verdict.Pass,
 		"echo 'ask the user to start hooks ui'": verdict.Pass,
+	} {
+		assert.Equal(t, want.String(), StateGuard().Judge(call(script)).Verdict.String(), script)
+	}
+}
+
+func TestToReadAllOfAProjectIsNotAboutItsState(t *testing.T) {
+	call := inPowerShell(t)
+	require.NoError(t, os.Mkdir(filepath.Join(call("").Dir, store.StateDir), 0o700))
+	for script, want := range map[string]verdict.Verdict{
+		`Copy-Item * C:\Temp\x -Recurse`:      verdict.Pass,
+		`Compress-Archive * a.zip`:            verdict.Pass,
+		`gci -Recurse -File | Get-FileHash`:   verdict.Pass,
+		`Copy-Item *state C:\Temp\x -Recurse`: verdict.Deny,
+		`Remove-Item * -Recurse`:              verdict.Deny,
 	} {
 		assert.Equal(t, want.String(), StateGuard().Judge(call(script)).Verdict.String(), script)
 	}

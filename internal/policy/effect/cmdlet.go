@@ -9,6 +9,7 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/powershell"
 	"github.com/hooks/hooks/internal/policy/shell"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // parseCmdlet sorts the words of a cmdlet, all of which are the values of parameters. Those of
@@ -238,8 +239,10 @@ func (r *reader) dotFiles(word string) (files []string) {
 	}
 	entries, _ := os.ReadDir(located) // a cmdlet that cannot list it finds no file either
 	skipsDirs := r.by.PrintsInput() && !strings.Contains(dir, Deep)
+	// To read all files is to read their directory, which says nothing against the hooks' own state.
+	skipsState := name == shell.Glob && listed(r.by.Program, "copy-item compress-archive get-filehash get-content")
 	for _, entry := range entries {
-		if skipsDirs && entry.IsDir() {
+		if skipsDirs && entry.IsDir() || skipsState && entry.Name() == store.StateDir {
 			continue
 		}
 		matches, _ := path.Match(strings.ToLower(shell.Show(name)), strings.ToLower(entry.Name()))

@@ -94,7 +94,8 @@ func links(word string) iter.Seq[string] {
 // laxLinkStart finds what a browser takes for the start of a link, as in https:a.example,
 // https:\\a.example and src=//a.example. It ends with the first dot of the host.
 var laxLinkStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:\b(?P<scheme>https?):[/\\]*|(?P<lead>^|[='])//+)(?P<host>[\pL\pN%_-]+\.[\pL\pN%])`)
+	const start = `(?:\b(?P<scheme>https?):[/\\]*|(?P<lead>^|[='])//+)`
+	return regexp.MustCompile(`(?i)` + start + `(?P<host>[\pL\pN%_-]+\.[\pL\pN%])`)
 })
 
 // withFullSchemes gives the first links in a word a scheme and two slashes, if a browser would.

@@ -148,9 +148,9 @@ func (f *dangerFinder) addEffect(e *effect.Effect) {
 			f.guessOverwritten(dir)
 		}
 	case strings.ContainsAny(target, shell.Variables):
-		// To write under a name that is computed is nearly always to make a new file,
-		// and a script on disk computes those of its own temporary files.
-		if !e.Replaces && e.Place == nil {
+		// To write under a name that is computed is nearly always to make a new file. A script
+		// on disk is not asked about a tree that it computes, so a copy is the only guard.
+		if !e.Replaces && (e.Place == nil || e.Kind == effect.Delete && e.Tree) {
 			f.guessBelow(target)
 		}
 		return

@@ -258,7 +258,7 @@ func (r *reader) admit(e *Effect) bool {
 		return false
 	}
 	u := r.used()
-	if r.inFile() && (e.Target == shell.Unknown || !known && u.globs == maxGlobs) {
+	if r.inFile() && (e.Target == shell.Unknown && !e.Tree || !known && u.globs == maxGlobs) {
 		return false // it would only crowd out the paths that are certain
 	}
 	u.paths++

@@ -62,6 +62,15 @@ func TestAGuessKeepsTheSourcesBesideMuchData(t *testing.T) {
 	assert.Empty(t, w.undo(hooks.UndoRequest{}).Changes, "a guess does not turn back a file that was as committed")
 }
 
+func TestATreeThatAScriptComputesIsCopied(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, `"deny":[]`).withWork()
+	w.write("computed.sh", `dir=$(cat list); rm -rf "$dir"`)
+	w.write("temporary.sh", `dir=$(mktemp -d); rm -rf "$dir"; rm "$file"`)
+	assert.Contains(t, copiedPaths(w.shell("sh computed.sh").WantVerdict(hooks.VerdictPass)), "src/untracked.js")
+	assert.Empty(t, copiedPaths(w.shell("sh temporary.sh")))
+}
+
 func TestAVersionThatOnlyTheIndexHasComesBack(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"git reset --hard", "git rm -rf src", "git checkout HEAD -- src", "git restore -SW src"} {

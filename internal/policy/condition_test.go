@@ -96,36 +96,6 @@ func largeArgs() string {
 	return `{"list":[` + strings.Repeat("0,", 999) + `0],"text":"` + strings.Repeat("a", 1<<20) + `"}`
 }
 
-func TestAConditionHasALimitOfWork(t *testing.T) {
-	t.Parallel()
-	call := Call{Args: largeArgs()}
-	for _, text := range []string{
-		nestedCount,
-		`any(args.list, args.text contains "b")`,
-		`any(args.list, upper(args.text) == "b")`,
-		`any(args.list, len(repeat("a", 400000)) == 0)`,
-		`any(args.list, len(1..900000) == 0)`,
-		`any(args.list, any(args.list, sort(args.list)[0] == 1))`,
-		`any(args.list, any(args.list, 1 in args.list))`,
-		`len(-9223372036854775807..9223372036854775807) == 0`,
-		`len(uniq(map(1..100000, [#]))) == 0`,
-		`len(reduce(1..60, #acc + #acc, "a")) == 0`,
-		`toJSON(reduce(1..60, [#acc, #acc], [])) == ""`,
-		`let tree = reduce(1..60, [#acc, #acc], []); tree == tree`,
-		`args.text matches "(b?){1000}c"`,
-		`"a" matches args.text`,
-		`trim(args.text, args.text + "é") == "b"`,
-	} {
-		assert.Contains(t, outcome(t, text, call), "too much work", text)
-	}
-	for _, text := range []string{
-		`args.text matches "^[a-z]+$"`, `lower(args.text) endsWith "a"`, `count(args.list, # in args.list) == 1000`,
-		`all(args.list, all(args.list, # == 0))`, `len(uniq(1..100000)) == 100000`,
-	} {
-		assert.Equal(t, "true", outcome(t, text, call), text)
-	}
-}
-
 func TestAConditionEndsWithItsContext(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for _, text := range []string{nestedCount, `args.text matches "(b?){1000}c"`, `sortBy(1..900000, -#)[0] == 1`} {

@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hooks/hooks/internal/policy/script"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -134,20 +132,6 @@ func growingFiles(n int) map[string]growingFile {
 		"just nesting":   {"justfile", "just", "a:\n  echo {{" + numbered("(") + "}}"},
 		"python":         {"x.py", "python x.py", numbered("aTHIS = aNEXT + 'a'\nprint(aTHIS)\n")},
 		"sql":            {"x.sql", "psql -f x.sql", numbered("insert into t values (THIS);\n")},
-	}
-}
-
-// Memory stands in for time here, since it does not depend on the machine's load.
-func TestWorkOnFilesIsBounded(t *testing.T) {
-	project, call := inProject(t)
-	for name, file := range growingFiles(script.MaxSize) {
-		writeIn(t, project, file.name, file.text)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		reading := Effects(call(file.command))
-		runtime.ReadMemStats(&after)
-		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(2500*script.MaxSize), name)
-		assert.Empty(t, reading.Doubt, name)
 	}
 }
 

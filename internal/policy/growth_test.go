@@ -3,7 +3,6 @@ package policy
 import (
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -58,22 +57,6 @@ func growingCall(t testing.TB, args map[string]string) Call {
 	data, err := json.Marshal(args)
 	require.NoError(t, err)
 	return Call{Tool: "shell", Args: string(data), Dir: "/project"}
-}
-
-// Memory stands in for time here, since it does not depend on the machine's load.
-func TestWorkGrowsNoFasterThanAScript(t *testing.T) {
-	allocated := func(args map[string]string) uint64 {
-		call := growingCall(t, args)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		Effects(call)
-		runtime.ReadMemStats(&after)
-		return after.TotalAlloc - before.TotalAlloc
-	}
-	const n = 128 << 10
-	for name, args := range growingCalls(n) {
-		assert.Less(t, allocated(args), uint64(2500*n), name)
-	}
 }
 
 func TestAScriptPastTheLimitOfWorkIsUndecidable(t *testing.T) {

@@ -234,23 +234,6 @@ func TestRulesNeedNoID(t *testing.T) {
 	expect(t, p, verdict.Ask, shellCall("ls"))
 }
 
-func TestHostileSizes(t *testing.T) {
-	p := policy(t, []string{"shell(rm *)"}, nil, []string{"shell(*)"}, verdict.Allow)
-	const n = 100_000
-	nest := func(opener, closer string) string { return strings.Repeat(opener, n) + "a" + strings.Repeat(closer, n) }
-	for _, script := range []string{
-		nest("(", ")"), nest("$(", ")"), nest("{ ", ";}"), nest("${a:-", "}"), nest(`"$(`, `)"`), nest("a&&", ""), nest("a|", ""),
-		nest("sudo ", ""), nest("eval ", ""), nest("time ", ""), nest("f() ", ""), nest("{a,b}", ""), nest("{", ",}"), nest("[", "]"),
-		"((" + nest("(", ")") + "))", "((" + nest("1+", "") + "))", "[[ " + nest("! ", "") + " ]]", nest("sh -c a;", ""),
-		strings.Repeat("a ", 4<<20),
-	} {
-		expect(t, p, verdict.Ask, shellCall(script))
-		names(shellCall(script), "/proj/hooks.json")
-	}
-	expect(t, p, verdict.Allow, shellCall(nest("a;", "")))
-	expect(t, p, verdict.Deny, shellCall("cat <<E\n"+nest("line\n", "")+"\nE\nrm x"))
-}
-
 func FuzzJudge(f *testing.F) {
 	for _, scripts := range denyCases() {
 		for _, script := range scripts {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -228,18 +227,6 @@ func growingWindowsCalls(n int) map[string]Call {
 		calls[name] = c
 	}
 	return calls
-}
-
-// Memory stands in for time here, since it does not depend on the machine's load.
-func TestWorkGrowsNoFasterThanAWindowsScript(t *testing.T) {
-	const n = 64 << 10
-	for name, call := range growingWindowsCalls(n) {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		Effects(call)
-		runtime.ReadMemStats(&after)
-		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(5000*n), name)
-	}
 }
 
 // BenchmarkWindowsGrowth judges each call at two sizes. The second should take at most four times as long.

@@ -51,7 +51,7 @@ var blindSpots = map[string]blindSpot{
 	}},
 	"A change to a file that it watches": {[]agents.Agent{agents.Claude}, func(t *testing.T, s *sandbox) {
 		start(s)
-		s.Write("format", "#!/bin/sh\necho 'debug: true' >>config.yml\n")
+		s.Write("format", "#!/bin/sh\necho 'debug: true' >>\"$(ls config.*)\"\n") // a name that its text does not show
 		run := s.Run(s.Shell("cat config.yml"), s.Shell("./format"))
 		assert.Contains(t, run.Sent, "Read one line of it with the Read tool now")
 		assert.Contains(t, run.Sent, inConfig)

@@ -32,7 +32,8 @@ var maskingAgents = []agents.Agent{agents.Claude, agents.Codex, agents.Gemini, a
 func start(s *sandbox, flags ...string) {
 	s.Write(".env", "PORT=5432\nDB_PASSWORD="+inDotenv+"\n")
 	s.Write("config.yml", config)
-	s.Write("serve", "#!/bin/sh\n. ./.env\necho \"signed in with $DB_PASSWORD on $PORT\" >&2\nexit $1\n")
+	// It stands for a program that logs a secret. A plain echo of one would be seen, and asked about.
+	s.Write("serve", "#!/bin/sh\n. ./.env\nline=\"signed in with $DB_PASSWORD on $PORT\"\necho \"$line\" >&2\nexit $1\n")
 	s.Env = append(s.Env, "PAYMENT_TOKEN="+inEnvironment)
 	s.Hooks("init")
 	s.Hooks(append([]string{"install", "--agent", string(s.Agent)}, flags...)...)

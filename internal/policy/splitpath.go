@@ -23,7 +23,7 @@ func (p *splitPath) in(how purpose) []string {
 
 // elements cuts a clean path at its slashes.
 func elements(clean string) []string {
-	clean = strings.TrimPrefix(clean, "/")
+	clean = strings.TrimSuffix(strings.TrimPrefix(clean, "/"), "/") // the root of a drive ends in one
 	if clean == "" || clean == "." {
 		return nil
 	}

@@ -6,6 +6,7 @@ package exposure
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -38,7 +39,7 @@ func (f Finding) String() string {
 	if f.Variable != "" {
 		return "the variable " + f.Variable
 	}
-	return fmt.Sprintf("line %d of %s", f.Line, f.Path)
+	return fmt.Sprintf("line %d of %s", f.Line, filepath.FromSlash(f.Path))
 }
 
 // Secrets says what a secret is, and where the environment's are.
@@ -73,7 +74,7 @@ func (src source) filtersFor(path string) []filter {
 	if !src.files.tree || len(src.filters) < 2 {
 		return src.filters
 	}
-	return slices.Insert(slices.Clone(src.filters), 1, prefix(path+":"))
+	return slices.Insert(slices.Clone(src.filters), 1, prefix(filepath.ToSlash(path)+":"))
 }
 
 func firstShown(lines []line, filters []filter) (line, bool) {

@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strings"
 
@@ -23,6 +24,10 @@ func (r Run) Make(command Make) []shell.Excerpt {
 		file, _, ok := r.first(r.Dir, "GNUmakefile", "makefile", "Makefile")
 		if !ok {
 			return nil
+		}
+		// Where case is ignored, both names lead to one file, and its usual name has a capital.
+		if usual := join(r.Dir, "Makefile"); os.SameFile(r.stat(file), r.stat(usual)) {
+			file = usual
 		}
 		files = []string{file}
 	}

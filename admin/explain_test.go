@@ -2,9 +2,11 @@ package admin_test
 
 import (
 	"net/http"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
@@ -21,7 +23,9 @@ func TestExplain(t *testing.T) {
 	x := decode[explanation](s.post("explain", `{"command": "cd logs && rm old.txt", "dir": "/srv/shop"}`))
 	assert.Equal(t, hooks.VerdictAsk, x.Verdict)
 	assert.Equal(t, []string{"delete", "Move it instead."}, []string{x.Rule, x.Advice})
-	assert.Contains(t, x.Effects, hooks.Effect{Kind: "delete", Target: "/srv/shop/logs/old.txt", Command: "rm old.txt"})
+	target, err := filepath.Abs("/srv/shop/logs/old.txt") // on Windows it has a drive
+	require.NoError(t, err)
+	assert.Contains(t, x.Effects, hooks.Effect{Kind: "delete", Target: filepath.ToSlash(target), Command: "rm old.txt"})
 
 	s.post("explain", `{"command": "ls", "tool": "shell"}`).wantError(http.StatusBadRequest, "either")
 	s.post("explain", `{"tool": "refund", "args": {"amount": 500, "amount": 5}}`).wantError(http.StatusUnprocessableEntity, "amount")

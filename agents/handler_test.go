@@ -187,6 +187,7 @@ func TestStatusNamesAnInvalidValue(t *testing.T) {
 
 func TestAHandlerGetsAPayloadThatCursorAppends(t *testing.T) {
 	t.Parallel()
+	testenv.Unix(t, "#! lines")
 	testenv.Need(t, "sh")
 	program := write(t, filepath.Join(t.TempDir(), "it's hooks"), "#!/bin/sh\ncat\n")
 	require.NoError(t, os.Chmod(program, 0o700))

@@ -23,6 +23,7 @@ import (
 func inPowerShell(t testing.TB) (call func(script string) Call) {
 	t.Helper()
 	_, inBash := inProject(t)
+	t.Setenv("USERPROFILE", `C:\Users\kim`) // other systems take it for a home by its name
 	return func(script string) Call {
 		c := inBash(script)
 		c.Tool = "PowerShell"

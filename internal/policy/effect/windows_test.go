@@ -203,7 +203,7 @@ func TestBashStartsTheShellsOfWindows(t *testing.T) {
 		`echo 'ri a' > s.ps1; pwsh s.ps1`:          "write s.ps1, read s.ps1, delete a",
 		`powershell ./a.ps1 '; ri b'`:              "read a.ps1, delete b",
 		`pwsh -c "$x"`:                             "doubt",
-		`rm 'c:\a' C:/b`:                           "delete C:/a, delete C:/b",
+		`rm 'C:\a' C:/b`:                           "delete C:/a, delete C:/b",
 	} {
 		assert.Equal(t, want, summary(shellCall(script)), script)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -259,7 +260,9 @@ func TestTwoAgentsAtOnce(t *testing.T) {
 		agents.Go(func() {
 			r := []*hooks.Registry{w.Registry, other}[i%2]
 			tr := hookstest.CallWith(t, r, w.toolCall("shell", commandArgs(fmt.Sprint("rm -r ", i))), "ok", nil)
-			if assert.NotNil(t, tr.Copy) && assert.NoError(t, os.RemoveAll(w.path(fmt.Sprint(i)))) {
+			// Windows removes no directory while the other agent is listing it.
+			removed := func() bool { return os.RemoveAll(w.path(fmt.Sprint(i))) == nil }
+			if assert.NotNil(t, tr.Copy) && assert.Eventually(t, removed, time.Minute, time.Millisecond) {
 				_, err := r.Undo(t.Context(), hooks.UndoRequest{CopyFilter: hooks.CopyFilter{ID: tr.Copy.ID}})
 				assert.NoError(t, err)
 			}

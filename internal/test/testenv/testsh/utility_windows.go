@@ -62,10 +62,20 @@ var utilities = map[string]func(hc interp.HandlerContext, args []string) error{
 		return err
 	},
 	"head": func(hc interp.HandlerContext, args []string) error {
-		if len(args) != 3 || args[0] != "-c" || args[2] != "/dev/zero" {
+		if slices.Equal(args, []string{"-n", "1"}) {
+			line, _ := bufio.NewReader(hc.Stdin).ReadBytes('\n') // at the end of the input it is empty
+			_, err := hc.Stdout.Write(line)
+			return err
+		}
+		if len(args) != 3 || args[0] != "-c" {
 			return errUsage
 		}
 		left, err := strconv.Atoi(args[1])
+		if err == nil && args[2] != "/dev/zero" {
+			data, err := os.ReadFile(resolve(hc, args[2]))
+			_, failed := hc.Stdout.Write(data[:min(left, len(data))])
+			return errors.Join(err, failed)
+		}
 		for zeros := make([]byte, 1<<20); left > 0 && err == nil; left -= len(zeros) {
 			_, err = hc.Stdout.Write(zeros[:min(left, len(zeros))])
 		}

@@ -2,16 +2,13 @@ package external
 
 import (
 	"errors"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
-	"time"
-)
 
-// maxIdle is how many connections to one server are kept between calls.
-const maxIdle = 64
+	"github.com/hooks/hooks/internal/runner/web"
+)
 
 // A webClient holds the host's connections, from first use to Close.
 type webClient struct {
@@ -30,29 +27,12 @@ func (w *webClient) get(host *http.Client) *http.Client {
 	}
 	if w.client == nil {
 		if host == nil {
-			w.own = newConnections()
+			w.own = web.NewTransport()
 			host = &http.Client{Transport: w.own}
 		}
-		w.client = new(*host)
-		w.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		w.client = web.WithoutRedirects(host)
 	}
 	return w.client
-}
-
-func newConnections() *http.Transport {
-	// A connection that is being set up outlives the call that wanted it, so a
-	// server that stalls would otherwise cost a descriptor for every call.
-	const setup = 30 * time.Second
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: maxIdle,
-		IdleConnTimeout:     time.Minute,
-		DialContext:         (&net.Dialer{Timeout: setup}).DialContext,
-		TLSHandshakeTimeout: setup,
-		// All calls share one HTTP/2 connection, and their timeouts do not end it.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 2 * time.Second, PingTimeout: 2 * time.Second},
-	}
 }
 
 func (w *webClient) close() {
@@ -81,7 +61,7 @@ func deliver(client *http.Client, req *http.Request) (*http.Response, error) {
 		attempt.Body, _ = req.GetBody() // of bytes in memory
 		resp, err := client.Do(attempt)
 
-		if !kept.Load() || tries == maxIdle || req.Context().Err() != nil {
+		if !kept.Load() || tries == web.MaxIdle || req.Context().Err() != nil {
 			return resp, err
 		}
 		switch _, reset := errors.AsType[streamError](err); {

@@ -20,6 +20,7 @@ import (
 	"github.com/hooks/hooks/internal/config/hookfile"
 	"github.com/hooks/hooks/internal/kind"
 	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/runner/web"
 )
 
 // TestMain names a proxy that refuses everything, before net/http reads the
@@ -61,7 +62,7 @@ func newServer(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 func startHTTP2(server *httptest.Server) *http.Transport {
 	server.EnableHTTP2 = true
 	server.StartTLS()
-	transport := newConnections()
+	transport := web.NewTransport()
 	transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
 	return transport
 }

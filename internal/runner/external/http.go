@@ -9,8 +9,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -20,21 +18,22 @@ import (
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/proc"
 	"github.com/hooks/hooks/internal/runner/reply"
+	"github.com/hooks/hooks/internal/runner/web"
 )
 
 // An endpoint is a hook that is an HTTP service.
 type endpoint struct{ *Hook }
 
 func newEndpoint(h *Hook) (transport, error) {
-	u, err := url.Parse(h.URL)
+	u, err := web.ParseURL(h.URL)
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return nil, errors.New(`"url" must be a whole address, starting with https:// or http://`)
-	case u.Scheme == "http" && !h.AllowHTTP && !isLoopback(u.Hostname()):
+	case err != nil:
+		return nil, fmt.Errorf(`"url" %w`, err)
+	case web.IsExposed(u) && !h.AllowHTTP:
 		return nil, errors.New(`"url" is plain http beyond this machine: use https, or set "allow_http": true`)
 	}
 	for name, value := range h.Headers {
-		if name == "" || strings.ContainsAny(name, " :\r\n\x00") || strings.ContainsAny(value, "\r\n\x00") {
+		if !web.IsHeader(name, value) {
 			return nil, fmt.Errorf(`"headers": %q must be one name with a value on one line`, name)
 		}
 		if value == hookfile.Hidden {
@@ -45,50 +44,32 @@ func newEndpoint(h *Hook) (transport, error) {
 	return endpoint{h}, nil
 }
 
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
-}
-
 func (x endpoint) send(ctx context.Context, req *request) reply.Raw {
 	ctx, stop := hostcode.Until(ctx, x.host.Life)
 	defer stop()
 	body, err := x.post(ctx, req)
-	if inner, ok := errors.AsType[*url.Error](err); ok {
-		err = inner.Err // the address may hold a secret
-	}
 	if err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
+		err = cmp.Or(context.Cause(ctx), web.WithoutURL(err))
 	}
 	return reply.Raw{Stdout: string(body), Err: err}
 }
 
 func (x endpoint) post(ctx context.Context, req *request) ([]byte, error) {
-	out, err := http.NewRequestWithContext(ctx, http.MethodPost, x.URL, bytes.NewReader(req.input))
-	if err != nil {
-		return nil, err
-	}
-	if name := out.URL.Hostname(); strings.EqualFold(name, "localhost") {
-		// In any other spelling net/http would send it through HTTP_PROXY.
-		out.URL.Host = "localhost" + out.URL.Host[len(name):]
-		out.Host = out.URL.Host
-	}
-	out.Header.Set("Content-Type", "application/json")
-	secret := func(s string) string {
-		if len(s) >= 8 {
-			req.always = append(req.always, s)
-		}
-		return s
-	}
+	header := http.Header{"Content-Type": {"application/json"}}
 	for name, value := range x.Headers {
-		out.Header.Set(name, secret(os.Expand(value, func(variable string) string {
+		value, secrets := web.Expand(value, func(variable string) string {
 			if !proc.Listed(x.PassEnv, variable) {
 				return ""
 			}
-			return secret(os.Getenv(variable))
-		})))
+			return os.Getenv(variable)
+		})
+		header.Set(name, value)
+		req.always = append(req.always, secrets...)
 	}
-	out.Host = cmp.Or(out.Header.Get("Host"), out.Host) // the client ignores the header
+	out, err := web.NewRequest(ctx, http.MethodPost, x.URL, header, bytes.NewReader(req.input))
+	if err != nil {
+		return nil, err
+	}
 
 	client := x.host.web.get(x.host.Client)
 	if client == nil {

@@ -20,6 +20,8 @@ type AuditEntry struct {
 	Tool   string `json:"tool"`
 	Source string `json:"source,omitempty"`
 
+	Destructive bool `json:"destructive,omitempty"` // as in [ToolCall]
+
 	Args      json.RawMessage `json:"args"`                // as they came; a string if they were not sound JSON
 	Rewritten json.RawMessage `json:"rewritten,omitempty"` // as hooks left them, if that differs
 	Inexact   bool            `json:"inexact,omitempty"`   // something in them was masked or cut

@@ -125,6 +125,7 @@ func (s auditWriter) callLine(given string) AuditEntry {
 		Key:     d.key,
 		Answer:  d.answered,
 	}
+	e.Destructive = t.destructive
 	if d.copy.record != nil {
 		e.Copy = d.copy.record.ID
 	}

@@ -47,6 +47,7 @@ type Context struct {
 type toolUse struct {
 	id, name, source, args string
 	present, approved      bool
+	destructive            bool
 
 	result   any         // read it with [Context.Result]
 	typed    typedResult // nil if a result may have any type
@@ -123,6 +124,7 @@ func (c *Context) setCall(k Kind, call *ToolCall, event, args string) {
 	c.tool.id = call.ID
 	c.tool.name = call.Name
 	c.tool.source = call.Source
+	c.tool.destructive = call.Destructive
 	c.tool.args = args
 	c.tool.present = true
 }
@@ -207,6 +209,7 @@ func (c *Context) Tool() ToolCall {
 		Source:      t.source,
 		Args:        json.RawMessage(t.args),
 		PreApproved: t.approved,
+		Destructive: t.destructive,
 		Scope:       c.Scope,
 	}
 }
@@ -328,6 +331,8 @@ func (c *Context) ruleCall(ctx context.Context, tools tool.Table) policy.Call {
 		},
 		Context: ctx,
 		Memo:    c.memo,
+
+		Destructive: c.tool.destructive,
 	}
 }
 

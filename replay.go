@@ -84,6 +84,7 @@ func (e *AuditEntry) ran() bool {
 // toolCall returns the call with the arguments that the tool was to get.
 func (e *AuditEntry) toolCall() ToolCall {
 	call := ToolCall{Name: e.Tool, Source: e.Source, Args: e.Args, Scope: Scope(e.Caller)}
+	call.Destructive = e.Destructive
 	if e.Rewritten != nil {
 		call.Args = e.Rewritten
 	}

@@ -22,6 +22,11 @@ type ToolCall struct {
 	// approved these arguments, so that the host need not ask again.
 	PreApproved bool
 
+	// Destructive is set if the tool's provider says that it may destroy something, as
+	// an MCP server does with destructiveHint. Unless the tool's effects are known, the
+	// call then has the effect @destroy(unknown), which the default packs ask about.
+	Destructive bool
+
 	Scope
 }
 

@@ -22,6 +22,8 @@ type explainCmd struct {
 	Dir     string `placeholder:"PATH" help:"Where the call runs; here by default."`
 	Project string `placeholder:"PATH" help:"The project; by default the nearest directory with .git."`
 	Session string `placeholder:"ID" help:"Judge it as the next call of this session."`
+
+	Destructive bool `help:"The tool's MCP server marks it with destructiveHint."`
 	viewFlags
 }
 
@@ -40,6 +42,7 @@ func (c explainCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	call.Destructive = c.Destructive
 	c.choose(a)
 	r, err := a.open()
 	if err != nil {

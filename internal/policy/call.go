@@ -21,6 +21,9 @@ type Call struct {
 	Project string     // if empty, the nearest directory with .git, or else Dir
 	Scope   Scope
 
+	// Destructive is set if the tool's provider says that it may destroy something.
+	Destructive bool
+
 	// Context ends a condition that is still being worked out. It may be nil.
 	Context context.Context
 	// Mask masks what a reason repeats of the call. If it is nil, the built-in formats are masked.
@@ -42,7 +45,7 @@ type Scope struct {
 
 func (c *Call) equal(d *Call) bool {
 	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project &&
-		c.Scope == d.Scope && c.Known == d.Known && c.Widened == d.Widened
+		c.Scope == d.Scope && c.Known == d.Known && c.Widened == d.Widened && c.Destructive == d.Destructive
 }
 
 // Widest returns the row that has all that any layer declares of the tool.
@@ -121,7 +124,9 @@ func (s *subject) widest() *subject {
 
 func (s *subject) input() *effect.Input {
 	if s.in == nil {
-		s.in = effect.Call{Tool: s.Tool, Source: s.Source, Known: s.Known, Args: s.Args, Dir: s.Dir}.Input()
+		s.in = effect.Call{
+			Tool: s.Tool, Source: s.Source, Known: s.Known, Args: s.Args, Dir: s.Dir, Destructive: s.Destructive,
+		}.Input()
 	}
 	return s.in
 }

@@ -12,9 +12,11 @@ import (
 )
 
 // toolCall reads a tool's name, which may have a source and a slash before it, and its arguments.
+// A name that ends in ! is that of a tool whose server calls it destructive.
 func toolCall(line, dir string) Call {
 	name, args, _ := strings.Cut(line, " ")
-	c := Call{Tool: name, Args: args, Dir: dir}
+	name, destructive := strings.CutSuffix(name, "!")
+	c := Call{Tool: name, Args: args, Dir: dir, Destructive: destructive}
 	if source, name, ok := strings.Cut(name, "/"); ok {
 		c.Source, c.Tool = source, name
 	}

@@ -28,6 +28,25 @@ func (t *Tool) Hints(source, name, args string) Hints {
 	return Hints{Queries: c.queries(), Destroyed: c.destroyed()}
 }
 
+// UnknownKind is the kind of thing that a tool destroys, if its provider says no more than that it does.
+const UnknownKind = "unknown"
+
+// HasKnownEffects reports whether a declaration or the table says what a call does. A guess does
+// not count, and neither does a row of whose arguments the call has none: it is a namesake's.
+func (t *Tool) HasKnownEffects(args string) bool {
+	if t.Declared != nil {
+		for _, field := range t.Declared.fields() {
+			if len(*field.names) > 0 {
+				return true
+			}
+		}
+	}
+	for range t.Arguments(args) {
+		return t.Known()
+	}
+	return false
+}
+
 // A hintedCall holds the parts of a call that hints come from.
 type hintedCall struct {
 	name

@@ -8,6 +8,9 @@ import (
 // addHints adds what the names in a call suggest, once its row t and its declarations have had their say.
 func (in *Input) addHints(c Call, t *tool.Tool) {
 	in.hints = t.Hints(c.Source, c.Tool, c.Args)
+	if c.Destructive && !t.HasKnownEffects(c.Args) {
+		in.hints.Destroyed = append(in.hints.Destroyed, tool.UnknownKind)
+	}
 	if in.Queries != nil || in.hints.Queries != nil {
 		in.dialect = sql.DialectOf(tool.Words(c.Source, c.Tool)...)
 	}

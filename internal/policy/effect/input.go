@@ -20,6 +20,8 @@ type Call struct {
 	Known  *tool.Tool // its row; if nil, that of the built-in table
 	Args   string     // JSON that passed rawjson.Check
 	Dir    string     // the directory that the call runs in
+
+	Destructive bool // its provider says that the tool may destroy something
 }
 
 // An Input holds the commands, paths and URLs of a call, as they are written.

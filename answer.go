@@ -86,6 +86,7 @@ func (r *Registry) Answer(ctx context.Context, key string, a Answer) (KeptAsk, e
 	case !changed:
 		return KeptAsk{}, fmt.Errorf("%w: somebody else has just settled %s", ErrNoAsk, key)
 	}
+	r.auditAnswer(ctx, AuditAnswer, &answered, answered.Answer)
 	if err := r.moveAnswer(ctx, row); err != nil && a.For == ForAlways {
 		return answered, fmt.Errorf("the answer holds only for its session until it is given again: %w", err)
 	}
@@ -113,6 +114,7 @@ func (r *Registry) Revoke(ctx context.Context, key string) (KeptAsk, error) {
 	if !revoked {
 		return KeptAsk{}, fmt.Errorf("%w: somebody else has just settled %s", ErrNoAsk, key)
 	}
+	r.auditAnswer(ctx, AuditRevocation, &rows[0].Value, rows[0].Value.Answer)
 	return rows[0].Value, nil
 }
 

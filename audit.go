@@ -1,165 +1,88 @@
 package hooks
 
 import (
-	"encoding/json"
+	"context"
+	"errors"
+	"fmt"
 	"iter"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/hooks/hooks/internal/state/audittrail"
 )
 
-// An AuditEntry is one tool call in the audit trail, which "audit" in hooks.json
-// switches on. Secrets in it are masked.
-type AuditEntry struct {
-	Version int       `json:"version"`
-	Time    time.Time `json:"time"`
-	Caller
-	CallID string `json:"call_id,omitempty"`
-	Tool   string `json:"tool"`
-	Source string `json:"source,omitempty"`
-
-	Destructive bool `json:"destructive,omitempty"` // as in [ToolCall]
-
-	Args      json.RawMessage `json:"args"`                // as they came; a string if they were not sound JSON
-	Rewritten json.RawMessage `json:"rewritten,omitempty"` // as hooks left them, if that differs
-	Inexact   bool            `json:"inexact,omitempty"`   // something in them was masked or cut
-	Cut       bool            `json:"cut,omitempty"`       // they lost their middle, to fit in 64 KiB
-
-	// HandedOver is set if its ask went to the caller's own prompt. If the tool's end
-	// was seen after that, a person has approved it there.
-	HandedOver bool `json:"handed_over,omitempty"`
-
-	// Verdict is as [Outcome.Verdict] gives it. For an ask it is [VerdictAllow] if that
-	// was approved, also in the caller's prompt, and [VerdictDeny] if it was refused.
-	Verdict Verdict `json:"verdict"`
-	HookID  string  `json:"hook_id,omitempty"` // the hook that decided
-	Rule    string  `json:"rule,omitempty"`    // and its rule
-	Reason  string  `json:"reason,omitempty"`
-	Key     string  `json:"key,omitempty"`    // of the ask, if it came to one
-	Answer  *Answer `json:"answer,omitempty"` // to it
-
-	// Copy is the id of the [Copy] of the files that it deletes or overwrites, if one was kept.
-	Copy string `json:"copy,omitempty"`
-
-	// Cleared is set on the line that [Registry.ClearMark] leaves, which is no call. It is the
-	// name of the mark, and Answer says who cleared it.
-	Cleared string `json:"cleared,omitempty"`
-
-	Hooks []AuditStep `json:"hooks,omitempty"`
-	End   *AuditEnd   `json:"end,omitempty"` // nil unless the registry saw the tool end
-}
-
-// An AuditStep is a [Result] as the audit trail holds it.
-type AuditStep struct {
-	HookID   string        `json:"hook_id"`
-	Verdict  Verdict       `json:"verdict"`
-	Rule     string        `json:"rule,omitempty"`
-	Detail   string        `json:"detail,omitempty"`
-	Duration time.Duration `json:"duration_ns"`
-	Recheck  bool          `json:"recheck,omitempty"`
-	Shadow   bool          `json:"shadow,omitempty"`
-}
-
-// An AuditEnd is how a tool ended.
-type AuditEnd struct {
-	Time     time.Time     `json:"time"`
-	Duration time.Duration `json:"duration_ns,omitempty"`
-	Failed   bool          `json:"failed,omitempty"`
-	Error    string        `json:"error,omitempty"`    // empty if it is withheld
-	Withheld bool          `json:"withheld,omitempty"` // by a post_tool hook
-	Hooks    []AuditStep   `json:"hooks,omitempty"`
-
-	// Unsuccessful is set if the payload had an "exit_code" other than 0.
-	Unsuccessful bool `json:"unsuccessful,omitempty"`
-}
-
-// An AuditFilter selects calls of the audit trail. The zero value selects all.
-type AuditFilter struct {
-	SessionID, CallID string
-	Tool              string    // in any case
-	HookID            string    // of any hook that ran before the tool
-	Verdicts          []Verdict // any of them
-	Since, Until      time.Time // Until is not included
-
-	// Brief fills in only Version, Time, SessionID, CallID, Tool and Verdict. That
-	// is enough to count calls, and many times quicker.
-	Brief bool
-}
-
-// selects applies all but HookID, for which a brief entry is too little.
-func (f *AuditFilter) selects(e *AuditEntry) bool {
-	return (f.SessionID == "" || e.SessionID == f.SessionID) && (f.CallID == "" || e.CallID == f.CallID) &&
-		(f.Tool == "" || strings.EqualFold(e.Tool, f.Tool)) &&
-		(len(f.Verdicts) == 0 || slices.Contains(f.Verdicts, e.Verdict)) &&
-		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
-}
-
-// saw reports whether the hook had a part in the call. An empty id is that of any.
-func (e *AuditEntry) saw(id string) bool {
-	return id == "" || e.HookID == id || slices.ContainsFunc(e.Hooks, func(s AuditStep) bool { return s.HookID == id })
-}
-
-// Audit yields calls of the audit trail, newest first, each with its end. They
-// include those of other processes. It passes over torn lines, which
-// [Registry.VerifyAudit] reports. An error ends it.
+// Audit yields the entries of the audit trail that f selects, newest first, and each
+// call with its end. They include those of other processes. It passes over torn lines,
+// which [Registry.VerifyAudit] reports. An error ends it.
 func (r *Registry) Audit(f AuditFilter) iter.Seq2[AuditEntry, error] {
-	f.SessionID, f.CallID = r.Redact(f.SessionID), r.Redact(f.CallID)
-	return func(yield func(AuditEntry, error) bool) {
-		query := audittrail.Query{Version: auditVersion, SessionID: f.SessionID, CallID: f.CallID, HookID: f.HookID}
-		for call, err := range r.trail.Calls(query) {
-			if err != nil {
-				yield(AuditEntry{}, err)
-				return
-			}
-			if e, ok := f.read(&call); ok && !yield(e, nil) {
-				return
-			}
+	return r.AuditContext(context.Background(), f)
+}
+
+// AuditContext is like [Registry.Audit], and ends with ctx.
+func (r *Registry) AuditContext(ctx context.Context, f AuditFilter) iter.Seq2[AuditEntry, error] {
+	if r.sink == nil {
+		return func(func(AuditEntry, error) bool) {}
+	}
+	return r.sink.Entries(ctx, r.asStored(f))
+}
+
+// An AuditPeriod holds the number of calls with each verdict, from its start to that of the next.
+type AuditPeriod struct {
+	Start time.Time
+	Calls map[Verdict]int // without zeros
+}
+
+// CountAudit counts the calls that f selects, whatever its Types, After and Limit say. It
+// gives divide the times of the first and the last, and returns a period for each start
+// that divide returns, which must be in order. If there is no call, it returns none.
+func (r *Registry) CountAudit(
+	ctx context.Context, f AuditFilter, divide func(first, last time.Time) (starts []time.Time),
+) ([]AuditPeriod, error) {
+	f.Types = nil
+	f.After = ""
+	f.Limit = 0
+	if counter, ok := r.sink.(AuditCounter); ok {
+		return counter.Count(ctx, r.asStored(f), divide)
+	}
+	type point struct {
+		at      time.Time
+		verdict Verdict
+	}
+	var points []point
+	f.Brief = true
+	for e, err := range r.AuditContext(ctx, f) {
+		if err != nil {
+			return nil, err
+		}
+		points = append(points, point{at: e.Time, verdict: e.Verdict})
+	}
+	if points == nil {
+		return nil, nil
+	}
+	byTime := func(a, b point) int { return a.at.Compare(b.at) }
+	starts := divide(slices.MinFunc(points, byTime).at, slices.MaxFunc(points, byTime).at)
+	periods := make([]AuditPeriod, len(starts))
+	for i, start := range starts {
+		periods[i] = AuditPeriod{Start: start, Calls: map[Verdict]int{}}
+	}
+	for _, p := range points {
+		i, atStart := slices.BinarySearchFunc(starts, p.at, time.Time.Compare)
+		if !atStart {
+			i--
+		}
+		if i >= 0 {
+			periods[i].Calls[p.verdict]++
 		}
 	}
+	return periods, nil
 }
 
-// byOwnPrompt stands for whoever has said yes in a prompt that is not ours.
-const byOwnPrompt = "the user, in the agent's prompt"
-
-// read decodes a call, if f selects it.
-func (f *AuditFilter) read(call *audittrail.Call) (AuditEntry, bool) {
-	e := AuditEntry{
-		Version: call.Version,
-		Time:    call.Time,
-		Caller:  Caller{SessionID: call.SessionID},
-		CallID:  call.ID,
-		Tool:    call.Tool,
+// AuditStart returns the time of the oldest line of the audit trail, if rotation or
+// retention has removed lines before it, and else the zero time.
+func (r *Registry) AuditStart() (time.Time, error) {
+	if chain, ok := r.sink.(AuditChain); ok {
+		return chain.Start(context.Background())
 	}
-	err := e.Verdict.UnmarshalText([]byte(call.Verdict))
-	approved := call.HandedOver && call.End != ""
-	if approved {
-		e.Verdict = VerdictAllow
-	}
-	if err != nil || !f.selects(&e) {
-		return e, false
-	}
-	if f.Brief { // the clones let go of the block that the line was read in
-		e.SessionID = strings.Clone(e.SessionID)
-		e.CallID = strings.Clone(e.CallID)
-		e.Tool = strings.Clone(e.Tool)
-		return e, true
-	}
-	var full AuditEntry
-	if end := new(endLine); call.End != "" && json.Unmarshal([]byte(call.End), end) == nil {
-		full.End = &end.End
-	}
-	err = json.Unmarshal([]byte(call.Line), &full)
-	if approved {
-		full.Verdict, full.Answer = VerdictAllow, &Answer{Approved: true, By: byOwnPrompt, For: ForOnce}
-	}
-	return full, err == nil
+	return time.Time{}, nil
 }
-
-// AuditStart returns the time of the oldest line of the audit trail, if rotation has
-// removed lines before it, and else the zero time.
-func (r *Registry) AuditStart() (time.Time, error) { return r.trail.Start() }
 
 // An AuditReport is what [Registry.VerifyAudit] found in a chain that holds.
 type AuditReport struct {
@@ -173,7 +96,15 @@ type AuditReport struct {
 // VerifyAudit fails if a line in the middle of the audit trail has been changed,
 // added or removed. The chain is not signed: it cannot show that the newest lines
 // were changed or cut off, or that somebody has written it all anew.
+//
+// If the sink is no [AuditChain], the error matches [errors.ErrUnsupported].
 func (r *Registry) VerifyAudit() (AuditReport, error) {
-	report, err := r.trail.Verify()
-	return AuditReport(report), err
+	if r.sink == nil {
+		return AuditReport{}, nil
+	}
+	chain, ok := r.sink.(AuditChain)
+	if !ok {
+		return AuditReport{}, fmt.Errorf("%w: the audit sink keeps no chain of hashes", errors.ErrUnsupported)
+	}
+	return chain.Verify(context.Background())
 }

@@ -2,9 +2,7 @@ package hooks
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -15,59 +13,45 @@ import (
 	"github.com/hooks/hooks/internal/text"
 )
 
-// An endLine follows the line of its call.
-type endLine struct {
-	Version   int      `json:"version"`
-	SessionID string   `json:"session_id,omitempty"`
-	CallID    string   `json:"call_id"`
-	End       AuditEnd `json:"end"`
-}
+const maxAuditArgs = 64 << 10
 
-const (
-	auditVersion = 1
-	maxAuditArgs = 64 << 10
-)
-
-// audit writes the line of a tool call that came with these arguments, or of its
-// end. A call whose line cannot be written is blocked.
+// audit writes the line of a tool call that came with these arguments, of its end, or
+// of another event that was blocked. A call whose line cannot be written is blocked.
 func (d *dispatch) audit(given string) {
-	if d.trial || !d.kind.NeedsTool {
+	// A permission_request that settles an ask is told by the line of what was asked about.
+	if d.trial || !d.kind.NeedsTool && (d.block == nil || d.askers != nil) {
 		return
 	}
 	defer d.clock.Skip()
 	s := auditWriter{d, d.snap.auditor.masker(d.scope, given, d.args)}
 	switch d.kind {
 	case kind.PreTool:
-		if err := d.appendLine(s.callLine(given)); err != nil {
-			reason := "the call cannot be written to the audit trail: " + err.Error()
-			d.r.warn(reason, nil)
-			if d.block == nil || d.block.HandedOver {
-				d.undoCommit()
-				d.reopen()
-				d.block = &BlockedError{HookID: "audit", Reason: reason, why: ErrNoVerdict, cause: err}
-			}
+		if err := d.r.appendAudit(d.ctx, d.snap, s.callLine(given)); err != nil {
+			d.blockUnrecorded(err)
 		}
 	case kind.PostTool:
-		if err := d.appendLine(s.endLine()); err != nil {
+		if err := d.r.appendAudit(d.ctx, d.snap, s.endLine()); err != nil {
 			d.r.warn("the end of a call cannot be written to the audit trail", err)
 		}
+	default:
+		d.r.auditDone(d.ctx, d.snap, s.blockLine())
 	}
 }
 
-var errNoAuditDir = errors.New(`"audit" is on, and the policy is in no file: ` +
-	`the host must use OpenStore with WithDir, or take "audit" out`)
-
-func (d *dispatch) appendLine(line any) error { return d.r.appendAuditLine(d.ctx, d.snap, line) }
-
-func (r *Registry) appendAuditLine(ctx context.Context, s *snapshot, line any) error {
-	if r.logDir == "" {
-		return errNoAuditDir
+// blockUnrecorded stops a call whose line could not be written.
+func (d *dispatch) blockUnrecorded(err error) {
+	const what = "the call cannot be written to the audit trail: "
+	reason := what + err.Error()
+	d.r.warn(reason, nil)
+	if d.block != nil && !d.block.HandedOver {
+		return
 	}
-	object, err := rawjson.Marshal(line)
-	if err != nil {
-		return err
+	if _, inFiles := d.r.sink.(auditFiles); !inFiles && d.r.sink != nil {
+		reason = what + "the operator's log says why" // the error may name servers and accounts
 	}
-	return r.trail.Append(ctx, object, *s.audit)
+	d.undoCommit()
+	d.reopen()
+	d.block = &BlockedError{HookID: "audit", Reason: reason, why: ErrNoVerdict, cause: err}
 }
 
 // An auditWriter writes what a call has come to, for the audit trail.
@@ -114,8 +98,6 @@ func (s auditWriter) keepArgs(e *AuditEntry, args string) json.RawMessage {
 func (s auditWriter) callLine(given string) AuditEntry {
 	d, t := s.dispatch, &s.c.tool
 	e := AuditEntry{
-		Version: auditVersion,
-		Time:    d.r.now().UTC(),
 		Caller:  d.scope.stored(d.snap.auditor.recordRedactor),
 		Hooks:   s.steps(),
 		CallID:  s.callID(),
@@ -164,7 +146,7 @@ func (s auditWriter) callLine(given string) AuditEntry {
 	return e
 }
 
-func (s auditWriter) endLine() endLine {
+func (s auditWriter) endLine() AuditEntry {
 	d, t := s.dispatch, &s.c.tool
 	end := AuditEnd{
 		Time:         d.r.now().UTC(),
@@ -177,7 +159,32 @@ func (s auditWriter) endLine() endLine {
 	if end.Failed && !end.Withheld {
 		end.Error = text.Ends(s.label(fmt.Sprint(t.err)), maxDetail)
 	}
-	return endLine{auditVersion, s.id(d.scope.SessionID), s.callID(), end}
+	return AuditEntry{
+		Type:   AuditCallEnd,
+		Caller: Caller{SessionID: s.id(d.scope.SessionID)},
+		CallID: s.callID(),
+		End:    &end,
+	}
+}
+
+// blockLine leaves out the payload, which may be a whole conversation.
+func (s auditWriter) blockLine() AuditEntry {
+	d := s.dispatch
+	by := slices.IndexFunc(d.out.Results, func(res Result) bool { return res.Status == StatusBlocked })
+	return AuditEntry{
+		Type:   AuditBlock,
+		Caller: d.scope.stored(d.snap.auditor.recordRedactor),
+		Kind:   Kind(d.kind.Name),
+		Event:  s.label(d.event),
+		CallID: s.id(d.c.tool.id),
+		Tool:   s.id(d.c.tool.name),
+		HookID: d.block.HookID,
+		Rule:   s.label(d.rules[by]),
+		Reason: s.label(d.block.Reason),
+		Key:    d.key,
+		Answer: d.answered,
+		Hooks:  s.steps(),
+	}
 }
 
 func (s auditWriter) steps() (steps []AuditStep) {

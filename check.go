@@ -49,9 +49,7 @@ func (r *Registry) Check() []Problem {
 			Message: "the last policy that could be read stays in force: " + s.redactor.String(err.Error()),
 		})
 	}
-	if s.audit != nil && r.logDir == "" {
-		problems = append(problems, Problem{Message: errNoAuditDir.Error(), Blocks: true})
-	}
+	problems = append(problems, r.checkAudit(s)...)
 	problems = append(problems, r.checkState(s)...)
 	problems = append(problems, r.checkGates(s)...)
 	problems = append(problems, r.checkMemory(s)...)

@@ -145,8 +145,8 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter, state *se
 		return Explanation{}, err
 	case d.snap.broken != nil:
 		return Explanation{}, d.snap.broken
-	case d.snap.audit != nil && r.logDir == "":
-		return Explanation{}, errNoAuditDir
+	case d.snap.audit != nil && r.sink == nil:
+		return Explanation{}, errNoAuditSink
 	case d.argsErr != nil:
 		return Explanation{}, fmt.Errorf("the tool's arguments cannot be judged: %w", d.argsErr)
 	}

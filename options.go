@@ -40,6 +40,7 @@ type settings struct {
 	evaluator func(ctx context.Context, model, prompt string) (string, error)
 	jobRunner func(context.Context, NextJob) error
 	client    *http.Client
+	sink      AuditSink // nil if there is no place for a trail
 
 	layers        []layer.Source
 	admission     func(Hook) error

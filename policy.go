@@ -181,38 +181,54 @@ func (r *Registry) notFound(id string) error {
 	return cmp.Or(err, fmt.Errorf("%w: %q was removed by another process", ErrNotFound, id))
 }
 
-// change edits the policy as it is now, whatever other processes have done to
-// it, and publishes the result only once that is saved.
+// change edits the policy as it is now, whatever other processes have done to it.
 func (r *Registry) change(edit func(f *hookfile.File) error) error {
-	return r.locked(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), storePatience)
+	return r.save(context.Background(), func(data []byte) ([]byte, error) {
+		before, err := r.parse(data)
+		if err != nil {
+			return nil, err
+		}
+		// The runner of a hook that another process has removed must not pass to a new one.
+		maps.DeleteFunc(r.bound, func(id string, _ binding) bool {
+			return r.stack.Own().Hook(id) != nil && before.Hook(id) == nil
+		})
+		return before.Edit(func() error { return edit(before) })
+	})
+}
+
+// save replaces the text of the policy with what edit makes of it, and puts that in
+// force only once it is saved. Edit runs under r.mu.
+func (r *Registry) save(ctx context.Context, edit store.Edit) error {
+	var before, after *snapshot
+	err := r.locked(func() error {
+		ctx, cancel := context.WithTimeout(ctx, storePatience)
 		defer cancel()
-		var after *hookfile.File
-		err := store.Update(ctx, r.store, store.Policy, func(data []byte) ([]byte, error) {
-			before, err := r.parse(data)
+		var saved *hookfile.File
+		err := store.Update(ctx, r.store, store.Policy, func(old []byte) ([]byte, error) {
+			data, err := edit(old)
 			if err != nil {
-				return nil, err
-			}
-			// The runner of a hook that another process has removed must not pass to a new one.
-			maps.DeleteFunc(r.bound, func(id string, _ binding) bool {
-				return r.stack.Own().Hook(id) != nil && before.Hook(id) == nil
-			})
-			if data, err = before.Edit(func() error { return edit(before) }); err != nil {
 				return nil, err
 			}
 			if len(data) > safefile.MaxSize {
 				return nil, fmt.Errorf("the hooks would take more than %d MiB", safefile.MaxSize>>20)
 			}
-			after, err = r.parse(data)
+			saved, err = r.parse(data)
 			return data, err
 		})
 		if errors.As(err, new(store.SaveError)) {
 			return fmt.Errorf("cannot save %s: %w", cmp.Or(r.path, "the policy"), err)
-		} else if err == nil {
-			_ = r.publish(after, nil) // it is saved, and a broken layer speaks for itself
+		} else if err != nil {
+			return err
 		}
-		return err
+		before = r.load()
+		_ = r.publish(saved, nil) // it is saved, and a broken layer speaks for itself
+		after = r.load()
+		return nil
 	})
+	if err == nil {
+		r.auditChange(ctx, before, after)
+	}
+	return err
 }
 
 // parse reads the registry's own policy, which is nil if there is none.

@@ -19,7 +19,6 @@ import (
 	"github.com/hooks/hooks/internal/runner/external"
 	"github.com/hooks/hooks/internal/secret/dotenv"
 	"github.com/hooks/hooks/internal/state/approval"
-	"github.com/hooks/hooks/internal/state/audittrail"
 	"github.com/hooks/hooks/internal/state/eventrecord"
 	"github.com/hooks/hooks/internal/state/runlog"
 	"github.com/hooks/hooks/internal/state/store"
@@ -63,7 +62,6 @@ type Registry struct {
 	background background.Queue
 	stops      stops.Counter
 	records    map[string]*eventrecord.File // by the id of their built-in
-	trail      audittrail.Trail
 	known      knownSecrets
 	flights    approval.Flights[*Answer]
 	keepTurn   chan struct{} // full while an ask is being kept
@@ -133,7 +131,10 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 			return failed(err)
 		}
 	}
-	r.records, r.trail.Dir = recordFiles(r.logDir), r.logDir
+	r.records = recordFiles(r.logDir)
+	if r.sink == nil {
+		r.sink = r.defaultSink()
+	}
 	r.life, r.end = context.WithCancelCause(context.Background())
 	r.external = external.Host{
 		Life:     r.life,

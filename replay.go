@@ -29,8 +29,10 @@ type Replay struct {
 // Marks are set afresh too. What prompts and results have vouched for comes from the
 // [Store], so it is missing for a session that has expired there.
 func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
+	f = r.asStored(f)
 	var calls []AuditEntry
-	for e, err := range r.Audit(AuditFilter{}) { // all, since a limit counts what f leaves out
+	all := AuditFilter{Types: []AuditType{AuditCall, AuditClearing}} // a limit counts what f leaves out
+	for e, err := range r.Audit(all) {
 		if err != nil {
 			return nil, err
 		}
@@ -40,13 +42,13 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 	ctx, sessions := context.Background(), newSessionReplay(r.load())
 	for _, e := range slices.Backward(calls) {
 		state, err := sessions.before(ctx, &e)
-		if err == nil && e.Cleared != "" {
+		if err == nil && e.Type == AuditClearing {
 			err = sessions.clear(ctx, &e)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if e.Cleared != "" {
+		if e.Type == AuditClearing {
 			continue
 		}
 		counter := &limit.Counter{Store: counts, Batcher: batcher, Now: func() time.Time { return e.Time }}
@@ -62,7 +64,7 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 		if now.Verdict < was && e.isCut() {
 			continue
 		}
-		if f.selects(&e) && e.saw(f.HookID) && now.Verdict != was &&
+		if f.Match(&e) && now.Verdict != was &&
 			(judged || e.Verdict == VerdictPass || e.Verdict == VerdictAllow) {
 			changed = append(changed, Replay{e, was, now})
 		}

@@ -42,6 +42,9 @@ type Session struct {
 	Calls []AuditEntry `json:"calls,omitempty"`
 	Asks  []AuditEntry `json:"asks,omitempty"`  // those of the calls that came to an ask
 	Files []string     `json:"files,omitempty"` // that the calls which ran have written or deleted
+
+	// Events are its other lines: answers, revocations, cleared marks and blocks of other events.
+	Events []AuditEntry `json:"events,omitempty"`
 }
 
 // A SessionMark is a mark that is set, with the event that set it.
@@ -90,7 +93,7 @@ func (r *Registry) Sessions(ctx context.Context) ([]SessionSummary, error) {
 	for id, at := range summing {
 		byID[id] = seen(id, at)
 	}
-	for call, err := range r.Audit(AuditFilter{Brief: true}) {
+	for call, err := range r.AuditContext(ctx, AuditFilter{Brief: true}) {
 		if err != nil {
 			problems = append(problems, err)
 			break
@@ -118,20 +121,25 @@ func (r *Registry) Session(ctx context.Context, id string) (Session, error) {
 	if found.Sums, err = r.sumsOf(ctx, s, id); err != nil {
 		return Session{}, err
 	}
-	for call, err := range r.Audit(AuditFilter{SessionID: id}) {
+	for call, err := range r.AuditContext(ctx, AuditFilter{Types: AuditTypes(), SessionID: id}) {
 		if err != nil {
 			return Session{}, err
 		}
-		if id != "" || call.SessionID == "" { // to the filter, no id is any
+		switch {
+		case id == "" && call.SessionID != "": // to the filter, no id is any
+		case call.Type == AuditCall:
 			found.Calls = append(found.Calls, call)
+		case call.Type != AuditPolicy:
+			found.Events = append(found.Events, call)
 		}
 	}
+	slices.Reverse(found.Events)
 	slices.Reverse(found.Calls)
 	found.Asks = slices.DeleteFunc(slices.Clone(found.Calls), func(call AuditEntry) bool { return call.Key == "" })
 	found.Files = s.filesChangedBy(ctx, found.Calls)
 
 	hasSpent := slices.ContainsFunc(found.Sums, func(sum SessionSum) bool { return sum.Total > 0 })
-	if state.Version == 0 && found.Calls == nil && !hasSpent {
+	if state.Version == 0 && found.Calls == nil && found.Events == nil && !hasSpent {
 		return Session{}, fmt.Errorf("%w: %.80q has not been seen, or has expired", ErrNoSession, found.ID)
 	}
 	return found, nil
@@ -181,9 +189,6 @@ func (s *snapshot) filesChangedBy(ctx context.Context, calls []AuditEntry) (file
 	return files
 }
 
-// clearingTool stands for the tool in the audit trail's line for a mark that was cleared.
-const clearingTool = "hooks session --clear"
-
 // ClearMark clears a mark of a session, in every layer, on the word of the person named by.
 // It leaves a line in the audit trail if there is one, and clears nothing if that cannot be
 // written. It fails with [ErrNoMark] if the mark is not set. No agent should be able to call it.
@@ -210,17 +215,8 @@ func (r *Registry) ClearMark(ctx context.Context, sessionID, name, by string) er
 	}
 
 	if s.audit != nil { // first, so that no kill leaves a mark cleared with no record
-		line := AuditEntry{
-			Version: auditVersion,
-			Time:    r.now().UTC(),
-			Caller:  Caller{SessionID: update.Label},
-			Tool:    clearingTool,
-			Args:    []byte(`{"mark":` + rawjson.Quote(name) + "}"),
-			Verdict: VerdictAllow,
-			Answer:  &Answer{Approved: true, By: s.label(by), For: ForOnce},
-			Cleared: name,
-		}
-		if err := r.appendAuditLine(ctx, s, line); err != nil {
+		line := AuditEntry{Type: AuditClearing, Caller: Caller{SessionID: update.Label}, By: s.label(by), Cleared: name}
+		if err := r.appendAudit(ctx, s, line); err != nil {
 			return fmt.Errorf("the mark stays, as the audit trail cannot be written: %w", err)
 		}
 	}

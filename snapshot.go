@@ -32,6 +32,7 @@ type snapshot struct {
 	topRank  [len(kind.All)]rank                  // the highest that has a hook of each kind
 	views    []view                               // by rank
 	redactor *redact.Redactor                     // with the patterns of every layer
+	revision string                               // of the layers
 	files    []string                             // of the layers
 	warnings []string                             // about settings of a layer that have no effect
 
@@ -101,6 +102,7 @@ func (r *Registry) rebuild() {
 	s := &snapshot{
 		byID:      make(map[string]*entry, len(old.byID)+1),
 		views:     r.views(),
+		revision:  r.stack.Revision(),
 		broken:    old.broken,
 		stale:     old.stale,
 		approvals: r.keeping(),
@@ -112,7 +114,7 @@ func (r *Registry) rebuild() {
 			s.audit = &audittrail.Limits{} // the trail is another policy's, and not this one's to cut short
 		}
 	}
-	if s.audit == nil && r.allBuiltins && r.logDir != "" {
+	if s.audit == nil && r.allBuiltins && r.sink != nil {
 		s.audit, s.auditor = &audittrail.Limits{}, s.ownView()
 	}
 	s.seesAll = s.broken != nil || s.audit != nil || r.recorders != nil

@@ -20,7 +20,7 @@ import (
 // prefix is a directory, its slash, and the start of a name. No other key or prefix
 // is ever used, so a store may refuse them.
 //
-// It may also be a [PathStore] or a [WatchStore].
+// It may also be a [PathStore], a [WatchStore], an [AuditStore] or a [TenantStore].
 type Store interface {
 	// Get returns the value of a key, or an error that matches [fs.ErrNotExist].
 	Get(ctx context.Context, key string) ([]byte, error)

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 const (
 	maxBuckets = 60
 	maxNames   = 50
+	namedCalls = 500 // the newest so many give the names
 )
 
 type chart struct {
@@ -32,30 +32,24 @@ type counts struct {
 	None  int `json:"none"`
 }
 
-func (c *counts) add(v hooks.Verdict) {
+func (c *counts) add(v hooks.Verdict, n int) {
 	switch v {
 	case hooks.VerdictPass:
-		c.Pass++
+		c.Pass += n
 	case hooks.VerdictAllow:
-		c.Allow++
+		c.Allow += n
 	case hooks.VerdictAsk:
-		c.Ask++
+		c.Ask += n
 	case hooks.VerdictDeny:
-		c.Deny++
+		c.Deny += n
 	default:
-		c.None++
+		c.None += n
 	}
 }
 
 type bucket struct {
 	Time time.Time `json:"time"`
 	counts
-}
-
-// A point is one call, at a time in Unix seconds.
-type point struct {
-	at      int64
-	verdict hooks.Verdict
 }
 
 func (h *handler) chart(r *request) (chart, error) {
@@ -67,37 +61,42 @@ func (h *handler) chart(r *request) (chart, error) {
 	if err != nil {
 		return chart{}, err
 	}
-	var (
-		c               chart
-		points          []point
-		sessions, tools = names{}, names{}
-	)
+	c := chart{Buckets: []bucket{}}
+	periods, err := h.registry.CountAudit(r.Context(), f, func(first, last time.Time) []time.Time {
+		from, to := span(first.Unix(), last.Unix(), f)
+		c.Step = stepFor(to - from)
+		return starts(from, to, c.Step, int64(offset)*60)
+	})
+	if err != nil {
+		return chart{}, err
+	}
+	for _, period := range periods {
+		b := bucket{Time: period.Start}
+		for verdict, n := range period.Calls {
+			b.add(verdict, n)
+			c.Total.add(verdict, n)
+		}
+		c.Buckets = append(c.Buckets, b)
+	}
+
+	sessions, tools := names{}, names{}
 	f.Brief = true
-	for e, err := range h.calls(r.Context(), f, cursor{}) {
+	f.Limit = namedCalls
+	for e, err := range h.registry.AuditContext(r.Context(), f) {
 		if err != nil {
 			return chart{}, err
 		}
-		points = append(points, point{e.Time.Unix(), e.Verdict})
-		c.Total.add(e.Verdict)
 		sessions.add(e.SessionID)
 		tools.add(e.Tool)
 	}
 	c.Sessions = sessions.sorted()
 	c.Tools = tools.sorted()
-	c.Buckets = []bucket{}
-	if points != nil {
-		from, to := span(points, f)
-		c.Step = stepFor(to - from)
-		c.Buckets = fill(points, from, to, c.Step, int64(offset)*60)
-	}
 	return c, nil
 }
 
-// span returns the first and the last second to draw: those of the calls, or of
-// the filter if it has a start.
-func span(points []point, f hooks.AuditFilter) (from, to int64) {
-	byTime := func(a, b point) int { return cmp.Compare(a.at, b.at) }
-	from, to = slices.MinFunc(points, byTime).at, slices.MaxFunc(points, byTime).at
+// span returns the first and the last second to draw: those of the calls, which it is
+// given, or of the filter if it has a start.
+func span(from, to int64, f hooks.AuditFilter) (int64, int64) {
 	if f.Since.IsZero() {
 		return min(from, to-maxBuckets/2), to // one call is a bar, not a wall
 	}
@@ -126,18 +125,13 @@ func stepFor(seconds int64) (step int64) {
 	return step
 }
 
-// fill counts the points in buckets that start at round times of the zone which is
-// offset seconds ahead of UTC.
-func fill(points []point, from, to, step, offset int64) []bucket {
-	from -= ((from+offset)%step + step) % step
-	buckets := make([]bucket, (to-from)/step+1)
-	for i := range buckets {
-		buckets[i].Time = time.Unix(from+int64(i)*step, 0).UTC()
+// starts returns those of the buckets, at round times of the zone which is offset
+// seconds ahead of UTC.
+func starts(from, to, step, offset int64) (times []time.Time) {
+	for at := from - ((from+offset)%step+step)%step; at <= to; at += step {
+		times = append(times, time.Unix(at, 0).UTC())
 	}
-	for _, p := range points {
-		buckets[(p.at-from)/step].add(p.verdict)
-	}
-	return buckets
+	return times
 }
 
 // names holds the first few that it is given.

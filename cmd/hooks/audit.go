@@ -19,6 +19,7 @@ type auditCmd struct {
 	Tool    string          `short:"t" placeholder:"NAME" help:"Only this tool, by the name that the agent has for it."`
 	Hook    string          `placeholder:"ID" help:"Only calls that this hook saw."`
 	Verdict []hooks.Verdict `placeholder:"VERDICT" help:"Only pass, allow, ask, deny or none."`
+	Type    []string        `placeholder:"TYPE" help:"Lines of this type in place of calls: block, answer, revocation, clearing, policy, call or all."`
 	Since   string          `placeholder:"TIME" help:"From this date or time, from today or yesterday, or from so long ago: 2h, 7d."`
 	Until   string          `placeholder:"TIME" help:"Before this date or time, or so long ago."`
 	Limit   int             `short:"n" help:"Only the newest so many."`
@@ -34,12 +35,16 @@ listed oldest first.
 Examples:
 
 	hooks audit --verdict deny --since yesterday
+	hooks audit --type answer,revocation,policy
 	hooks audit --verify
 	hooks audit --replay --since 7d`
 }
 
 func (c auditCmd) Run(a *app) (err error) {
 	filter := hooks.AuditFilter{SessionID: c.Session, CallID: c.Call, Tool: c.Tool, HookID: c.Hook, Verdicts: c.Verdict}
+	if filter.Types, err = parseTypes(c.Type); err != nil {
+		return err
+	}
 	if filter.Since, err = parseMoment("--since", c.Since); err != nil {
 		return err
 	}
@@ -86,6 +91,22 @@ func (c auditCmd) Run(a *app) (err error) {
 	})
 }
 
+func parseTypes(names []string) (types []hooks.AuditType, err error) {
+	all := hooks.AuditTypes()
+	for _, name := range names {
+		i := slices.IndexFunc(all, func(t hooks.AuditType) bool { return t.String() == name })
+		switch {
+		case name == "all":
+			types = append(types, all...)
+		case i >= 0:
+			types = append(types, all[i])
+		default:
+			return nil, fmt.Errorf("--type: %q is neither all nor one of %v", name, all)
+		}
+	}
+	return types, nil
+}
+
 func parseMoment(flag, s string) (time.Time, error) {
 	if ago, err := text.ParseDuration(s); err == nil {
 		return time.Now().Add(-ago), nil
@@ -105,6 +126,13 @@ func parseMoment(flag, s string) (time.Time, error) {
 func (a *app) printCalls(calls []hooks.AuditEntry, inFull bool) {
 	rows := [][]string{{"TIME", "SESSION", "CALL", "VERDICT", "END", "TOOL", "BY"}}
 	for _, call := range calls {
+		at := call.Time.Local().Format(time.DateTime)
+		if call.Type != hooks.AuditCall {
+			rows = append(rows, []string{
+				at, call.SessionID, call.CallID, "-", "-", describeEvent(call), cmp.Or(call.By, call.HookID),
+			})
+			continue
+		}
 		by := strings.TrimSpace(call.HookID + " " + call.Rule)
 		if call.Answer != nil {
 			by += ", " + describeAnswer(call.Answer)
@@ -119,8 +147,7 @@ func (a *app) printCalls(calls []hooks.AuditEntry, inFull bool) {
 			}
 		}
 		rows = append(rows, []string{
-			call.Time.Local().Format(time.DateTime), call.SessionID, call.CallID,
-			call.Verdict.String(), describeEnd(call.End), briefCall(call), by,
+			at, call.SessionID, call.CallID, call.Verdict.String(), describeEnd(call.End), briefCall(call), by,
 		})
 	}
 	a.table(rows...)
@@ -144,6 +171,25 @@ func (a *app) printCall(call hooks.AuditEntry) {
 }
 
 func briefCall(call hooks.AuditEntry) string { return text.Head(call.Tool+" "+string(call.Args), 70) }
+
+// describeEvent tells a line that is no call.
+func describeEvent(e hooks.AuditEntry) string {
+	subject := text.Head(cmp.Or(e.Tool, e.Event)+" "+string(e.Args), 70)
+	switch {
+	case e.Type == hooks.AuditBlock:
+		return "blocked " + e.Event + ": " + text.Head(e.Reason, 70)
+	case e.Type == hooks.AuditClearing:
+		return "cleared the mark " + e.Cleared
+	case e.Type == hooks.AuditPolicy:
+		what := cmp.Or(e.Reason, strings.Join(e.Changed, ", "), "its settings")
+		return fmt.Sprintf("changed the policy to %.8s: %s", e.Revision, text.Head(what, 70))
+	case e.Type == hooks.AuditRevocation:
+		return "revoked the answer to " + subject
+	case e.Answer != nil && e.Answer.Approved:
+		return "approved " + subject
+	}
+	return "rejected " + subject
+}
 
 func describeEnd(end *hooks.AuditEnd) string {
 	switch {

@@ -115,6 +115,13 @@ func (a *app) printSession(s hooks.Session) {
 		}
 		rows = append(rows, []string{"ask", fmt.Sprintf("%s (%s): %s", briefCall(ask), ask.Rule, answer)})
 	}
+	for _, e := range s.Events {
+		what := describeEvent(e)
+		if by := cmp.Or(e.By, e.HookID); by != "" {
+			what += ", by " + by
+		}
+		rows = append(rows, []string{"event", e.Time.Local().Format(time.DateTime) + " " + what})
+	}
 	for _, file := range s.Files {
 		rows = append(rows, []string{"changed", file})
 	}

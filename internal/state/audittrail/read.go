@@ -206,7 +206,7 @@ func (t *Trail) Start() (time.Time, error) {
 	for _, p := range parts {
 		lines := bufio.NewReader(io.NewSectionReader(p, 0, p.size))
 		for line, err := lines.ReadString('\n'); err == nil; line, err = lines.ReadString('\n') {
-			if call := skim(line); !call.Time.IsZero() {
+			if call := skim(line); !call.Time.IsZero() && call.End == "" {
 				return call.Time, nil
 			}
 		}

@@ -1,0 +1,142 @@
+package hooks
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/hooks/hooks/internal/rawjson"
+)
+
+// An AuditType says what a line of the audit trail is about.
+type AuditType string
+
+// The types of line.
+const (
+	AuditCall       AuditType = ""           // a tool call
+	AuditCallEnd    AuditType = "end"        // how its tool ended; readers get it as [AuditEntry.End]
+	AuditBlock      AuditType = "block"      // hooks blocked an event that is no tool call
+	AuditAnswer     AuditType = "answer"     // see [Registry.Answer]
+	AuditRevocation AuditType = "revocation" // see [Registry.Revoke]
+	AuditClearing   AuditType = "clearing"   // see [Registry.ClearMark]
+	AuditPolicy     AuditType = "policy"     // the policy was changed through a registry
+)
+
+// AuditTypes returns every type that an [AuditFilter] can select.
+func AuditTypes() []AuditType {
+	return []AuditType{AuditCall, AuditBlock, AuditAnswer, AuditRevocation, AuditClearing, AuditPolicy}
+}
+
+// String returns the type as a line has it, or "call".
+func (t AuditType) String() string {
+	if t == AuditCall {
+		return "call"
+	}
+	return string(t)
+}
+
+// An AuditEntry is one line of the audit trail, which "audit" in hooks.json switches
+// on. It is a tool call unless Type says otherwise. Secrets in it are masked.
+type AuditEntry struct {
+	Version  int       `json:"version"`
+	Type     AuditType `json:"type,omitempty"`
+	Time     time.Time `json:"time"`
+	Tenant   string    `json:"tenant,omitempty"`   // see [TenantStore]
+	Revision string    `json:"revision,omitempty"` // the [Policy.Revision] that was in force
+	Caller
+	CallID string `json:"call_id,omitempty"`
+	Tool   string `json:"tool"`
+	Source string `json:"source,omitempty"`
+
+	Destructive bool `json:"destructive,omitempty"` // as in [ToolCall]
+
+	Args      json.RawMessage `json:"args"`                // as they came; a string if they were not sound JSON
+	Rewritten json.RawMessage `json:"rewritten,omitempty"` // as hooks left them, if that differs
+	Inexact   bool            `json:"inexact,omitempty"`   // something in them was masked or cut
+	Cut       bool            `json:"cut,omitempty"`       // they lost their middle, to fit in 64 KiB
+
+	// HandedOver is set if its ask went to the caller's own prompt. If the tool's end
+	// was seen after that, a person has approved it there.
+	HandedOver bool `json:"handed_over,omitempty"`
+
+	// Verdict is as [Outcome.Verdict] gives it. For an ask it is [VerdictAllow] if that
+	// was approved, also in the caller's prompt, and [VerdictDeny] if it was refused.
+	// Only a call has one.
+	Verdict Verdict `json:"verdict"`
+	HookID  string  `json:"hook_id,omitempty"` // the hook that decided
+	Rule    string  `json:"rule,omitempty"`    // and its rule
+	Reason  string  `json:"reason,omitempty"`
+	Key     string  `json:"key,omitempty"`    // of the ask, if it came to one
+	Answer  *Answer `json:"answer,omitempty"` // to it
+
+	// Copy is the id of the [Copy] of the files that it deletes or overwrites, if one was kept.
+	Copy string `json:"copy,omitempty"`
+
+	// These are for the lines that are no calls.
+	Kind     Kind     `json:"kind,omitempty"`     // of the event that was blocked, or asked about
+	Event    string   `json:"event,omitempty"`    // and its name
+	By       string   `json:"by,omitempty"`       // who answered, revoked, cleared or changed, if that is known
+	Cleared  string   `json:"cleared,omitempty"`  // the name of the mark
+	Previous string   `json:"previous,omitempty"` // the revision before a change of the policy
+	Changed  []string `json:"changed,omitempty"`  // the ids of the hooks that it added, changed or removed
+
+	Hooks []AuditStep `json:"hooks,omitempty"`
+	End   *AuditEnd   `json:"end,omitempty"` // nil unless the registry saw the tool end
+
+	// Cursor is for [AuditFilter.After]. The sink sets it when the entry is read.
+	Cursor string `json:"-"`
+}
+
+// An AuditStep is a [Result] as the audit trail holds it.
+type AuditStep struct {
+	HookID   string        `json:"hook_id"`
+	Verdict  Verdict       `json:"verdict"`
+	Rule     string        `json:"rule,omitempty"`
+	Detail   string        `json:"detail,omitempty"`
+	Duration time.Duration `json:"duration_ns"`
+	Recheck  bool          `json:"recheck,omitempty"`
+	Shadow   bool          `json:"shadow,omitempty"`
+}
+
+// An AuditEnd is how a tool ended.
+type AuditEnd struct {
+	Time     time.Time     `json:"time"`
+	Duration time.Duration `json:"duration_ns,omitempty"`
+	Failed   bool          `json:"failed,omitempty"`
+	Error    string        `json:"error,omitempty"`    // empty if it is withheld
+	Withheld bool          `json:"withheld,omitempty"` // by a post_tool hook
+	Hooks    []AuditStep   `json:"hooks,omitempty"`
+
+	// Unsuccessful is set if the payload had an "exit_code" other than 0.
+	Unsuccessful bool `json:"unsuccessful,omitempty"`
+}
+
+// Line returns the entry as the audit trail stores it: one line of JSON in valid UTF-8,
+// with no line break at its end. [json.Unmarshal] reads it back.
+func (e *AuditEntry) Line() (string, error) {
+	var object any = e
+	if e.Type != AuditCall {
+		// Released readers take every line with a verdict for a call, and pass over the others.
+		object = struct {
+			*AuditEntry
+			Tool    string          `json:"tool,omitempty"`
+			Args    json.RawMessage `json:"args,omitempty"`
+			Verdict Verdict         `json:"verdict,omitzero"`
+		}{AuditEntry: e, Tool: e.Tool, Args: e.Args}
+	}
+	line, err := rawjson.Marshal(object)
+	return strings.ToValidUTF8(line, "\uFFFD"), err
+}
+
+// byOwnPrompt stands for whoever has said yes in a prompt that is not ours.
+const byOwnPrompt = "the user, in the agent's prompt"
+
+// SetEnd joins a call with its end, as an [AuditSink] must when it is read. A call
+// that was handed over then counts as approved.
+func (e *AuditEntry) SetEnd(end AuditEnd) {
+	e.End = &end
+	if e.HandedOver {
+		e.Verdict = VerdictAllow
+		e.Answer = &Answer{Approved: true, By: byOwnPrompt, For: ForOnce}
+	}
+}

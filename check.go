@@ -60,10 +60,7 @@ func (r *Registry) Check() []Problem {
 		if e.Disabled {
 			continue
 		}
-		problem, risks := e.problem, []error(nil)
-		if x, ok := e.bare().(checker); ok {
-			risks, problem = x.Check()
-		}
+		risks, problem := e.check()
 		if problem != nil {
 			problems = append(problems, Problem{
 				HookID: e.ID, Message: s.redactor.String(problem.Error()),
@@ -75,6 +72,14 @@ func (r *Registry) Check() []Problem {
 		}
 	}
 	return problems
+}
+
+// check returns what should be fixed in the hook, and why it cannot run at all.
+func (e *entry) check() (risks []error, problem error) {
+	if x, ok := e.bare().(checker); ok {
+		return x.Check()
+	}
+	return nil, e.problem
 }
 
 // checkState reads the counts, asks and answers that the policy has a use for.

@@ -82,9 +82,50 @@ func effectsOf(reading *effect.Reading, mask func(string) string) []Effect {
 // ExplainCall returns the effects of a call, and the strongest verdict on it of the
 // built-ins of all layers: the permission gates, and the guards of sensitive data and
 // of masked secrets. It runs no other hook, and records and counts nothing, so those
-// may still stop the call. The rules see the call's session as it is now. It fails
-// where a built-in would give no verdict.
+// may still stop the call. If one of them is broken, and so is certain to, the verdict
+// is a deny. The rules see the call's session as it is now. It fails where a built-in
+// would give no verdict.
 func (r *Registry) ExplainCall(call ToolCall) (Explanation, error) {
+	x, err := r.explainBuiltins(call)
+	if err != nil || x.Verdict == VerdictDeny {
+		return x, err
+	}
+	err = r.explainBroken(call, &x)
+	return x, err
+}
+
+// explainBroken makes x a deny if a gate that applies to the call cannot run. One that
+// only waits for a runner or a model does not count, since another process may have that.
+func (r *Registry) explainBroken(call ToolCall, x *Explanation) error {
+	c := NewToolContext(KindPreTool, call)
+	d, _, err := r.newTrial(context.Background(), BuiltinPermissions, c)
+	if err != nil {
+		return err
+	}
+	c.snap = d.snap
+	for _, e := range d.snap.lookup(kind.PreTool, c) {
+		if !e.failureBlocks {
+			continue
+		}
+		_, problem := e.check()
+		if problem == nil || isUnmet(problem) || d.whyNot(e) != "" {
+			continue
+		}
+		*x = Explanation{
+			Effects: x.Effects,
+			Doubt:   x.Doubt,
+			Shadows: x.Shadows,
+			Verdict: VerdictDeny,
+			HookID:  e.ID,
+			Layer:   e.layer,
+			Reason:  noVerdictReason + d.snap.redactor.String(problem.Error()),
+		}
+		break
+	}
+	return nil
+}
+
+func (r *Registry) explainBuiltins(call ToolCall) (Explanation, error) {
 	x, err := r.explainRules(call, r.newCounter(), nil)
 	if err != nil || x.Verdict == VerdictDeny {
 		return x, err

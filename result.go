@@ -34,6 +34,7 @@ type Result struct {
 	Status  Status
 	Verdict Verdict
 	Recheck bool // the hook was asked again, after a rewrite
+	Rewrote bool // it changed the tool's arguments
 	Shadow  bool // the verdict is that of a shadow hook or rule, and changed nothing
 
 	Detail string // the reason or the failure; at most 500 characters
@@ -70,6 +71,7 @@ type resultJSON struct {
 	SessionID    string        `json:"session_id,omitzero"`
 	CallID       string        `json:"call_id,omitzero"`
 	Recheck      bool          `json:"recheck,omitzero"`
+	Rewrote      bool          `json:"rewrote,omitzero"`
 	Shadow       bool          `json:"shadow,omitzero"`
 	Process      *Process      `json:"process,omitzero"`
 }
@@ -81,7 +83,8 @@ func (res Result) MarshalJSON() ([]byte, error) {
 		Status: res.Status, Verdict: &res.Verdict, Detail: res.Detail, Output: res.Output,
 		Milliseconds: float64(res.Duration.Milliseconds()), Duration: res.Duration,
 		Blocked: res.Status == StatusBlocked, Source: sourceOf(res.HookID), Event: res.Event, TargetKind: res.Kind,
-		SessionID: res.SessionID, CallID: res.CallID, Recheck: res.Recheck, Shadow: res.Shadow, Process: res.Process,
+		SessionID: res.SessionID, CallID: res.CallID, Recheck: res.Recheck, Rewrote: res.Rewrote, Shadow: res.Shadow,
+		Process: res.Process,
 	})
 	return []byte(raw), err
 }
@@ -100,6 +103,7 @@ func (res *Result) UnmarshalJSON(data []byte) error {
 		CallID:    in.CallID,
 		Status:    in.Status,
 		Recheck:   in.Recheck,
+		Rewrote:   in.Rewrote,
 		Shadow:    in.Shadow,
 		Detail:    in.Detail,
 		Output:    in.Output,

@@ -126,3 +126,12 @@ func (r *Registry) Rules(id string) []Rule {
 	}
 	return nil
 }
+
+// DefaultVerdict returns what the permission gate with that id makes of a call that no
+// rule settles. It is [VerdictNone] where [Registry.Rules] knows no such gate.
+func (r *Registry) DefaultVerdict(id string) Verdict {
+	if e := r.load().byID[id]; e != nil && e.policy != nil && !e.Disabled {
+		return e.policy.Default()
+	}
+	return VerdictNone
+}

@@ -146,6 +146,9 @@ type UndoRequest struct {
 	Paths []string
 	// DryRun only reports what would change.
 	DryRun bool
+	// Fingerprint, if set, is that of a dry run's report. If the undo would now change or
+	// overwrite anything else, it changes nothing and fails with [ErrFilesChanged].
+	Fingerprint string
 }
 
 // An UndoReport is what [Registry.Undo] has done, or would do.
@@ -154,6 +157,8 @@ type UndoReport struct {
 	Changes []UndoChange `json:"changes"` // none if all is as it was
 	// Replaced holds what the changes have overwritten, if they have. To undo it takes them back.
 	Replaced *Copy `json:"replaced,omitempty"`
+	// Fingerprint is set by a dry run. It stands for the changes, and for what they would overwrite.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // An UndoChange is a file, a link or a directory that is brought back.
@@ -179,13 +184,17 @@ func (r *Registry) Undo(ctx context.Context, req UndoRequest) (UndoReport, error
 	}
 	var steps []copies.Step
 	var replaced *copies.Record
+	var fingerprint string
 	if req.DryRun {
 		steps, err = record.Plan(paths)
+		if err == nil {
+			fingerprint, err = record.Fingerprint(steps)
+		}
 	} else {
-		steps, replaced, err = r.copyStore().Restore(ctx, record, paths)
+		steps, replaced, err = r.copyStore().Restore(ctx, record, paths, req.Fingerprint)
 	}
 
-	report := UndoReport{Copy: copyOf(record), Changes: []UndoChange{}}
+	report := UndoReport{Copy: copyOf(record), Changes: []UndoChange{}, Fingerprint: fingerprint}
 	for _, step := range steps {
 		change := UndoChange{Path: string(step.Path), Overwrites: step.Replaces != ""}
 		if step.Mode.IsDir() {
@@ -201,6 +210,9 @@ func (r *Registry) Undo(ctx context.Context, req UndoRequest) (UndoReport, error
 
 // ErrNoCopy reports that no copy fits an [UndoRequest].
 var ErrNoCopy = errors.New("there is no such copy")
+
+// ErrFilesChanged reports that an [UndoRequest.Fingerprint] no longer holds.
+var ErrFilesChanged = copies.ErrChanged
 
 // findCopy also returns the request's paths as the copy has them.
 func (r *Registry) findCopy(req UndoRequest) (*copies.Record, []string, error) {

@@ -69,6 +69,9 @@ func (d *dispatch) readVerdict(e *entry, a *answer, res *Result, seen string, er
 	return true
 }
 
+// noVerdictReason starts the reason of a hook that blocks for want of a verdict.
+const noVerdictReason = "the hook gave no verdict, and blocks until its owner fixes or disables it: "
+
 // fail handles a hook that delivered no verdict.
 func (d *dispatch) fail(e *entry, res *Result, err error, fatal bool) {
 	mask := e.view(d.snap).masker(d.scope, d.args).String
@@ -79,7 +82,7 @@ func (d *dispatch) fail(e *entry, res *Result, err error, fatal bool) {
 	res.Detail = strings.Clone(text.Ends(cause, maxDetail))
 	d.failed = true
 	if e.failureBlocks || fatal && e.decides {
-		reason := "the hook gave no verdict, and blocks until its owner fixes or disables it: " + cause
+		reason := noVerdictReason + cause
 		switch {
 		case d.kind.HasResult: // the cause may quote what is to be withheld
 			reason = "the hook gave no verdict on it; the run log says why"
@@ -101,6 +104,7 @@ func (d *dispatch) apply(e *entry, a *answer, res *Result, seen string) {
 		// What was said of the old arguments no longer holds.
 		d.args = d.c.tool.args
 		d.rewriter = e
+		res.Rewrote = true
 		d.asks = nil
 		d.out.Approved = false
 	} else if d.setsUnderHigher(e, a) {

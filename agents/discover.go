@@ -20,7 +20,7 @@ type guard struct {
 }
 
 // open opens the hooks for a call, under those that the machine's administrator has set.
-func (rs Responder) open(ctx context.Context, c *call, env []string) (guard, error) {
+func (rs Responder) open(ctx context.Context, scope hooks.Scope, env []string) (guard, error) {
 	opts := []hooks.Option{
 		hooks.WithRequiredFile(), hooks.WithRunLogBacklog(), hooks.WithSecretEnv(env), managed.Layer(),
 	}
@@ -32,7 +32,7 @@ func (rs Responder) open(ctx context.Context, c *call, env []string) (guard, err
 		return guard{Registry: r}, err
 	}
 	// The directory in which the agent was started comes first, so that it cannot leave the rules by a cd.
-	below := trust.Discover(rs.Path, c.tool.Project, c.tool.Dir)
+	below := trust.Discover(rs.Path, scope.Project, scope.Dir)
 	r, project, err := trust.Files{User: rs.Path, Home: rs.scratch}.OpenBelow(ctx, below, opts...)
 	if err == nil {
 		_, err = r.Handle(trustGuard())
@@ -40,18 +40,28 @@ func (rs Responder) open(ctx context.Context, c *call, env []string) (guard, err
 	return guard{r, project}, err
 }
 
-// trustGuard returns the hook that keeps an agent from trusting a project.
+// trustGuardID is the id of the hook that keeps an agent from trusting a project.
+const trustGuardID = "host:trust-guard"
+
 func trustGuard() (hooks.Hook, hooks.Runner) {
-	h := hooks.Hook{Name: "Trust guard", Kind: hooks.KindPreTool, Order: 1, Required: true}
+	h := hooks.Hook{ID: trustGuardID, Name: "Trust guard", Kind: hooks.KindPreTool, Order: 1, Required: true}
 	return h, func(_ context.Context, c *hooks.Context) error {
-		call := c.Tool()
-		dir, err := filepath.Abs(call.Dir)
-		v := policy.StateGuard().Judge(policy.Call{Tool: call.Name, Args: string(call.Args), Dir: dir})
-		if v.Verdict == verdict.Deny { // what is only in doubt is for the user's own rules
-			c.Block(v.Reason)
+		reason, err := trustObjection(c.Tool())
+		if reason != "" {
+			c.Block(reason)
 		}
 		return err
 	}
+}
+
+// trustObjection returns why the trust guard denies a call, or "".
+func trustObjection(call hooks.ToolCall) (string, error) {
+	dir, err := filepath.Abs(call.Dir)
+	v := policy.StateGuard().Judge(policy.Call{Tool: call.Name, Args: string(call.Args), Dir: dir})
+	if v.Verdict != verdict.Deny { // what is only in doubt is for the user's own rules
+		return "", err
+	}
+	return v.Reason, err
 }
 
 // restsOnDistrust reports whether only the allow rules of a project that is not

@@ -69,7 +69,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	t := turn{Responder: rs, p: p, event: e, call: c, env: req.Env, guard: guard{Registry: rs.Registry}}
 	if rs.Registry == nil {
 		var openErr error
-		t.guard, openErr = rs.open(ctx, c, req.Env)
+		t.guard, openErr = rs.open(ctx, c.tool.Scope, req.Env)
 		if openErr != nil && c.kind != hooks.KindPostTool {
 			return openErr
 		}

@@ -42,6 +42,9 @@ type Policy struct {
 	secrets []*clause // the rules of that pack that are on
 }
 
+// Default returns the verdict on a call that no rule settles.
+func (p *Policy) Default() verdict.Verdict { return max(p.fallback, verdict.Pass) }
+
 // NewPolicy compiles a policy. The error names everything that is wrong, each
 // with its place, and comes with the policy of the rest.
 func NewPolicy(config Config) (*Policy, error) {

@@ -19,17 +19,23 @@ import (
 const restoringFile = ".hooks-undo.tmp"
 
 // Restore carries out the [Record.Plan] for the paths. It first keeps what is in the
-// way, as the record replaced, which is nil if nothing was.
+// way, as the record replaced, which is nil if nothing was. If expected is not empty, and
+// is not the plan's [Record.Fingerprint], it does nothing and fails with [ErrChanged].
 //
 // Each file is put in place whole. One that fails does not stop the others: done holds
 // those, and the error names the rest.
-func (s Store) Restore(ctx context.Context, r *Record, paths []string) (done []Step, replaced *Record, err error) {
+func (s Store) Restore(
+	ctx context.Context, r *Record, paths []string, expected string,
+) (done []Step, replaced *Record, err error) {
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer unlock()
 	steps, err := r.Plan(paths)
+	if err == nil && expected != "" {
+		err = r.checkFingerprint(steps, expected)
+	}
 	if err != nil || steps == nil {
 		return nil, nil, err
 	}

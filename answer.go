@@ -3,22 +3,37 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/text"
 )
 
-// An Answer is a person's decision on an [Approval]. It covers that key alone,
-// and never overrides a deny.
+// An Answer is a person's decision on an [Approval]. It covers that key alone, unless
+// it is [ForRule], and never overrides a deny.
 type Answer struct {
-	Approved bool   `json:"approved"`
-	By       string `json:"by,omitempty"`     // for the audit trail
-	Reason   string `json:"reason,omitempty"` // that of a refusal goes to the model
-	For      Span   `json:"for,omitempty"`
+	Approved bool     `json:"approved"`
+	By       string   `json:"by,omitempty"`     // for the audit trail, and for a [Requirement]
+	Roles    []string `json:"roles,omitempty"`  // that person's; those that no requirement names are dropped
+	Reason   string   `json:"reason,omitempty"` // that of a refusal goes to the model
+	For      Span     `json:"for,omitempty"`
+
+	// Args, if set, is a JSON object that the tool gets in place of the call's arguments,
+	// once every gate has judged it. Only an approval for once can have it.
+	//
+	// Make it from [KeptAsk.Args]. A masked value that is left as it is, in its place,
+	// stands for the secret behind it. An edit that changes or moves a mask, or that adds
+	// a secret, is refused.
+	Args json.RawMessage `json:"args,omitempty"`
+
+	// Votes is set by the registry, to all who have met a [Requirement]. By is the last of them.
+	Votes []Vote `json:"votes,omitempty"`
 }
 
 // A Span says how long an [Answer] holds.
@@ -28,69 +43,167 @@ type Span string
 const (
 	ForOnce    Span = "once"    // for one call
 	ForSession Span = "session" // for equal calls in that session, until it expires
+	ForRule    Span = "rule"    // the same, for every call that only these rules ask about
 	ForAlways  Span = "always"  // for equal calls in any session, for 90 days
 )
 
 func (a Answer) check() error {
-	if !slices.Contains([]Span{"", ForOnce, ForSession, ForAlways}, a.For) {
-		return fmt.Errorf("an answer holds for once, session or always, not for %q", a.For)
+	if !slices.Contains([]Span{"", ForOnce, ForSession, ForRule, ForAlways}, a.For) {
+		return fmt.Errorf("%w: an answer holds for once, session, rule or always, not for %q", ErrBadAnswer, a.For)
 	}
 	return nil
 }
 
 func (a Answer) once() bool { return a.For == "" || a.For == ForOnce }
 
-func (a Answer) stored(redactor *redact.Redactor) *Answer {
-	return &Answer{
-		a.Approved, text.Head(redactor.String(a.By), maxEvent),
-		text.Head(redactor.String(a.Reason), maxOutput), cmp.Or(a.For, ForOnce),
+// stored returns what is kept of any answer.
+func (a Answer) stored(redactor *redact.Redactor) Answer {
+	return Answer{
+		Approved: a.Approved,
+		By:       text.Head(redactor.String(a.By), maxEvent),
+		Reason:   text.Head(redactor.String(a.Reason), maxOutput),
+		For:      cmp.Or(a.For, ForOnce),
 	}
 }
 
 // Answer settles an ask that waits, and returns it with its answer. The first four
-// or more digits of its key will do, where they are unambiguous. The next equal call
-// goes through, or is told why not, in any process that shares the store. A
-// refusal holds until it expires or is revoked.
+// or more digits of its key will do, where they are unambiguous. A call that waits for
+// it goes on, or else the next equal call does, or is told why not, in any process that
+// shares the store. A refusal holds until it expires or is revoked. The other asks that
+// the answer covers are taken off the list.
+//
+// If a [Requirement] takes more people, the ask comes back with no Answer, and with
+// this approval among its Votes: see [KeptAsk.Needs].
 //
 // The error matches [ErrNoAsk] if the key is unknown, has expired or has been answered.
+// After [ErrBadAnswer] and [ErrCannotApprove] the ask waits as before.
 func (r *Registry) Answer(ctx context.Context, key string, a Answer) (KeptAsk, error) {
 	s := r.load()
 	if err := cmp.Or(s.closed, a.check()); err != nil {
 		return KeptAsk{}, err
 	}
-	rows, err := approval.Find(ctx, key, "waiting ask", ErrNoAsk, r.asks())
+	row, err := r.writeAnswer(ctx, s, key, a)
 	if err != nil {
 		return KeptAsk{}, err
 	}
-	row := rows[0]
-	if row.Value.Answer != nil {
-		_ = r.moveAnswer(ctx, row) // whoever answered may have been killed halfway
-		return KeptAsk{}, fmt.Errorf("%w: no waiting ask has the key %s, as it has been answered", ErrNoAsk, key)
+	k := row.Value
+	if k.Answer == nil {
+		r.auditAnswer(ctx, AuditAnswer, &k, k.Votes[len(k.Votes)-1].answer())
+		return k, nil
 	}
-	if a.For == ForAlways { // it must be moved, for other sessions to find it
-		other, _ := r.answers().Get(ctx, row.Value.AlwaysKey) // one that cannot be read is replaced
-		if other != nil && other.Value.Answer != nil && other.Value.Answer.Approved != a.Approved {
-			return KeptAsk{}, fmt.Errorf("this call has the opposite answer for always: revoke %s first",
-				other.Value.Key)
-		}
-		if err := r.makeRoom(ctx); err != nil {
-			return KeptAsk{}, fmt.Errorf("%w: revoke some, or answer for once or for the session", err)
-		}
+	r.auditAnswer(ctx, AuditAnswer, &k, k.Answer)
+	err = r.moveAnswer(ctx, row)
+	if !k.WaitsUntil.IsZero() {
+		approval.Ring(ctx, r.store)
 	}
+	if err != nil && k.Answer.reachesOthers() {
+		return k, fmt.Errorf("the answer holds only for this call in its session until it is given again: %w", err)
+	}
+	return k, nil
+}
 
-	mask := s.views[s.standingOf(row.Value.Asks)].recordRedactor
-	answered := row.Value.answered(*a.stored(mask), r.now())
-	switch changed, err := row.Change(ctx, answered); {
-	case err != nil:
-		return KeptAsk{}, fmt.Errorf("cannot save the answer: %w", err)
-	case !changed:
-		return KeptAsk{}, fmt.Errorf("%w: somebody else has just settled %s", ErrNoAsk, key)
+// writeAnswer writes an answer, or a vote, into its ask.
+func (r *Registry) writeAnswer(ctx context.Context, s *snapshot, key string, a Answer,
+) (*approval.Row[KeptAsk], error) {
+	for range maxVotes {
+		rows, err := approval.Find(ctx, key, "waiting ask", ErrNoAsk, r.asks())
+		if err != nil {
+			return nil, err
+		}
+		row := rows[0]
+		if row.Value.Answer != nil {
+			_ = r.moveAnswer(ctx, row) // whoever answered may have been killed halfway
+			return nil, fmt.Errorf("%w: no waiting ask has the key %s, as it has been answered", ErrNoAsk, key)
+		}
+		view := &s.views[s.standingOf(row.Value.Asks)]
+		mask := view.recordRedactor
+		if a.Args != nil && checkArgs(string(a.Args)) == nil {
+			mask = view.masker(Scope(row.Value.Caller), string(a.Args))
+		}
+		next, err := row.Value.with(a, mask, r.now())
+		if err == nil && next.Answer != nil {
+			next = next.answered(*next.Answer, r.now())
+			err = r.checkReach(ctx, next)
+		}
+		if err != nil {
+			return nil, err
+		}
+		switch changed, err := row.Change(ctx, next); {
+		case err != nil:
+			return nil, fmt.Errorf("cannot save the answer: %w", err)
+		case changed:
+			return row, nil
+		}
+		key = row.Value.Key // somebody else has come first, perhaps with only a vote
 	}
-	r.auditAnswer(ctx, AuditAnswer, &answered, answered.Answer)
-	if err := r.moveAnswer(ctx, row); err != nil && a.For == ForAlways {
-		return answered, fmt.Errorf("the answer holds only for its session until it is given again: %w", err)
+	return nil, errors.New("cannot save the answer, as others keep changing the ask: try again")
+}
+
+// reachesOthers reports whether the answer covers asks with other keys.
+func (a *Answer) reachesOthers() bool { return a.For == ForAlways || a.For == ForRule }
+
+// checkReach fails for an answer that must be moved for other calls to find it, and cannot be.
+func (r *Registry) checkReach(ctx context.Context, k KeptAsk) error {
+	if !k.Answer.reachesOthers() {
+		return nil
 	}
-	return answered, nil
+	if k.Answer.For == ForAlways {
+		other, _ := r.answers().Get(ctx, k.AlwaysKey) // one that cannot be read is replaced
+		if other != nil && other.Value.Answer != nil && other.Value.Answer.Approved != k.Answer.Approved {
+			return fmt.Errorf("this call has the opposite answer for always: revoke %s first", other.Value.Key)
+		}
+	}
+	if err := r.makeRoom(ctx); err != nil {
+		return fmt.Errorf("%w: revoke some, or answer for once or for the session", err)
+	}
+	return nil
+}
+
+// with returns the ask with what a person has said: as its answer, or as a vote.
+func (k KeptAsk) with(given Answer, mask *redact.Redactor, now time.Time) (KeptAsk, error) {
+	a := given.stored(mask)
+	var err error
+	if a.Args, err = k.editOf(given, mask); err == nil && (a.Approved || a.For == ForRule && k.RuleKeys == nil) {
+		err = k.checkSpan(a.For)
+	}
+	if err != nil {
+		return k, fmt.Errorf("%w: %w", ErrBadAnswer, err)
+	}
+	if !a.Approved || !hasRequirement(k.Asks) {
+		k.Answer = &a
+		return k, nil
+	}
+	return k.withVote(Vote{
+		By: a.By, Roles: given.Roles, Reason: a.Reason, For: a.For, Args: a.Args,
+		Time: now.UTC(), Person: personOf(k.Key, given.By),
+	})
+}
+
+func (k KeptAsk) masking() approval.Masking { return approval.NewMasking(string(k.Args), k.Masked) }
+
+// editOf returns the arguments of an answer as they are stored, or nil if they are the call's own.
+func (k KeptAsk) editOf(a Answer, mask *redact.Redactor) (json.RawMessage, error) {
+	edit := string(a.Args)
+	switch {
+	case a.Args == nil:
+		return nil, nil
+	case k.Kind != KindPreTool:
+		return nil, errors.New("only the arguments of a tool call can be edited")
+	case len(edit) > approval.MaxRecord:
+		return nil, fmt.Errorf("the edited arguments take more than %d KiB", approval.MaxRecord>>10)
+	}
+	if err := checkEdit(edit, k.masking()); err != nil {
+		return nil, err
+	}
+	switch {
+	case rawjson.Equal(edit, string(k.Args)):
+		return nil, nil
+	case !a.Approved:
+		return nil, errors.New("a refusal has no arguments: approve the edited call, or say in the reason what to change")
+	case !a.once():
+		return nil, fmt.Errorf("edited arguments are approved for once, and not for %s", a.For)
+	}
+	return rawjson.AppendCompact(nil, edit), k.masking().CheckSecrets(edit, mask.JSON(edit))
 }
 
 // Revoke takes back an answer, by its key as [Registry.Grants] lists it, so that the
@@ -135,10 +248,13 @@ func (s *snapshot) standingOf(asks []Ask) rank {
 // spanIn returns how long the answer holds in a session. All who have no id for theirs
 // would share a grant for it, so that is one for once.
 func (a *Answer) spanIn(sessionID string) Span {
-	if a.Approved && a.For == ForSession && sessionID == "" {
+	switch {
+	case sessionID != "" || a.For != ForSession && a.For != ForRule:
+		return a.For
+	case a.Approved:
 		return ForOnce
 	}
-	return a.For
+	return ForSession
 }
 
 // answered returns the ask with its answer, which lasts as long as the ask would have.
@@ -147,45 +263,14 @@ func (k KeptAsk) answered(a Answer, now time.Time) KeptAsk {
 	a.For = a.spanIn(k.SessionID)
 	if a.For == ForAlways {
 		life = alwaysExpiry
-	} else if !a.Approved {
+	} else if !a.Approved && a.once() {
 		a.For = ForSession
+	}
+	if a.Args != nil || a.For == ForRule {
+		k.Version = approval.Version
 	}
 	k.Time = now.UTC()
 	k.Expires = now.Add(life).UTC()
 	k.Answer = &a
 	return k
-}
-
-// moveAnswer moves an answer that lasts from the asks to the answers. Where that
-// fails it stays, and holds for its session all the same.
-func (r *Registry) moveAnswer(ctx context.Context, row *approval.Row[KeptAsk]) error {
-	if row.Value.Answer.once() {
-		return nil
-	}
-	if err := r.file(ctx, row.Value); err != nil {
-		return err
-	}
-	_, _ = row.Take(ctx) // a copy that stays does no harm
-	return nil
-}
-
-// file saves an answer that lasts.
-func (r *Registry) file(ctx context.Context, k KeptAsk) error {
-	if err := r.makeRoom(ctx); err != nil {
-		return err
-	}
-	key := k.Key
-	if k.Answer.For == ForAlways {
-		key = k.AlwaysKey
-	}
-	return r.answers().Put(ctx, key, k)
-}
-
-// makeRoom removes the answers that have expired, and fails if there are still too many.
-func (r *Registry) makeRoom(ctx context.Context) error {
-	live, unread, err := r.answers().Sweep(ctx)
-	if n := len(live) + unread; err == nil && n >= maxAnswers {
-		return fmt.Errorf("there are %d answers already, which is the limit", n)
-	}
-	return err
 }

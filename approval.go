@@ -2,12 +2,11 @@ package hooks
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/loop/hostcode"
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/state/store"
@@ -23,6 +22,7 @@ type Approval struct {
 	HookID string // the first hook that asked
 	Reason string // of all that asked
 	Asks   []Ask
+	Votes  []Vote // who has approved so far, where an ask has a [Requirement]
 
 	// Key is the same for the same question: it is a digest of the scope, the
 	// tool, its arguments, and every hook and rule that asked.
@@ -31,35 +31,63 @@ type Approval struct {
 
 // seekApproval settles the asks once, on the final arguments: with the
 // permission_request hooks, then with an answer in the store, then with the
-// approver. If none of them can, the ask is kept for later.
+// approver. If none of them can, the ask is kept, and the call may wait.
 func (d *dispatch) seekApproval() {
+	var settled []ask
+	for len(d.asks) > 0 && d.block == nil {
+		asked := d.asks
+		d.settleQuestion()
+		settled = append(settled, asked...)
+	}
+	if d.block == nil {
+		d.asks, d.out.Approved = settled, true
+	}
+}
+
+// settleQuestion blocks the call, or leaves in d.asks what is still to be asked: an
+// answer covers only the asks that it was given for.
+func (d *dispatch) settleQuestion() {
 	q := d.question()
-	d.out.Approved = d.requestPermission(q.Approval)
-	if d.out.Approved || d.block != nil {
+	if d.requestPermission(q.Approval) && d.block == nil {
+		d.asks = nil
+		return
+	}
+	if d.block != nil {
 		return
 	}
 	d.key = q.Key
 	a, err := d.answer(&q)
+	var open *BlockedError
+	if a == nil {
+		a, open = d.leaveOpen(&q, err)
+	}
 	d.clock.Skip() // a person's time is nobody's run time
 	d.answered = a
-	if a != nil && a.Approved {
-		d.out.Approved = true
-		d.noteApproval(&q)
-		return
-	}
-
-	// The caller may show this to the approver, so no lower layer may mask it either.
-	why := d.highestAsker().view(d.snap).masker(d.scope, q.subject).String(q.Reason)
-	block := &BlockedError{HookID: q.HookID}
 	switch {
 	case a == nil:
-		block.why, block.cause = ErrNeedsApproval, err
-		d.leaveOpen(&q, block, why)
-	case a.Reason != "":
-		block.Reason = "approval was refused: " + a.Reason + " (the question was: " + why + ")"
+		d.blockOnAsk(open)
+	case !a.Approved && a.Reason != "":
+		reason := "approval was refused: " + a.Reason + " (the question was: " + d.why(&q) + ")"
+		d.blockOnAsk(&BlockedError{HookID: q.HookID, Reason: reason})
+	case !a.Approved:
+		d.blockOnAsk(&BlockedError{HookID: q.HookID, Reason: "approval was refused: " + d.why(&q)})
+	case d.kind == kind.PreTool && (a.Args != nil || !q.waitEnd.IsZero()):
+		d.noteApproval(&q)
+		d.resume(&q, a)
 	default:
-		block.Reason = "approval was refused: " + why
+		d.noteApproval(&q)
+		d.asks = nil
 	}
+}
+
+// why returns the reasons of the asks. The caller may show them to the approver, so
+// no lower layer may mask them either.
+func (d *dispatch) why(q *question) string {
+	return d.askerView().masker(d.scope, q.subject).String(q.Reason)
+}
+
+// blockOnAsk stops the call in the name of the first hook that asks.
+func (d *dispatch) blockOnAsk(block *BlockedError) {
 	first := d.asks[0]
 	res := &d.out.Results[first.result]
 	res.Detail = text.Head(block.Reason, maxDetail)
@@ -79,31 +107,68 @@ func (d *dispatch) noteApproval(q *question) {
 	}
 }
 
-// leaveOpen hands an ask that nobody has answered to the caller, keeps it for
-// later, or both. It says so in block.
-func (d *dispatch) leaveOpen(q *question, block *BlockedError, why string) {
-	block.Reason = "approval is needed: " + why
-	if d.trial {
-		return
+// leaveOpen hands an ask that nobody has answered to the caller, keeps it for later, or
+// both. It returns the block that says so, or the answer if one comes while the call waits.
+func (d *dispatch) leaveOpen(q *question, approverErr error) (*Answer, *BlockedError) {
+	why := d.why(q)
+	if isUncounted(approverErr) {
+		why += " (" + approverErr.Error() + ")"
 	}
-	prompting := promptingOf(d.ctx)
+	block := &BlockedError{
+		HookID: q.HookID, Reason: "approval is needed: " + why, why: ErrNeedsApproval, cause: approverErr,
+	}
+	if d.trial {
+		return nil, block
+	}
+	prompting, needsPeople := promptingOf(d.ctx), hasRequirement(q.Asks)
+	if needsPeople { // an agent's prompt does not say who has answered it
+		prompting = PromptsNever
+	}
 	switch {
+	case !d.snap.approvals.on && needsPeople:
+		block.Reason += ` (its "approval" cannot be given, as no asks are kept: the operator must add "approvals": {})`
 	case prompting == PromptsAlways || !d.snap.approvals.on:
 	case !q.keeps:
 		block.Reason += ` (it is not kept, as "approvals" is set below the layer that asks)`
 	default:
-		key, err := d.keep(q)
-		if err != nil {
-			d.r.warn("an ask cannot be kept", err)
-			block.Reason = "approval is needed, and the ask cannot be kept (" + store.Conceal(err).Error() + "): " + why
-			break
+		if a := d.keepAndWait(q, block, why); a != nil {
+			return a, nil
 		}
-		d.key, block.Key = key, key
-		block.Reason = "approval is needed: ask a person to run `hooks approve " + key +
-			"`, then make exactly this call again: " + why
+	}
+	if needsPeople && block.Key == "" {
+		block.why = nil // or a caller might put it to whoever is there
 	}
 	// A call that is kept comes again, and must not be counted both times.
 	block.HandedOver = prompting != PromptsNever && (block.Key == "" || !d.c.counter.Pending())
+	return nil, block
+}
+
+// keepAndWait returns the answer that comes in time. If none does, block says what has
+// become of the ask.
+func (d *dispatch) keepAndWait(q *question, block *BlockedError, why string) *Answer {
+	// The approver's own error may be how its runtime pauses, so that must get there at once.
+	if block.cause == nil || isUncounted(block.cause) {
+		q.waitEnd = d.waitEnd()
+	}
+	if err := d.keep(q); err != nil {
+		d.r.warn("an ask cannot be kept", err)
+		block.Reason = "approval is needed, and the ask cannot be kept (" + store.Conceal(err).Error() + "): " + why
+		return nil
+	}
+	if !q.waitEnd.IsZero() {
+		a, err := d.await(q)
+		switch {
+		case a != nil:
+			return a
+		case errors.Is(err, errWaitOver):
+			why += " (" + err.Error() + ")"
+		default:
+			block.cause = errors.Join(block.cause, err)
+		}
+	}
+	d.key, block.Key = q.kept.Value.Key, q.kept.Value.Key
+	block.Reason = d.r.keptReason(q.kept.Value, why)
+	return nil
 }
 
 // requestPermission runs the permission_request hooks as part of d, and
@@ -121,6 +186,8 @@ func (d *dispatch) requestPermission(q Approval) bool {
 		c:      c,
 		clock:  d.clock,
 		stripe: d.stripe,
+
+		needsPeople: hasRequirement(q.Asks),
 	}
 	hooks := d.snap.lookup(kind.PermissionRequest, c)
 	if highest := d.standing(); highest < d.snap.ownRank() {
@@ -135,6 +202,7 @@ func (d *dispatch) requestPermission(q Approval) bool {
 	d.block = sub.block
 	d.clock = sub.clock
 	d.marks = append(d.marks, sub.marks...)
+	d.remarks = append(d.remarks, sub.remarks...)
 	d.out.Halt = sub.out.Halt
 	d.out.Results = append(d.out.Results, sub.out.Results...)
 	d.out.Feedback, d.out.Notes = append(d.out.Feedback, sub.out.Feedback...), append(d.out.Notes, sub.out.Notes...)
@@ -157,6 +225,8 @@ func (d *dispatch) cannotApprove(e *entry, seen string) string {
 		return !d.c.tool.present || e.protocol.MayApprove(name, d.c.toolIn(tools), seen)
 	}
 	switch {
+	case d.needsPeople:
+		return `a rule that asks has an "approval", which only people can give`
 	case d.askers != nil && e.authority() > *d.askers:
 		return "the ask comes from a higher layer, or from a hook that the host requires"
 	case !matches(tools):
@@ -177,78 +247,63 @@ func (d *dispatch) cannotApprove(e *entry, seen string) string {
 
 // answer returns nil if nobody has one. The error is the approver's.
 func (d *dispatch) answer(q *question) (*Answer, error) {
-	if q.keeps {
-		row, err := d.storedAnswer(q)
-		if err != nil {
-			d.r.warn("nothing is granted, as the answers cannot be read", err)
-		} else if row != nil {
-			d.key = row.Value.Key // as it is listed, and revoked
-			if row.Value.Answer.once() {
-				d.grant = row
-			}
-			return row.Value.Answer, nil
-		}
+	if a := d.answerFromStore(q); a != nil || d.r.approver == nil {
+		return a, nil
 	}
-	switch {
-	case d.r.approver == nil:
-		return nil, nil
-	case !d.r.keepAsks:
-		return d.askApprover(q)
-	}
-	a, shared, err := d.r.flights.Do(d.ctx, q.Key, func() (*Answer, error) { return d.askApprover(q) })
-	if shared && a != nil && a.Approved && a.once() {
-		return &Answer{Reason: "it was given once, and an equal call has used it"}, nil
+	a, err := d.answerFromApprover(q)
+	if a == nil && err == nil { // its approval was the last that the kept ask needed
+		a = d.answerFromStore(q)
 	}
 	return a, err
 }
 
-// storedAnswer returns the record that answers q, if there is one. An answer for
-// the session comes before one for always.
+// answerFromStore returns the stored answer to q, or nil. One for once is left for the commit to spend.
+func (d *dispatch) answerFromStore(q *question) *Answer {
+	if !q.keeps {
+		return nil
+	}
+	row, err := d.storedAnswer(q)
+	if err != nil {
+		d.r.warn("nothing is granted, as the answers cannot be read", err)
+	}
+	if row == nil {
+		return nil
+	}
+	d.key = row.Value.Key // as it is listed, and revoked
+	q.shown = string(row.Value.Args)
+	if row.Value.Answer.once() {
+		d.grant = append(d.grant, row)
+	} else if q.kept != nil && q.kept.Value.Answer == nil {
+		_, _ = q.kept.Take(d.ctx) // if it is still there, it was kept just too late to be cleared
+	}
+	return row.Value.Answer
+}
+
+// storedAnswer returns the record that answers q, if there is one. An answer for this
+// call in its session comes first, then one for its rules, and then one for always.
 func (d *dispatch) storedAnswer(q *question) (*approval.Row[KeptAsk], error) {
 	asks, answers := d.r.asks(), d.r.answers()
-	for _, place := range []struct {
-		table approval.Table[KeptAsk]
-		key   string
-	}{
-		{asks, q.Key}, {answers, q.Key}, {asks, q.rulelessKey}, {answers, q.rulelessKey},
-		{answers, q.alwaysKey}, {answers, q.rulelessAlwaysKey},
-	} {
-		row, err := place.table.Get(d.ctx, place.key)
-		if err != nil || row != nil && row.Value.Answer != nil && q.isShownBy(&row.Value) {
-			return row, err
+	find := func(table approval.Table[KeptAsk], key string) (*approval.Row[KeptAsk], error) {
+		row, err := table.Get(d.ctx, key)
+		// Edits can lead back to a question, and an answer for once serves once.
+		isUsed := func(used *approval.Row[KeptAsk]) bool { return used.Value.Key == row.Value.Key }
+		if row == nil || row.Value.Answer == nil || !q.isShownBy(&row.Value) || slices.ContainsFunc(d.grant, isUsed) {
+			return nil, err
+		}
+		return row, nil
+	}
+	for _, key := range []string{q.Key, q.rulelessKey} {
+		for _, table := range []approval.Table[KeptAsk]{asks, answers} {
+			if row, err := find(table, key); row != nil || err != nil {
+				return row, err
+			}
 		}
 	}
-	return nil, nil
-}
-
-func (d *dispatch) askApprover(q *question) (*Answer, error) {
-	var a Answer
-	approver, ctx := d.r.approver, d.ctx
-	err := hostcode.Call(func() (err error) {
-		a, err = approver(ctx, q.Approval)
-		return cmp.Or(err, a.check())
-	})
-	if err != nil {
-		return nil, err
+	if row, err := d.r.answerForRules(d.ctx, q.ruleKeys); row != nil || err != nil {
+		return row, err
 	}
-	a = *a.stored(d.snap.views[d.standing()].masker(d.scope, q.subject))
-	a.For = a.spanIn(d.scope.SessionID)
-	if q.keeps && !d.trial {
-		if err := d.saveAnswer(ctx, q, a); err != nil {
-			d.r.warn("the approver's answer holds for this call only", err)
-		}
+	if row, err := find(answers, q.alwaysKey); row != nil || err != nil {
+		return row, err
 	}
-	return &a, nil
-}
-
-// saveAnswer saves what the approver has said, if that is to last, and takes the
-// same ask of an earlier try off the list.
-func (d *dispatch) saveAnswer(ctx context.Context, q *question, a Answer) (err error) {
-	if !a.once() {
-		err = d.r.file(ctx, d.toKeep(q).answered(a, d.r.now()))
-	}
-	if row := d.waiting(q); row != nil && err == nil {
-		_, err = row.Take(ctx)
-	}
-	return err
+	return find(answers, q.rulelessAlwaysKey)
 }

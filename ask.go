@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -18,6 +20,9 @@ type Ask struct {
 	HookID string `json:"hook_id"`
 	Rule   string `json:"rule,omitempty"` // its id, or else its text
 	Reason string `json:"reason"`
+
+	// Approval is that of the rule, if it has one.
+	Approval *Requirement `json:"approval,omitempty"`
 }
 
 // An ask is an [Ask] that waits until all gates have spoken.
@@ -26,6 +31,8 @@ type ask struct {
 	result int // its place in the outcome
 	policy.Ground
 }
+
+func (a ask) equals(b ask) bool { return a.by.ID == b.by.ID && a.Identity == b.Identity }
 
 // gave reports whether a stored reason is that of this ask. A built-in may have
 // learned to say more since then.
@@ -51,8 +58,9 @@ func (d *dispatch) addAsks(e *entry, a *answer) {
 		g.Rule = mask(g.Rule)
 		g.Reason = text.Head(mask(g.Reason), maxReason)
 		g.Advice = mask(g.Advice)
-		if !slices.ContainsFunc(d.asks, func(old ask) bool { return old.by.ID == e.ID && old.Identity == g.Identity }) {
-			d.asks = append(d.asks, ask{e, len(d.out.Results) - 1, g})
+		added := ask{by: e, result: len(d.out.Results) - 1, Ground: g}
+		if !slices.ContainsFunc(d.asks, added.equals) {
+			d.asks = append(d.asks, added)
 		}
 	}
 }
@@ -75,9 +83,13 @@ func (d *dispatch) standing() rank {
 	return highest
 }
 
-// highestAsker returns a hook of the highest layer that asks.
-func (d *dispatch) highestAsker() *entry {
-	return slices.MinFunc(d.asks, func(a, b ask) int { return cmp.Compare(a.by.version.rank, b.by.version.rank) }).by
+// askerView returns that of the highest layer that asks.
+func (d *dispatch) askerView() *view {
+	highest := d.snap.ownRank()
+	for _, a := range d.asks {
+		highest = min(highest, a.by.version.rank)
+	}
+	return &d.snap.views[highest]
 }
 
 // A question is an [Approval] with what it takes to keep it.
@@ -87,6 +99,11 @@ type question struct {
 	subject string // the arguments or the payload, as JSON; empty if that cannot be had
 	keeps   bool   // the store has a say in it
 
+	kept    *approval.Row[KeptAsk] // nil until it is
+	waitEnd time.Time              // zero if the call does not wait
+	shown   string                 // the subject as it was shown to whoever has answered
+
+	ruleKeys  []string // of an answer for each of the rules
 	alwaysKey string
 	// The keys of stored version 1 records may leave the rules out. Such a record
 	// is for the rules that its reasons name.
@@ -106,7 +123,8 @@ func (d *dispatch) question() question {
 
 	var reasons, ids, rules []string
 	for _, a := range d.asks {
-		q.Asks = append(q.Asks, Ask{HookID: a.by.ID, Rule: a.Rule, Reason: a.Reason})
+		q.Asks = append(q.Asks, Ask{HookID: a.by.ID, Rule: a.Rule, Reason: a.Reason, Approval: requirementOf(a.Approval)})
+		q.ruleKeys = append(q.ruleKeys, d.ruleKey(&a))
 		ids = append(ids, a.by.ID)
 		rules = append(rules, digest.Of(a.by.ID, a.Identity))
 		if a.Reason != "" && !slices.Contains(reasons, a.Reason) {
@@ -127,6 +145,13 @@ func (d *dispatch) question() question {
 	q.alwaysKey = digest.Of(append(rules, callKey)...)
 	q.Key = digest.Of(session, q.alwaysKey)
 	return q
+}
+
+// ruleKey returns a digest of what asks, and of the session in which it does.
+func (d *dispatch) ruleKey(a *ask) string {
+	s := d.scope
+	return digest.Of(string(ForRule), s.SessionID, s.UserEmail, s.WorkspaceID, s.Project, s.Attributes.object,
+		a.by.ID, a.RuleIdentity())
 }
 
 // callKey returns a digest of the call, in any session, and of the hooks that ask about it.
@@ -156,6 +181,9 @@ func (d *dispatch) withoutDescription(subject string) string {
 func (q *question) isShownBy(k *KeptAsk) bool {
 	if k.AlwaysKey == q.alwaysKey {
 		return true
+	}
+	if hasRequirement(q.Asks) { // the record is older than that
+		return false
 	}
 	for _, a := range q.asks {
 		shows := func(shown Ask) bool { return shown.HookID == a.by.ID && a.gave(shown.Reason) }

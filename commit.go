@@ -36,6 +36,10 @@ func (d *dispatch) settle(hooks []*entry) {
 		if err == nil {
 			return
 		}
+		if d.startsOver(err) {
+			approved = false
+			continue
+		}
 		if errors.Is(err, session.ErrChanged) {
 			approved = d.judgeAllAgain(hooks)
 			continue
@@ -164,7 +168,9 @@ func (d *dispatch) judgeAllAgain(hooks []*entry) (approved bool) {
 // failCommit blocks the call, as the hook that could not keep its state has no verdict.
 func (d *dispatch) failCommit(hookID string, err error) {
 	start, took := d.clock.Lap()
-	d.take(d.snap.byID[hookID], d.args, err, start, took)
+	if e := d.snap.byID[hookID]; e != nil { // it may have been removed while the call waited
+		d.take(e, d.args, err, start, took)
+	}
 	if d.block == nil { // the hook is warn-only, and its grant must still not serve twice
 		res := &d.out.Results[len(d.out.Results)-1]
 		d.stop(res, &BlockedError{HookID: hookID, Reason: store.Conceal(err).Error(), why: ErrNoVerdict, cause: err})

@@ -142,7 +142,7 @@ type callCopy struct {
 	deletes   bool
 	failure   error // why it cannot be kept
 	// earlier is the answer for once that the call had before it was asked about for that.
-	earlier *approval.Row[KeptAsk]
+	earlier approval.Rows[KeptAsk]
 }
 
 var errNoCopy = errors.New("nobody has agreed to the call without a copy")

@@ -56,7 +56,8 @@ type dispatch struct {
 	clock   meter.Clock
 	stripe  int // of the run log and the tallies
 
-	arrival arrival
+	arrival     arrival
+	needsPeople bool // one of the asks that it settles has a requirement
 
 	// What the hooks are judging. It is put back in c after each.
 	event  string
@@ -69,7 +70,9 @@ type dispatch struct {
 	asks         []ask
 	key          string                 // of the asks
 	answered     *Answer                // by a person
-	grant        *approval.Row[KeptAsk] // the answer for once, which the commit spends
+	grant        approval.Rows[KeptAsk] // the answers for once, which the commit spends
+	waitsUntil   *time.Time             // nil until the call begins to wait
+	resumed      *resumption            // nil unless it was judged again after an answer
 	approvedFrom *rank                  // the highest for which a person's approval vouches; nil for none
 	marks        []hookMark
 	sessionUndo  *session.Change // of the commit
@@ -147,6 +150,7 @@ func (d *dispatch) decide(hooks []*entry) {
 		d.out.Approved = d.out.Approved && !d.failed && d.asks == nil
 	case d.asks != nil || c.counter != nil || c.session != nil || d.marks != nil || c.endangers:
 		d.settle(hooks)
+		d.tellOfEdit()
 	}
 }
 
@@ -414,7 +418,7 @@ func (d *dispatch) runEvent(hooks []*entry) error {
 // doing, so that its dispatch judges the change and neither drops nor trusts it.
 func (d *dispatch) handBack(before *toolUse) {
 	d.c.tool = *before
-	if d.rewriter != nil {
+	if d.args != before.args {
 		_ = d.c.SetArgs(d.args) // a refusal takes away the runner's verdict
 	}
 	if d.replacements > 0 {

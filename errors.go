@@ -21,6 +21,11 @@ var (
 	ErrNotFound = errors.New("no such hook")
 	// ErrNoAsk means that no ask waits, or no answer holds, under the key.
 	ErrNoAsk = errors.New("unknown key")
+	// ErrBadAnswer means that an [Answer] does not fit its ask, which still waits.
+	ErrBadAnswer = errors.New("the answer cannot be taken")
+	// ErrCannotApprove means that a person's approval does not count towards the
+	// [Requirement] of an ask, which still waits.
+	ErrCannotApprove = errors.New("the approval does not count")
 	// ErrStale means that the policy has changed since the caller saw it.
 	ErrStale = errors.New("the policy has changed meanwhile")
 	// ErrClosed means that the registry was closed, or failed to open.

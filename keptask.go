@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/state/approval"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // A KeptAsk is an [Approval] in the [Store]: one that waits for an answer, or one
@@ -23,6 +23,13 @@ type KeptAsk struct {
 	Time    time.Time `json:"time"` // when it was asked, or answered
 	Expires time.Time `json:"expires"`
 
+	// WaitsUntil is when the call stops waiting for an answer; zero if none has waited.
+	// A later answer is saved all the same, and the agent must make the call again.
+	WaitsUntil time.Time `json:"waits_until,omitzero"`
+	// NotifyError says which notification hooks have failed. They run again if the call is repeated.
+	NotifyError string `json:"notify_error,omitempty"`
+
+	CallID string          `json:"call_id,omitempty"` // of the first of the equal calls
 	Kind   Kind            `json:"kind"`
 	Event  string          `json:"event"`
 	Tool   string          `json:"tool,omitempty"`
@@ -30,30 +37,36 @@ type KeptAsk struct {
 	Args   json.RawMessage `json:"args"` // the payload, if the event has no tool
 	Caller
 
+	// Masked has the places in Args that hide a secret, as JSON pointers such as "/card/pin".
+	Masked []string `json:"masked,omitempty"`
+
 	// Effects were read before the arguments were masked, so they also show a
 	// command that passes for part of a secret.
 	Effects []Effect `json:"effects,omitempty"`
 
 	Asks   []Ask   `json:"asks"`
+	Votes  []Vote  `json:"votes,omitempty"`  // who has approved so far, where an ask has a [Requirement]
 	Answer *Answer `json:"answer,omitempty"` // nil while it waits
 
 	// AlwaysKey is Key without the session.
 	AlwaysKey string `json:"always_key"`
+	// RuleKeys are those under which an answer [ForRule] is stored.
+	RuleKeys []string `json:"rule_keys,omitempty"`
+	// Requester has what a [Vote.Person] is for the call's own user.
+	Requester []string `json:"requester,omitempty"`
 }
 
-// Bounds on what a looping agent can leave in the store.
+// Bounds on what is kept.
 const (
-	maxAsks        = 500
-	maxSessionAsks = 50
-	maxAnswers     = 1000
-	defaultExpiry  = 24 * time.Hour
-	alwaysExpiry   = 90 * 24 * time.Hour
+	maxAnswers    = 1000
+	defaultExpiry = 24 * time.Hour
+	alwaysExpiry  = 90 * 24 * time.Hour
 )
 
 // asks returns the table in which an ask waits. Its answer is written into it, so
 // that no kill can lose one of the two. An answer for once is used up from there.
 func (r *Registry) asks() approval.Table[KeptAsk] {
-	return approval.Table[KeptAsk]{Store: r.store, Dir: "asks/", Now: r.now()}
+	return approval.Table[KeptAsk]{Store: r.store, Dir: store.Asks, Now: r.now(), ByName: true}
 }
 
 // answers returns the table to which answers that last are moved.
@@ -101,10 +114,11 @@ type keeping struct {
 	on   bool
 	from rank            // a layer's "approvals" are for the asks of its own hooks, and of those below
 	life []time.Duration // of an ask, by the rank of its hook
+	wait time.Duration   // of a call for its answer
 }
 
 func (r *Registry) keeping() keeping {
-	k := keeping{on: r.keepAsks, life: []time.Duration{defaultExpiry}}
+	k := keeping{on: r.keepAsks, wait: r.approvalWait, life: []time.Duration{defaultExpiry}}
 	var shortest time.Duration // among the layers so far
 	for i, l := range r.stack {
 		if l.Approvals == nil && l.Name == "" && r.allBuiltins && !k.on {
@@ -116,6 +130,9 @@ func (r *Registry) keeping() keeping {
 			}
 			life := cmp.Or(l.Approvals.Expire, defaultExpiry)
 			shortest = min(cmp.Or(shortest, life), life)
+			if wait := l.Approvals.Wait; wait > 0 {
+				k.wait = min(cmp.Or(k.wait, wait), wait)
+			}
 		}
 		k.life = append(k.life, cmp.Or(shortest, defaultExpiry))
 	}
@@ -133,42 +150,38 @@ func (d *dispatch) waiting(q *question) *approval.Row[KeptAsk] {
 	return nil
 }
 
-// keep saves the ask, unless it waits already, and returns its key.
-func (d *dispatch) keep(q *question) (key string, err error) {
+// keep saves the ask as q.kept, unless it waits already, and then has people notified.
+func (d *dispatch) keep(q *question) error {
 	if q.subject == "" {
-		return "", errors.New("its payload cannot be written as JSON")
+		return errors.New("its payload cannot be written as JSON")
 	}
-	if row := d.waiting(q); row != nil {
-		return row.Value.Key, nil
-	}
-	k := d.toKeep(q)
-	// One at a time, or all that come at once would find room.
-	select {
-	case d.r.keepTurn <- struct{}{}:
-		defer func() { <-d.r.keepTurn }()
-	case <-d.ctx.Done():
-		return "", context.Cause(d.ctx)
-	}
-	others, unread, err := d.r.asks().Sweep(d.ctx)
-	if err != nil {
-		return "", err
-	}
-	all, inSession := unread, 0
-	for _, other := range others {
-		if other.Value.Answer == nil {
-			all++
-		}
-		if other.Value.Answer == nil && k.SessionID != "" && other.Value.SessionID == k.SessionID {
-			inSession++
+	row, added := d.waiting(q), false
+	if row == nil {
+		var err error
+		if row, added, err = d.r.asks().Admit(d.ctx, &d.r.census, q.Key, d.toKeep(q)); err != nil {
+			return err
 		}
 	}
-	switch {
-	case all >= maxAsks:
-		return "", fmt.Errorf("there are %d waiting asks already, which is the limit", all)
-	case inSession >= maxSessionAsks:
-		return "", fmt.Errorf("%d asks of this session wait already, which is the limit", inSession)
+	isFirstLook := q.kept == nil
+	q.kept = row
+	k := row.Value
+	if k.Answer != nil {
+		return nil
 	}
-	return q.Key, d.r.asks().Add(d.ctx, q.Key, k)
+	if (added || k.NotifyError != "" && isFirstLook) && !isRehearsal(d.ctx) {
+		k.NotifyError = d.r.notify(d.ctx, k, d.scope)
+		if k.NotifyError != "" {
+			d.r.warn("the ask "+k.Key+" is kept, but people may not know of it", errors.New(k.NotifyError))
+		}
+	}
+	if until := d.r.byRegistryClock(q.waitEnd); until.Sub(k.WaitsUntil) > time.Second {
+		k.WaitsUntil = until
+	}
+	if k.NotifyError != row.Value.NotifyError || !k.WaitsUntil.Equal(row.Value.WaitsUntil) {
+		_, _ = row.Change(d.ctx, k) // neither decides anything
+		row.Value.NotifyError = k.NotifyError
+	}
+	return nil
 }
 
 // toKeep returns the record of q, as the highest layer that asks would have it.
@@ -183,23 +196,30 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 	}
 	mask, now := view.approverMasker(d.scope, q.subject, ownReading.Effects), d.r.now().UTC()
 	k := KeptAsk{
-		Version:   approval.Version,
-		Key:       q.Key,
-		AlwaysKey: q.alwaysKey,
-		Time:      now,
-		Expires:   now.Add(d.snap.approvals.life[d.standing()]),
-		Kind:      q.Kind,
-		Event:     mask.String(d.event),
-		Tool:      mask.String(q.Call.Name),
-		Source:    mask.String(q.Call.Source),
-		Args:      json.RawMessage(mask.JSON(cmp.Or(q.subject, "null"))),
-		Caller:    d.scope.stored(view.recordRedactor),
-		Asks:      q.Asks,
+		Version:    approval.PlainVersion,
+		Key:        q.Key,
+		AlwaysKey:  q.alwaysKey,
+		RuleKeys:   q.ruleKeys,
+		WaitsUntil: d.r.byRegistryClock(q.waitEnd),
+		Time:       now,
+		Expires:    now.Add(d.snap.approvals.life[d.standing()]),
+		Kind:       q.Kind,
+		Event:      mask.String(d.event),
+		Tool:       mask.String(q.Call.Name),
+		Source:     mask.String(q.Call.Source),
+		Args:       json.RawMessage(mask.JSON(cmp.Or(q.subject, "null"))),
+		Caller:     d.scope.stored(view.recordRedactor),
+		Asks:       q.Asks,
+	}
+	if hasRequirement(q.Asks) {
+		k.Version, k.Requester = approval.Version, requesterOf(q.Key, d.scope.UserEmail)
 	}
 	if string(k.Args) != view.recordRedactor.JSON(cmp.Or(q.subject, "null")) {
 		k.Asks = append(slices.Clip(k.Asks), hiddenTwice)
 	}
 	if d.c.tool.present {
+		k.CallID = auditWriter{d, mask}.callID()
+		k.Masked = approval.MaskedPlaces(string(k.Args), q.subject)
 		// The statements of a file hold its data. The asks name those that matter.
 		k.Effects = slices.DeleteFunc(maskedEffectsOf(reading, mask.String), func(e Effect) bool {
 			return e.Place != "" && e.Kind == string(effect.Query)

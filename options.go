@@ -35,12 +35,15 @@ type settings struct {
 	recorders []func(context.Context, Dispatched)
 	approver  func(context.Context, Approval) (Answer, error)
 	confirmer func(context.Context, Approval) (bool, error) // it becomes the approver
-	keepAsks  bool
 	now       func() time.Time
 	evaluator func(ctx context.Context, model, prompt string) (string, error)
 	jobRunner func(context.Context, NextJob) error
 	client    *http.Client
 	sink      AuditSink // nil if there is no place for a trail
+
+	keepAsks       bool
+	approvalWait   time.Duration
+	keptAskMessage func(KeptAsk) string
 
 	layers        []layer.Source
 	admission     func(Hook) error
@@ -230,6 +233,9 @@ func WithApprover(approve func(context.Context, Approval) (bool, error)) Option 
 //
 // Equal asks that are under way at once are put to the approver once. If its
 // answer is [ForOnce], one of them runs. Only one of the two options can give an approver.
+//
+// Where a [Requirement] takes several people, the approver is asked again after each
+// approval that counts, with those so far in [Approval.Votes].
 func WithApprovals(approver func(context.Context, Approval) (Answer, error)) Option {
 	return func(s *settings) {
 		s.keepAsks = true

@@ -64,7 +64,8 @@ type Registry struct {
 	records    map[string]*eventrecord.File // by the id of their built-in
 	known      knownSecrets
 	flights    approval.Flights[*Answer]
-	keepTurn   chan struct{} // full while an ask is being kept
+	census     approval.Census
+	room       approval.Room
 	batcher    store.Batcher
 	inherited  inheritance
 }
@@ -105,7 +106,6 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	r := &Registry{store: s, path: store.PathOf(s), inherited: inherit(os.Getenv), unwatch: func() {}}
 	r.hosted = map[string]*declaration{}
 	r.bound = map[string]binding{}
-	r.keepTurn = make(chan struct{}, 1)
 	r.hostIDs = hookfile.IDs{Source: hookfile.Host, Taken: func(id string) bool { return r.hosted[id] != nil }}
 	if err := r.configure(opts); err != nil {
 		return failed(err)

@@ -42,6 +42,9 @@ type Rule struct {
 	// recorded, as a [Result] with Shadow set.
 	Shadow bool `json:"shadow,omitempty"`
 
+	// Approval says who must approve what a rule asks about.
+	Approval *Requirement `json:"approval,omitempty"`
+
 	// Reason goes to the model, and should name the safer way.
 	Reason string `json:"reason,omitempty"`
 }
@@ -85,6 +88,7 @@ func (r Rule) spec() policy.Spec {
 		Limit:     (*limit.Spec)(clonePtr(r.Limit)),
 		Shadow:    r.Shadow,
 		Reason:    r.Reason,
+		Approval:  r.Approval.spec(),
 	}
 }
 
@@ -93,7 +97,7 @@ func rulesOf(specs []policy.Spec) (rules []Rule) {
 		rules = append(rules, Rule{
 			ID: s.ID, Action: s.Action, If: s.If, Or: slices.Clone(s.Or), Except: slices.Clone(s.Except),
 			Where: s.Where, Lenient: s.Lenient, Unvouched: s.Unvouched, IfLossy: s.IfLossy,
-			Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason,
+			Limit: (*Limit)(clonePtr(s.Limit)), Shadow: s.Shadow, Reason: s.Reason, Approval: requirementOf(s.Approval),
 		})
 	}
 	return rules

@@ -20,7 +20,8 @@ import (
 // prefix is a directory, its slash, and the start of a name. No other key or prefix
 // is ever used, so a store may refuse them.
 //
-// It may also be a [PathStore], a [WatchStore], an [AuditStore] or a [TenantStore].
+// It may also be a [PathStore], a [WatchStore], an [AskWatchStore], an [AuditStore]
+// or a [TenantStore].
 type Store interface {
 	// Get returns the value of a key, or an error that matches [fs.ErrNotExist].
 	Get(ctx context.Context, key string) ([]byte, error)
@@ -52,6 +53,18 @@ type WatchStore interface {
 	// Watch calls changed soon after each change of the policy, until stop has
 	// returned. A call too many does no harm.
 	Watch(changed func()) (stop func())
+}
+
+// An AskWatchStore is a [Store] that reports changes of kept asks, so that a call
+// which waits learns of its answer at once. On any other store a registry polls,
+// once for all its calls.
+type AskWatchStore interface {
+	Store
+
+	// WatchAsks calls changed soon after a key that starts with "asks/" is set or deleted,
+	// by anybody, until stop has returned. If it may have missed some, it gives the key "".
+	// Changed returns at once and does not use the store. A call too many does no harm.
+	WatchAsks(changed func(key string)) (stop func())
 }
 
 // FileStore returns the store of the hooks.json at path, as [Open] uses it. The

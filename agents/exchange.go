@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
@@ -39,7 +40,8 @@ func (x *exchange) update(f func(*progress)) {
 }
 
 // work takes a request from its payload to an answer, and leaves in x how far it got.
-func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEvent func(name string)) (err error) {
+func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadlineOf func(event string) time.Time,
+) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v", p)
@@ -55,7 +57,9 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, knowEven
 	if err != nil {
 		return err
 	}
-	knowEvent(e.Name)
+	// A call that waits for an approval must know when to stop.
+	ctx, cancel := context.WithDeadlineCause(ctx, deadlineOf(e.Name), errDeadline)
+	defer cancel()
 	if e == p.batch {
 		x.finish(rs.state().holdBatch(stdin), "")
 		return nil

@@ -124,7 +124,7 @@ func Replay(ctx context.Context, r *hooks.Registry, path string) (*Replayed, err
 		return nil, err
 	}
 	rp := &Replayed{path: path, updates: map[*jsonfile.Node]string{}}
-	if err := rp.run(ctx, r, data); err != nil {
+	if err := rp.run(hooks.ContextWithRehearsal(ctx), r, data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return rp, nil

@@ -28,6 +28,8 @@ const (
 	maxErrorLog = 1 << 20
 )
 
+var errDeadline = errors.New("the hooks did not answer by the deadline")
+
 // A Request is one call that an agent makes of its hook.
 type Request struct {
 	Agent Agent
@@ -99,19 +101,24 @@ func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 		rs.Path = req.inWorktree(rs.Path)
 	}
 	rs, req = rs.rehearse(req)
+	if rs.scratch != "" {
+		ctx = hooks.ContextWithRehearsal(ctx)
+	}
 	var x exchange
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	began := time.Now()
 	limit := rs.deadline(req.Agent, req.Event)
-	timer := time.AfterFunc(limit, func() { cancel(errors.New("the hooks did not answer by the deadline")) })
+	timer := time.AfterFunc(limit, func() { cancel(errDeadline) })
 	defer timer.Stop()
 
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		err := rs.work(ctx, req, &x, func(event string) {
-			timer.Reset(rs.deadline(req.Agent, event) - time.Since(began))
+		err := rs.work(ctx, req, &x, func(event string) time.Time {
+			deadline := began.Add(rs.deadline(req.Agent, event))
+			timer.Reset(time.Until(deadline))
+			return deadline
 		})
 		x.update(func(p *progress) { p.err = err })
 	}()

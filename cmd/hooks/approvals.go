@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os/user"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hooks/hooks"
@@ -20,6 +22,7 @@ Examples:
 
 	hooks approvals
 	hooks approve 3f9a --for session
+	hooks approve 3f9a --by kim@acme.example --role finance --args '{"order": 7, "amount": 900}'
 	hooks reject 3f9a --reason 'use a branch'
 	hooks revoke 3f9a`
 }
@@ -50,7 +53,8 @@ func (c approvalsCmd) Run(a *app) error {
 // printAsk cuts nothing: whoever approves has to see the whole call.
 func (a *app) printAsk(k hooks.KeptAsk) {
 	rows := [][]string{
-		{"key", k.Key}, {"call", cmp.Or(k.Tool, k.Event) + " " + string(k.Args)}, {"source", k.Source}, {"dir", k.Dir},
+		{"key", k.Key}, {"call", cmp.Or(k.Tool, k.Event) + " " + string(k.Args)}, {"source", k.Source},
+		{"call id", k.CallID}, {"dir", k.Dir},
 		{"session", k.SessionID}, {"agent", k.AgentID}, {"user", k.UserEmail}, {"workspace", k.WorkspaceID},
 	}
 	for _, e := range k.Effects {
@@ -59,11 +63,39 @@ func (a *app) printAsk(k hooks.KeptAsk) {
 	for _, ask := range k.Asks {
 		rows = append(rows, []string{"asked by", ask.HookID + ": " + ask.Reason})
 	}
-	if k.Answer != nil {
-		rows = append(rows, []string{"answer", describeAnswer(k.Answer)})
-	}
+	rows = append(rows, progressOf(k)...)
 	rows = append(rows, []string{"expires", k.Expires.Local().Format(time.DateTime)})
 	a.table(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })...)
+}
+
+// progressOf returns the rows that say who has answered, and who has yet to.
+func progressOf(k hooks.KeptAsk) (rows [][]string) {
+	if k.Answer != nil {
+		return [][]string{{"answer", describeAnswer(k.Answer)}, {"edited to", string(k.Answer.Args)}}
+	}
+	sameArgs := ""
+	for _, v := range k.Votes {
+		said := describeAnswer(&hooks.Answer{Approved: true, By: v.By, Roles: v.Roles, Reason: v.Reason, For: v.For})
+		rows = append(rows, []string{"so far", said}, []string{"edited to", string(v.Args)})
+		sameArgs = ""
+		if v.Args != nil {
+			sameArgs = ", with the same --args"
+		}
+	}
+	for _, need := range k.Needs() {
+		rows = append(rows, []string{"needs", need.Approval.String() + sameArgs})
+	}
+	if time.Now().Before(k.WaitsUntil) {
+		rows = append(rows, []string{"call waits", "until " + k.WaitsUntil.Local().Format(time.DateTime)})
+	}
+	return append(rows, []string{"not notified", k.NotifyError})
+}
+
+func withRoles(name string, roles []string) string {
+	if roles == nil {
+		return name
+	}
+	return name + " (" + strings.Join(roles, ", ") + ")"
 }
 
 func describeAnswer(a *hooks.Answer) string {
@@ -71,8 +103,12 @@ func describeAnswer(a *hooks.Answer) string {
 	if a.Approved {
 		said = "approved (" + string(a.For) + ")"
 	}
-	if a.By != "" {
-		said += " by " + a.By
+	var people []string
+	for _, v := range a.Votes {
+		people = append(people, withRoles(v.By, v.Roles))
+	}
+	if by := cmp.Or(strings.Join(people, " and "), withRoles(a.By, a.Roles)); by != "" {
+		said += " by " + by
 	}
 	if a.Reason != "" {
 		said += ": " + a.Reason
@@ -104,11 +140,17 @@ type answerFlags struct {
 
 type approveCmd struct {
 	answerFlags
-	For string `enum:"once,session,always" default:"once" help:"For how long: once, session or always."`
+	For  string   `enum:"once,session,rule,always" default:"once" help:"For how long: once, session, rule or always."`
+	Role []string `placeholder:"ROLE" sep:"none" help:"A role of whoever answers, for a rule that names roles."`
+	Args *string  `placeholder:"JSON" help:"All the arguments to run on instead. Leave masked values as they are."`
 }
 
 func (c approveCmd) Run(a *app) error {
-	return c.answer(a, hooks.Answer{Approved: true, For: hooks.Span(c.For)})
+	answer := hooks.Answer{Approved: true, Roles: c.Role, For: hooks.Span(c.For)}
+	if c.Args != nil {
+		answer.Args = []byte(*c.Args)
+	}
+	return c.answer(a, answer)
 }
 
 type rejectCmd struct {
@@ -127,6 +169,11 @@ func (f answerFlags) answer(a *app, answer hooks.Answer) error {
 	ask, err := r.Answer(a.ctx, f.Key, answer)
 	if err != nil {
 		return err
+	}
+	if ask.Answer != nil && !ask.WaitsUntil.IsZero() && time.Now().After(ask.WaitsUntil) {
+		complain(fmt.Errorf("the call stopped waiting at %s, so it does not go on by itself: "+
+			"the answer is saved, and holds when the agent makes the call again",
+			ask.WaitsUntil.Local().Format(time.DateTime)))
 	}
 	return a.report(ask, func() { a.printAsk(ask) })
 }

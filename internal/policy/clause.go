@@ -34,6 +34,8 @@ type Spec struct {
 
 	Limit  *limit.Spec // it holds only for the calls past this
 	Shadow bool        // it decides nothing, and is reported in [Judgement.Shadows]
+
+	Approval *Requirement // of a rule that asks
 }
 
 // A clause is a [Spec] that is ready to be tried.
@@ -106,6 +108,9 @@ func newClause(spec Spec) (c *clause, warnings []error, err error) {
 	}
 	if spec.IfLossy && spec.Action == verdict.Allow {
 		errs = append(errs, errors.New(".if_lossy is for a rule that denies or asks"))
+	}
+	if err := spec.Approval.check(spec.Action); err != nil {
+		errs = append(errs, err)
 	}
 	if spec.Action <= verdict.Pass || spec.Action > verdict.Deny {
 		errs = append(errs, errors.New(".action must be deny, ask or allow"))

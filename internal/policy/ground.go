@@ -16,14 +16,20 @@ type Ground struct {
 	Rule, Reason, Advice string
 	// Identity differs for any two rules, so that an answer to one never settles the other.
 	Identity string
+	// Approval is the rule's, if it has one.
+	Approval *Requirement
 
-	packed bool // the rule is a pack's, whose advice may be reworded
+	clause string // the rule's identity, where that of the ground has more
+	packed bool   // the rule is a pack's, whose advice may be reworded
 }
 
 const (
 	certainFormat = "the rule %s asks for approval"
 	doubtFormat   = "the rule %s may apply"
 )
+
+// RuleIdentity is like Identity, but is the same for any call that the rule asks about.
+func (g Ground) RuleIdentity() string { return cmp.Or(g.clause, g.Identity) }
 
 // Gave reports whether the ground is the one that gave a reason, perhaps in
 // another release and so with other words for what matched.
@@ -82,7 +88,7 @@ func (fs *findings) add(f finding) {
 	case f.answer == no:
 	case f.answer == yes:
 		fs.certain = append(fs.certain, f)
-	case f.vague:
+	case f.vague && f.clause.Approval == nil: // one with a requirement needs a ground of its own
 		fs.vague = append(fs.vague, f)
 	default:
 		fs.doubtful = append(fs.doubtful, f)
@@ -106,6 +112,7 @@ func (fs *findings) grounds(s *subject) (grounds []Ground) {
 func (f *finding) ground(s *subject, format string) Ground {
 	c := f.clause
 	g := Ground{Rule: c.name(f.rule), Advice: c.Reason, Identity: c.fingerprint(), packed: !c.own}
+	g.Approval, g.clause = c.Approval, g.Identity
 	cause := f.cause
 	if scripts := s.withScripts(); scripts != nil {
 		places := c.placesCaught(scripts)
@@ -154,7 +161,7 @@ func vagueGround(s *subject, vague []finding) Ground {
 		}
 		g = first.ground(s, doubtFormat)
 	}
-	g.Identity = fmt.Sprintf("unreadable %q", identities)
+	g.Identity, g.clause = fmt.Sprintf("unreadable %q", identities), ""
 	return g
 }
 
@@ -166,5 +173,5 @@ func (c *clause) fingerprint() string {
 	}
 	limited := *cmp.Or(c.Limit, &limit.Spec{})
 	return fmt.Sprintf("%q %v %q %q %q %q %q %v %v",
-		c.ID, c.Action, c.If, c.Or, c.Except, c.Where, c.Reason, limited, c.Unvouched)
+		c.ID, c.Action, c.If, c.Or, c.Except, c.Where, c.Reason, limited, c.Unvouched) + c.Approval.fingerprint()
 }

@@ -67,6 +67,7 @@ type File struct {
 // Approvals holds the settings under "approvals".
 type Approvals struct {
 	Expire time.Duration // 0 for the default
+	Wait   time.Duration // 0 for none
 }
 
 // A Hook is an item of "custom". Its ID is set, and its Kind is the name of one.
@@ -300,6 +301,7 @@ func readFeature(n *jsonfile.Node, settings any) (on bool, err error) {
 func (f *File) readApprovals(n *jsonfile.Node) error {
 	var written struct {
 		Expire *string `json:"expire"`
+		Wait   *string `json:"wait"`
 	}
 	on, err := readFeature(n, &written)
 	if !on {
@@ -309,6 +311,11 @@ func (f *File) readApprovals(n *jsonfile.Node) error {
 	if written.Expire != nil {
 		if f.Approvals.Expire, err = text.ParseDuration(*written.Expire); err != nil {
 			return lineError(n, `"approvals": "expire": %w`, err)
+		}
+	}
+	if written.Wait != nil {
+		if f.Approvals.Wait, err = text.ParseDuration(*written.Wait); err != nil {
+			return lineError(n, `"approvals": "wait": %w`, err)
 		}
 	}
 	return nil

@@ -1,5 +1,6 @@
 // Package approval has what approvals need beside the dispatch: tables of
-// records that expire, and one prompt for equal asks.
+// records that expire, one prompt for equal asks, the room in which calls wait,
+// and the editing of a masked call.
 package approval
 
 import (
@@ -14,14 +15,18 @@ import (
 	"github.com/hooks/hooks/internal/state/store"
 )
 
-// Version is that of the records that this program reads and writes.
-const Version = 1
+// The versions of a record. Each has the lowest that will do, so that a program of
+// an earlier release reads what it can honour, and refuses the rest.
+const (
+	PlainVersion = 1
+	Version      = 2 // has a requirement, edited arguments or an answer for a rule
+)
 
 // MaxRecord is the size of the largest record.
 const MaxRecord = 256 << 10
 
-// minPrefix is how much of a key names a record. Less is too easily mistyped.
-const minPrefix = 4
+// How much of a key names a record. Less is too easily mistyped, and no store has more.
+const minPrefix, maxPrefix = 4, 64
 
 // A Table holds records in a store, each until it expires. In JSON a T is an
 // object with a "version", an "expires" and a "key", by which people name it.
@@ -30,6 +35,8 @@ type Table[T any] struct {
 	Dir   string        // what its keys start with, such as "asks/"
 	Only  func(*T) bool // if set, [Table.All] and [Find] pass over the other records
 	Now   time.Time
+
+	ByName bool // each record is stored under its "key"
 }
 
 // A Row is a record as it was read.
@@ -67,7 +74,7 @@ func (t Table[T]) parse(key string, data []byte) (*Row[T], error) {
 		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it",
 			key, head.Version, Version)
 	}
-	isWhole := head.Version == Version && head.Key != "" && !head.Expires.IsZero()
+	isWhole := head.Version >= PlainVersion && head.Key != "" && !head.Expires.IsZero()
 	if err != nil || !isWhole || json.Unmarshal(data, &row.Value) != nil {
 		return nil, fmt.Errorf("%s is damaged: delete it", key)
 	}
@@ -91,7 +98,7 @@ func (t Table[T]) Get(ctx context.Context, key string) (*Row[T], error) {
 // error matches notFound, and says that nothing called what has the key.
 func Find[T any](ctx context.Context, typed, what string, notFound error, tables ...Table[T]) ([]*Row[T], error) {
 	prefix := strings.ToLower(strings.TrimSpace(typed))
-	if len(prefix) < minPrefix || strings.Trim(prefix, "0123456789abcdef") != "" {
+	if len(prefix) < minPrefix || len(prefix) > maxPrefix || strings.Trim(prefix, "0123456789abcdef") != "" {
 		return nil, fmt.Errorf("%w: %.80q is not a key: give at least its first %d digits", notFound, typed, minPrefix)
 	}
 	var live []*Row[T]
@@ -99,7 +106,7 @@ func Find[T any](ctx context.Context, typed, what string, notFound error, tables
 	var unread error
 	names := map[string]bool{}
 	for _, t := range tables {
-		rows, err := t.scan(ctx)
+		rows, err := t.scan(ctx, prefix)
 		unread = errors.Join(unread, err)
 		for _, row := range rows {
 			switch {
@@ -126,9 +133,13 @@ func Find[T any](ctx context.Context, typed, what string, notFound error, tables
 	return nil, fmt.Errorf("%w: no %s has the key %s", notFound, what, prefix)
 }
 
-// scan returns the records that can be read, and an error for the others.
-func (t Table[T]) scan(ctx context.Context) (rows []*Row[T], err error) {
-	keys, err := store.List(ctx, t.Store, t.Dir)
+// scan returns the records that can be read, and an error for the others. It may
+// leave out those whose names do not start with prefix.
+func (t Table[T]) scan(ctx context.Context, prefix string) (rows []*Row[T], err error) {
+	if !t.ByName {
+		prefix = ""
+	}
+	keys, err := store.List(ctx, t.Store, t.Dir+prefix)
 	for _, key := range keys {
 		row, bad := t.read(ctx, key)
 		err = errors.Join(err, bad)
@@ -142,7 +153,7 @@ func (t Table[T]) scan(ctx context.Context) (rows []*Row[T], err error) {
 // All returns the records that have not expired. Those that cannot be read are
 // left out, and reported in the error beside the rest.
 func (t Table[T]) All(ctx context.Context) (all []T, err error) {
-	rows, err := t.scan(ctx)
+	rows, err := t.scan(ctx, "")
 	for _, row := range rows {
 		if t.live(row) && (t.Only == nil || t.Only(&row.Value)) {
 			all = append(all, row.Value)
@@ -168,21 +179,30 @@ func (t Table[T]) Sweep(ctx context.Context) (live []*Row[T], unread int, err er
 	return live, unread, err
 }
 
-// Add saves a record, unless one with that key can be read and has not expired.
-func (t Table[T]) Add(ctx context.Context, key string, record T) error {
+// Add saves a record, unless one with that key can be read and has not expired. It
+// returns the one that is there then.
+func (t Table[T]) Add(ctx context.Context, key string, record T) (row *Row[T], added bool, err error) {
 	data, err := encode(record)
 	if err != nil {
-		return err
+		return nil, false, err
 	}
 	if len(data) > MaxRecord {
-		return fmt.Errorf("the call takes more than %d KiB", MaxRecord>>10)
+		return nil, false, fmt.Errorf("the call takes more than %d KiB", MaxRecord>>10)
 	}
-	return store.Update(ctx, t.Store, t.Dir+key, func(old []byte) ([]byte, error) {
-		if row, _ := t.parse(key, old); t.live(row) {
+	key = t.Dir + key
+	err = store.Update(ctx, t.Store, key, func(old []byte) (_ []byte, err error) {
+		row, _ = t.parse(key, old)
+		added = !t.live(row)
+		if !added {
 			return old, nil
 		}
-		return data, nil
+		row, err = t.parse(key, data)
+		return data, err
 	})
+	if err != nil {
+		return nil, false, err
+	}
+	return row, added, nil
 }
 
 // Put saves a record, in place of any with that key.
@@ -221,4 +241,25 @@ func (row *Row[T]) Change(ctx context.Context, record T) (bool, error) {
 		row.Value, row.data = record, data
 	}
 	return changed, err
+}
+
+// Rows are records that are taken together.
+type Rows[T any] []*Row[T]
+
+// Take removes all the records or none, as [Row.Take] does one.
+func (rows Rows[T]) Take(ctx context.Context) (bool, error) {
+	for i, row := range rows {
+		if taken, err := row.Take(ctx); !taken {
+			return false, errors.Join(err, rows[:i].Restore(ctx))
+		}
+	}
+	return true, nil
+}
+
+// Restore puts back records that were taken.
+func (rows Rows[T]) Restore(ctx context.Context) (err error) {
+	for _, row := range rows {
+		err = errors.Join(err, row.Restore(ctx))
+	}
+	return err
 }

@@ -14,6 +14,31 @@ import (
 type Memory struct {
 	mu     sync.Mutex
 	values map[string][]byte
+
+	watchers map[*func(key string)]struct{}
+}
+
+// WatchAsks calls changed with each key below [Asks] that changes, while the store is locked.
+func (m *Memory) WatchAsks(changed func(key string)) (stop func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.watchers == nil {
+		m.watchers = map[*func(string)]struct{}{}
+	}
+	m.watchers[&changed] = struct{}{}
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.watchers, &changed)
+	}
+}
+
+func (m *Memory) announce(key string) {
+	if strings.HasPrefix(key, Asks) {
+		for changed := range m.watchers {
+			(*changed)(key)
+		}
+	}
 }
 
 // Get implements [Store].
@@ -37,6 +62,7 @@ func (m *Memory) Swap(_ context.Context, key string, old, value []byte) (bool, e
 		m.values = map[string][]byte{}
 	}
 	m.values[key] = append([]byte{}, value...)
+	m.announce(key)
 	return true, nil
 }
 
@@ -61,5 +87,6 @@ func (m *Memory) Delete(_ context.Context, key string, old []byte) (bool, error)
 		return false, nil
 	}
 	delete(m.values, key)
+	m.announce(key)
 	return true, nil
 }

@@ -16,6 +16,9 @@ import (
 // Policy is the key of hooks.json.
 const Policy = "hooks.json"
 
+// Asks is what the keys of kept asks start with.
+const Asks = "asks/"
+
 // A Store has the methods of the root package's, which says what they owe.
 type Store interface {
 	Get(ctx context.Context, key string) ([]byte, error)

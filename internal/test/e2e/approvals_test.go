@@ -38,7 +38,7 @@ func keptKey(t *testing.T, tr *hookstest.Trace) string {
 	blocked, ok := errors.AsType[*hooks.BlockedError](tr.Err)
 	require.True(t, ok && blocked.Key != "", "%v", tr)
 	require.ErrorIs(t, blocked, hooks.ErrNeedsApproval)
-	tr.WantBlocked("hooks approve " + blocked.Key)
+	tr.WantBlocked(blocked.Key)
 	return blocked.Key
 }
 
@@ -113,7 +113,7 @@ func TestAKeyThatNamesNoOneAskGetsAClearError(t *testing.T) {
 	for typed, want := range map[string]string{"": "is not a key", key[:3]: "is not a key", "../hooks.json": "is not a key", key + "0": "no waiting ask", key[:8]: "ambiguous"} {
 		require.ErrorContains(t, fails(typed, hooks.Answer{}), want)
 	}
-	require.ErrorContains(t, fails(key, hooks.Answer{For: "ever"}), "once, session or always")
+	require.ErrorContains(t, fails(key, hooks.Answer{For: "ever"}), "once, session, rule or always")
 	clock.Advance(24 * time.Hour)
 	require.ErrorContains(t, fails(key, hooks.Answer{}), "expired")
 	require.ErrorIs(t, fails(key, hooks.Answer{}), hooks.ErrNoAsk)
@@ -185,7 +185,7 @@ func TestADamagedAnswerGrantsNothing(t *testing.T) {
 	answerAsk(t, r, key, hooks.Answer{Approved: true, For: hooks.ForSession})
 	path := filepath.Join(dir, store.StateDir, "answers", key)
 	whole := testreg.ReadFile(t, path)
-	for want, content := range map[string]string{"damaged": whole[:len(whole)/2], "upgrade": strings.Replace(whole, `"version":1`, `"version":2`, 1)} {
+	for want, content := range map[string]string{"damaged": whole[:len(whole)/2], "upgrade": strings.Replace(whole, `"version":1`, `"version":3`, 1)} {
 		testreg.WriteFile(t, path, content, 0o600)
 		keptKey(t, refund(t, r, "s", `{}`))
 		_, err := r.Grants(t.Context())

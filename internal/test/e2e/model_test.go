@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -266,6 +267,10 @@ func (m *model) answer() {
 	delete(m.waiting, q)
 	if record.answer.For == hooks.ForAlways {
 		q.session, record.life = "", 90*24*time.Hour
+		maps.DeleteFunc(m.waiting, func(other modelQuestion, _ modelRecord) bool {
+			other.session = ""
+			return other == q
+		})
 	}
 	record.expires = m.clock.Now().Add(record.life)
 	m.answers[q] = record

@@ -321,6 +321,7 @@ func (c *Context) ruleCall(ctx context.Context, tools tool.Table) policy.Call {
 		Widened: tools.Widened(c.tool.source, c.tool.name),
 		Args:    c.tool.args,
 		Dir:     c.workDir(),
+		Roots:   rootsOf(ctx),
 		Project: c.Project,
 		Scope: policy.Scope{
 			SessionID:   c.SessionID,

@@ -22,6 +22,7 @@ import (
 	"github.com/hooks/hooks/internal/state/eventrecord"
 	"github.com/hooks/hooks/internal/state/runlog"
 	"github.com/hooks/hooks/internal/state/store"
+	"github.com/hooks/hooks/internal/state/ticket"
 )
 
 // A Registry holds hooks and their order, and runs them. Get one from [Open]
@@ -67,6 +68,7 @@ type Registry struct {
 	census     approval.Census
 	room       approval.Room
 	batcher    store.Batcher
+	paused     ticket.Box[pausedCall]
 	inherited  inheritance
 }
 

@@ -47,23 +47,32 @@ func DispatchTool[T any](ctx context.Context, r *Registry, call ToolCall,
 		res.Value, err = run(ctx, call)
 		return res, err
 	}
+	err = g.watch(&call, &res, run)
+	return res, err
+}
 
+// watch runs the tool, and then the hooks after it.
+func (g *toolRun[T]) watch(call *ToolCall, res *ToolResult[T], run func(context.Context, ToolCall) (T, error),
+) (err error) {
 	returned := false
 	defer func() {
 		if !returned {
 			p := recover()
-			_ = g.after(&call, &res, fmt.Errorf("the tool panicked: %v", cmp.Or(p, any(hostcode.ErrGoexit))))
+			_ = g.after(call, res, fmt.Errorf("the tool panicked: %v", cmp.Or(p, any(hostcode.ErrGoexit))))
 			if p != nil {
 				panic(p)
 			}
 		}
 	}()
 	g.clock.Start()
-	res.Value, err = run(ctx, call)
+	res.Value, err = run(g.ctx, *call)
 	returned = true
-	_, g.took = g.clock.Lap()
-	err = g.after(&call, &res, err)
-	return res, err
+	_, took := g.clock.Lap()
+	g.took += took
+	if g.mayPause && pauseIn(err) != nil {
+		return err
+	}
+	return g.after(call, res, err)
 }
 
 // BeforeTool is the first half of [DispatchTool], for runtimes with separate
@@ -111,6 +120,7 @@ type toolRun[T any] struct {
 	clock       meter.Clock
 	stripe      int
 	took        time.Duration // by the tool
+	mayPause    bool          // see [DispatchRound]
 }
 
 // watched reports whether anything is to be done after the tool.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/hooks/hooks/internal/policy/effect"
@@ -18,6 +19,7 @@ type Call struct {
 	Widened *tool.Tool // that row with what lower layers declare, if they do: it stops a call, and approves none
 	Args    string     // JSON that passed rawjson.Check
 	Dir     string     // the absolute directory that the call runs in
+	Roots   []string   // other directories from which the tool may resolve a relative path
 	Project string     // if empty, the nearest directory with .git, or else Dir
 	Scope   Scope
 
@@ -45,7 +47,8 @@ type Scope struct {
 
 func (c *Call) equal(d *Call) bool {
 	return c.Tool == d.Tool && c.Source == d.Source && c.Args == d.Args && c.Dir == d.Dir && c.Project == d.Project &&
-		c.Scope == d.Scope && c.Known == d.Known && c.Widened == d.Widened && c.Destructive == d.Destructive
+		c.Scope == d.Scope && c.Known == d.Known && c.Widened == d.Widened && c.Destructive == d.Destructive &&
+		slices.Equal(c.Roots, d.Roots)
 }
 
 // Widest returns the row that has all that any layer declares of the tool.
@@ -125,7 +128,8 @@ func (s *subject) widest() *subject {
 func (s *subject) input() *effect.Input {
 	if s.in == nil {
 		s.in = effect.Call{
-			Tool: s.Tool, Source: s.Source, Known: s.Known, Args: s.Args, Dir: s.Dir, Destructive: s.Destructive,
+			Tool: s.Tool, Source: s.Source, Known: s.Known, Args: s.Args, Dir: s.Dir, Roots: s.Roots,
+			Destructive: s.Destructive,
 		}.Input()
 	}
 	return s.in

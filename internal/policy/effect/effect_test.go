@@ -186,7 +186,7 @@ func TestTools(t *testing.T) {
 		{"read_many_files", `{"include":["a","*.{c,h}"]}`, "read a/, read *.c/, read *.h/"},
 		{"Grep", `{"pattern":"x","path":"a","glob":"*.pem"}`, "read a/, read a/*.pem/"},
 		{"Grep", `{"pattern":"x","file_path":"a"}`, "read a/"},
-		{"FetchMcpResource", `{"uri":"x","download_path":"a"}`, "write a"},
+		{"FetchMcpResource", `{"uri":"notes:x","download_path":"a"}`, "write a"},
 		{"multi_replace_string_in_file", `{"replacements":[{"filePath":"a"},"b",null]}`, "write a, write b"},
 		{"multi_replace_string_in_file", `{"replacements":[{"filePath":7}]}`, "doubt"},
 		{"NotebookEdit", `{"notebook_path":"a"}`, "write a"},

@@ -20,6 +20,7 @@ type Call struct {
 	Known  *tool.Tool // its row; if nil, that of the built-in table
 	Args   string     // JSON that passed rawjson.Check
 	Dir    string     // the directory that the call runs in
+	Roots  []string   // other directories from which the tool may resolve a relative path
 
 	Destructive bool // its provider says that the tool may destroy something
 }
@@ -108,6 +109,7 @@ func (c Call) Input() *Input {
 	}
 	in.addDeclared(t, in.addByRow(t, c.Args, declared))
 	in.addHints(c, row)
+	in.addFromRoots(c.Roots)
 	if len(in.Paths) > maxPaths {
 		in.Paths, in.Doubt = in.Paths[:maxPaths], "it names too many paths"
 	}
@@ -190,10 +192,7 @@ func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 	case tool.UseQuery:
 		in.Queries = append(in.Queries, value)
 	case tool.UseResource:
-		scheme, _, _ := strings.Cut(strings.TrimSpace(value), ":")
-		if listed(strings.ToLower(scheme), "file http https") {
-			in.addURL(value)
-		}
+		in.addResource(t, value)
 	case tool.UseFetchLinks:
 		in.addLinks(value)
 	case tool.UsePatch:
@@ -214,6 +213,18 @@ func (in *Input) add(t *tool.Tool, use tool.Use, value string) {
 	case tool.UseDelete:
 		in.addPath(t, Path{Name: value, Kind: Delete})
 	case tool.UseCommand, tool.UseGlob, tool.UseSend, tool.UseChange: // these are not one string each
+	}
+}
+
+// addResource adds an MCP resource that is a file or a web page. A server may take a
+// URI with no scheme for a path.
+func (in *Input) addResource(t *tool.Tool, uri string) {
+	scheme, _, hasScheme := strings.Cut(strings.TrimSpace(uri), ":")
+	switch {
+	case listed(strings.ToLower(scheme), "file http https"):
+		in.addURL(uri)
+	case !hasScheme && !in.guessed && uri != "":
+		in.addPath(t, Path{Name: uri, Kind: Read})
 	}
 }
 

@@ -12,8 +12,9 @@ import (
 func (r *reader) url(address string, guessed bool) {
 	address = strings.Map(plainURLRune, strings.TrimSpace(address))
 	if scheme, path, _ := strings.Cut(address, ":"); strings.EqualFold(scheme, "file") {
-		r.file(unescape("/"+strings.TrimLeft(strings.TrimPrefix(path, "//localhost"), "/")),
-			Effect{Kind: Read, Guessed: guessed})
+		for _, name := range filesOf(path) {
+			r.file(name, Effect{Kind: Read, Guessed: guessed})
+		}
 		return
 	}
 	first := len(r.Effects)
@@ -23,6 +24,23 @@ func (r *reader) url(address string, guessed bool) {
 	for i := first; i < len(r.Effects); i++ {
 		r.Effects[i].Address = address
 	}
+}
+
+// filesOf returns the files that a URL may name with what follows its "file:". A parser drops
+// a host, a query and a fragment, and a program that only cuts the scheme off keeps them.
+func filesOf(rest string) []string {
+	rest = strings.TrimPrefix(rest, "//localhost")
+	parsed := rest
+	if end := strings.IndexAny(parsed, "?#"); end >= 0 {
+		parsed = parsed[:end]
+	}
+	if authority, ok := strings.CutPrefix(parsed, "//"); ok {
+		if host, path, ok := strings.Cut(authority, "/"); ok && !strings.HasSuffix(host, ":") { // which is a drive
+			parsed = path
+		}
+	}
+	absolute := func(path string) string { return unescape("/" + strings.TrimLeft(path, "/")) }
+	return slices.Compact([]string{absolute(rest), absolute(parsed)})
 }
 
 // plainURLRune maps a character as a URL parser does. A shell leaves a glob

@@ -10,10 +10,11 @@ import (
 	"unicode"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/mcpwire"
 	"github.com/hooks/hooks/internal/rawjson"
 )
 
-// A paramsError is about a tools/call whose params name no one call.
+// A paramsError is about a request whose params name no one call.
 type paramsError struct{ error }
 
 // parseCall returns the tool and the arguments that params ask for. Whether
@@ -35,8 +36,26 @@ func parseCall(params string) (name, args string, err error) {
 	return name, args, nil
 }
 
+// retryToken returns what ties a request to the round before it, or "" if it is the first.
+func retryToken(params string) (string, error) {
+	values, err := fields(params, "requestState", "inputResponses")
+	if err != nil {
+		return "", err
+	}
+	return mcpwire.RetryToken(rawjson.Text(values[0]), values[1] != ""), nil
+}
+
+// startCall starts a round of a tool call, or of the read of a resource.
 func (p *proxy) startCall(m message) error {
-	name, args, err := parseCall(m.params)
+	parse := parseCall
+	if m.method == methodRead {
+		parse = parseRead
+	}
+	name, args, err := parse(m.params)
+	if err != nil {
+		return paramsError{err}
+	}
+	token, err := retryToken(m.params)
 	if err != nil {
 		return paramsError{err}
 	}
@@ -45,15 +64,17 @@ func (p *proxy) startCall(m message) error {
 		Name: name, Source: p.Source, Args: json.RawMessage(args), Scope: p.Scope,
 	}
 	p.judging.Add(1)
-	err = p.start(m, func(ctx context.Context, req *request, m message) string { return p.guard(ctx, req, m, call) })
+	err = p.start(m, func(ctx context.Context, req *request, m message) string {
+		return p.guard(ctx, req, m, call, token)
+	})
 	if err != nil {
 		p.judging.Done()
 	}
 	return err
 }
 
-// guard takes a call through the hooks and the server, and returns the response.
-func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.ToolCall) string {
+// guard takes a round of a call through the hooks and the server, and returns the response.
+func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.ToolCall, token string) string {
 	// Until the call is sent, there is no point in judging it for a dead server.
 	unwatch := context.AfterFunc(p.serving, func() { req.cancel(context.Cause(p.serving)) })
 	defer unwatch()
@@ -61,29 +82,66 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 	defer func() { <-p.turns }()
 
 	var end ending
-	ctx = p.prepareMasking(ctx, &end)
-	res, err := hooks.DispatchTool(ctx, p.Registry, call,
+	var sent hooks.ToolCall
+	ctx = p.prepareMasking(p.withRoots(ctx), &end)
+	res, err := hooks.DispatchRound(ctx, p.Registry, call, token,
 		func(ctx context.Context, judged hooks.ToolCall) (json.RawMessage, error) {
 			unwatch()
 			<-p.turns
 			defer func() { p.turns <- struct{}{} }()
 
-			line := m.text
-			if args := string(judged.Args); args != cmp.Or(string(call.Args), "{}") && args != "" {
-				line = with(line, "params", with(m.params, "arguments", args))
-			}
-			answer, err := p.exchange(ctx, req, line, p.judging.Done)
+			sent = judged
+			answer, err := p.exchange(ctx, req, requestFor(m, call, judged), p.judging.Done)
 			if err != nil {
 				answer = failed(m.id, err)
 			}
-			p.tasks.remember(answer.result, judged)
-			return end.read(answer)
+			return p.readRound(&end, answer)
 		})
 	if !res.Ran {
 		p.waiting.settle(req, theServer)
 		p.judging.Done()
 	}
+	p.tasks.remember(end.shown, sent, res.Outcome.Feedback)
+	if _, paused := errors.AsType[*hooks.Pause](err); paused {
+		if !mcpwire.HasOutput(end.shown) {
+			return end.answer.text
+		}
+		res, err = hooks.AfterTool(ctx, p.Registry, sent, res.Value, nil)
+	}
+	if m.method == methodRead {
+		return end.readResponse(m.id, mcpwire.URI(string(sent.Args)), res, err)
+	}
 	return end.response(m.id, res, err)
+}
+
+// requestFor returns the line that asks the server for the judged call, where m asks for the given one.
+func requestFor(m message, given, judged hooks.ToolCall) string {
+	switch args := string(judged.Args); {
+	case args == cmp.Or(string(given.Args), "{}") || args == string(given.Args):
+		return m.text
+	case m.method == methodRead:
+		return with(m.text, "params", with(m.params, "uri", rawjson.Quote(mcpwire.URI(args))))
+	default:
+		return with(m.text, "params", with(m.params, "arguments", args))
+	}
+}
+
+// readRound returns an answer as the tool's value and error. One that asks for input or
+// starts a task is a pause, and is masked here, since the hooks wait for the call's end.
+func (p *proxy) readRound(end *ending, answer message) (json.RawMessage, error) {
+	isInterim := mcpwire.IsInterim(answer.result)
+	if isInterim || mcpwire.AsksToSignIn(answer.failure) {
+		answer, _ = parseMessage(p.maskAside(answer)) // it was parsed before
+	}
+	value, err := end.read(answer)
+	if err != nil || !isInterim {
+		return value, err
+	}
+	var pause hooks.Pause
+	if state, ok := mcpwire.NeedsInput(answer.result); ok {
+		pause.Token = mcpwire.PauseToken(state)
+	}
+	return value, &pause
 }
 
 // failed stands in for an answer that the server did not give.

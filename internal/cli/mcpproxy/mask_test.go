@@ -71,6 +71,8 @@ func TestWhatAServerSaysOutsideACallIsMaskedToo(t *testing.T) {
 	for _, line := range []string{
 		`{"jsonrpc":"2.0","id":1,"result":{"contents":[{"uri":"file:///a","text":"it is SECRET"}]}}`,
 		`{"jsonrpc":"2.0","id":2,"result":{"messages":[{"role":"user","content":{"type":"text","text":"SECRET"}}]}}`,
+		`{"jsonrpc":"2.0","id":2,"result":{"instructions":"SECRET","description":"SECRET"}}`,
+		`{"jsonrpc":"2.0","method":"notifications/tasks/status","params":{"taskId":"a","statusMessage":"SECRET"}}`,
 		`{"jsonrpc":"2.0","id":3,"error":{"code":-32603,"message":"cannot log in with SECRET"}}`,
 		`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":{"said":"SECRET"}}}`,
 		`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":"k29dLq0zzP8f3kq9Zx7L","message":"SECRET"}}`,

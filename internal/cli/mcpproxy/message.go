@@ -9,11 +9,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/hooks/hooks/internal/mcpwire"
 	"github.com/hooks/hooks/internal/rawjson"
 )
 
 const (
-	methodCall      = "tools/call"
+	methodCall      = mcpwire.MethodCall
+	methodRead      = mcpwire.MethodRead
 	methodCancelled = "notifications/cancelled"
 )
 
@@ -82,6 +84,8 @@ func parseMessage(text string) (m message, err error) {
 		return m, errors.New(`its "method" is not a string`)
 	case method != methodCall && loosely(method) == "toolscall":
 		return m, fmt.Errorf("the method %.80q must be spelled %q", method, methodCall)
+	case method != methodRead && loosely(method) == "resourcesread":
+		return m, fmt.Errorf("the method %.80q must be spelled %q", method, methodRead)
 	case method != "" && m.isResponse(), m.result != "" && m.failure != "":
 		return m, errors.New(`it has more than one of "method", "result" and "error"`)
 	}
@@ -104,7 +108,8 @@ func salvage(text string) message {
 func fields(object string, names ...string) ([]string, error) {
 	values := make([]string, len(names))
 	for key, value := range rawjson.Members(object) {
-		switch i := slices.Index(names, loosely(key)); {
+		loose := loosely(key)
+		switch i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, loose) }); {
 		case i < 0:
 		case key != names[i]:
 			return nil, fmt.Errorf("the key %.80q must be spelled %q", key, names[i])
@@ -140,22 +145,7 @@ func orAbsent(value string) string {
 }
 
 // with returns the object with a key set, or left out if the value is "".
-func with(object, key, value string) string {
-	var o rawjson.Object
-	o.Grow(len(object) + len(value))
-	for k, v := range rawjson.Members(object) {
-		if strings.EqualFold(k, key) {
-			v, value = value, ""
-		}
-		if v != "" {
-			o.Raw(k, v)
-		}
-	}
-	if value != "" {
-		o.Raw(key, value)
-	}
-	return string(o.Bytes())
-}
+func with(object, key, value string) string { return mcpwire.With(object, key, value) }
 
 func response(id, key, value string) string {
 	return `{"jsonrpc":"2.0","id":` + cmp.Or(id, "null") + `,"` + key + `":` + value + "}"

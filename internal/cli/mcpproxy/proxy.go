@@ -55,6 +55,7 @@ type proxy struct {
 	client, server *peer
 	waiting        requests
 	tasks          tasks
+	roots          roots
 	addSpreader    sync.Once
 	spreads        atomic.Bool
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"sync"
 
@@ -28,6 +29,16 @@ func keyOf(id string) (key, error) {
 	return key{strconv.FormatFloat(n+0, 'f', -1, 64), true}, nil // -0 + 0 is 0
 }
 
+// isRounded reports whether another number may have the key of this id.
+func isRounded(id string) bool {
+	n, err := strconv.ParseFloat(id, 64)
+	return err == nil && math.Abs(n) >= 1<<53
+}
+
+// standInKey returns the key under which the server is sent a request whose id it could
+// take for that of another.
+func standInKey(id string) key { return key{text: "hooks-" + id} }
+
 // A party is one that a request waits for.
 type party uint8
 
@@ -38,22 +49,54 @@ const (
 
 // A request is one of the client's that is still open.
 type request struct {
-	id     string
-	key    key
-	awaits party // guarded by requests.mu
+	id      string
+	key     key
+	standIn bool // the server knows it by its key, and not by its id
+
+	// These are guarded by requests.mu.
+	awaits    party
+	cancelled bool
 
 	// These are nil if the answer is only to be relayed.
 	answer chan message // with room for it
 	cancel context.CancelCauseFunc
 }
 
+// serverID returns the id that the server knows the request by.
+func (req *request) serverID() string {
+	if req.standIn {
+		return rawjson.Quote(req.key.text)
+	}
+	return req.id
+}
+
+// forServer returns the text of the request with that id.
+func (req *request) forServer(text string) string {
+	if req.standIn {
+		return with(text, "id", req.serverID())
+	}
+	return text
+}
+
+// forClient returns the server's answer with the id that the client gave.
+func (req *request) forClient(answer message) message {
+	if req.standIn {
+		answer.id, answer.text = req.id, with(answer.text, "id", req.id)
+	}
+	return answer
+}
+
+// maxCancelled is how many cancelled requests are remembered. A server need not answer them.
+const maxCancelled = 1000
+
 // requests holds all the requests that wait, and not only the calls: a result
-// could otherwise bypass the hooks under the id of a ping. A cancelled one
-// stays until it is answered, for the same reason. It is safe for concurrent use.
+// could otherwise bypass the hooks under the id of a ping. The latest cancelled
+// ones stay until they are answered, for the same reason. It is safe for concurrent use.
 type requests struct {
-	mu     sync.Mutex
-	byKey  map[key]*request
-	closed error
+	mu        sync.Mutex
+	byKey     map[key]*request
+	cancelled []*request // oldest first
+	closed    error
 }
 
 // add enters req and, unless it fails, calls start, which is over before close
@@ -64,6 +107,12 @@ func (rs *requests) add(req *request, start func()) (err error) {
 	}
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
+	if isRounded(req.id) {
+		twin := rs.byKey[req.key]
+		if twin != nil && twin.id != req.id || rs.byKey[standInKey(req.id)] != nil {
+			req.key, req.standIn = standInKey(req.id), true
+		}
+	}
 	switch {
 	case rs.closed != nil:
 		return rs.closed
@@ -79,7 +128,7 @@ func (rs *requests) add(req *request, start func()) (err error) {
 	return nil
 }
 
-// find returns the request with an id, or nil. Like some clients, it takes "1"
+// find returns the request that the server knows by an id, or nil. Like some clients, it takes "1"
 // for 1 if there is no better match.
 func (rs *requests) find(id string) *request {
 	k, err := keyOf(id)
@@ -94,24 +143,56 @@ func (rs *requests) find(id string) *request {
 	return rs.byKey[key{k.text, !k.number}]
 }
 
+// cancel notes that the client has cancelled the request with an id, and returns that or nil.
+func (rs *requests) cancel(id string) *request {
+	req := rs.find(id)
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if isRounded(id) && (req == nil || req.id != id) {
+		req = rs.byKey[standInKey(id)]
+	}
+	if req == nil || req.cancelled {
+		return req
+	}
+	req.cancelled = true
+	rs.cancelled = append(rs.cancelled, req)
+	if len(rs.cancelled) > maxCancelled {
+		rs.settleLocked(rs.cancelled[0], theServer)
+		rs.cancelled = rs.cancelled[1:]
+	}
+	return req
+}
+
+// awaits reports whether req still waits for a party.
+func (rs *requests) awaits(req *request, who party) bool {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	return req.awaits&who != 0
+}
+
 // settle notes that req no longer waits for a party, and reports whether it did.
 func (rs *requests) settle(req *request, who party) bool {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
+	return rs.settleLocked(req, who)
+}
+
+func (rs *requests) settleLocked(req *request, who party) bool {
 	waited := req.awaits&who != 0
-	if req.awaits &^= who; waited && req.awaits == 0 {
+	req.awaits &^= who
+	if waited && req.awaits == 0 {
 		delete(rs.byKey, req.key)
 	}
 	return waited
 }
 
-// close makes add fail with why, and returns the ids of the requests that have
-// no goroutine to answer them.
+// close makes add fail with why, and returns the ids of the requests that the client
+// waits for, and that have no goroutine to answer them.
 func (rs *requests) close(why error) (ids []string) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	for _, req := range rs.byKey {
-		if req.answer == nil {
+		if req.answer == nil && !req.cancelled {
 			ids = append(ids, req.id)
 		}
 	}

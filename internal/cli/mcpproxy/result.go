@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/mcpwire"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/secret/redact"
 )
@@ -52,11 +53,11 @@ func (e *ending) read(answer message) (json.RawMessage, error) {
 	return json.RawMessage(result), nil
 }
 
-// describe returns all that a JSON-RPC error says.
+// describe returns all that a JSON-RPC error says. A link to sign in at is for the user alone.
 func describe(failure string) string {
 	var parts []string
 	for key, value := range rawjson.Members(failure) {
-		if key != "code" {
+		if key != "code" && (key != "data" || !mcpwire.AsksToSignIn(failure)) {
 			parts = append(parts, rawjson.Text(value))
 		}
 	}
@@ -73,11 +74,11 @@ func (e *ending) response(id string, res hooks.ToolResult[json.RawMessage], err 
 	case result == e.shown && feedback == "":
 		return e.answer.text
 	case result == "" && e.answer.failure != "":
-		message := rawjson.Text(rawjson.Field(e.answer.failure, "message"))
-		return response(id, "error", with(e.answer.failure, "message", rawjson.Quote(res.Outcome.Reply(message, nil))))
+		return e.errorWithFeedback(id, res.Outcome)
 	}
 	if result != e.shown {
-		if result = reconcile(e.agreeing, e.complete(result)); e.inDoubt(result, res.Outcome) {
+		result = mcpwire.Restore(e.shown, reconcile(e.agreeing, e.complete(result)))
+		if e.inDoubt(result, res.Outcome) {
 			return response(id, "result",
 				errorResult(fmt.Sprintf("%v: after several hooks, its %s and %s no longer agree: "+
 					"have each hook edit both",
@@ -85,23 +86,28 @@ func (e *ending) response(id string, res hooks.ToolResult[json.RawMessage], err 
 		}
 	}
 	if feedback != "" {
-		result = with(result, keyContent, list(append(blocks(result), textBlock(feedback))))
+		result = with(result, keyContent, list(append(mcpwire.Blocks(result), textBlock(feedback))))
 	}
 	return response(id, "result", result)
+}
+
+// errorWithFeedback returns the server's error with the hooks' feedback after its message.
+func (e *ending) errorWithFeedback(id string, out hooks.Outcome) string {
+	message := rawjson.Text(rawjson.Field(e.answer.failure, "message"))
+	return response(id, "error", with(e.answer.failure, "message", rawjson.Quote(out.Reply(message, nil))))
 }
 
 // complete makes a result of whatever a hook gave in place of one.
 func (e *ending) complete(replacement string) string {
 	isResult := false
 	for key := range rawjson.Members(replacement) {
-		isResult = isResult || key == "resultType" || key == "task" || key == keyStructured
+		isResult = isResult || key == "resultType" || key == "task" || key == "taskId" || key == keyStructured
 	}
 	if isResult || strings.HasPrefix(rawjson.Field(replacement, keyContent), "[") {
 		if e.answer.failure != "" {
-			replacement = with(replacement, "isError", "true")
+			return with(replacement, "isError", "true")
 		}
-		return with(replacement, "resultType",
-			cmp.Or(rawjson.Field(replacement, "resultType"), rawjson.Field(e.shown, "resultType")))
+		return replacement
 	}
 	if e.answer.failure != "" || rawjson.Field(e.shown, "isError") == "true" {
 		return errorResult(rawjson.Text(replacement))
@@ -116,16 +122,17 @@ func reconcile(before, after string) string {
 	if structured == "" {
 		return after
 	}
-	if isCopy := mirrorOf(before)(before) != ""; !isCopy {
+	if isCopy := mcpwire.MirrorOf(before)(before) != ""; !isCopy {
 		if spread, onlyMasks := redact.Spread(before, after); onlyMasks {
 			return spread
 		}
 	}
 	switch sameContent, sameStructured := kept(before, after, keyContent), kept(before, after, keyStructured); {
 	case sameStructured && !sameContent:
-		return with(after, keyStructured, mirrorOf(before)(after))
+		// With no mirror the copy is dropped: the last resort, since a client may insist on one.
+		return with(after, keyStructured, mcpwire.MirrorOf(before)(after))
 	case sameContent && !sameStructured:
-		media := slices.DeleteFunc(blocks(after), func(block string) bool {
+		media := slices.DeleteFunc(mcpwire.Blocks(after), func(block string) bool {
 			kind := rawjson.Text(rawjson.Field(block, "type"))
 			return kind != "image" && kind != "audio" ||
 				strings.Contains(rawjson.Field(before, keyStructured), rawjson.Field(block, "data"))
@@ -144,51 +151,14 @@ func (e *ending) inDoubt(result string, out hooks.Outcome) bool {
 			editors++
 		}
 	}
-	mirror := mirrorOf(e.agreeing)
+	mirror := mcpwire.MirrorOf(e.agreeing)
 	structured := rawjson.Field(result, keyStructured)
 	return editors > 1 && structured != "" && mirror(e.agreeing) != "" &&
-		!rawjson.Equal(mirror(result), structured) && !rawjson.Equal(onlyText(result), structured)
+		!rawjson.Equal(mirror(result), structured) && !rawjson.Equal(mcpwire.OnlyText(result), structured)
 }
 
 func kept(before, after, key string) bool {
 	return rawjson.Equal(rawjson.Field(before, key), rawjson.Field(after, key))
-}
-
-// mirrorOf returns how the structured copy of a result follows from its content,
-// as a function of an edited result. That returns "" if it does not follow, and
-// the copy is then dropped: the last resort, since a client may insist on one.
-func mirrorOf(original string) func(result string) string {
-	structured := rawjson.Field(original, keyStructured)
-	mirrors := []func(string) string{func(result string) string {
-		if text := onlyText(result); rawjson.IsObject(text) && rawjson.Check(text) == nil {
-			return text
-		}
-		return ""
-	}}
-	for key := range rawjson.Members(structured) {
-		mirrors = append(mirrors,
-			func(result string) string { return with("{}", key, rawjson.Field(result, keyContent)) },
-			func(result string) string { return with("{}", key, rawjson.Quote(onlyText(result))) })
-		break
-	}
-	for _, mirror := range mirrors {
-		if structured != "" && rawjson.Equal(mirror(original), structured) {
-			return mirror
-		}
-	}
-	return func(string) string { return "" }
-}
-
-func blocks(result string) []string {
-	return slices.Collect(rawjson.Elements(rawjson.Field(result, keyContent)))
-}
-
-// onlyText returns the text of a result that has one block.
-func onlyText(result string) string {
-	if content := blocks(result); len(content) == 1 {
-		return rawjson.Text(rawjson.Field(content[0], "text"))
-	}
-	return ""
 }
 
 func textBlock(text string) string { return `{"type":"text","text":` + rawjson.Quote(text) + "}" }

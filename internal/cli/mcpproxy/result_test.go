@@ -36,6 +36,10 @@ func TestWhatAHookHidSurvivesInNoOtherPart(t *testing.T) {
 	for name, tt := range map[string]struct{ result, replacement, want string }{
 		"text under a key": {both("pin", `{"out":"pin"}`), both("x", `{"out":"pin"}`), both("x", `{"out":"x"}`)},
 		"text as JSON":     {both(`{"a": "pin"}`, `{"a":"pin"}`), both(`{"a":"x"}`, `{"a":"pin"}`), both(`{"a":"x"}`, `{"a":"x"}`)},
+		"a list":           {both(`["pin"]`, `["pin"]`), both(`["x"]`, `["pin"]`), both(`["x"]`, `["x"]`)},
+		"a wrapped list":   {both(`["pin"]`, `{"r":["pin"]}`), both(`["x"]`, `{"r":["pin"]}`), both(`["x"]`, `{"r":["x"]}`)},
+		"a bare string":    {both(`pin`, `"pin"`), both(`x`, `"pin"`), both(`x`, `"x"`)},
+		"a number":         {both(`12`, `12`), both(`3`, `12`), both(`3`, `3`)},
 		"JSON no longer":   {both(`{"a":"pin"}`, `{"a":"pin"}`), both(`x`, `{"a":"pin"}`), textResult("x")},
 		"unrelated copies": {both("pin", `{"a":"pin","b":"pin!"}`), both("x", `{"a":"pin","b":"pin!"}`), textResult("x")},
 		"both edited":      {both("pin", `{"a":"pin"}`), both("x", `{"b":1}`), both("x", `{"b":1}`)},
@@ -143,6 +147,4 @@ func TestATasksResultPassesTheHooks(t *testing.T) {
 	failed := fetch("tasks/get", "b", `{"taskId":"b","status":"failed","error":{"code":1,"message":"`+testreg.Token()+`"}}`)
 	assert.Regexp(t, `"status":"completed".*withheld`, failed)
 	assert.NotContains(t, failed, testreg.Token())
-
-	assert.Regexp(t, `"error".*withheld.*call the tool again`, fetch("tasks/result", "unknown", secret))
 }

@@ -17,30 +17,38 @@ import (
 // This file decides what becomes of each line: it is relayed, handed to a
 // goroutine that takes it through the hooks, or refused.
 
+const byteOrderMark = "\uFEFF"
+
 var errCancelled = errors.New("the client cancelled the call")
 
 // guarded reports whether a message of the client's has to do with hooks.
 func guarded(m message) bool {
-	return m.method == methodCall || m.method == methodTaskResult || m.method == methodTaskGet
+	return isCall(m) || m.method == methodTaskResult || m.method == methodTaskGet
 }
 
+func isCall(m message) bool { return m.method == methodCall || m.method == methodRead }
+
 func (p *proxy) fromClient(line string, err error) {
+	line = strings.TrimPrefix(line, byteOrderMark)
 	var messages []message
 	var batch bool
 	if err == nil {
 		messages, batch, err = parseLine(line)
+	}
+	for _, m := range messages {
+		p.noteRoots(m)
 	}
 	switch {
 	case err != nil:
 	case !utf8.ValidString(line):
 		err = syntaxError{errors.New("it is not UTF-8")}
 	case !slices.ContainsFunc(messages, guarded):
-		err = p.relay(line, messages)
+		err = p.relay(line, messages, batch)
 	case batch:
-		err = errors.New("a batch cannot hold a tool call or a request for its result: send each on a line of its own")
+		err = errors.New("a batch cannot hold a call, a read or a request for a task: send each on a line of its own")
 	case messages[0].id == "":
 		err = fmt.Errorf(`%s needs an "id"`, messages[0].method)
-	case messages[0].method == methodCall:
+	case isCall(messages[0]):
 		err = p.startCall(messages[0])
 	default:
 		err = p.start(messages[0], p.fetchTask)
@@ -51,28 +59,52 @@ func (p *proxy) fromClient(line string, err error) {
 }
 
 // relay sends the server a line that holds nothing for the hooks.
-func (p *proxy) relay(line string, messages []message) error {
+func (p *proxy) relay(line string, messages []message, batch bool) error {
 	var added []*request
+	var texts []string
 	for _, m := range messages {
-		if m.method == methodCancelled {
-			if req := p.waiting.find(rawjson.Field(m.params, "requestId")); req != nil && req.cancel != nil {
-				req.cancel(errCancelled)
+		text := m.text
+		switch {
+		case m.method == methodCancelled:
+			text = p.cancel(m)
+		case m.isRequest():
+			req := &request{id: m.id, awaits: theServer}
+			if err := p.waiting.add(req, nil); err != nil {
+				for _, req := range added {
+					p.waiting.settle(req, theServer)
+				}
+				return err
 			}
+			added = append(added, req)
+			text = req.forServer(text)
 		}
-		if !m.isRequest() {
-			continue
-		}
-		req := &request{id: m.id, awaits: theServer}
-		if err := p.waiting.add(req, nil); err != nil {
-			for _, req := range added {
-				p.waiting.settle(req, theServer)
-			}
-			return err
-		}
-		added = append(added, req)
+		texts = append(texts, text)
 	}
-	p.server.send(line)
+	p.server.send(lineOf(line, messages, texts, batch))
 	return nil
+}
+
+// cancel ends the hooks of the request that a cancellation names, and returns that for the server.
+func (p *proxy) cancel(m message) string {
+	req := p.waiting.cancel(rawjson.Field(m.params, "requestId"))
+	if req != nil && req.cancel != nil {
+		req.cancel(errCancelled)
+	}
+	if req != nil && req.standIn {
+		return with(m.text, "params", with(m.params, "requestId", req.serverID()))
+	}
+	return m.text
+}
+
+// lineOf returns the line for what has become of the messages of another: that one, if they are all as they were.
+func lineOf(line string, messages []message, texts []string, batch bool) string {
+	switch {
+	case slices.EqualFunc(messages, texts, func(m message, text string) bool { return m.text == text }):
+		return line
+	case batch:
+		return list(texts)
+	}
+	return texts[0]
 }
 
 // start has handle answer a request, on a goroutine of its own.
@@ -104,7 +136,7 @@ func (p *proxy) start(m message, handle func(context.Context, *request, message)
 
 // exchange sends the server a request, and waits for its answer.
 func (p *proxy) exchange(ctx context.Context, req *request, line string, sent func()) (message, error) {
-	if !p.server.sendWhile(ctx, line) {
+	if !p.server.sendWhile(ctx, req.forServer(line)) {
 		p.waiting.settle(req, theServer)
 	}
 	sent()
@@ -122,6 +154,7 @@ func (p *proxy) exchange(ctx context.Context, req *request, line string, sent fu
 }
 
 func (p *proxy) fromServer(line string, err error) {
+	line = strings.TrimPrefix(line, byteOrderMark)
 	var messages []message
 	var batch bool
 	if err == nil {
@@ -132,48 +165,38 @@ func (p *proxy) fromServer(line string, err error) {
 		return
 	}
 	var rest []string
-	changed := false
 	for _, m := range messages {
-		if p.intercept(m) {
-			changed = true
-			continue
+		if m, taken := p.intercept(m); !taken {
+			rest = append(rest, p.maskAside(m))
 		}
-		masked := p.maskAside(m)
-		changed = changed || masked != m.text
-		rest = append(rest, masked)
 	}
-	switch {
-	case !changed:
-		p.client.send(line)
-	case rest == nil:
-	case batch:
-		p.client.send(list(rest))
-	default:
-		p.client.send(rest[0])
+	if rest != nil || messages == nil {
+		p.client.send(lineOf(line, messages, rest, batch))
 	}
 }
 
-// intercept reports whether it keeps a message of the server's from being relayed.
-func (p *proxy) intercept(m message) bool {
-	if m.method == methodTaskChanged && hasEnded(m.params) {
+// intercept returns a message of the server's as the client is to get it, or reports that it has taken it.
+func (p *proxy) intercept(m message) (_ message, taken bool) {
+	if (m.method == methodTaskChanged || m.method == methodTaskStatus) && hasEnded(m.params) {
 		p.handlers.Go(func() { p.announceTask(m) })
-		return true
+		return m, true
 	}
 	if m.method != "" || m.id == "" && m.result == "" {
-		return false
+		return m, false
 	}
 	req := p.waiting.find(m.id)
 	switch {
 	case req != nil && p.waiting.settle(req, theServer):
+		m = req.forClient(m)
 		if req.answer != nil {
 			req.answer <- m
 		}
-		return req.answer != nil
+		return m, req.answer != nil
 	case m.isResponse() && p.calls.Load() > 0: // it may be a second result of a call
 		p.Warn(fmt.Errorf("dropped an answer of the server's to %.80s, which is no open request", cmp.Or(m.id, "null")))
-		return true
+		return m, true
 	}
-	return false
+	return m, false
 }
 
 // refuseClient tells whoever waits for a line of the client's that it was not sent.
@@ -209,6 +232,7 @@ func (p *proxy) refuseServer(line string, why error) {
 	why = fmt.Errorf("refused a message of the server's: %w", why)
 	switch m := salvage(line); {
 	case m.id == "":
+		p.rescueAnswer(line, why)
 		why = fmt.Errorf("%w: %s", why, text.Head(p.Registry.Redact(strings.TrimSpace(line)), 200))
 	case m.method != "" && !m.isResponse():
 		// The server may not read again until its own output has been read.

@@ -1,30 +1,31 @@
 package mcpproxy
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 	"sync"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/mcpwire"
 	"github.com/hooks/hooks/internal/rawjson"
 )
 
 // A server may answer a call with a task, and deliver the result later: as the
-// answer to tasks/result, or inside the task's state, which the other two carry.
+// answer to tasks/result, or inside the task's state, which the others carry.
 // The post_tool hooks see it there, each time.
 const (
 	methodTaskResult  = "tasks/result"
 	methodTaskGet     = "tasks/get"
 	methodTaskChanged = "notifications/tasks"
+	methodTaskStatus  = "notifications/tasks/status"
 )
 
 const maxTasks = 1000
 
-var errUnknownTask = errors.New("the task's result is withheld, " +
-	"since its call is not among the last 1,000 tasks that this proxy saw start: call the tool again")
+// unknownTaskTool is the tool of a task that this proxy has not seen start, or has forgotten.
+const unknownTaskTool = "mcp_task"
 
 // tasks holds the calls of the newest tasks. It is safe for concurrent use.
 type tasks struct {
@@ -33,33 +34,47 @@ type tasks struct {
 }
 
 type task struct {
-	id   string
-	call hooks.ToolCall
+	id       string
+	call     hooks.ToolCall
+	feedback []string // of the gates
 }
-
-func taskID(object string) string { return rawjson.Text(rawjson.Field(object, "taskId")) }
 
 // remember keeps the call if its result is a task.
-func (ts *tasks) remember(result string, call hooks.ToolCall) {
-	if !strings.Contains(result, "taskId") { // far quicker than reading it
-		return
-	}
-	if id := taskID(cmp.Or(rawjson.Field(result, "task"), result)); id != "" {
+func (ts *tasks) remember(result string, call hooks.ToolCall, feedback []string) {
+	if id := mcpwire.TaskID(result); id != "" {
 		ts.mu.Lock()
 		defer ts.mu.Unlock()
-		ts.newest = append(ts.newest[max(0, len(ts.newest)+1-maxTasks):], task{id, call})
+		ts.newest = append(ts.newest[max(0, len(ts.newest)+1-maxTasks):], task{id: id, call: call, feedback: feedback})
 	}
 }
 
-func (ts *tasks) call(id string) (hooks.ToolCall, bool) {
+func (ts *tasks) find(id string) (task, bool) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	for _, t := range slices.Backward(ts.newest) {
 		if t.id == id {
-			return t.call, true
+			return t, true
 		}
 	}
-	return hooks.ToolCall{}, false
+	return task{}, false
+}
+
+// taskOf returns the task with an id. For one that is unknown, as after a restart, it makes up
+// a call. That fails if a hook could withhold or edit the results of only some calls.
+func (p *proxy) taskOf(id string) (task, error) {
+	if t, ok := p.tasks.find(id); ok {
+		return t, nil
+	}
+	for _, h := range p.Registry.List(hooks.KindPostTool) {
+		isSelective := h.Match != "" && h.Match != "*" || h.If != "" || h.Where != ""
+		if isSelective && h.Executable && !h.Disabled && !h.Shadow && !h.Async {
+			return task{}, fmt.Errorf("the task has run, so do not call its tool again. Its result is withheld, "+
+				"since this proxy has not seen it start, and cannot tell whether the hook %s is for it. "+
+				"A person can switch that hook off, and the result can then be fetched again", h.ID)
+		}
+	}
+	call := hooks.ToolCall{ID: p.Scope.SessionID + "-task", Name: unknownTaskTool, Source: p.Source, Scope: p.Scope}
+	return task{id: id, call: call}, nil
 }
 
 // hasEnded reports whether a task's state holds what came of its call.
@@ -75,8 +90,10 @@ func hasEnded(state string) bool {
 // fetchTask answers tasks/result and tasks/get.
 func (p *proxy) fetchTask(ctx context.Context, req *request, m message) string {
 	answer, err := p.exchange(ctx, req, m.text, func() {})
-	switch id := taskID(m.params); {
+	switch id := mcpwire.TaskID(m.params); {
 	case err != nil:
+	case p.isNoSuchTask(id, answer):
+		return p.maskAside(answer)
 	case m.method == methodTaskResult:
 		var reply string
 		if reply, err = p.afterTask(ctx, id, answer); err == nil {
@@ -88,14 +105,20 @@ func (p *proxy) fetchTask(ctx context.Context, req *request, m message) string {
 			return with(answer.text, "result", state)
 		}
 	default:
-		return answer.text
+		return p.maskAside(answer)
 	}
 	return errorResponse(m.id, codeInternal, err)
 }
 
+// isNoSuchTask reports whether neither the server nor the proxy knows a task.
+func (p *proxy) isNoSuchTask(id string, answer message) bool {
+	_, known := p.tasks.find(id)
+	return !known && rawjson.Field(answer.failure, "code") == strconv.Itoa(codeParams)
+}
+
 // announceTask passes on the notification that a task has ended.
 func (p *proxy) announceTask(m message) {
-	state, err := p.afterState(p.life, taskID(m.params), m.params)
+	state, err := p.afterState(p.life, mcpwire.TaskID(m.params), m.params)
 	if err != nil {
 		p.Warn(err)
 		return
@@ -114,6 +137,7 @@ func (p *proxy) afterState(ctx context.Context, id, state string) (string, error
 	if err != nil {
 		return "", err
 	}
+	state = p.masker().Result(state)
 	result := orAbsent(rawjson.Field(reply, "result"))
 	if result != "" && answer.result == "" {
 		state = with(state, "status", `"completed"`) // the error became a result with isError
@@ -124,14 +148,15 @@ func (p *proxy) afterState(ctx context.Context, id, state string) (string, error
 // afterTask takes the answer to a task's call through the post_tool hooks, and
 // returns the response.
 func (p *proxy) afterTask(ctx context.Context, id string, answer message) (string, error) {
-	call, ok := p.tasks.call(id)
-	if !ok {
-		return "", errUnknownTask
+	t, err := p.taskOf(id)
+	if err != nil {
+		return "", err
 	}
 	p.turns <- struct{}{}
 	defer func() { <-p.turns }()
 	var end ending
 	value, toolErr := end.read(answer)
-	res, err := hooks.AfterTool(p.prepareMasking(ctx, &end), p.Registry, call, value, toolErr)
+	res, err := hooks.AfterTool(p.prepareMasking(p.withRoots(ctx), &end), p.Registry, t.call, value, toolErr)
+	res.Outcome.Feedback = slices.Concat(t.feedback, res.Outcome.Feedback)
 	return end.response(answer.id, res, err), nil
 }

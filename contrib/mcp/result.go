@@ -49,14 +49,14 @@ var format = adapter.MCP(adapter.Format[*mcp.CallToolResult]{
 		return &r
 	},
 	Failed: func(r *mcp.CallToolResult) bool { return r.IsError },
+	NeedsInput: func(r *mcp.CallToolResult) (string, bool) {
+		return r.RequestState, r.NeedsInput() || r.InputRequests != nil
+	},
+	Decode: decoder(&mcp.CallToolResult{}),
 })
 
-// replace returns a copy of old that says what said does. A result that only
-// asks the client for input may say nothing, and stays as it is.
+// replace returns a copy of old that says what said does.
 func replace(old, said *mcp.CallToolResult) *mcp.CallToolResult {
-	if old.InputRequests != nil && len(old.Content) == 0 && old.StructuredContent == nil {
-		return old
-	}
 	r := *old
 	r.Meta = said.Meta
 	r.Content = said.Content

@@ -2,18 +2,21 @@ package mcphooks
 
 import (
 	"context"
+	"encoding/json"
 	"runtime"
 	"sync"
 	"weak"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/hooks/hooks/contrib/internal/adapter"
 )
 
 // schema returns the input schema of the tool that req calls, or nil if the
 // server does not list it.
-func (g *guard) schema(ctx context.Context, req mcp.Request, name string) (any, error) {
+func (g *guard) schema(ctx context.Context, req mcp.Request, name string, args json.RawMessage) (any, error) {
 	if session, ok := req.GetSession().(*mcp.ClientSession); ok {
-		if schema, ok := g.listed.lookup(session, name); ok {
+		if schema, ok := g.listed.lookup(session, name); ok && adapter.Fits(args, schema) {
 			return schema, nil
 		}
 		for tool, err := range session.Tools(ctx, nil) {
@@ -68,6 +71,14 @@ func (c *catalog) add(s mcp.Session, page *mcp.ListToolsResult) {
 	for _, tool := range page.Tools {
 		if tool != nil {
 			schemas.(*sync.Map).Store(tool.Name, tool.InputSchema)
+		}
+	}
+}
+
+func (c *catalog) forget(s mcp.Session) {
+	if session, ok := s.(*mcp.ClientSession); ok {
+		if schemas, ok := c.sessions.Load(weak.Make(session)); ok {
+			schemas.(*sync.Map).Clear()
 		}
 	}
 }

@@ -17,7 +17,9 @@ import (
 type guard struct {
 	reg    *hooks.Registry
 	source string
-	find   func(ctx context.Context, name string) (mcp.Tool, error) // the zero value if there is none
+
+	// find returns the tool that a call is for, or the zero value.
+	find func(ctx context.Context, name string, args json.RawMessage) (mcp.Tool, error)
 }
 
 func (g guard) call(
@@ -28,10 +30,11 @@ func (g guard) call(
 	if err != nil {
 		return nil, fmt.Errorf("encoding the arguments of %s: %w", name, err)
 	}
-	call := hooks.ToolCall{Name: name, Source: g.source, Args: args, Scope: hooks.Scope{SessionID: session}}
-	result, _, err := format.Dispatch(ctx, g.reg, call,
+	round := g.round(session, req.Params.MultiRoundTripParams)
+	round.Name, round.Args = name, args
+	return format.DispatchMCP(ctx, g.reg, round,
 		func(ctx context.Context, args json.RawMessage) (*mcp.CallToolResult, error) {
-			tool, err := g.find(ctx, name)
+			tool, err := g.find(ctx, name, args)
 			if err != nil {
 				return nil, err
 			}
@@ -51,7 +54,14 @@ func (g guard) call(
 			}
 			return result, err
 		})
-	return result, err
+}
+
+// round returns what hooks need to know of any request that they judge.
+func (g guard) round(session string, retry mcp.MultiRoundTripParams) adapter.MCPRequest {
+	return adapter.MCPRequest{
+		Source: g.source, Session: session,
+		RequestState: retry.RequestState, HasInputResponses: retry.InputResponses != nil,
+	}
 }
 
 // arguments returns the raw arguments, which have every digit and every repeated

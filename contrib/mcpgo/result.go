@@ -33,8 +33,10 @@ var format = adapter.MCP(adapter.Format[*mcp.CallToolResult]{
 		said.Content = append(slices.Clip(r.Content), mcp.NewTextContent(feedback))
 		return replace(r, &said)
 	},
-	Error:  mcp.NewToolResultError,
-	Failed: func(r *mcp.CallToolResult) bool { return r.IsError },
+	Error:      mcp.NewToolResultError,
+	Failed:     func(r *mcp.CallToolResult) bool { return r.IsError },
+	NeedsInput: func(r *mcp.CallToolResult) (string, bool) { return r.RequestState, r.NeedsInput() },
+	Decode:     parser(mcp.ParseCallToolResult),
 })
 
 // structured returns that one of the two forms which the SDK would send.
@@ -45,12 +47,8 @@ func structured(r *mcp.CallToolResult) any {
 	return r.StructuredContent
 }
 
-// replace returns said with the bookkeeping of old. A result that only asks the
-// client for input may say nothing, and stays as it is.
+// replace returns said with the bookkeeping of old.
 func replace(old, said *mcp.CallToolResult) *mcp.CallToolResult {
-	if old.NeedsInput() && len(old.Content) == 0 && structured(old) == nil {
-		return old
-	}
 	said.ResultType, said.MultiRoundTripResult = old.ResultType, old.MultiRoundTripResult
 	return said
 }

@@ -1,28 +1,43 @@
 // Package mcpgohooks guards the tool calls of a server or a client that is built
 // on mark3labs/mcp-go.
 //
-//	s.Use(mcpgohooks.Middleware(reg, "github"))   // the calls that you serve
-//	guarded := mcpgohooks.Client(reg, "github", c) // or those that you make
+//	s := server.NewMCPServer(name, version, mcpgohooks.Guard(reg, "github")) // the calls that you serve
+//	guarded := mcpgohooks.Client(reg, "github", c)                           // or those that you make
 //
 // A block is a result with IsError. MCP has no turn to end, so a halt is an
-// ordinary block. The scope comes from the context; on a server its SessionID
-// defaults to MCP's.
+// ordinary block. The scope comes from the context; its SessionID defaults
+// to MCP's on a server, or else to one for its UserEmail.
 //
 // Post_tool hooks see a result as the protocol spells it: a map with "content",
 // "structuredContent", "isError" and "_meta", in which binary data is []byte.
 // They may replace it with such a map, an [*mcp.CallToolResult] or a string.
+//
+// To hooks, the read of a resource is a call of the tool "read_mcp_resource" with its "uri".
+// They see its "contents", and a block is an error.
 package mcpgohooks
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/contrib/internal/adapter"
 )
 
-// Middleware returns middleware that takes every call through reg, with source
+// Guard returns the option that adds [Middleware], takes every read of a resource through
+// reg too, and masks the secrets in prompts. Give it last.
+func Guard(reg *hooks.Registry, source string) server.ServerOption {
+	return func(s *server.MCPServer) {
+		s.Use(Middleware(reg, source))
+		server.WithResourceHandlerMiddleware(guard{reg: reg, source: source}.resources)(s)
+		server.WithPromptHandlerMiddleware(maskPrompts(reg))(s)
+	}
+}
+
+// Middleware returns middleware that takes every tool call through reg, with source
 // as its [hooks.ToolCall.Source]. Add it last, so that no other changes the
 // arguments after the gates.
 //
@@ -31,7 +46,7 @@ import (
 func Middleware(reg *hooks.Registry, source string) server.ToolHandlerMiddleware {
 	return func(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 		return func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return guard{reg, source, servedTool}.call(ctx, req, sessionID(ctx), next)
+			return guard{reg: reg, source: source, find: servedTool}.call(ctx, req, sessionID(ctx), next)
 		}
 	}
 }
@@ -39,7 +54,8 @@ func Middleware(reg *hooks.Registry, source string) server.ToolHandlerMiddleware
 // TaskTool returns the tool with every call going through reg. A blocked task
 // completes with an error result.
 func TaskTool(reg *hooks.Registry, source string, tool server.ServerTaskTool) server.ServerTaskTool {
-	g := guard{reg, source, func(context.Context, string) (mcp.Tool, error) { return tool.Tool, nil }}
+	find := func(context.Context, string, json.RawMessage) (mcp.Tool, error) { return tool.Tool, nil }
+	g := guard{reg: reg, source: source, find: find}
 	handler := func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CreateTaskResult, error) {
 		var task mcp.Task
 		r, err := g.call(ctx, req, sessionID(ctx),
@@ -59,6 +75,10 @@ func TaskTool(reg *hooks.Registry, source string, tool server.ServerTaskTool) se
 		if err != nil {
 			return nil, err
 		}
+		task, err = adapter.Masked(task, decode, adapter.Masker(ctx, reg).Result)
+		if err != nil {
+			return nil, err
+		}
 		return &mcp.CreateTaskResult{
 			Result:            r.Result,
 			Task:              task,
@@ -71,7 +91,7 @@ func TaskTool(reg *hooks.Registry, source string, tool server.ServerTaskTool) se
 }
 
 // servedTool finds a tool as the server does: the session's own come first.
-func servedTool(ctx context.Context, name string) (mcp.Tool, error) {
+func servedTool(ctx context.Context, name string, _ json.RawMessage) (mcp.Tool, error) {
 	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithTools); ok {
 		if tool, ok := session.GetSessionTools()[name]; ok {
 			return tool.Tool, nil

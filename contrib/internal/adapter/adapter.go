@@ -34,7 +34,8 @@ type Format[R any] struct {
 
 	// Append adds the hooks' feedback to a result, without changing the original.
 	Append func(result R, feedback string) R
-	// Error returns a result that tells the model why it gets no other.
+	// Error returns a result that tells the model why it gets no other. If no result
+	// can, it is nil, and the text becomes an error.
 	Error func(text string) R
 
 	// Failed, if set, reports whether a result stands for a failure.
@@ -42,6 +43,11 @@ type Format[R any] struct {
 	// Paused, if set, reports whether an error only interrupts the agent, which
 	// will make the call again.
 	Paused func(error) bool
+
+	// These are for [Format.DispatchMCP]. NeedsInput reports whether a result asks the
+	// client to make the request again, with that state. Decode reads a whole result.
+	NeedsInput func(R) (requestState string, ok bool)
+	Decode     func(data []byte) (R, error)
 }
 
 // A Tool runs on the arguments that the gates judged.
@@ -73,43 +79,61 @@ func (f Format[R]) Dispatch(
 	call.Scope = scope
 
 	var original R
-	res, err := f.dispatchTool(ctx, reg, call, func(ctx context.Context, call hooks.ToolCall) (shown any, err error) {
+	res, err := f.dispatchTool(ctx, reg, call, func(ctx context.Context, call hooks.ToolCall) (_ any, err error) {
 		if original, err = tool(ctx, call.Args); err != nil {
 			return nil, err
 		}
-		if shown, err = f.view(f.Show(original)); err != nil {
-			return nil, fmt.Errorf("showing the tool's result to hooks: %w", err)
-		}
-		if f.Failed != nil && f.Failed(original) {
-			err = errFailed
-		}
-		return shown, err
+		return f.shown(original)
 	})
+	result, err = f.conclude(original, res, err)
+	return result, res.Outcome, err
+}
 
+// shown returns a result as the value and the error that hooks see.
+func (f Format[R]) shown(result R) (any, error) {
+	shown, err := f.view(f.Show(result))
+	if err != nil {
+		return nil, fmt.Errorf("showing the tool's result to hooks: %w", err)
+	}
+	if f.Failed != nil && f.Failed(result) {
+		return shown, errFailed
+	}
+	return shown, nil
+}
+
+// conclude returns what comes of the tool's own result, once the hooks have ended with res and err.
+func (f Format[R]) conclude(original R, res hooks.ToolResult[any], err error) (none R, _ error) {
 	out := res.Outcome
 	feedback := out.Reply("", nil)
 	switch _, refused := errors.AsType[refusal](err); {
 	case f.paused(err):
-		return result, out, err
+		return none, err
 	case out.Blocked || refused:
-		return f.Error(out.Reply("", err)), out, nil
+		return f.failure(out.Reply("", err))
 	case err != nil && !errors.Is(err, errFailed):
 		if feedback != "" {
 			err = fmt.Errorf("%w\n\n%s", err, feedback)
 		}
-		return result, out, err
+		return none, err
 	}
 
-	result = original
+	result := original
 	if slices.ContainsFunc(out.Results, func(r hooks.Result) bool { return r.Kind == hooks.KindPostTool }) {
 		if result, err = f.update(original, res.Value); err != nil {
-			return f.Error(errMisfit.Error()), out, nil // err may quote what was to be hidden
+			return f.failure(errMisfit.Error()) // err may quote what was to be hidden
 		}
 	}
 	if feedback != "" {
 		result = f.Append(result, feedback)
 	}
-	return result, out, nil
+	return result, nil
+}
+
+func (f Format[R]) failure(text string) (none R, _ error) {
+	if f.Error == nil {
+		return none, errors.New(text)
+	}
+	return f.Error(text), nil
 }
 
 func (f Format[R]) paused(err error) bool { return err != nil && f.Paused != nil && f.Paused(err) }

@@ -31,6 +31,27 @@ func CheckKeys(args json.RawMessage, schema any) error {
 	return checkKeys(string(args), root, []any{root})
 }
 
+// Fits reports whether a schema names every key of the arguments, at any depth and in that
+// spelling. If it does not, the tool may have changed since it was listed.
+func Fits(args json.RawMessage, schema any) bool {
+	raw, err := rawjson.Marshal(schema)
+	return err == nil && namesKeys(raw, string(args)) && CheckKeys(args, schema) == nil
+}
+
+func namesKeys(schema, value string) bool {
+	for element := range rawjson.Elements(value) {
+		if !namesKeys(schema, element) {
+			return false
+		}
+	}
+	for key, member := range rawjson.Members(value) {
+		if !strings.Contains(schema, rawjson.Quote(key)+":") || !namesKeys(schema, member) {
+			return false
+		}
+	}
+	return true
+}
+
 // checkKeys checks a value against all the schemas that may describe it.
 func checkKeys(value string, root any, schemas []any) error {
 	all := expand(root, schemas)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hooks/hooks/internal/mcpwire"
 	"github.com/hooks/hooks/internal/rawjson"
 )
 
@@ -21,6 +22,25 @@ type MCPResult struct {
 // MCP completes the format of an SDK whose Show returns an [MCPResult].
 func MCP[R any](f Format[R]) Format[R] {
 	f.Binary, f.Mirror = []string{"content.data", "content.resource.blob"}, mirrorMCP
+	return f
+}
+
+// An MCPResource is what a server said of a resource, as hooks see it.
+type MCPResource struct {
+	Meta     any `json:"_meta,omitempty"`
+	Contents any `json:"contents"`
+}
+
+// MCPRead completes the format of an SDK whose Show returns an [MCPResource].
+func MCPRead[R any](f Format[R]) Format[R] {
+	f.Binary = []string{"contents.blob"}
+	withJSON := f.WithJSON
+	f.WithJSON = func(old R, data []byte) (none R, _ error) {
+		if !strings.HasPrefix(rawjson.Field(string(data), "contents"), "[") {
+			return none, errMisfit
+		}
+		return withJSON(old, data)
+	}
 	return f
 }
 
@@ -40,8 +60,8 @@ func DecodeMCP(data []byte, result json.Unmarshaler) (structured any, err error)
 
 // mirrorMCP settles the text and the structured content, which are meant to say
 // the same. If hooks rewrote only one, and the other still has any word that they
-// took out, the other goes: structured content is dropped, and text is written
-// again from it.
+// took out, the other is written again. Structured content that was no plain copy
+// of the text is dropped.
 func mirrorMCP(before, after object) {
 	const structured = "structuredContent"
 	oldText, oldData := mcpText(before), fmt.Sprint(before[structured])
@@ -50,12 +70,23 @@ func mirrorMCP(before, after object) {
 	case after[structured] == nil:
 	case data == oldData && repeats(data, oldText, text):
 		delete(after, structured)
+		if mirrored, ok := mirrorOf(before, after); ok {
+			after[structured] = mirrored
+		}
 	case text == oldText && repeats(text, oldData, data):
 		encoded, _ := rawjson.Marshal(after[structured]) // it is a view
 		blocks, _ := after["content"].([]any)
 		after["content"] = slices.Insert(slices.DeleteFunc(blocks, isText), 0,
 			any(object{"type": "text", "text": encoded}))
 	}
+}
+
+// mirrorOf returns the structured content that follows from the text of after, as it did in before.
+func mirrorOf(before, after object) (structured any, ok bool) {
+	was, _ := rawjson.Marshal(before) // they are views
+	is, _ := rawjson.Marshal(after)
+	err := rawjson.Unmarshal(mcpwire.MirrorOf(was)(is), &structured)
+	return structured, err == nil
 }
 
 // repeats reports whether other has a word that is in before more often than in after.

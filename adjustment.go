@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/hooks/hooks/internal/config/hookfile"
@@ -14,7 +13,7 @@ type Adjustment struct {
 	Order   *int
 }
 
-// AnyRevision makes [Registry.Adjust] change the policy whatever its revision.
+// AnyRevision makes [Registry.Adjust] and [Registry.Publish] change the policy whatever its revision.
 const AnyRevision = "any"
 
 // Adjust switches hooks on or off and moves them, in hooks.json. A host: id is
@@ -25,7 +24,7 @@ const AnyRevision = "any"
 // hooks.json between the check and the change.
 func (r *Registry) Adjust(revision string, changes ...Adjustment) error {
 	return r.change(func(f *hookfile.File) error {
-		if revision != AnyRevision && (revision != r.stack.Revision() || !bytes.Equal(f.Data, r.stack.Own().Data)) {
+		if !r.isAt(revision, f.Data) {
 			return ErrStale
 		}
 		for _, change := range changes {

@@ -22,6 +22,9 @@ type Policy struct {
 	// that has the same layers.
 	Revision string
 
+	// Text is the registry's own policy as it is stored, with any secret that it holds.
+	Text string
+
 	Approvals bool // asks are kept, for [Registry.Answer]
 	Audit     bool // tool calls go to the audit trail
 }
@@ -30,7 +33,13 @@ type Policy struct {
 // then be changed by [Registry.Adjust], call it before [Registry.List].
 func (r *Registry) Policy() (p Policy) {
 	_ = r.locked(func() error {
-		p = Policy{r.stack.Revision(), r.load().approvals.on, r.load().audit != nil}
+		s := r.load()
+		p = Policy{
+			Revision:  s.revision,
+			Text:      string(r.stack.Own().Data),
+			Approvals: s.approvals.on,
+			Audit:     s.audit != nil,
+		}
 		return nil
 	})
 	return p

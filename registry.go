@@ -105,17 +105,9 @@ func failed(err error) (*Registry, error) {
 }
 
 func open(s Store, opts []Option) (_ *Registry, err error) {
-	r := &Registry{store: s, path: store.PathOf(s), inherited: inherit(os.Getenv), unwatch: func() {}}
-	r.hosted = map[string]*declaration{}
-	r.bound = map[string]binding{}
-	r.hostIDs = hookfile.IDs{Source: hookfile.Host, Taken: func(id string) bool { return r.hosted[id] != nil }}
+	r := newRegistry(s)
 	if err := r.configure(opts); err != nil {
 		return failed(err)
-	}
-	r.known.givenEnviron = r.secretEnv
-	r.known.given = dotenv.InEnvironment(r.secretEnv)
-	if r.path != "" {
-		r.known.home = filepath.Dir(r.path)
 	}
 	dirGiven := r.dir != ""
 	if r.dir, err = filepath.Abs(cmp.Or(r.dir, filepath.Dir(r.path))); err != nil {
@@ -137,6 +129,32 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	if r.sink == nil {
 		r.sink = r.defaultSink()
 	}
+	r.start()
+	r.watchStores() // before the first reading, so that no change falls between the two
+	if err := cmp.Or(r.Reload(), r.checkConfigs()); err != nil {
+		return failed(errors.Join(err, r.Close()))
+	}
+	if r.reloadEvery > 0 && (s != nil || r.layers != nil) {
+		r.reloader.Go(r.autoReload)
+	}
+	return r, nil
+}
+
+func newRegistry(s Store) *Registry {
+	r := &Registry{store: s, path: store.PathOf(s), inherited: inherit(os.Getenv), unwatch: func() {}}
+	r.hosted = map[string]*declaration{}
+	r.bound = map[string]binding{}
+	r.hostIDs = hookfile.IDs{Source: hookfile.Host, Taken: func(id string) bool { return r.hosted[id] != nil }}
+	return r
+}
+
+// start makes a configured registry ready for its first policy.
+func (r *Registry) start() {
+	r.known.givenEnviron = r.secretEnv
+	r.known.given = dotenv.InEnvironment(r.secretEnv)
+	if r.path != "" {
+		r.known.home = filepath.Dir(r.path)
+	}
 	r.life, r.end = context.WithCancelCause(context.Background())
 	r.external = external.Host{
 		Life:     r.life,
@@ -148,14 +166,6 @@ func open(s Store, opts []Option) (_ *Registry, err error) {
 	}
 	r.openLog()
 	r.snap.Store(&snapshot{})
-	r.watchStores() // before the first reading, so that no change falls between the two
-	if err := cmp.Or(r.Reload(), r.checkConfigs()); err != nil {
-		return failed(errors.Join(err, r.Close()))
-	}
-	if r.reloadEvery > 0 && (s != nil || r.layers != nil) {
-		r.reloader.Go(r.autoReload)
-	}
-	return r, nil
 }
 
 // checkConfigs finds the host's own mistakes, which are best told at once.

@@ -16,10 +16,16 @@ func failure(s Store, err error) error {
 	return outage{err}
 }
 
+// IsOutage reports whether err comes from the failure of a store that the host supplied.
+func IsOutage(err error) bool {
+	_, ok := errors.AsType[outage](err)
+	return ok
+}
+
 // Conceal returns err with a text that the model may see. Only what a store has
 // said of its own failure is left out.
 func Conceal(err error) error {
-	if _, ok := errors.AsType[outage](err); ok {
+	if IsOutage(err) {
 		return concealed{err}
 	}
 	return err

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -57,47 +58,58 @@ func (db *DB) listen() {
 // follow listens and polls on one connection until that fails. It calls upToDate
 // after each poll. The first comes after LISTEN, so no change falls between the two.
 func (db *DB) follow(upToDate func()) error {
-	conn, err := db.subscribe()
+	conn, err := db.hijack()
 	if err != nil {
 		return err
 	}
 	defer db.hangUp(conn)
+	pollEvery, err := db.subscribe(conn)
+	if err != nil {
+		return err
+	}
 	for {
 		if err := db.poll(conn); err != nil {
 			return err
 		}
 		upToDate()
-		if err := db.receive(conn); err != nil {
+		if err := db.receive(conn, pollEvery); err != nil {
 			return err
 		}
 	}
 }
 
-// subscribe takes a connection out of the pool for good, so that it has been
+// hijack takes a connection out of the pool for good, so that it has been
 // through the host's hooks for credentials and setup.
-func (db *DB) subscribe() (*pgx.Conn, error) {
+func (db *DB) hijack() (connection, error) {
 	ctx, cancel := context.WithTimeout(db.life, db.timeout)
 	defer cancel()
-	pooled, err := db.acquire(ctx)
+	pooled, err := acquire(ctx, cmp.Or(db.listenPool, db.pool))
 	if err != nil {
-		return nil, err
+		return connection{}, err
 	}
-	conn := pooled.Hijack()
-	if _, err := conn.Exec(ctx, `LISTEN `+channel); err != nil {
-		db.hangUp(conn)
-		return nil, err
-	}
-	return conn, nil
+	return connection{pooled.Hijack()}, nil
 }
 
-func (db *DB) hangUp(conn *pgx.Conn) {
+// subscribe listens for changes, and returns how often to poll besides. Behind a pooler it
+// only polls, as the LISTEN would stay on a connection that other clients go on to use.
+func (db *DB) subscribe(conn connection) (pollEvery time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(db.life, db.timeout)
+	defer cancel()
+	if pooled, err := conn.isPooled(ctx); err != nil || pooled {
+		return db.pollPooled, err
+	}
+	_, err = conn.Exec(ctx, `LISTEN `+channel)
+	return db.pollEvery, err
+}
+
+func (db *DB) hangUp(conn connection) {
 	ctx, cancel := context.WithTimeout(context.Background(), db.timeout)
 	defer cancel()
 	_ = conn.Close(ctx) // the socket is closed whatever the server says
 }
 
 // poll reads the revision of every watched policy, which is "" for an absent one.
-func (db *DB) poll(conn *pgx.Conn) error {
+func (db *DB) poll(conn connection) error {
 	ctx, cancel := context.WithTimeout(db.life, db.timeout)
 	defer cancel()
 	rows, _ := conn.Query(ctx, `
@@ -113,8 +125,8 @@ func (db *DB) poll(conn *pgx.Conn) error {
 }
 
 // receive passes notifications on until it is time to poll.
-func (db *DB) receive(conn *pgx.Conn) error {
-	ctx, cancel := context.WithTimeout(db.life, db.pollEvery)
+func (db *DB) receive(conn connection, pollEvery time.Duration) error {
+	ctx, cancel := context.WithTimeout(db.life, pollEvery)
 	defer cancel()
 	for ctx.Err() == nil {
 		switch n, err := conn.WaitForNotification(ctx); {

@@ -20,12 +20,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/hooks/hooks"
@@ -53,8 +51,9 @@ type DB struct {
 // search_path, and starts to listen for changes. Any number of processes may do
 // so at once. The context bounds only Open itself.
 //
-// The pool must lead to the primary server, and stays the caller's to close,
-// after the DB. The DB keeps one connection beyond the pool's limit.
+// The pool must lead to the primary server, directly or through a pooler such as
+// PgBouncer. It stays the caller's to close, after the DB. The DB keeps one
+// connection beyond the pool's limit.
 func Open(ctx context.Context, pool *pgxpool.Pool, opts ...Option) (*DB, error) {
 	if pool == nil {
 		return nil, errors.New("postgres: the pool is nil")
@@ -87,65 +86,20 @@ func (db *DB) Close() {
 	db.watchers.calls.close()
 }
 
-// do lends f a connection, for no longer than the timeout.
-func (db *DB) do(ctx context.Context, f func(context.Context, *pgx.Conn) error) error {
-	if db.life.Err() != nil {
-		return errClosed
-	}
-	bounded, cancel := context.WithTimeout(ctx, db.timeout)
-	defer cancel()
-	conn, err := db.acquire(bounded)
-	if err == nil {
-		defer conn.Release()
-		err = f(bounded, conn.Conn())
-	}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return fmt.Errorf("no answer within %v: %w", db.timeout, err)
-	}
-	return err
-}
-
-func (db *DB) acquire(ctx context.Context) (*pgxpool.Conn, error) {
-	conn, err := db.pool.Acquire(ctx)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		// The socket of a stopped server does not exist. Wrapped, that would tell a
-		// registry that the policy does not, and it would open with no gates.
-		return nil, errors.New("cannot reach the database: " + err.Error())
-	case err != nil:
-		return nil, fmt.Errorf("cannot reach the database: %w", err)
-	}
-	return conn, nil
-}
-
-// read is do for an f that can safely run again. It gets past the dead
-// connections that a restart of the server leaves in the pool.
-func (db *DB) read(ctx context.Context, f func(context.Context, *pgx.Conn) error) error {
-	for tries := int32(0); ; tries++ {
-		dead := false
-		err := db.do(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-			err := f(ctx, conn)
-			dead = err != nil && conn.IsClosed() && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
-			return err
-		})
-		if !dead || tries == db.pool.Stat().MaxConns() {
-			return err
-		}
-	}
-}
-
 // An Option configures a [DB]. A nil Option does nothing, and one with a value
 // out of range makes [Open] fail.
 type Option func(*settings)
 
 type settings struct {
-	timeout   time.Duration
-	pollEvery time.Duration
-	logger    *slog.Logger
+	timeout    time.Duration
+	pollEvery  time.Duration // while notifications arrive
+	pollPooled time.Duration // while none can
+	listenPool *pgxpool.Pool
+	logger     *slog.Logger
 }
 
 func (s *settings) configure(opts []Option) error {
-	*s = settings{timeout: 5 * time.Second, pollEvery: 10 * time.Second}
+	*s = settings{timeout: 5 * time.Second, pollEvery: 10 * time.Second, pollPooled: time.Second}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(s)
@@ -167,8 +121,19 @@ func (s *settings) configure(opts []Option) error {
 func WithTimeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
 
 // WithPollInterval sets how often the DB looks for changes of which it was not
-// notified, which also tests its connection. The default is 10 seconds.
-func WithPollInterval(d time.Duration) Option { return func(s *settings) { s.pollEvery = d } }
+// notified, which also tests its connection. The default is 10 seconds, or
+// 1 second behind a pooler, where the poll is all that finds them.
+func WithPollInterval(d time.Duration) Option {
+	return func(s *settings) {
+		s.pollEvery = d
+		s.pollPooled = d
+	}
+}
+
+// WithListenPool has the DB take the one connection on which it listens and polls from
+// another pool. Behind a pooler, give one that leads straight to the server, and changes
+// arrive at once.
+func WithListenPool(direct *pgxpool.Pool) Option { return func(s *settings) { s.listenPool = direct } }
 
 // WithLogger logs a warning when changes stop arriving, and information when they
 // arrive again. By default nothing is printed.

@@ -31,7 +31,7 @@ func hasCode(err error, code string) bool {
 
 // prepare makes sure that the database has tables that this package can use. It
 // looks before it creates, so a role that may not create them can use them.
-func prepare(ctx context.Context, conn *pgx.Conn) error {
+func prepare(ctx context.Context, conn connection) error {
 	// In another encoding, one tenant's name could fail the poll for all.
 	if enc := conn.PgConn().ParameterStatus("server_encoding"); enc != "UTF8" && enc != "SQL_ASCII" {
 		return fmt.Errorf("the database has the encoding %s: use one created with ENCODING 'UTF8'", enc)
@@ -39,12 +39,12 @@ func prepare(ctx context.Context, conn *pgx.Conn) error {
 	if err := checkFormat(ctx, conn); !hasCode(err, undefinedTable) {
 		return err
 	}
-	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(pgx.Tx) error {
 		// Two sessions that run CREATE TABLE IF NOT EXISTS at once can both try to create it.
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(schemaLock)); err != nil {
+		if _, err := conn.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(schemaLock)); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, schema)
+		_, err := conn.Exec(ctx, schema)
 		return err
 	})
 	if err != nil {
@@ -53,7 +53,7 @@ func prepare(ctx context.Context, conn *pgx.Conn) error {
 	return checkFormat(ctx, conn)
 }
 
-func checkFormat(ctx context.Context, conn *pgx.Conn) error {
+func checkFormat(ctx context.Context, conn connection) error {
 	var version int
 	if err := conn.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM hooks_format`).Scan(&version); err != nil {
 		return err

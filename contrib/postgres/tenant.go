@@ -36,7 +36,7 @@ func (t *tenant) Get(ctx context.Context, key string) (value []byte, err error) 
 	if err := t.check(key); err != nil {
 		return nil, err
 	}
-	err = t.db.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+	err = t.db.read(ctx, func(ctx context.Context, conn connection) error {
 		return conn.QueryRow(ctx, `SELECT value FROM hooks_store WHERE tenant = $1 AND key = $2`, t.name,
 			key).Scan(&value)
 	})
@@ -55,7 +55,7 @@ func (t *tenant) List(ctx context.Context, prefix string) (keys []string, err er
 	if err := t.check(cmp.Or(prefix, policyKey)); err != nil { // only a prefix may be empty
 		return nil, err
 	}
-	err = t.db.read(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
+	err = t.db.read(ctx, func(ctx context.Context, conn connection) (err error) {
 		rows, _ := conn.Query(ctx,
 			`SELECT key FROM hooks_store WHERE tenant = $1 AND key >= $2 AND starts_with(key, $2) ORDER BY key`, t.name,
 			prefix)
@@ -118,7 +118,7 @@ func (t *tenant) write(ctx context.Context, key, statement string, args ...any) 
 	if key == policyKey { // NOTIFY serializes commits, which the counts could not afford
 		statement += announce
 	}
-	err = t.db.do(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+	err = t.db.do(ctx, func(ctx context.Context, conn connection) error {
 		tag, err := conn.Exec(ctx, statement, args...)
 		for hasCode(err, serializationFailure) { // if the default isolation is above READ COMMITTED
 			tag, err = conn.Exec(ctx, statement, args...)
@@ -143,7 +143,7 @@ func rolledBack(err error) bool {
 // value would prove nothing: two replicas that count a call write the same one.
 func (t *tenant) wrote(ctx context.Context, key string, id int64) bool {
 	var last int64
-	err := t.db.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+	err := t.db.read(ctx, func(ctx context.Context, conn connection) error {
 		return conn.QueryRow(ctx, `SELECT write_id FROM hooks_store WHERE tenant = $1 AND key = $2`, t.name,
 			key).Scan(&last)
 	})

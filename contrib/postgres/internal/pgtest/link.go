@@ -3,6 +3,7 @@ package pgtest
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"io"
 	"net"
 	"sync/atomic"
@@ -31,6 +32,11 @@ type cut struct {
 	then   func()
 }
 
+// marks reports whether a request holds the marker, as it is or in the text of a bytea.
+func (c *cut) marks(request []byte) bool {
+	return bytes.Contains(request, c.marker) || bytes.Contains(request, hex.AppendEncode(nil, c.marker))
+}
+
 // LoseAnswer lets the next request that holds marker through. Once the server has
 // answered, it calls then, and breaks that connection with the answer unread.
 func (l *Link) LoseAnswer(marker string, then func()) { l.cut.Store(&cut{[]byte(marker), then}) }
@@ -55,7 +61,7 @@ func (c *linkConn) Write(p []byte) (int, error) {
 		context.AfterFunc(*silence, func() { _ = c.Close() })
 		return len(p), nil
 	}
-	if cut := c.link.cut.Load(); cut != nil && bytes.Contains(p, cut.marker) && c.link.cut.CompareAndSwap(cut, nil) {
+	if cut := c.link.cut.Load(); cut != nil && cut.marks(p) && c.link.cut.CompareAndSwap(cut, nil) {
 		c.cut.Store(cut)
 	}
 	return c.Conn.Write(p)

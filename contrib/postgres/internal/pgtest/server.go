@@ -32,7 +32,7 @@ type Server struct {
 	databases atomic.Int32
 
 	cmd    *exec.Cmd // nil while it is stopped
-	exited chan struct{}
+	exited <-chan struct{}
 }
 
 // New starts a server that is the test's own to stop and start.
@@ -61,7 +61,7 @@ func Database(t testing.TB) string {
 	}
 	name := fmt.Sprint("test", shared.databases.Add(1))
 	Exec(t, shared.URL(), "CREATE DATABASE "+name)
-	return shared.url(name)
+	return socketURL(shared.dir, name)
 }
 
 // Cleanup removes the shared server, if there is one.
@@ -98,9 +98,7 @@ func findBin(t testing.TB) string {
 
 func (s *Server) create(t testing.TB) {
 	t.Helper()
-	// Not t.TempDir: a socket's path has about 100 bytes, and another user may need to reach it.
-	dir, err := os.MkdirTemp("/tmp", "pgtest")
-	require.NoError(t, err)
+	dir := socketDir(t)
 	s.dir, s.attr = dir, serverAttr(t, dir)
 	out, err := s.command("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale",
 		"--no-sync").CombinedOutput()
@@ -114,46 +112,62 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// URL leads to the server's first database.
-func (s *Server) URL() string { return s.url("postgres") }
+// socketDir is not t.TempDir: a socket's path has about 100 bytes, and another user may need to reach it.
+func socketDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "pgtest")
+	require.NoError(t, err)
+	return dir
+}
 
-func (s *Server) url(database string) string {
-	return "postgres:///" + database + "?user=test&port=5432&host=" + s.dir
+// URL leads to the server's first database.
+func (s *Server) URL() string { return socketURL(s.dir, "postgres") }
+
+func socketURL(dir, database string) string {
+	return "postgres:///" + database + "?user=test&port=5432&host=" + dir
 }
 
 // Start starts the server, and waits until it accepts connections.
 func (s *Server) Start(t testing.TB) {
 	t.Helper()
-	log, err := os.Create(filepath.Join(s.dir, "log"))
-	require.NoError(t, err)
-	defer log.Close()
 	// Without fsync a commit still outlasts the server, though not the machine.
 	cmd := s.command("postgres", "-h", "", "-k", s.dir, "-p", "5432", "-c", "fsync=off", "-c", "shared_buffers=32MB",
 		"-c", "max_connections=200")
+	s.exited = serve(t, cmd, s.URL())
+	s.cmd = cmd
+}
+
+// serve starts a program, and waits until it accepts connections at url. The channel is closed when it ends.
+func serve(t testing.TB, cmd *exec.Cmd, url string) <-chan struct{} {
+	t.Helper()
+	log, err := os.Create(filepath.Join(cmd.Dir, "log"))
+	require.NoError(t, err)
+	defer log.Close()
 	cmd.Stderr = log
 	require.NoError(t, cmd.Start())
-	s.cmd, s.exited = cmd, make(chan struct{})
+	exited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // the log says more
-		close(s.exited)
+		close(exited)
 	}()
 
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	defer cancel()
 	for {
-		conn, err := pgx.Connect(ctx, s.URL())
+		conn, err := pgx.Connect(ctx, url)
 		if err == nil {
 			require.NoError(t, conn.Close(ctx))
-			return
+			return exited
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
 			continue
-		case <-s.exited:
+		case <-exited:
 		case <-ctx.Done():
+			_ = cmd.Process.Kill()
 		}
 		said, _ := os.ReadFile(log.Name())
-		t.Fatalf("PostgreSQL did not start: %v\n%s", err, said)
+		t.Fatalf("%s did not start: %v\n%s", cmd.Path, err, said)
 	}
 }
 

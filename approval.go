@@ -150,6 +150,10 @@ func (d *dispatch) keepAndWait(q *question, block *BlockedError, why string) *An
 	if block.cause == nil || isUncounted(block.cause) {
 		q.waitEnd = d.waitEnd()
 	}
+	if !q.waitEnd.IsZero() {
+		resume := yieldCaller(d.ctx)
+		defer resume()
+	}
 	if err := d.keep(q); err != nil {
 		d.r.warn("an ask cannot be kept", err)
 		block.Reason = "approval is needed, and the ask cannot be kept (" + store.Conceal(err).Error() + "): " + why

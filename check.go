@@ -52,6 +52,7 @@ func (r *Registry) Check() []Problem {
 	problems = append(problems, r.checkAudit(s)...)
 	problems = append(problems, r.checkState(s)...)
 	problems = append(problems, r.checkGates(s)...)
+	problems = append(problems, r.checkApprovals(s)...)
 	problems = append(problems, r.checkMemory(s)...)
 	for _, warning := range s.warnings {
 		problems = append(problems, Problem{Message: warning})

@@ -98,7 +98,8 @@
 // "approvals" in hooks.json, one that nobody can answer at once is kept: the call
 // is blocked, [Registry.Approvals] lists it, and after [Registry.Answer] the same
 // call goes through, in any process. An answer covers only that call and the rules
-// that asked.
+// that asked. A [NotificationApproval] event tells people of it, with [WithApprovalWait]
+// the call waits for them, and a rule's [Requirement] says who they must be.
 //
 // Judging a call writes nothing. Only when it may run is it counted against its
 // limits, and is an answer for once used up.

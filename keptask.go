@@ -115,6 +115,8 @@ type keeping struct {
 	from rank            // a layer's "approvals" are for the asks of its own hooks, and of those below
 	life []time.Duration // of an ask, by the rank of its hook
 	wait time.Duration   // of a call for its answer
+
+	longestWait time.Duration // that a layer has set
 }
 
 func (r *Registry) keeping() keeping {
@@ -132,6 +134,7 @@ func (r *Registry) keeping() keeping {
 			shortest = min(cmp.Or(shortest, life), life)
 			if wait := l.Approvals.Wait; wait > 0 {
 				k.wait = min(cmp.Or(k.wait, wait), wait)
+				k.longestWait = max(k.longestWait, wait)
 			}
 		}
 		k.life = append(k.life, cmp.Or(shortest, defaultExpiry))

@@ -14,8 +14,8 @@ import (
 
 // This file has what is said of a kept ask: to people, and to the model.
 
-// NotificationApproval is the "notification_type" of the [KindNotification] event
-// that follows each new [KeptAsk]. Its payload also has the "key", a "message" for
+// NotificationApproval is the name and the "notification_type" of the [KindNotification]
+// event that follows each new [KeptAsk]. Its payload also has the "key", a "message" for
 // people, and the masked call as "tool_name" and "tool_input".
 const NotificationApproval = "approval"
 
@@ -32,7 +32,8 @@ const maxShownCall = 1000
 func (r *Registry) notify(ctx context.Context, k KeptAsk, scope Scope) (failure string) {
 	ctx, cancel := spareTime(ctx)
 	defer cancel()
-	out, err := r.Dispatch(ctx, &Context{Kind: KindNotification, Scope: scope, Payload: k.notification()})
+	event := &Context{Kind: KindNotification, Event: NotificationApproval, Scope: scope, Payload: k.notification()}
+	out, err := r.Dispatch(ctx, event)
 	var failures []string
 	if err != nil {
 		failures = append(failures, err.Error())

@@ -25,6 +25,22 @@ func WithApprovalWait(d time.Duration) Option {
 	}
 }
 
+type yieldKey struct{}
+
+// ContextWithYield returns a context for a caller that holds something which others
+// need, such as a place in a queue. Yield is called when a call is about to wait for
+// an approval, and the function that it returns when the wait is over.
+func ContextWithYield(parent context.Context, yield func() (resume func())) context.Context {
+	return context.WithValue(parent, yieldKey{}, yield)
+}
+
+func yieldCaller(ctx context.Context) (resume func()) {
+	if yield, ok := ctx.Value(yieldKey{}).(func() func()); ok {
+		return yield()
+	}
+	return func() {}
+}
+
 type rehearsalKey struct{}
 
 // ContextWithRehearsal returns a context for calls that only try the hooks, as those

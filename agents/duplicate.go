@@ -111,10 +111,11 @@ func newDecision(a answer, out hooks.Outcome) decision {
 }
 
 // once calls decide, unless another process has the answer or soon will.
-func (s stateDir) once(ctx context.Context, q question, decide func() (decision, error)) (answer, error) {
+func (s stateDir) once(ctx context.Context, q question, decide func(context.Context) (decision, error),
+) (answer, error) {
 	file := s.lockCall(ctx, q.call)
 	if file == nil {
-		d, err := decide()
+		d, err := decide(ctx)
 		return d.Answer, err
 	}
 	defer file.close()
@@ -124,7 +125,7 @@ func (s stateDir) once(ctx context.Context, q question, decide func() (decision,
 
 	// Whatever comes of this event, the one before it is over.
 	cleared := file.clear()
-	d, err := decide()
+	d, err := decide(hooks.ContextWithYield(ctx, file.markWaiting))
 	if cleared && err == nil && d.whole && !d.Answer.kept {
 		d.Key, d.Given = q.key, 1
 		file.save(d) // if that fails, a duplicate runs the hooks again
@@ -137,6 +138,16 @@ func (s stateDir) once(ctx context.Context, q question, decide func() (decision,
 type callFile struct {
 	file *os.File
 	lock *flock.Flock // which the system frees if the process dies
+
+	waits bool
+}
+
+// waitingSuffix ends the name of the file which says that the owner of a call waits for a person.
+const waitingSuffix = ".waiting"
+
+func (f *callFile) markWaiting() (resume func()) {
+	f.waits = os.WriteFile(f.lock.Path()+waitingSuffix, nil, 0o600) == nil
+	return func() {} // the file stays until the answer is saved
 }
 
 // callFileStart skips the first byte of a locked file, which Windows keeps from every other handle.
@@ -149,14 +160,16 @@ func (s stateDir) lockCall(ctx context.Context, call string) *callFile {
 	}
 	lock := flock.New(s.file(call))
 	owner, _ := lock.TryLock()
-	if !owner {
+	// If both waited for a person, an answer for once would let only one of them agree.
+	for isPatient := true; !owner && isPatient; {
 		wait, cancel := context.WithTimeout(ctx, duplicateWait)
-		defer cancel()
 		owner, _ = lock.TryLockContext(wait, 5*time.Millisecond)
+		isPatient = wait.Err() != nil && ctx.Err() == nil && younger(lock.Path()+waitingSuffix, noteLife)
+		cancel()
 	}
 	if owner {
 		if file, err := os.OpenFile(lock.Path(), os.O_RDWR, 0); err == nil {
-			return &callFile{file, lock}
+			return &callFile{file: file, lock: lock}
 		}
 	}
 	_ = lock.Close()
@@ -166,6 +179,9 @@ func (s stateDir) lockCall(ctx context.Context, call string) *callFile {
 func (f *callFile) close() {
 	_ = f.file.Close()
 	_ = f.lock.Close()
+	if f.waits {
+		_ = os.Remove(f.lock.Path() + waitingSuffix) // or else a sweep does
+	}
 }
 
 func (f *callFile) clear() bool { return f.file.Truncate(callFileStart) == nil }

@@ -151,7 +151,8 @@ func (t turn) answer(ctx context.Context, x *exchange) error {
 		trapErr = t.setExitTrap()
 	}
 	duplicate := true
-	a, err := t.state().once(ctx, t.question(p, e, c, t.guard.Registry), func() (decision, error) {
+	question := t.question(p, e, c, t.guard.Registry)
+	a, err := t.state().once(ctx, question, func(ctx context.Context) (decision, error) {
 		duplicate = false
 		return t.decide(ctx)
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,6 +24,7 @@ func CheckStore(t *testing.T, open func(t *testing.T) (a, b hooks.Store)) {
 		run  func(c storeCheck)
 	}{
 		{"Swap", checkSwap}, {"Delete", checkDelete}, {"List", checkList}, {"Races", checkRaces}, {"Watch", checkWatch},
+		{"WatchAsks", checkWatchAsks},
 	} {
 		t.Run(check.name, func(t *testing.T) {
 			a, b := open(t)
@@ -166,5 +168,52 @@ func checkWatch(c storeCheck) {
 	case <-seen:
 	case <-time.After(time.Minute):
 		c.Error("Watch did not report a change of the policy within a minute")
+	}
+}
+
+// checkWatchAsks wants an ask to be reported when it is made, changed and deleted.
+func checkWatchAsks(c storeCheck) {
+	watcher, ok := c.b.(hooks.AskWatchStore)
+	if !ok {
+		return
+	}
+	const key = "asks/a"
+	var stopped atomic.Bool
+	seen := make(chan struct{}, 1)
+	stop := watcher.WatchAsks(func(changed string) {
+		if stopped.Load() {
+			c.Errorf("WatchAsks reported %q after its stop had returned", changed)
+		}
+		if changed == key || changed == "" {
+			select {
+			case seen <- struct{}{}:
+			default:
+			}
+		}
+	})
+	defer func() {
+		stop()
+		stopped.Store(true)
+		c.swap("asks/late", nil, []byte("1"), true)
+	}()
+	first, second := []byte("1"), []byte("2")
+	for _, step := range []struct {
+		what   string
+		change func()
+	}{
+		{what: "new", change: func() { c.swap(key, nil, first, true) }},
+		{what: "changed", change: func() { c.swap(key, first, second, true) }},
+		{what: "deleted", change: func() { c.delete(key, second, true) }},
+	} {
+		select {
+		case <-seen: // a call too many for the step before
+		default:
+		}
+		step.change()
+		select {
+		case <-seen:
+		case <-time.After(time.Minute):
+			c.Fatalf("WatchAsks did not report a %s ask within a minute", step.what)
+		}
 	}
 }

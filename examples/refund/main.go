@@ -1,10 +1,10 @@
-// Refund shows a support agent whose large refund waits for a person, across a
-// restart of the service.
+// Refund shows a support agent whose large refund waits until two people in finance
+// have approved it, with a lower amount.
 //
 //	go run ./examples/refund
 //
-// It works in a temporary directory. Each step opens the registry anew and closes
-// it, so all that one step knows of another is what is on disk.
+// It works in a temporary directory. The agent and the people each have a registry of
+// their own, as two processes would, so all that they share is on disk.
 package main
 
 import (
@@ -39,38 +39,52 @@ func run(ctx context.Context, out io.Writer) error {
 	if err := os.WriteFile(path, policy, 0o600); err != nil {
 		return err
 	}
+	service, err := hooks.Open(path)
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+	office, err := hooks.Open(path)
+	if err != nil {
+		return err
+	}
+	defer office.Close()
 
-	for _, step := range []step{refund(30), refund(450), approve, refund(450), refund(450), audit} {
-		reg, err := hooks.Open(path)
-		if err == nil {
-			err = step(ctx, reg, out)
-		}
-		if err := errors.Join(err, reg.Close()); err != nil {
+	// A real service would post this to a chat, with a "url" hook or in Go.
+	chat := make(chan map[string]any, 1)
+	notifier := hooks.Hook{Name: "chat", Kind: hooks.KindNotification, Match: hooks.NotificationApproval}
+	if _, err := service.Handle(notifier, func(_ context.Context, c *hooks.Context) error {
+		chat <- c.Payload
+		return nil
+	}); err != nil {
+		return err
+	}
+
+	fmt.Fprintln(out, "agent:", refund(ctx, service, 30))
+	reply := make(chan string, 1)
+	go func() { reply <- refund(ctx, service, 450) }()
+	select {
+	case text := <-reply:
+		return errors.New("the refund did not wait: " + text)
+	case notice := <-chat:
+		fmt.Fprintln(out, "chat: ", notice["message"])
+		if err := approve(ctx, office, fmt.Sprint(notice["key"]), out); err != nil {
 			return err
 		}
 	}
-	return nil
+	fmt.Fprintln(out, "agent:", <-reply)
+	return audit(office, out)
 }
 
-// A step is one life of the service.
-type step func(ctx context.Context, reg *hooks.Registry, out io.Writer) error
-
-// refund is the agent's call of its tool.
-func refund(amount int) step {
-	return func(ctx context.Context, reg *hooks.Registry, out io.Writer) error {
-		call := hooks.ToolCall{
-			Name:  "refund",
-			Args:  fmt.Appendf(nil, `{"order":7,"amount":%d}`, amount),
-			Scope: hooks.Scope{SessionID: "ticket-12"},
-		}
-		res, err := hooks.DispatchTool(ctx, reg, call, pay)
-		if blocked, ok := errors.AsType[*hooks.BlockedError](err); ok && blocked.Key != "" {
-			fmt.Fprintf(out, "agent:  the refund of %d waits under the key %.8s\n", amount, blocked.Key)
-			return nil
-		}
-		fmt.Fprintln(out, "agent: ", res.Outcome.Reply(res.Value, err))
-		return err
+// refund is the agent's call of its tool, on behalf of Ann. It returns what the model is told.
+func refund(ctx context.Context, reg *hooks.Registry, amount int) string {
+	call := hooks.ToolCall{
+		Name:  "refund",
+		Args:  fmt.Appendf(nil, `{"order":7,"amount":%d}`, amount),
+		Scope: hooks.Scope{SessionID: "ticket-12", UserEmail: "ann@acme.example"},
 	}
+	res, err := hooks.DispatchTool(ctx, reg, call, pay)
+	return res.Outcome.Reply(res.Value, err)
 }
 
 func pay(_ context.Context, call hooks.ToolCall) (string, error) {
@@ -84,28 +98,42 @@ func pay(_ context.Context, call hooks.ToolCall) (string, error) {
 	return fmt.Sprintf("refunded %d on order %d", args.Amount, args.Order), nil
 }
 
-// approve does in Go what "hooks approvals" and "hooks approve KEY" do.
-func approve(ctx context.Context, reg *hooks.Registry, out io.Writer) error {
-	asks, err := reg.Approvals(ctx)
-	for _, ask := range asks {
-		fmt.Fprintf(out, "person: approves %s %s, once\n", ask.Tool, ask.Args)
-		approval := hooks.Answer{Approved: true, By: "supervisor", Reason: "the parcel was lost"}
-		if _, err := reg.Answer(ctx, ask.Key, approval); err != nil {
+// approve does in Go what "hooks approve KEY --by NAME --role finance --args JSON" does.
+// Ann tries too, though the refund is her own.
+func approve(ctx context.Context, reg *hooks.Registry, key string, out io.Writer) error {
+	for _, name := range []string{"ann", "kim", "lee"} {
+		ask, err := reg.Answer(ctx, key, hooks.Answer{
+			Approved: true,
+			By:       name + "@acme.example",
+			Roles:    []string{"finance"},
+			Args:     []byte(`{"order":7,"amount":400}`),
+		})
+		switch {
+		case errors.Is(err, hooks.ErrCannotApprove):
+			fmt.Fprintf(out, "%s:   %v\n", name, err)
+		case err != nil:
 			return err
+		case ask.Answer == nil:
+			fmt.Fprintf(out, "%s:   approves 400, which still needs %v\n", name, ask.Needs()[0].Approval)
+		default:
+			fmt.Fprintf(out, "%s:   approves 400\n", name)
 		}
 	}
-	return err
+	return nil
 }
 
-// audit prints the trail, newest first.
-func audit(_ context.Context, reg *hooks.Registry, out io.Writer) error {
+// audit prints the calls in the trail, newest first.
+func audit(reg *hooks.Registry, out io.Writer) error {
 	for call, err := range reg.Audit(hooks.AuditFilter{}) {
 		if err != nil {
 			return err
 		}
-		line := fmt.Sprintf("audit:  %s %s", call.Args, call.Verdict)
+		line := fmt.Sprintf("audit: %s %s", call.Args, call.Verdict)
 		if call.Answer != nil {
-			line += fmt.Sprintf(", by %s: %s", call.Answer.By, call.Answer.Reason)
+			line += fmt.Sprintf(" as %s", call.Rewritten)
+			for _, vote := range call.Answer.Votes {
+				line += ", by " + vote.By
+			}
 		}
 		fmt.Fprintln(out, line)
 	}

@@ -84,6 +84,10 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 	var end ending
 	var sent hooks.ToolCall
 	ctx = p.prepareMasking(p.withRoots(ctx), &end)
+	ctx = hooks.ContextWithYield(ctx, func() (resume func()) { // calls that wait for a person hold up no others
+		<-p.turns
+		return func() { p.turns <- struct{}{} }
+	})
 	res, err := hooks.DispatchRound(ctx, p.Registry, call, token,
 		func(ctx context.Context, judged hooks.ToolCall) (json.RawMessage, error) {
 			unwatch()

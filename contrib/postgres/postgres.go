@@ -1,5 +1,5 @@
-// Package postgres keeps the policies, approvals and counts of many tenants in
-// PostgreSQL, for a service that runs as several replicas.
+// Package postgres keeps the policies, approvals, counts and audit trails of many
+// tenants in PostgreSQL, for a service that runs as several replicas.
 //
 // A process opens one [DB], and a registry for each tenant:
 //
@@ -41,6 +41,8 @@ type DB struct {
 	settings
 	pool     *pgxpool.Pool
 	watchers watchers
+	audit    auditQueue
+	hasAudit bool // the role may use the tables of audit.sql
 
 	life     context.Context // ends with Close
 	end      context.CancelFunc
@@ -63,11 +65,14 @@ func Open(ctx context.Context, pool *pgxpool.Pool, opts ...Option) (*DB, error) 
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	db.life, db.end = context.WithCancel(context.WithoutCancel(ctx))
-	if err := db.do(ctx, prepare); err != nil {
+	if err := db.do(ctx, db.prepare); err != nil {
 		db.end()
 		return nil, fmt.Errorf("postgres: open: %w", err)
 	}
 	db.listener.Go(db.listen)
+	if db.retention != nil {
+		db.audit.running.Go(db.retain)
+	}
 	return db, nil
 }
 
@@ -84,6 +89,7 @@ func (db *DB) Close() {
 	db.end()
 	db.listener.Wait()
 	db.watchers.calls.close()
+	db.audit.close()
 }
 
 // An Option configures a [DB]. A nil Option does nothing, and one with a value
@@ -95,6 +101,7 @@ type settings struct {
 	pollEvery  time.Duration // while notifications arrive
 	pollPooled time.Duration // while none can
 	listenPool *pgxpool.Pool
+	retention  *time.Duration // of the audit trail; nil for ever
 	logger     *slog.Logger
 }
 
@@ -113,6 +120,8 @@ func (s *settings) configure(opts []Option) error {
 		return errors.New("WithTimeout: the timeout must be positive")
 	case s.pollEvery <= 0:
 		return errors.New("WithPollInterval: the interval must be positive")
+	case s.retention != nil && *s.retention <= 0:
+		return errors.New("WithAuditRetention: the time must be positive")
 	}
 	return nil
 }

@@ -55,6 +55,7 @@ func TestOpenRefuses(t *testing.T) {
 		{nil, nil, "the pool is nil"},
 		{pool, postgres.WithTimeout(0), "the timeout must be positive"},
 		{pool, postgres.WithPollInterval(-1), "the interval must be positive"},
+		{pool, postgres.WithAuditRetention(0), "the time must be positive"},
 		{pool, nil, "the tables have format 2, and this program knows only 1"},
 		{newPool(t, url, func(c *pgxpool.Config) { c.ConnConfig.Database = latin }), nil, "the encoding LATIN1"},
 		{newPool(t, "host="+t.TempDir()), nil, "cannot reach the database"},

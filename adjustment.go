@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/hooks/hooks/internal/config/hookfile"
@@ -23,7 +24,13 @@ const AnyRevision = "any"
 // [Policy.Revision]: the error then matches [ErrStale]. No other process can write
 // hooks.json between the check and the change.
 func (r *Registry) Adjust(revision string, changes ...Adjustment) error {
-	return r.change(func(f *hookfile.File) error {
+	return r.AdjustContext(context.Background(), revision, changes...)
+}
+
+// AdjustContext is like [Registry.Adjust]. The audit trail names the [Scope.UserEmail]
+// that ctx carries as the author.
+func (r *Registry) AdjustContext(ctx context.Context, revision string, changes ...Adjustment) error {
+	return r.change(ctx, func(f *hookfile.File) error {
 		if !r.isAt(revision, f.Data) {
 			return ErrStale
 		}

@@ -63,6 +63,7 @@ func (r *Registry) auditAnswer(ctx context.Context, what AuditType, k *KeptAsk, 
 	e := AuditEntry{
 		Type:    what,
 		Caller:  k.Caller,
+		CallID:  k.CallID,
 		Tool:    k.Tool,
 		Source:  k.Source,
 		Args:    []byte(kept),
@@ -74,7 +75,7 @@ func (r *Registry) auditAnswer(ctx context.Context, what AuditType, k *KeptAsk, 
 		Event:   k.Event,
 		By:      s.label(ScopeFromContext(ctx).UserEmail),
 	}
-	if what == AuditAnswer && a.By != "" {
+	if what == AuditAnswer {
 		e.By = a.By
 	}
 	if len(k.Asks) > 0 {

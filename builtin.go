@@ -72,7 +72,7 @@ type BuiltinConfig interface{ builtinID() string }
 // WithBuiltins activates the built-ins that the configs are for or, given
 // none, all seven with the defaults that "hooks init" writes: the default [Packs],
 // an ask about credentials in a call, masked results, kept asks and, if the registry
-// has a directory, the audit trail.
+// has a place for it, the audit trail: see [WithAuditSink].
 //
 // A built-in is also active if hooks.json gives it a "config".
 // Where both do, their lists add up, and the file's other values win.

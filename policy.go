@@ -51,7 +51,7 @@ func (r *Registry) Policy() (p Policy) {
 // [Registry.Replace].
 func (r *Registry) Register(h Hook) (Hook, error) {
 	wanted := h
-	err := r.change(func(f *hookfile.File) (err error) {
+	err := r.change(context.Background(), func(f *hookfile.File) (err error) {
 		if h, err = r.admit(wanted, &hookfile.IDs{Source: hookfile.User, Taken: func(id string) bool {
 			return f.Hook(id) != nil
 		}}); err != nil {
@@ -70,7 +70,7 @@ func (r *Registry) Register(h Hook) (Hook, error) {
 // it is given one, its order. The function old runs
 // during the change, perhaps more than once, and so must not make one.
 func (r *Registry) Replace(old func(Hook) bool, hooks ...Hook) error {
-	return r.change(func(f *hookfile.File) error {
+	return r.change(context.Background(), func(f *hookfile.File) error {
 		going := map[string]bool{}
 		for _, h := range f.Hooks {
 			going[h.ID] = old(hookOf(&h.Entry))
@@ -107,7 +107,7 @@ func (r *Registry) ReplaceRules(old func(Rule) bool, rules ...Rule) error {
 	if _, err := (PermissionConfig{}).runner(r, &entry{}, PermissionConfig{Rules: rules}); err != nil {
 		return err
 	}
-	return r.change(func(f *hookfile.File) error {
+	return r.change(context.Background(), func(f *hookfile.File) error {
 		list, err := f.ConfigList(BuiltinPermissions, "rules")
 		if err != nil {
 			return err
@@ -149,7 +149,7 @@ func (r *Registry) Remove(id string) error {
 			return nil
 		})
 	}
-	return r.change(func(f *hookfile.File) error {
+	return r.change(context.Background(), func(f *hookfile.File) error {
 		if f.Hook(id) == nil {
 			return r.notFound(id)
 		}
@@ -191,8 +191,8 @@ func (r *Registry) notFound(id string) error {
 }
 
 // change edits the policy as it is now, whatever other processes have done to it.
-func (r *Registry) change(edit func(f *hookfile.File) error) error {
-	return r.save(context.Background(), func(data []byte) ([]byte, error) {
+func (r *Registry) change(ctx context.Context, edit func(f *hookfile.File) error) error {
+	return r.save(ctx, func(data []byte) ([]byte, error) {
 		before, err := r.parse(data)
 		if err != nil {
 			return nil, err

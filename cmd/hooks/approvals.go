@@ -125,7 +125,7 @@ func (c revokeCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	ask, err := r.Revoke(a.ctx, c.Key)
+	ask, err := r.Revoke(hooks.Scope{UserEmail: loginName()}.Context(a.ctx), c.Key)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 
 // settingsFlags choose one of an agent's settings files.
 type settingsFlags struct {
-	Agent    string `required:"" placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
+	Agent    string `placeholder:"NAME" help:"claude, letta, codex, gemini, copilot or cursor."`
 	Scope    string `enum:"project,user," default:"" placeholder:"SCOPE" help:"Whose settings: project (the default) or user."`
 	Settings string `placeholder:"FILE" help:"The settings file, instead of a scope."`
 	Discover bool   `help:"With --scope user: add each project's hooks.json below the file, which is then ~/.config/hooks/hooks.json by default."`
@@ -50,6 +50,7 @@ func (f settingsFlags) choose(a *app) {
 
 type installCmd struct {
 	settingsFlags
+	MCP      string        `name:"mcp" placeholder:"FILE" help:"Instead of an agent: put the proxy before each MCP server in these settings."`
 	Portable bool          `help:"Write no absolute path, so that the settings can be committed: hooks comes from PATH."`
 	Shell    string        `help:"Write the handlers for sh or powershell; by default, for what the agent runs here."`
 	Deadline time.Duration `help:"How long the hooks get for one call; 25s by default."`
@@ -65,10 +66,17 @@ Examples:
 	hooks install --agent claude --dry-run
 	hooks install --agent claude --portable
 	hooks -f ~/policy/hooks.json install --agent codex --scope user
-	hooks install --agent claude --scope user --discover`
+	hooks install --agent claude --scope user --discover
+	hooks install --mcp .mcp.json`
 }
 
 func (c installCmd) Run(a *app) error {
+	if c.MCP != "" {
+		return c.installProxy(a)
+	}
+	if c.Agent == "" {
+		return errNoTarget
+	}
 	r, err := c.open(a)
 	if err != nil {
 		return err
@@ -116,10 +124,17 @@ func (c installCmd) open(a *app) (*hooks.Registry, error) {
 
 type uninstallCmd struct {
 	settingsFlags
-	DryRun bool `help:"Print the diff without making it."`
+	MCP    string `name:"mcp" placeholder:"FILE" help:"Instead of an agent: take the proxy out of these settings."`
+	DryRun bool   `help:"Print the diff without making it."`
 }
 
 func (c uninstallCmd) Run(a *app) error {
+	if c.MCP != "" {
+		return c.uninstallProxy(a)
+	}
+	if c.Agent == "" {
+		return errNoTarget
+	}
 	c.choose(a)
 	opts := c.options(a.setUpRoot())
 	opts.DryRun = c.DryRun
@@ -177,9 +192,7 @@ func (a *app) reportEdit(edit agents.Edit, done string, dryRun bool, left []left
 		Notice  string     `json:"notice,omitempty"`
 		Left    []leftover `json:"left,omitempty"`
 	}{edit.File, edit.Changed(), dryRun, diff, edit.Notice, left}, func() {
-		for line := range strings.Lines(diff) {
-			a.line("%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
-		}
+		a.printDiff(diff)
 		switch {
 		case !edit.Changed():
 			a.line("nothing to change in %s", edit.File)

@@ -63,7 +63,7 @@ type cli struct {
 	UI        uiCmd        `cmd:"" name:"ui" group:"Approve and audit" help:"Serve a page with the hooks, approvals and activity."`
 
 	Import    importCmd    `cmd:"" group:"Other agents" help:"Copy an agent's hooks into the file."`
-	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent ask these hooks."`
+	Install   installCmd   `cmd:"" group:"Other agents" help:"Make an agent or an MCP client ask these hooks."`
 	Uninstall uninstallCmd `cmd:"" group:"Other agents" help:"Undo install."`
 	Status    statusCmd    `cmd:"" group:"Other agents" help:"Say whether an agent asks these hooks."`
 	Doctor    doctorCmd    `cmd:"" group:"Other agents" help:"Try each agent's handlers, and say what is guarded."`
@@ -98,7 +98,7 @@ func run(ctx context.Context, args []string) int {
 	parsed, err := parser.Parse(args)
 	if err != nil {
 		advice := `see "hooks --help"`
-		if slices.Contains(args, "mcp") && !slices.Contains(args, "--") {
+		if slices.Contains(args, "mcp") && !slices.Contains(args, "--") && !slices.Contains(args, "--url") {
 			advice = "put -- before the server's command, or " + advice
 		}
 		err = fmt.Errorf("%w (%s)", err, advice)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -11,23 +12,38 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/cli/mcpproxy"
+	"github.com/hooks/hooks/internal/cli/mcpproxy/catalog"
+	"github.com/hooks/hooks/internal/cli/mcpproxy/remote"
+	"github.com/hooks/hooks/internal/state/digest"
 )
 
 type mcpCmd struct {
-	Server []string `arg:"" help:"After --, the server's program and its arguments."`
-	Name   string   `help:"The source of its calls, for rules and hooks; the program's name by default."`
+	Server []string `arg:"" optional:"" help:"After --, the server's program and its arguments."`
+	Name   string   `help:"The source of its calls, for rules, hooks and pins; by default the name of the program or the host."`
+
+	URL       string        `name:"url" help:"Instead of a program: the address of a server for Streamable HTTP."`
+	Header    []string      `sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send it. Variables in the value are filled in."`
+	AllowHTTP bool          `name:"allow-http" help:"Permit plain http beyond this machine."`
+	Timeout   time.Duration `help:"How long it may be silent about a call; 5m by default."`
+
+	Was []string `hidden:"" sep:"none" help:"A note that install leaves for uninstall."`
 }
 
 func (mcpCmd) Help() string {
-	return `Put it in a client's settings in place of the server's own command. Every tool call goes through the
-hooks, and all else is relayed.
+	return `Put it in a client's settings in place of the server's own command, as "hooks install --mcp FILE" does.
+Every tool call goes through the hooks.
 
-Example:
+Examples:
 
-	hooks -f /home/me/hooks.json mcp --name files -- mcp-server-filesystem /home/me/notes`
+	hooks -f /home/me/hooks.json mcp --name files -- mcp-server-filesystem /home/me/notes
+	hooks -f /home/me/hooks.json mcp --name crm --url https://crm.example/mcp --header 'Authorization: Bearer ${TOKEN}'`
 }
 
 func (c mcpCmd) Run(a *app) error {
+	endpoint, err := c.endpoint()
+	if err != nil {
+		return err
+	}
 	r, err := a.open(hooks.WithAutoReload(time.Second))
 	if err != nil {
 		return err
@@ -40,9 +56,36 @@ func (c mcpCmd) Run(a *app) error {
 	// before the server is stopped and the run log saved.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	source, pinnedAs := c.names(endpoint)
 	return mcpproxy.Run(a.ctx, mcpproxy.Config{
-		Registry: r, Server: c.Server, Source: cmp.Or(c.Name, filepath.Base(c.Server[0])),
-		Scope: hooks.Scope{SessionID: "mcp-" + rand.Text(), Dir: dir},
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Warn: complain, Grace: 2 * time.Second,
+		Registry: r, Server: c.Server, Remote: endpoint, Source: source,
+		Catalog: catalog.New(r, hooks.FileStore(r.Path()), pinnedAs, complain),
+		Scope:   hooks.Scope{SessionID: "mcp-" + rand.Text(), Dir: dir},
+		Stdin:   os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Warn: complain, Grace: 2 * time.Second,
 	})
+}
+
+// endpoint returns nil for a server that is a program.
+func (c mcpCmd) endpoint() (*remote.Endpoint, error) {
+	switch {
+	case (c.URL == "") == (len(c.Server) == 0):
+		return nil, errors.New("give either the server's command, after --, or its --url")
+	case c.URL != "":
+		return remote.NewEndpoint(remote.Flags{URL: c.URL, Headers: c.Header, AllowHTTP: c.AllowHTTP, Timeout: c.Timeout})
+	case c.Header != nil || c.AllowHTTP || c.Timeout != 0:
+		return nil, errors.New("--header, --allow-http and --timeout are for a server with a --url")
+	}
+	return nil, nil
+}
+
+// names returns the source of the server's calls, and the name of its pins. Without --name
+// the two differ, since many servers share a program such as npx, or a host.
+func (c mcpCmd) names(endpoint *remote.Endpoint) (source, pinnedAs string) {
+	var identity string
+	if endpoint != nil {
+		source, identity = endpoint.Host(), digest.Of(endpoint.Address())
+	} else {
+		source, identity = filepath.Base(c.Server[0]), digest.Of(c.Server...)
+	}
+	return cmp.Or(c.Name, source), cmp.Or(c.Name, source+" "+identity)
 }

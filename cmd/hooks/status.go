@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,9 @@ func (statusCmd) Help() string {
 }
 
 func (c statusCmd) Run(a *app) error {
+	if c.Agent == "" {
+		return errors.New("name the agent with --agent")
+	}
 	c.choose(a)
 	opts := c.options(a.setUpRoot())
 	setup, found := c.findSetup(a, opts.Project)

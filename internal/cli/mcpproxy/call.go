@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/cli/mcpproxy/catalog"
 	"github.com/hooks/hooks/internal/mcpwire"
 	"github.com/hooks/hooks/internal/rawjson"
 )
@@ -78,6 +79,12 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 	// Until the call is sent, there is no point in judging it for a dead server.
 	unwatch := context.AfterFunc(p.serving, func() { req.cancel(context.Cause(p.serving)) })
 	defer unwatch()
+	ctx, err := p.prepareCall(ctx, m, &call)
+	if err != nil {
+		p.waiting.settle(req, theServer)
+		p.judging.Done()
+		return errorResponse(m.id, codeInternal, err)
+	}
 	p.turns <- struct{}{}
 	defer func() { <-p.turns }()
 
@@ -95,6 +102,7 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 			defer func() { p.turns <- struct{}{} }()
 
 			sent = judged
+			p.passCall(ctx, judged)
 			answer, err := p.exchange(ctx, req, requestFor(m, call, judged), p.judging.Done)
 			if err != nil {
 				answer = failed(m.id, err)
@@ -102,6 +110,7 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 			return p.readRound(&end, answer)
 		})
 	if !res.Ran {
+		err = catalog.ForModel(err)
 		p.waiting.settle(req, theServer)
 		p.judging.Done()
 	}

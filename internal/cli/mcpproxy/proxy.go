@@ -1,5 +1,5 @@
-// Package mcpproxy stands between an MCP client and a server that speak over
-// stdio, and takes every tools/call through [hooks.DispatchTool].
+// Package mcpproxy stands between an MCP client that speaks over stdio and a server,
+// which is a program or a remote one. It takes every tools/call through the hooks.
 //
 // It knows JSON-RPC's envelope, tool calls, their results and cancellation.
 // Every other message is relayed byte for byte unless it holds a secret, so it
@@ -17,15 +17,21 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/cli/mcpproxy/catalog"
+	"github.com/hooks/hooks/internal/cli/mcpproxy/remote"
 	"github.com/hooks/hooks/internal/runner/proc"
 )
 
-// Config describes a proxy. Every field is needed.
+// Config describes a proxy. It needs Server or Remote, and every other field but Catalog.
 type Config struct {
 	Registry *hooks.Registry
 	Source   string      // of every call
 	Scope    hooks.Scope // of every call; the server runs in its Dir, which is absolute
 	Server   []string    // the program and its arguments
+	Remote   *remote.Endpoint
+
+	// Catalog is shown the server's tools. Without one, no tool is pinned or known to be destructive.
+	Catalog *catalog.Catalog
 
 	Stdin  io.Reader // from the client
 	Stdout io.Writer // to the client
@@ -58,6 +64,7 @@ type proxy struct {
 	roots          roots
 	addSpreader    sync.Once
 	spreads        atomic.Bool
+	lister         lister
 
 	life     context.Context // of the hooks
 	serving  context.Context // ends once the server can give no more answers
@@ -74,9 +81,7 @@ type proxy struct {
 // A read of Stdin cannot be interrupted, so one may outlast Run. What it brings
 // reaches no server.
 func Run(ctx context.Context, config Config) error {
-	server, err := proc.StartServer(proc.Spec{
-		Argv: config.Server, Dir: config.Scope.Dir, Inherit: func(string) bool { return true }, DiesWithHost: true,
-	}, config.Stderr)
+	server, err := config.startServer()
 	if err != nil {
 		return fmt.Errorf("starting the MCP server: %w", err)
 	}
@@ -87,6 +92,7 @@ func Run(ctx context.Context, config Config) error {
 		Config: config, life: ctx, serving: serving, turns: make(chan struct{}, maxJudged),
 		client: &peer{w: config.Stdout, gone: func() { end(errClientLeft) }},
 		server: &peer{w: server.Stdin(), gone: func() { end(errServerLeft) }},
+		lister: lister{turn: make(chan struct{}, 1)},
 	}
 
 	judged, drained := make(chan struct{}), make(chan struct{})
@@ -124,6 +130,24 @@ func Run(ctx context.Context, config Config) error {
 		return ended
 	}
 	return nil
+}
+
+// An upstream is the server. Its methods are those of a [proc.Server].
+type upstream interface {
+	Stdin() io.Writer
+	Stdout() io.Reader
+	Exited() <-chan struct{}
+	Stop(grace time.Duration) string
+	Close()
+}
+
+func (c Config) startServer() (upstream, error) {
+	if c.Remote != nil {
+		return c.Remote.Connect(c.Warn), nil
+	}
+	return proc.StartServer(proc.Spec{
+		Argv: c.Server, Dir: c.Scope.Dir, Inherit: func(string) bool { return true }, DiesWithHost: true,
+	}, c.Stderr)
 }
 
 func (p *proxy) await(done <-chan struct{}) {

@@ -42,6 +42,8 @@ func (p *proxy) fromClient(line string, err error) {
 	case err != nil:
 	case !utf8.ValidString(line):
 		err = syntaxError{errors.New("it is not UTF-8")}
+	case slices.ContainsFunc(messages, p.isWatchedList):
+		err = p.startList(messages[0], batch)
 	case !slices.ContainsFunc(messages, guarded):
 		err = p.relay(line, messages, batch)
 	case batch:
@@ -177,6 +179,7 @@ func (p *proxy) fromServer(line string, err error) {
 
 // intercept returns a message of the server's as the client is to get it, or reports that it has taken it.
 func (p *proxy) intercept(m message) (_ message, taken bool) {
+	p.noteTools(m)
 	if (m.method == methodTaskChanged || m.method == methodTaskStatus) && hasEnded(m.params) {
 		p.handlers.Go(func() { p.announceTask(m) })
 		return m, true
@@ -192,7 +195,7 @@ func (p *proxy) intercept(m message) (_ message, taken bool) {
 			req.answer <- m
 		}
 		return m, req.answer != nil
-	case m.isResponse() && p.calls.Load() > 0: // it may be a second result of a call
+	case m.isResponse() && (p.calls.Load() > 0 || p.Catalog.Watches()): // it may pass for a result or a list
 		p.Warn(fmt.Errorf("dropped an answer of the server's to %.80s, which is no open request", cmp.Or(m.id, "null")))
 		return m, true
 	}

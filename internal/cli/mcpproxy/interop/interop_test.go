@@ -60,7 +60,7 @@ func newProject(t testing.TB) project {
 			return cmd
 		}
 	}
-	server := []string{"node", install(t), dir}
+	server := []string{"node", filepath.Join(install(t, serverPackage+"@"+serverVersion), serverPackage, "dist", "index.js"), dir}
 	p.direct = command(server...)
 	p.guarded = command(append([]string{filepath.Join(home, "hooks"), "-f", p.file, "mcp", "--name", "files", "--"}, server...)...)
 	return p
@@ -74,19 +74,21 @@ func run(t testing.TB, program string, args ...string) {
 	require.NoError(t, err, "%s", out)
 }
 
-// install returns the server's script, from the cache if it is there.
-func install(t testing.TB) string {
+// install returns the directory in which npm has put the packages, each with its version.
+// It takes them from the cache if they are there.
+func install(t testing.TB, packages ...string) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
-	dir := filepath.Join(cache, "hooks-test", "server-filesystem-"+serverVersion)
+	name := strings.NewReplacer("@modelcontextprotocol/", "", "@", "-").Replace(strings.Join(packages, "+"))
+	dir := filepath.Join(cache, "hooks-test", name)
 	done := filepath.Join(dir, "installed")
 	if _, err := os.Stat(done); err != nil {
 		require.NoError(t, os.MkdirAll(dir, 0o700))
-		run(t, "npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", serverPackage+"@"+serverVersion)
+		run(t, "npm", append([]string{"install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund"}, packages...)...)
 		require.NoError(t, os.WriteFile(done, nil, 0o600))
 	}
-	return filepath.Join(dir, "node_modules", serverPackage, "dist", "index.js")
+	return filepath.Join(dir, "node_modules")
 }
 
 func connect(t *testing.T, cmd *exec.Cmd) *mcp.ClientSession {

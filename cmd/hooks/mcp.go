@@ -22,7 +22,7 @@ type mcpCmd struct {
 	Name   string   `help:"The source of its calls, for rules, hooks and pins; by default the name of the program or the host."`
 
 	URL       string        `name:"url" help:"Instead of a program: the address of a server for Streamable HTTP."`
-	Header    []string      `sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send it. Variables in the value are filled in."`
+	Header    []string      `placeholder:"'NAME: VALUE'" sep:"none" help:"A header to send it. Variables in the value are filled in."`
 	AllowHTTP bool          `name:"allow-http" help:"Permit plain http beyond this machine."`
 	Timeout   time.Duration `help:"How long it may be silent about a call; 5m by default."`
 
@@ -71,7 +71,9 @@ func (c mcpCmd) endpoint() (*remote.Endpoint, error) {
 	case (c.URL == "") == (len(c.Server) == 0):
 		return nil, errors.New("give either the server's command, after --, or its --url")
 	case c.URL != "":
-		return remote.NewEndpoint(remote.Flags{URL: c.URL, Headers: c.Header, AllowHTTP: c.AllowHTTP, Timeout: c.Timeout})
+		return remote.NewEndpoint(remote.Flags{
+			URL: c.URL, Headers: c.Header, AllowHTTP: c.AllowHTTP, Timeout: c.Timeout,
+		})
 	case c.Header != nil || c.AllowHTTP || c.Timeout != 0:
 		return nil, errors.New("--header, --allow-http and --timeout are for a server with a --url")
 	}

@@ -208,7 +208,7 @@ func TestAListThatReadersCouldTakeDifferentlyIsRefused(t *testing.T) {
 
 func TestHiddenCharactersAreShown(t *testing.T) {
 	t.Parallel()
-	const tool = `{"name":"a","title":"%s","description":"👩‍💻 ❤️ می‌خواهم\n%s","annotations":{"title":"%s"},` +
+	const tool = `{"name":"a","title":"%s","description":"👩\u200d💻 ❤️ می\u200cخواهم\n%s","annotations":{"title":"%s"},` +
 		`"inputSchema":{"properties":{"description":{"enum":["\u200b"],"anyOf":[{"description":"%s"}]}}}}`
 	hidden := fmt.Sprintf(tool, `a\u202e`, "\U000e0041", `\u001b[8m`, `é\u200d\u200d\ufe01\u3164`)
 	shown := fmt.Sprintf(tool, "a<U+202E>", "<U+E0041>", "<U+001B>[8m", `é\u200d<U+200D><U+FE01><U+3164>`)

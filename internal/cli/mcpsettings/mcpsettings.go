@@ -79,7 +79,8 @@ func Uninstall(path, policy string) (Edit, error) {
 			return Server{Name: e.Key}
 		}
 		if _, err := os.Stat(other); err == nil && !safefile.Same(other, policy) {
-			return Server{Name: e.Key, Guarded: true, Why: "it is behind the proxy for " + other + ": name that with -f"}
+			why := "it is behind the proxy for " + other + ": name that with -f"
+			return Server{Name: e.Key, Guarded: true, Why: why}
 		}
 		if err := e.unwrap(); err != nil {
 			return Server{Name: e.Key, Guarded: true, Why: err.Error()}

@@ -92,7 +92,8 @@ func (e entry) wrapURL(ctx context.Context, p Proxy) error {
 
 // checkRemote returns what in the entry the proxy could not do in the client's place.
 func (e entry) checkRemote() error {
-	kind, url, headers := e.text("type"), e.text("url"), e.member("headers")
+	kind, url := e.text("type"), e.text("url")
+	headers := e.member("headers")
 	path, _, _ := strings.Cut(url, "?")
 	isNotText := func(n *jsonfile.Node) bool {
 		value, ok := n.Text()

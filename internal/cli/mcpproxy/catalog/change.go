@@ -150,8 +150,8 @@ func shortened(difference string) string {
 	if length <= maxDifference {
 		return difference
 	}
-	return fmt.Sprintf("TOO LONG TO SHOW (%d characters): read all of it in the client's log of this server. It starts: %s",
-		length, text.Head(difference, maxDifference))
+	return fmt.Sprintf("TOO LONG TO SHOW (%d characters): read all of it in the client's log of this server. "+
+		"It starts: %s", length, text.Head(difference, maxDifference))
 }
 
 // ForModel returns the error of a blocked call less the difference. That is for the approver:

@@ -75,6 +75,31 @@ func (r *Registry) CountAudit(
 	return periods, nil
 }
 
+// auditedCalls yields the calls of the audit trail by session, one or many at a time.
+func (r *Registry) auditedCalls(ctx context.Context) iter.Seq2[SessionSummary, error] {
+	return func(yield func(SessionSummary, error) bool) {
+		counter, ok := r.sink.(AuditCounter)
+		if !ok {
+			for call, err := range r.AuditContext(ctx, AuditFilter{Brief: true}) {
+				if !yield(SessionSummary{ID: call.SessionID, Time: call.Time, Calls: 1}, err) {
+					return
+				}
+			}
+			return
+		}
+		sessions, err := counter.Sessions(ctx)
+		if err != nil {
+			yield(SessionSummary{}, err)
+			return
+		}
+		for _, session := range sessions {
+			if !yield(session, nil) {
+				return
+			}
+		}
+	}
+}
+
 // AuditStart returns the time of the oldest line of the audit trail, if rotation or
 // retention has removed lines before it, and else the zero time.
 func (r *Registry) AuditStart() (time.Time, error) {

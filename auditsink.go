@@ -30,6 +30,9 @@ type AuditCounter interface {
 
 	// Count does what [Registry.CountAudit] describes.
 	Count(ctx context.Context, f AuditFilter, divide func(first, last time.Time) []time.Time) ([]AuditPeriod, error)
+
+	// Sessions returns the ID, Calls and Time of each session that has calls, in any order.
+	Sessions(ctx context.Context) ([]SessionSummary, error)
 }
 
 // An AuditChain is an [AuditSink] in which each line holds a hash of the one before.

@@ -93,14 +93,14 @@ func (r *Registry) Sessions(ctx context.Context) ([]SessionSummary, error) {
 	for id, at := range summing {
 		byID[id] = seen(id, at)
 	}
-	for call, err := range r.AuditContext(ctx, AuditFilter{Brief: true}) {
+	for calls, err := range r.auditedCalls(ctx) {
 		if err != nil {
 			problems = append(problems, err)
 			break
 		}
-		summary := seen(call.SessionID, call.Time)
-		summary.Calls++
-		byID[call.SessionID] = summary
+		summary := seen(calls.ID, calls.Time)
+		summary.Calls += calls.Calls
+		byID[calls.ID] = summary
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b SessionSummary) int {
 		return cmp.Or(b.Time.Compare(a.Time), strings.Compare(a.ID, b.ID))

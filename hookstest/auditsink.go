@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -113,6 +112,29 @@ func (c sinkCheck) same(f hooks.AuditFilter, got, want []hooks.AuditEntry) {
 	}
 }
 
+// selects reads what a filter selects in full, and in brief.
+func (c sinkCheck) selects(f hooks.AuditFilter, want []hooks.AuditEntry) {
+	c.Helper()
+	c.same(f, c.read(f), want)
+	f.Brief = true
+	c.same(f, inBrief(c.read(f)), inBrief(want))
+}
+
+func inBrief(entries []hooks.AuditEntry) (brief []hooks.AuditEntry) {
+	for _, e := range entries {
+		brief = append(brief, hooks.AuditEntry{
+			Version: e.Version,
+			Type:    e.Type,
+			Time:    e.Time,
+			Caller:  hooks.Caller{SessionID: e.SessionID},
+			CallID:  e.CallID,
+			Tool:    e.Tool,
+			Verdict: e.Verdict,
+		})
+	}
+	return brief
+}
+
 func matching(all []hooks.AuditEntry, f hooks.AuditFilter) []hooks.AuditEntry {
 	return slices.DeleteFunc(slices.Clone(all), func(e hooks.AuditEntry) bool { return !f.Match(&e) })
 }
@@ -144,7 +166,7 @@ func checkFilters(c sinkCheck) {
 	c.same(hooks.AuditFilter{}, c.read(hooks.AuditFilter{}), nil)
 	all := c.fill(80)
 	for _, f := range sampleFilters() {
-		c.same(f, c.read(f), matching(all, f))
+		c.selects(f, matching(all, f))
 	}
 	for range c.b.Entries(c.Context(), hooks.AuditFilter{}) {
 		break // a sink that goes on makes the loop panic
@@ -153,7 +175,7 @@ func checkFilters(c sinkCheck) {
 
 func checkPages(c sinkCheck) {
 	all := c.fill(30)
-	for _, f := range []hooks.AuditFilter{{Tool: "Bash", Limit: 1}, {SessionPrefix: "s", Limit: 4}, {Limit: 3}} {
+	for _, f := range []hooks.AuditFilter{{Tool: "Bash", Limit: 1}, {Tool: "refund", Limit: 4}, {SessionPrefix: "s", Limit: 4}, {Limit: 3}} {
 		want := matching(all, f)
 		for page := range slices.Chunk(want, f.Limit) {
 			got := c.read(f)
@@ -206,7 +228,7 @@ func checkEnds(c sinkCheck) {
 		{Verdicts: []hooks.Verdict{hooks.VerdictAllow}},
 		{Verdicts: []hooks.Verdict{hooks.VerdictAsk}},
 	} {
-		c.same(f, c.read(f), matching(all, f))
+		c.selects(f, matching(all, f))
 	}
 }
 
@@ -229,10 +251,11 @@ func checkTexts(c sinkCheck) {
 		for _, f := range []hooks.AuditFilter{
 			{SessionID: text}, {SessionPrefix: text}, {CallID: text}, {Tool: text}, {HookID: text},
 		} {
-			c.same(f, c.read(f), all[n:n+1])
+			c.selects(f, all[n:n+1])
 		}
 	}
 	c.verify(len(all))
+	c.hasSessions(all)
 }
 
 func checkAppendRaces(c sinkCheck) {
@@ -264,37 +287,6 @@ func (c sinkCheck) verify(lines int) {
 	if chain, ok := c.b.(hooks.AuditChain); ok {
 		if report, err := chain.Verify(c.Context()); err != nil || report.Lines != lines {
 			c.Fatalf("Verify = %+v, %v; want %d lines", report, err, lines)
-		}
-	}
-}
-
-func checkCount(c sinkCheck) {
-	counter, ok := c.b.(hooks.AuditCounter)
-	if !ok {
-		return
-	}
-	all := c.fill(600)
-	starts := []time.Time{minute(-60), minute(21), minute(100).Truncate(time.Hour), minute(1700)}
-	for _, f := range sampleFilters() {
-		f.Types = nil
-		calls := matching(all, f)
-		periods, err := counter.Count(c.Context(), f, func(first, last time.Time) []time.Time {
-			if len(calls) == 0 || !first.Equal(calls[len(calls)-1].Time) || !last.Equal(calls[0].Time) {
-				c.Errorf("Count(%+v) gives %v and %v as the times of its %d calls", f, first, last, len(calls))
-			}
-			return starts
-		})
-		if err != nil || len(periods) != len(starts)*min(1, len(calls)) {
-			c.Fatalf("Count(%+v) = %d periods, %v; it has %d calls", f, len(periods), err, len(calls))
-		}
-		for i, got := range slices.Backward(periods) {
-			want := map[hooks.Verdict]int{}
-			for ; len(calls) > 0 && !calls[0].Time.Before(starts[i]); calls = calls[1:] {
-				want[calls[0].Verdict]++
-			}
-			if !got.Start.Equal(starts[i]) || !maps.Equal(got.Calls, want) {
-				c.Fatalf("Count(%+v) has the period %v; want %v from %v", f, got, want, starts[i])
-			}
 		}
 	}
 }

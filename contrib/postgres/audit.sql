@@ -9,7 +9,7 @@ CREATE TABLE IF NOT EXISTS hooks_audit_heads (
     last_hash   text NOT NULL DEFAULT encode(sha256(''), 'hex'),
     pruned_seq  bigint NOT NULL DEFAULT 0, -- the last line that retention has removed
     pruned_hash text NOT NULL DEFAULT encode(sha256(''), 'hex'),
-    counted_seq bigint NOT NULL DEFAULT 0  -- the last line that hooks_audit_counts includes
+    counted_seq bigint NOT NULL DEFAULT 0  -- the last line that the counts and the sessions include
 );
 
 CREATE TABLE IF NOT EXISTS hooks_audit (
@@ -38,7 +38,8 @@ CREATE INDEX IF NOT EXISTS hooks_audit_call ON hooks_audit (tenant, call_id, ses
 CREATE TABLE IF NOT EXISTS hooks_audit_groups (
     tenant text COLLATE "C" NOT NULL,
     id     bigint NOT NULL,
-    tool   text COLLATE "C" NOT NULL,
+    name   text COLLATE "C" NOT NULL, -- of the tool
+    tool   text COLLATE "C" NOT NULL, -- the same in lower case
     hooks  text[] COLLATE "C" NOT NULL,
     PRIMARY KEY (tenant, id)
 );
@@ -55,9 +56,18 @@ CREATE TABLE IF NOT EXISTS hooks_audit_counts (
     PRIMARY KEY (tenant, tool, hook, step_ns, start_ns, class)
 );
 
+-- The number of calls in each session, and the time of the latest.
+CREATE TABLE IF NOT EXISTS hooks_audit_sessions (
+    tenant     text COLLATE "C" NOT NULL,
+    session_id text COLLATE "C" NOT NULL,
+    calls      bigint NOT NULL,
+    time_ns    bigint NOT NULL,
+    PRIMARY KEY (tenant, session_id)
+);
+
 -- The functions forbid sequential scans, as they keep plans that they may have made while the tables were small.
 
--- Adds the calls among some lines to the counts, or with a sign of -1 takes them out.
+-- Adds the calls among some lines to the counts and the sessions, or with a sign of -1 takes them out.
 CREATE OR REPLACE FUNCTION hooks_audit_count(of_tenant text, from_seq bigint, to_seq bigint, sign integer)
 RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 BEGIN
@@ -74,12 +84,20 @@ BEGIN
     unnest('{900000000000,10800000000000,86400000000000}'::bigint[]) step
     GROUP BY 2, 3, 4, 5, 6
     ON CONFLICT (tenant, tool, hook, step_ns, start_ns, class) DO UPDATE SET calls = c.calls + excluded.calls;
+
+    INSERT INTO hooks_audit_sessions AS s
+    SELECT of_tenant, session_id, sign * count(*), max(time_ns) FROM hooks_audit
+    WHERE tenant = of_tenant AND seq BETWEEN from_seq AND to_seq
+      AND array_position('{none,pass,allow,ask,deny}', class) IS NOT NULL
+    GROUP BY session_id
+    ON CONFLICT (tenant, session_id) DO UPDATE
+    SET calls = s.calls + excluded.calls, time_ns = greatest(s.time_ns, excluded.time_ns);
 END $$;
 
 -- Chains lines to a tenant's trail. It is one statement, so the lock is never held while the network is waited for.
 CREATE OR REPLACE FUNCTION hooks_audit_append(
     of_tenant text, this_write bigint, sent_before boolean,
-    times bigint[], group_ids bigint[], tools text[], hook_lists text[], handovers boolean[],
+    times bigint[], group_ids bigint[], names text[], tools text[], hook_lists text[], handovers boolean[],
     classes text[], session_ids text[], call_ids text[], objects text[]
 ) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -99,8 +117,8 @@ BEGIN
     END IF;
 
     INSERT INTO hooks_audit_groups
-    SELECT DISTINCT of_tenant, g.id, g.tool, string_to_array(g.hooks, E'\n')
-    FROM unnest(group_ids, tools, hook_lists) g (id, tool, hooks)
+    SELECT DISTINCT of_tenant, g.id, g.name, g.tool, string_to_array(g.hooks, E'\n')
+    FROM unnest(group_ids, names, tools, hook_lists) g (id, name, tool, hooks)
     ON CONFLICT DO NOTHING;
 
     FOR given IN
@@ -156,6 +174,7 @@ BEGIN
 
     IF upto - head.pruned_seq < most THEN -- that was the last of them
         DELETE FROM hooks_audit_counts WHERE tenant = of_tenant AND calls = 0;
+        DELETE FROM hooks_audit_sessions WHERE tenant = of_tenant AND calls = 0;
         DELETE FROM hooks_audit_groups g WHERE tenant = of_tenant AND NOT EXISTS (
             SELECT FROM hooks_audit a WHERE a.tenant = of_tenant AND a.group_id = g.id AND a.class <> 'end' OFFSET 0);
     END IF;

@@ -118,6 +118,10 @@ func TestABurstOnFourReplicasMakesOneTrail(t *testing.T) {
 		assert.Equal(t, "acme", call.Tenant)
 		assert.Equal(t, replicas[1].Policy().Revision, call.Revision)
 	}
+	sessions, err := replicas[3].Sessions(t.Context())
+	require.NoError(t, err)
+	require.Len(t, sessions, 50)
+	assert.Equal(t, burstCalls/50, sessions[0].Calls)
 	assert.Empty(t, entriesOf(t, openRegistry(t, db.Tenant("other")), hooks.AuditFilter{}))
 	report, err := replicas[2].VerifyAudit()
 	require.NoError(t, err)
@@ -292,6 +296,9 @@ func TestRetention(t *testing.T) {
 	notes := []string{"retention has removed the lines up to 2100"}
 	assert.Equal(t, hooks.AuditReport{Lines: 300, Head: before.Head, Notes: notes}, report)
 	assert.Equal(t, map[hooks.Verdict]int{hooks.VerdictAsk: 300}, totalOf(t, trail, hooks.AuditFilter{}))
+	sessions, err := trail.Sessions(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, sessions, 300)
 	start, err = trail.Start(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, 2026, start.Year())

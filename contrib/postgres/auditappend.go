@@ -127,6 +127,7 @@ func (t *AuditTrail) write(lines []*pendingLine) error {
 		"again":     false,
 		"times":     column(lines, func(l *pendingLine) int64 { return l.time }),
 		"groups":    column(lines, func(l *pendingLine) int64 { return l.group }),
+		"names":     column(lines, func(l *pendingLine) string { return l.name }),
 		"tools":     column(lines, func(l *pendingLine) string { return l.tool }),
 		"hooks":     column(lines, func(l *pendingLine) string { return l.hooks }),
 		"handovers": column(lines, func(l *pendingLine) bool { return l.handedOver }),
@@ -136,8 +137,8 @@ func (t *AuditTrail) write(lines []*pendingLine) error {
 		"objects":   column(lines, func(l *pendingLine) string { return l.object }),
 	}
 	return t.try(context.Background(), func(ctx context.Context, conn connection) error {
-		_, err := conn.Exec(ctx, `SELECT hooks_audit_append(@tenant, @id, @again, @times, @groups, @tools, @hooks,
-			@handovers, @classes, @sessions, @calls, @objects)`, args)
+		_, err := conn.Exec(ctx, `SELECT hooks_audit_append(@tenant, @id, @again, @times, @groups, @names, @tools,
+			@hooks, @handovers, @classes, @sessions, @calls, @objects)`, args)
 		args["again"] = true
 		return err
 	})

@@ -103,11 +103,11 @@ const fillTrail = `
 		CASE WHEN n < 60 THEN 'user:retired' ELSE 'user:gate' END AS hook OFFSET 0) names,
 	LATERAL (SELECT 0 * n UNION ALL SELECT 1) line (is_end);
 
-	INSERT INTO hooks_audit_groups SELECT 'acme', n, 'tool' || n, '{user:gate}' FROM generate_series(0, 19) n;
-	INSERT INTO hooks_audit_groups VALUES ('acme', 20, 'retired', '{user:retired}');
+	INSERT INTO hooks_audit_groups SELECT 'acme', n, 'tool' || n, 'tool' || n, '{user:gate}'
+	FROM generate_series(0, 19) n;
+	INSERT INTO hooks_audit_groups VALUES ('acme', 20, 'retired', 'retired', '{user:retired}');
 	INSERT INTO hooks_audit_heads (tenant, last_seq, counted_seq) VALUES ('acme', 2 * :calls, 2 * :calls - 128);
-	SELECT hooks_audit_count('acme', 1, 2 * :calls - 128, 1);
-	ANALYZE`
+	SELECT hooks_audit_count('acme', 1, 2 * :calls - 128, 1)`
 
 // BenchmarkAuditPage asks the operator's page for what its Activity screen loads, from a trail
 // of 10,000 lines and from one of a million, in turn. It reports the ratio of the medians.
@@ -123,6 +123,7 @@ func BenchmarkAuditPage(b *testing.B) {
 		put(b, db.Tenant("acme"), policy, audited)
 		early := time.Now().Add(-time.Duration(calls-1000) * 10 * time.Second)
 		pgtest.Exec(b, url, strings.ReplaceAll(fillTrail, ":calls", fmt.Sprint(calls)))
+		pgtest.Exec(b, url, `VACUUM ANALYZE`) // as the server would have by then
 		page, err := admin.New(openRegistry(b, db.Tenant("acme")), func(*http.Request) (admin.User, error) {
 			return admin.User{Name: "kim"}, nil
 		})

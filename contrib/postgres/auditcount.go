@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/hooks/hooks"
 )
 
@@ -92,7 +94,13 @@ func (t *AuditTrail) Count(
 func (s *selection) fromCounts(bounds []int64) string {
 	var spans []span
 	for i := range len(bounds) - 1 {
-		spans = append(spans, spansOf(bounds[i], bounds[i+1], countedSteps[:])...)
+		for _, next := range spansOf(bounds[i], bounds[i+1], countedSteps[:]) {
+			if last := len(spans) - 1; last >= 0 && spans[last].step == 0 && next.step == 0 {
+				spans[last].to = next.to // each line has its own time, so periods can share a scan
+			} else {
+				spans = append(spans, next)
+			}
+		}
 	}
 	s.args["froms"] = column(spans, func(s span) int64 { return s.from })
 	s.args["tos"] = column(spans, func(s span) int64 { return s.to })
@@ -114,8 +122,43 @@ func (s *selection) fromCounts(bounds []int64) string {
 			ORDER BY a.time_ns OFFSET 0) a
 		WHERE span.step_ns = 0 AND a.seq <= (SELECT counted_seq FROM head)
 		UNION ALL
-		SELECT a.time_ns, a.class, 1 FROM (
-			SELECT * FROM hooks_audit WHERE tenant = @tenant AND seq > (SELECT counted_seq FROM head)
-			ORDER BY seq LIMIT 256) a
-		WHERE ` + s.condition()
+		SELECT a.time_ns, a.class, 1 FROM (` + uncounted + `) a WHERE ` + s.condition()
+}
+
+// uncounted is a query for the newest lines, which hooks_audit_append counts before there are 256.
+const uncounted = `SELECT * FROM hooks_audit
+	WHERE tenant = @tenant AND seq > (SELECT counted_seq FROM hooks_audit_heads WHERE tenant = @tenant)
+	ORDER BY seq LIMIT 256`
+
+// Sessions returns each session that has calls, with their number and the time of the latest.
+func (t *AuditTrail) Sessions(ctx context.Context) ([]hooks.SessionSummary, error) {
+	type session struct {
+		Key         string
+		Calls, Time int64
+		Line        *string // any of its lines, if the key may not be its id
+	}
+	sessions, err := query[session](ctx, t, `
+		SELECT session_id, sum(calls)::bigint, max(time_ns), CASE WHEN `+mayBeAltered("session_id")+` THEN (
+			SELECT line FROM hooks_audit a
+			WHERE tenant = @tenant AND a.session_id = s.session_id AND class <> 'end' ORDER BY time_ns LIMIT 1) END
+		FROM (
+			SELECT session_id, calls, time_ns FROM hooks_audit_sessions WHERE tenant = @tenant AND calls > 0
+			UNION ALL
+			SELECT session_id, 1, time_ns FROM (`+uncounted+`) a WHERE class = ANY (@classes)
+		) s GROUP BY session_id`, pgx.NamedArgs{"classes": classesOf(&hooks.AuditFilter{})})
+	if err != nil {
+		return nil, err
+	}
+	summaries := make([]hooks.SessionSummary, len(sessions))
+	for i, s := range sessions {
+		summaries[i] = hooks.SessionSummary{ID: s.Key, Calls: int(s.Calls), Time: time.Unix(0, s.Time).UTC()}
+		if s.Line != nil {
+			e, err := decodeLine(*s.Line)
+			if err != nil {
+				return nil, t.explain(err)
+			}
+			summaries[i].ID = e.SessionID
+		}
+	}
+	return summaries, nil
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -19,9 +20,9 @@ type auditIndex struct {
 	sessionID, callID string
 	handedOver        bool
 
-	group int64
-	tool  string
-	hooks string // with a line break between them
+	group      int64
+	name, tool string // the second in lower case
+	hooks      string // with a line break between them
 }
 
 func indexOf(e *hooks.AuditEntry) auditIndex {
@@ -31,6 +32,7 @@ func indexOf(e *hooks.AuditEntry) auditIndex {
 		sessionID:  keyOf(e.SessionID),
 		callID:     keyOf(e.CallID),
 		handedOver: e.HandedOver,
+		name:       keyOf(e.Tool),
 		tool:       toolKey(e.Tool),
 	}
 	if e.Type == hooks.AuditCall {
@@ -43,7 +45,7 @@ func indexOf(e *hooks.AuditEntry) auditIndex {
 	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 	slices.Sort(ids)
 	x.hooks = strings.Join(slices.Compact(ids), "\n")
-	sum := sha256.Sum256([]byte(x.tool + "\n" + x.hooks))
+	sum := sha256.Sum256([]byte(x.name + "\n" + x.hooks))
 	x.group = int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 	return x
 }
@@ -82,6 +84,11 @@ func keyHead(prefix string) string {
 		head = utf8.AppendRune(head, r)
 	}
 	return string(head)
+}
+
+// mayBeAltered returns SQL that holds for every key which is not the id itself.
+func mayBeAltered(key string) string {
+	return fmt.Sprintf("(octet_length(%[1]s) >= %[2]d OR strpos(%[1]s, '\uFFFD') > 0)", key, maxKeyHead)
 }
 
 func toolKey(name string) string { return keyOf(strings.ToLower(strings.ToUpper(name))) }

@@ -2,10 +2,6 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"io/fs"
-	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,11 +11,8 @@ import (
 	"github.com/hooks/hooks"
 )
 
-const (
-	lineVersion = 1    // the newest that this package can read
-	readAhead   = 256  // lines in one query
-	fewLines    = 1000 // can be sorted at no cost that anybody would notice
-)
+// fewLines can be sorted at no cost that anybody would notice.
+const fewLines = 1000
 
 // A selection is a filter in SQL, about the table hooks_audit under the name a.
 type selection struct {
@@ -128,110 +121,17 @@ func (s *selection) firsts(direction string) string {
 	if s.few {
 		return lines + s.condition() + first + `@limit`
 	}
-	// Only the streams whose own first line is among the first can have any there.
 	list, member := s.streams()
-	leading := `SELECT stream.* FROM (` + list + `) stream, LATERAL (` + lines + member + first + `1) a` +
-		first + `@limit`
-	return `SELECT a.* FROM (` + leading + `) stream, LATERAL (` + lines + member + first + `@limit) a` +
-		first + `@limit`
-}
-
-// A foundLine is a line with its place, and the line of its end.
-type foundLine struct {
-	Time, Seq int64
-	Line      string
-	End       *string
-}
-
-// withEnds completes a query for the places of lines. The next call or end with the ids
-// of a call is its end, unless it is a call.
-func withEnds(places string) string {
-	return `
-		SELECT a.time_ns, a.seq, a.line, CASE WHEN next.class = 'end' THEN next.line END
-		FROM (` + places + `) place
-		CROSS JOIN LATERAL (SELECT * FROM hooks_audit WHERE tenant = @tenant AND seq = place.seq LIMIT 1) a
-		LEFT JOIN LATERAL (
-			SELECT class, line FROM hooks_audit
-			WHERE tenant = @tenant AND call_id = a.call_id AND session_id = a.session_id AND seq > a.seq
-			  AND array_position('{end,none,pass,allow,ask,deny}', class) IS NOT NULL
-			  AND array_position('{none,pass,allow,ask,deny}', a.class) IS NOT NULL
-			ORDER BY seq LIMIT 1) next ON true
-		ORDER BY place.time_ns DESC, place.seq DESC`
-}
-
-// Entries yields what f selects, by time, the newest first. It holds no connection while it yields.
-func (t *AuditTrail) Entries(ctx context.Context, f hooks.AuditFilter) iter.Seq2[hooks.AuditEntry, error] {
-	return func(yield func(hooks.AuditEntry, error) bool) {
-		if err := t.entries(ctx, &f, func(e hooks.AuditEntry) bool { return yield(e, nil) }); err != nil {
-			yield(hooks.AuditEntry{}, err)
-		}
+	merged := func(condition, each string) string {
+		return `SELECT a.* FROM (` + list + `) stream, LATERAL (` + lines + member + condition + first + each + `) a` +
+			first + `@limit`
 	}
-}
-
-func (t *AuditTrail) entries(ctx context.Context, f *hooks.AuditFilter, yield func(hooks.AuditEntry) bool) error {
-	last := foundLine{Time: endOfTime}
-	if f.After != "" {
-		if _, err := fmt.Sscanf(f.After, cursorFormat, &last.Time, &last.Seq); err != nil {
-			return t.explain(fmt.Errorf("%w: %.80q is no cursor", fs.ErrInvalid, f.After))
-		}
+	if !s.grouped || direction == "ASC" {
+		return merged("", "@limit")
 	}
-	s, err := t.selectionOf(ctx, f)
-	if err != nil {
-		return err
-	}
-	s.where += ` AND (a.time_ns, a.seq) < (@after_time, @after_seq)`
-	sql := withEnds(s.firsts("DESC"))
-	_, until := boundsOf(f)
-	for yielded := 0; ; {
-		limit := readAhead
-		if f.Limit > 0 {
-			limit = min(limit, f.Limit-yielded)
-		}
-		s.args["limit"] = limit
-		s.args["after_time"], s.args["after_seq"] = last.Time, last.Seq
-		s.args["until"] = min(until-1, last.Time) + 1 // the scan of an index starts at this bound
-		lines, err := query[foundLine](ctx, t, sql, s.args)
-		if err != nil {
-			return err
-		}
-		for _, last = range lines {
-			e, err := last.decode()
-			if err != nil {
-				return t.explain(fmt.Errorf("line %d: %w", last.Seq, err))
-			}
-			if !f.Match(&e) {
-				continue
-			}
-			yielded++
-			if !yield(e) || yielded == f.Limit {
-				return nil
-			}
-		}
-		if len(lines) < limit {
-			return nil
-		}
-	}
-}
-
-const cursorFormat = "%d.%d"
-
-func (l *foundLine) decode() (hooks.AuditEntry, error) {
-	e, err := decodeLine(l.Line)
-	e.Cursor = fmt.Sprintf(cursorFormat, l.Time, l.Seq)
-	if err != nil || l.End == nil || e.Type != hooks.AuditCall {
-		return e, err
-	}
-	ending, err := decodeLine(*l.End)
-	if ending.End != nil {
-		e.SetEnd(*ending.End)
-	}
-	return e, err
-}
-
-func decodeLine(line string) (e hooks.AuditEntry, err error) {
-	err = json.Unmarshal([]byte(line), &e)
-	if e.Version > lineVersion {
-		return e, fmt.Errorf("it has version %d, and this program reads version %d: upgrade it", e.Version, lineVersion)
-	}
-	return e, err
+	// There may be many streams. A few lines of each show how far back the page goes at most.
+	oldest := `SELECT CASE count(*) WHEN @limit THEN min(time_ns) ELSE 0 END FROM (` +
+		merged("", "@limit / 8 + 1") + `) sample`
+	return `WITH oldest (time_ns) AS MATERIALIZED (` + oldest + `) ` +
+		merged(` AND a.time_ns >= (SELECT time_ns FROM oldest)`, "@limit")
 }

@@ -110,7 +110,8 @@ func TestARoleWithTheGrantsOfTheLastReleaseGoesOnWorking(t *testing.T) {
 	}
 
 	pgtest.Exec(t, url, `GRANT SELECT ON hooks_audit_format TO `+role+`;
-		GRANT SELECT, INSERT, UPDATE ON hooks_audit, hooks_audit_heads, hooks_audit_groups, hooks_audit_counts TO `+role)
+		GRANT SELECT, INSERT, UPDATE ON hooks_audit, hooks_audit_heads, hooks_audit_groups, hooks_audit_counts,
+			hooks_audit_sessions TO `+role)
 	reg := releasedTenant(t, openOn(t, pool), "acme")
 	hookstest.Call(t, reg, "search", `{}`).WantRan(`{}`)
 	assert.Len(t, entriesOf(t, reg, hooks.AuditFilter{}), 1)

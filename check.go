@@ -25,7 +25,7 @@ type Problem struct {
 }
 
 // Check looks for what would keep an enabled hook from giving a verdict, for
-// rules and settings that do not do what they seem to, for layers and state that
+// rules and settings that do not do what they seem to, for stores, layers and state that
 // cannot be read, and for files that other users could change. It runs no hook. A
 // registry that is closed, or failed to open, has that as a problem.
 func (r *Registry) Check() []Problem {
@@ -50,10 +50,15 @@ func (r *Registry) Check() []Problem {
 		})
 	}
 	problems = append(problems, r.checkAudit(s)...)
-	problems = append(problems, r.checkState(s)...)
+	outages, reached := r.checkStores(s)
+	problems = append(problems, outages...)
+	if reached {
+		problems = append(problems, r.checkState(s)...)
+		problems = append(problems, s.checkSessions()...)
+	}
 	problems = append(problems, r.checkGates(s)...)
 	problems = append(problems, r.checkApprovals(s)...)
-	problems = append(problems, r.checkMemory(s)...)
+	problems = append(problems, s.checkMemory()...)
 	for _, warning := range s.warnings {
 		problems = append(problems, Problem{Message: warning})
 	}
@@ -87,7 +92,7 @@ func (e *entry) check() (risks []error, problem error) {
 func (r *Registry) checkState(s *snapshot) (problems []Problem) {
 	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
 	defer cancel()
-	if slices.ContainsFunc(s.gates(), func(e *entry) bool { return e.policy != nil && e.policy.Counts() }) {
+	if s.counts() {
 		for _, err := range limit.Check(ctx, r.store) {
 			message := "the calls that a limit counts there are blocked: " + s.redactor.String(err.Error())
 			problems = append(problems, Problem{Message: message, Blocks: true})

@@ -159,7 +159,7 @@ func (r *Registry) gate(e *entry, policy *policy.Policy) Runner {
 }
 
 func (r *Registry) newCounter() *limit.Counter {
-	return &limit.Counter{Store: r.store, Batcher: &r.batcher, Now: r.now}
+	return &limit.Counter{Table: &r.counts}
 }
 
 // judge returns the verdict of the gate e, which has a policy. It writes nothing.

@@ -20,6 +20,7 @@ import (
 	"github.com/hooks/hooks/internal/secret/dotenv"
 	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/state/eventrecord"
+	"github.com/hooks/hooks/internal/state/limit"
 	"github.com/hooks/hooks/internal/state/runlog"
 	"github.com/hooks/hooks/internal/state/store"
 	"github.com/hooks/hooks/internal/state/ticket"
@@ -67,7 +68,8 @@ type Registry struct {
 	flights    approval.Flights[*Answer]
 	census     approval.Census
 	room       approval.Room
-	batcher    store.Batcher
+	counts     limit.Table
+	outages    outages
 	paused     ticket.Box[pausedCall]
 	inherited  inheritance
 }
@@ -164,6 +166,8 @@ func (r *Registry) start() {
 		Redact:   r.Redact,
 		Warn:     r.warn,
 	}
+	r.counts.Store = r.store
+	r.counts.Now = r.now
 	r.openLog()
 	r.snap.Store(&snapshot{})
 }
@@ -219,6 +223,7 @@ func (r *Registry) Shutdown(ctx context.Context) error {
 func (r *Registry) release(ctx context.Context) error {
 	r.unwatch()
 	r.background.Drain(ctx)
+	r.counts.Wait(ctx)
 	r.end(ErrClosed)
 	for _, e := range r.load().entries {
 		e.retire()

@@ -41,6 +41,7 @@ func (r *Registry) readOwn() (*hookfile.File, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
 	defer cancel()
 	data, err := store.Read(ctx, r.store, store.Policy)
+	r.outages.note("", err, r.now())
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +60,11 @@ func (r *Registry) publish(f *hookfile.File, unread error) error {
 		stack = r.stack
 	} else {
 		err = stack.Broken()
+	}
+	for _, l := range stack {
+		if l.Chosen {
+			r.outages.note(l.Name, l.Unreachable, r.now())
+		}
 	}
 	stale := stack.Unreachable()
 	if unread != nil {

@@ -38,7 +38,7 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 		}
 		calls = append(calls, e)
 	}
-	counts, batcher := &store.Memory{}, &store.Batcher{}
+	counts := &store.Memory{}
 	ctx, sessions := context.Background(), newSessionReplay(r.load())
 	for _, e := range slices.Backward(calls) {
 		state, err := sessions.before(ctx, &e)
@@ -51,7 +51,7 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 		if e.Type == AuditClearing {
 			continue
 		}
-		counter := &limit.Counter{Store: counts, Batcher: batcher, Now: func() time.Time { return e.Time }}
+		counter := &limit.Counter{Table: &limit.Table{Store: counts, Now: func() time.Time { return e.Time }}}
 		now, err := r.explainRules(e.toolCall(), counter, state)
 		if err == nil && e.wouldRun(now.Verdict) {
 			_, err = counter.Commit(ctx)

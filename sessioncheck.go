@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// checkMemory finds the settings about sessions that do nothing, and state that cannot be read.
-func (r *Registry) checkMemory(s *snapshot) (problems []Problem) {
+// checkMemory finds the settings about sessions that do nothing.
+func (s *snapshot) checkMemory() (problems []Problem) {
 	hasGoHooks := slices.ContainsFunc(s.entries, func(e *entry) bool { return e.version.runner != nil && !e.Disabled })
 	for _, e := range s.memory.readers {
 		if e.policy == nil {
@@ -23,9 +23,13 @@ func (r *Registry) checkMemory(s *snapshot) (problems []Problem) {
 					`make it about @send, @change or @fetch, and declare those arguments under "tools"`, rule))})
 		}
 	}
-	problems = append(problems, s.checkVouches()...)
+	return append(problems, s.checkVouches()...)
+}
+
+// checkSessions finds the sessions that cannot be read.
+func (s *snapshot) checkSessions() (problems []Problem) {
 	if s.memory.readers == nil {
-		return problems
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
 	defer cancel()

@@ -22,7 +22,7 @@ type sessionReplay struct {
 
 func newSessionReplay(s *snapshot) *sessionReplay {
 	p := &sessionReplay{snap: s, stored: map[string]*session.State{}}
-	p.store = session.Store{Store: &store.Memory{}, Batcher: &store.Batcher{}, Now: func() time.Time { return p.now }}
+	p.store = session.Store{Store: &store.Memory{}, Now: func() time.Time { return p.now }}
 	return p
 }
 

@@ -106,7 +106,7 @@ func (r *Registry) rebuild() {
 		broken:    old.broken,
 		stale:     old.stale,
 		approvals: r.keeping(),
-		memory:    memory{store: &session.Store{Store: r.store, Batcher: &r.batcher, Now: r.now}},
+		memory:    memory{store: &session.Store{Store: r.store, Now: r.now}},
 	}
 	if i := slices.IndexFunc(r.stack, func(l layer.Layer) bool { return l.Audit != nil }); i >= 0 {
 		s.audit, s.auditor = r.stack[i].Audit, &s.views[i+1]

@@ -20,8 +20,8 @@ import (
 // prefix is a directory, its slash, and the start of a name. No other key or prefix
 // is ever used, so a store may refuse them.
 //
-// It may also be a [PathStore], a [WatchStore], an [AskWatchStore], an [AuditStore]
-// or a [TenantStore].
+// It may also be a [PathStore], a [WatchStore], an [AskWatchStore], an [UpdateStore],
+// an [AuditStore] or a [TenantStore].
 type Store interface {
 	// Get returns the value of a key, or an error that matches [fs.ErrNotExist].
 	Get(ctx context.Context, key string) ([]byte, error)
@@ -65,6 +65,17 @@ type AskWatchStore interface {
 	// by anybody, until stop has returned. If it may have missed some, it gives the key "".
 	// Changed returns at once and does not use the store. A call too many does no harm.
 	WatchAsks(changed func(key string)) (stop func())
+}
+
+// An UpdateStore is a [Store] that can lock a key. Processes that count calls or save a
+// session at the same time then take turns. On any other store all but one try again.
+type UpdateStore interface {
+	Store
+
+	// Update sets a key to what edit makes of its value, with no other change in between. Nil
+	// stands for a key that is absent, in both places. Edit does not use the store, and may be
+	// called more than once. If it fails, nothing is changed, and Update returns its error.
+	Update(ctx context.Context, key string, edit func(old []byte) ([]byte, error)) error
 }
 
 // FileStore returns the store of the hooks.json at path, as [Open] uses it. The

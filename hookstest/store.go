@@ -25,6 +25,7 @@ func CheckStore(t *testing.T, open func(t *testing.T) (a, b hooks.Store)) {
 	}{
 		{"Swap", checkSwap}, {"Delete", checkDelete}, {"List", checkList}, {"Races", checkRaces}, {"Watch", checkWatch},
 		{"WatchAsks", checkWatchAsks},
+		{"Update", checkUpdate},
 	} {
 		t.Run(check.name, func(t *testing.T) {
 			a, b := open(t)
@@ -145,6 +146,36 @@ func checkRaces(c storeCheck) {
 		}
 		c.holds(key, value(n+1))
 	}
+}
+
+// checkUpdate has eight writers add to one value, which is absent at first.
+func checkUpdate(c storeCheck) {
+	a, aUpdates := c.a.(hooks.UpdateStore)
+	b, bUpdates := c.b.(hooks.UpdateStore)
+	if !aUpdates || !bUpdates {
+		return
+	}
+	const key, writers = "counts/a", 8
+	update := func(s hooks.UpdateStore, want error, edit func(old []byte) []byte) {
+		c.Helper()
+		err := s.Update(c.Context(), key, func(old []byte) ([]byte, error) { return edit(old), want })
+		if !errors.Is(err, want) {
+			c.Errorf("Update(%q) = %v; want %v", key, err, want)
+		}
+	}
+	var wg sync.WaitGroup
+	for i := range writers {
+		wg.Go(func() { update([]hooks.UpdateStore{a, b}[i%2], nil, func(old []byte) []byte { return append(old, 0) }) })
+	}
+	wg.Wait()
+	update(a, errors.New("the edit has failed"), func([]byte) []byte { return []byte("refused") })
+	c.holds(key, make([]byte, writers))
+
+	update(a, nil, func([]byte) []byte { return []byte{} })
+	update(b, nil, func(old []byte) []byte { return old })
+	c.holds(key, []byte{})
+	update(a, nil, func([]byte) []byte { return nil })
+	c.holds(key, nil)
 }
 
 func checkWatch(c storeCheck) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -44,16 +45,25 @@ func (db *DB) do(ctx context.Context, f func(context.Context, connection) error)
 	if db.life.Err() != nil {
 		return errClosed
 	}
+	start := time.Now()
 	bounded, cancel := context.WithTimeout(ctx, db.timeout)
 	defer cancel()
+	answered := false
 	conn, err := acquire(bounded, db.pool)
 	if err == nil {
 		defer conn.Release()
 		err = f(bounded, connection{conn.Conn()})
+		answered = err == nil || !conn.Conn().IsClosed()
 	}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return fmt.Errorf("no answer within %v: %w", db.timeout, err)
+	switch {
+	case ctx.Err() != nil:
+		return err
+	case errors.Is(err, context.DeadlineExceeded):
+		return db.outage.failed(start, fmt.Errorf("no answer within %v: %w", db.timeout, err))
+	case !answered:
+		return db.outage.failed(start, err)
 	}
+	db.outage.end()
 	return err
 }
 

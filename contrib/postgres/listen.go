@@ -35,6 +35,7 @@ func (db *DB) listen() {
 	pause, away := minPause, false
 	for {
 		err := db.follow(func() {
+			db.outage.end()
 			if away {
 				db.logger.Info("postgres: changes of policies arrive again")
 			}
@@ -42,6 +43,9 @@ func (db *DB) listen() {
 		})
 		if db.life.Err() != nil {
 			return
+		}
+		if db.listenPool == nil { // or else the database may well be within reach of the calls
+			err = db.outage.failed(time.Now(), err)
 		}
 		if !away {
 			db.logger.Warn("postgres: changes of policies do not arrive; reconnecting", "error", err)

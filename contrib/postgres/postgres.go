@@ -43,6 +43,7 @@ type DB struct {
 	watchers watchers
 	audit    auditQueue
 	hasAudit bool // the role may use the tables of audit.sql
+	outage   outage
 
 	life     context.Context // ends with Close
 	end      context.CancelFunc

@@ -24,6 +24,7 @@ const (
 	insufficientPrivilege = "42501"
 	undefinedTable        = "42P01"
 	serializationFailure  = "40001"
+	lockNotAvailable      = "55P03"
 )
 
 func hasCode(err error, code string) bool {

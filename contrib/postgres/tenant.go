@@ -65,22 +65,20 @@ func (t *tenant) List(ctx context.Context, prefix string) (keys []string, err er
 	return keys, err
 }
 
+const insertRow = `INSERT INTO hooks_store (tenant, key, value, write_id) VALUES ($1, $2, $3, $4)
+	ON CONFLICT DO NOTHING`
+
 func (t *tenant) Swap(ctx context.Context, key string, old, value []byte) (done bool, err error) {
 	defer t.explain(&err, "swap", key)
-	if err := t.check(key); err != nil {
+	if err := cmp.Or(t.check(key), checkValue(value)); err != nil {
 		return false, err
-	}
-	if len(value) > maxValue {
-		return false, fmt.Errorf("%w: the value has %d bytes, and the limit is %d", fs.ErrInvalid, len(value), maxValue)
 	}
 	if value == nil {
 		value = []byte{} // not NULL
 	}
 	id := rand.Int64()
 	if old == nil {
-		done, err = t.write(ctx, key,
-			`INSERT INTO hooks_store (tenant, key, value, write_id) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			t.name, key, value, id)
+		done, err = t.write(ctx, key, insertRow, t.name, key, value, id)
 	} else {
 		done, err = t.write(ctx, key,
 			`UPDATE hooks_store SET value = $3, write_id = $4 WHERE tenant = $1 AND key = $2 AND value = $5`, t.name,
@@ -115,21 +113,32 @@ func (t *tenant) Watch(changed func()) (stop func()) {
 // A statement that got no answer is never sent again. Had it been saved, the second
 // would report a lost race, and the caller would apply its edit twice.
 func (t *tenant) write(ctx context.Context, key, statement string, args ...any) (done bool, err error) {
-	if key == policyKey { // NOTIFY serializes commits, which the counts could not afford
-		statement += announce
-	}
+	statement = announcing(key, statement)
 	err = t.db.do(ctx, func(ctx context.Context, conn connection) error {
 		tag, err := conn.Exec(ctx, statement, args...)
 		for hasCode(err, serializationFailure) { // if the default isolation is above READ COMMITTED
 			tag, err = conn.Exec(ctx, statement, args...)
 		}
-		if err != nil && !rolledBack(err) && !pgconn.SafeToRetry(err) {
-			return fmt.Errorf("%w: %w", ErrUncertain, err)
-		}
 		done = err == nil && tag.RowsAffected() == 1
-		return err
+		return writeError(err)
 	})
 	return done, err
+}
+
+// announcing returns a statement that changes a key, with the notification that is due.
+func announcing(key, statement string) string {
+	if key == policyKey { // NOTIFY serializes commits, which the counts could not afford
+		return statement + announce
+	}
+	return statement
+}
+
+// writeError marks the failure of a write that may have been saved.
+func writeError(err error) error {
+	if err != nil && !rolledBack(err) && !pgconn.SafeToRetry(err) {
+		return fmt.Errorf("%w: %w", ErrUncertain, err)
+	}
+	return err
 }
 
 // rolledBack reports whether the server refused the statement. A FATAL error does
@@ -152,6 +161,13 @@ func (t *tenant) wrote(ctx context.Context, key string, id int64) bool {
 
 func (t *tenant) check(key string) error {
 	return cmp.Or(checkText("a tenant's name", t.name, maxName), checkText("a key", key, maxKey))
+}
+
+func checkValue(value []byte) error {
+	if len(value) > maxValue {
+		return fmt.Errorf("%w: the value has %d bytes, and the limit is %d", fs.ErrInvalid, len(value), maxValue)
+	}
+	return nil
 }
 
 func checkText(what, s string, limit int) error {

@@ -93,7 +93,7 @@ func example(t testing.TB, c Call, script, where string) Call {
 	if where == "" {
 		return c
 	}
-	sessions := &session.Store{Store: &store.Memory{}, Batcher: &store.Batcher{}, Now: time.Now}
+	sessions := &session.Store{Store: &store.Memory{}, Now: time.Now}
 	marks := []session.Mark{{MarkID: session.ID("", session.Untrusted)}}
 	if strings.Contains(where, session.Private) {
 		marks = append(marks, session.Mark{MarkID: session.ID("", session.Private)})

@@ -50,7 +50,7 @@ type Layer struct {
 	Tools tool.Table
 
 	// If it cannot be read, File is the last that could, and one of these says why.
-	unreachable error // its store may be back in a moment
+	Unreachable error // its store may be back in a moment
 	broken      error // it is missing or invalid
 }
 
@@ -120,7 +120,7 @@ func (l *loader) read(source Source, chosen bool, below []string) error {
 		return fmt.Errorf("%s: %w", next, err)
 	case unreachable:
 		next.File, next.broken = last.File, last.broken
-		next.unreachable = fmt.Errorf("%s: its store cannot be reached: %w", next, err)
+		next.Unreachable = fmt.Errorf("%s: its store cannot be reached: %w", next, err)
 	default:
 		next.File, next.broken = last.File, fmt.Errorf("%s: %w", next, err)
 	}
@@ -214,8 +214,8 @@ func (s Stack) Broken() (err error) {
 // Unreachable returns an error for each layer whose store has failed.
 func (s Stack) Unreachable() (errs []error) {
 	for _, l := range s {
-		if l.unreachable != nil {
-			errs = append(errs, l.unreachable)
+		if l.Unreachable != nil {
+			errs = append(errs, l.Unreachable)
 		}
 	}
 	return errs

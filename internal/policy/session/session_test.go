@@ -16,7 +16,7 @@ import (
 )
 
 func newStore() *session.Store {
-	return &session.Store{Store: &store.Memory{}, Batcher: &store.Batcher{}, Now: time.Now}
+	return &session.Store{Store: &store.Memory{}, Now: time.Now}
 }
 
 func save(t testing.TB, s *session.Store, id string, change session.Change) {

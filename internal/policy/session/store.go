@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/state/batch"
 	"github.com/hooks/hooks/internal/state/digest"
 	"github.com/hooks/hooks/internal/state/store"
 )
@@ -17,17 +19,18 @@ const (
 	// Dir is what the keys of sessions start with.
 	Dir = "sessions/"
 
-	// patience bounds each wait for a store.
-	patience = 10 * time.Second
 	// maxSwept bounds the old sessions that a new one looks at.
 	maxSwept = 8
 )
 
-// A Store keeps the state of each session under a key of its own.
+// A Store keeps the state of each session under a key of its own. Calls that wait for
+// the same session share one read or one write.
 type Store struct {
-	Store   store.Store
-	Batcher *store.Batcher
-	Now     func() time.Time
+	Store store.Store
+	Now   func() time.Time
+
+	reads  batch.Reads[[]byte]
+	writes batch.Group[Update, saved]
 }
 
 func keyOf(id string) string { return Dir + digest.Of(id) }
@@ -36,9 +39,11 @@ func keyOf(id string) string { return Dir + digest.Of(id) }
 func (s *Store) Get(ctx context.Context, id string) (*State, error) { return s.read(ctx, keyOf(id)) }
 
 func (s *Store) read(ctx context.Context, key string) (*State, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := store.WithPatience(ctx)
 	defer cancel()
-	data, err := store.Read(ctx, s.Store, key)
+	data, err := s.reads.Do(ctx, key, func(ctx context.Context) ([]byte, error) {
+		return store.Read(ctx, s.Store, key)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +101,7 @@ type Update struct {
 // Save makes an update in one step, and returns the change that takes it back. It writes
 // nothing if the state is as it should be already.
 func (s *Store) Save(ctx context.Context, u Update) (undo Change, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := store.WithPatience(ctx)
 	defer cancel()
 	key := keyOf(u.ID)
 	state, err := s.read(ctx, key)
@@ -108,27 +113,49 @@ func (s *Store) Save(ctx context.Context, u Update) (undo Change, err error) {
 		return Change{}, err
 	}
 
-	var made Change // an edit may outlast this call if ctx ends, so it is only read on success
-	err = s.Batcher.Update(ctx, s.Store, key, func(old []byte) ([]byte, error) {
-		state, err := s.parse(key, old)
-		if err != nil {
-			return nil, err
-		}
-		var changed bool
-		made, changed, err = u.applyTo(state, s.Now())
-		if err != nil || !changed {
-			return old, err
-		}
-		data, err := rawjson.Marshal(state)
-		return []byte(data + "\n"), err
-	})
-	if err != nil {
+	result, err := s.writes.Do(ctx, key, u, s.write)
+	if err := cmp.Or(err, result.refusal); err != nil {
 		return Change{}, err
 	}
 	if isNew {
 		s.sweep(ctx, key)
 	}
-	return made, nil
+	return result.undo, nil
+}
+
+// A saved is what has come of an [Update].
+type saved struct {
+	undo    Change
+	refusal error
+}
+
+// write makes updates of one session in one step.
+func (s *Store) write(ctx context.Context, updates []Update) ([]saved, error) {
+	key := keyOf(updates[0].ID)
+	results := make([]saved, len(updates))
+	return results, store.UpdateContended(ctx, s.Store, key, func(data []byte) ([]byte, error) {
+		for i, u := range updates {
+			data, results[i] = s.edit(key, data, u)
+		}
+		return data, nil
+	})
+}
+
+// edit returns the value of a session's key after an update.
+func (s *Store) edit(key string, old []byte, u Update) ([]byte, saved) {
+	state, err := s.parse(key, old)
+	if err != nil {
+		return old, saved{refusal: err}
+	}
+	undo, changed, err := u.applyTo(state, s.Now())
+	if err != nil || !changed {
+		return old, saved{undo: undo, refusal: err}
+	}
+	data, err := rawjson.Marshal(state)
+	if err != nil {
+		return old, saved{refusal: err}
+	}
+	return []byte(data + "\n"), saved{undo: undo}
 }
 
 func (u *Update) applyTo(state *State, now time.Time) (undo Change, changed bool, err error) {

@@ -3,22 +3,14 @@ package limit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
-
-	"github.com/hooks/hooks/internal/state/store"
 )
-
-// patience bounds each wait for a store.
-const patience = 10 * time.Second
 
 // A Counter puts one call to limits. Judging the call only reads. It is counted
 // by [Counter.Commit], once it is certain to go ahead.
 type Counter struct {
-	Store   store.Store
-	Batcher *store.Batcher
-	Now     func() time.Time
+	Table *Table
 
 	shards  map[string]*shard // as they were first read
 	filled  []string          // the ids of the counts that other calls have filled since then
@@ -38,15 +30,16 @@ type step struct {
 // Past reports whether the call is past the limit.
 func (c *Counter) Past(ctx context.Context, l *Limit, call Call) (bool, error) {
 	id, key := l.locate(call)
-	s, err := c.read(ctx, key)
-	if err != nil {
-		return false, err
+	past := false
+	if call.Matches {
+		c.Table.awaitRow(ctx, id)
+		s, err := c.read(ctx, key)
+		if err != nil {
+			return false, err
+		}
+		now := c.Table.Now()
+		past = slices.Contains(c.filled, id) || l.isPast(l.current(s, id, call, now), call, now)
 	}
-	if !call.Matches && s.Counts[id] == nil {
-		return false, nil // there is no row to end
-	}
-	now := c.Now()
-	past := call.Matches && (slices.Contains(c.filled, id) || l.isPast(l.current(s, id, call, now), call, now))
 	// Two rules that differ only in their reasons share a count.
 	if !slices.ContainsFunc(c.pending, func(s step) bool { return s.id == id }) {
 		c.pending = append(c.pending, step{id: id, limit: l, call: call, past: past})
@@ -58,7 +51,7 @@ func (c *Counter) read(ctx context.Context, key string) (*shard, error) {
 	if s := c.shards[key]; s != nil {
 		return s, nil
 	}
-	s, err := readShard(ctx, c.Store, key)
+	s, err := c.Table.read(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -106,13 +99,14 @@ func (c *Counter) Commit(ctx context.Context) (gate string, err error) {
 }
 
 func (c *Counter) count(ctx context.Context, s step) error {
-	s.time = c.Now()
+	if !s.call.Matches {
+		id, key := s.limit.locate(s.call)
+		c.Table.endRow(ctx, id, key)
+		return nil
+	}
+	s.time = c.Table.Now()
 	added := false
 	err := c.update(ctx, s, func(counts *shard, id string) error {
-		if !s.call.Matches {
-			delete(counts.Counts, id)
-			return nil
-		}
 		current := s.limit.current(counts, id, s.call, s.time)
 		past := s.limit.isPast(current, s.call, s.time)
 		if past && !s.past {
@@ -155,22 +149,6 @@ func (c *Counter) Undo(ctx context.Context) {
 
 // update edits the shard that holds the count of a step.
 func (c *Counter) update(ctx context.Context, s step, edit func(counts *shard, id string) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	id, key := s.limit.locate(s.call)
-	return c.Batcher.Update(ctx, c.Store, key, func(old []byte) ([]byte, error) {
-		counts, err := parseShard(key, old)
-		if err != nil {
-			return nil, err
-		}
-		if err := edit(counts, id); err != nil {
-			return nil, err
-		}
-		counts.dropExpired(s.time)
-		data, err := counts.encode()
-		if len(data) > maxShard && len(data) > len(old) {
-			return nil, fmt.Errorf("%s is full, as too many sessions have counts", key)
-		}
-		return data, err
-	})
+	return c.Table.update(ctx, key, func(counts *shard) error { return edit(counts, id) })
 }

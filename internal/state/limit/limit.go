@@ -127,10 +127,15 @@ func (l *Limit) current(s *shard, id string, call Call, now time.Time) count {
 	return c
 }
 
-// inWindow reports whether a call at that time counts now. One far ahead comes from a
+// A window is a span of Unix milliseconds, without its start.
+type window struct{ start, end int64 }
+
+func (w window) holds(at int64) bool { return w.start < at && at <= w.end }
+
+// window returns the times of the calls that count now. One far ahead comes from a
 // clock that is wrong, and would hold its place until then.
-func (l *Limit) inWindow(at int64, now time.Time) bool {
-	return now.Add(-l.Window).UnixMilli() < at && at <= now.Add(max(l.Window, minSkew)).UnixMilli()
+func (l *Limit) window(now time.Time) window {
+	return window{start: now.Add(-l.Window).UnixMilli(), end: now.Add(max(l.Window, minSkew)).UnixMilli()}
 }
 
 // isPast reports whether the limit has no room for a call that meets that count.
@@ -143,9 +148,9 @@ func (l *Limit) isPast(c count, call Call, now time.Time) bool {
 }
 
 func (l *Limit) isFull(c count, now time.Time) bool {
-	calls := c.Calls
+	calls, w := c.Calls, l.window(now)
 	for _, at := range c.Times {
-		if l.inWindow(at, now) {
+		if w.holds(at) {
 			calls++
 		}
 	}
@@ -163,10 +168,10 @@ func (l *Limit) with(c count, now time.Time) *count {
 		c.Times = append(c.Times, now.UnixMilli())
 	}
 	// The latest calls outside the window stay, as they may be inside another replica's.
-	spare := min(l.Calls, maxOutsideWindow)
+	spare, w := min(l.Calls, maxOutsideWindow), l.window(now)
 	slices.Reverse(c.Times)
 	c.Times = slices.DeleteFunc(c.Times, func(at int64) bool {
-		if l.inWindow(at, now) {
+		if w.holds(at) {
 			return false
 		}
 		spare--

@@ -47,7 +47,7 @@ func (c *count) remove(at time.Time) {
 }
 
 func readShard(ctx context.Context, s store.Store, key string) (*shard, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := store.WithPatience(ctx)
 	defer cancel()
 	data, err := store.Read(ctx, s, key)
 	if err != nil {

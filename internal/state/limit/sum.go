@@ -59,7 +59,7 @@ func (l *Limit) slot(now time.Time) int64 {
 func (l *Limit) total(c count, now time.Time) *big.Rat {
 	total := new(big.Rat)
 	for _, a := range c.Amounts {
-		if l.Window == 0 || l.inWindow(a.Time, now) {
+		if l.Window == 0 || l.window(now).holds(a.Time) {
 			total.Add(total, a.value())
 		}
 	}
@@ -75,7 +75,7 @@ func (l *Limit) withAmount(c count, call Call, now time.Time) *count {
 	}
 	// What has just left the window stays, as it may be inside another replica's.
 	c.Amounts = slices.DeleteFunc(c.Amounts, func(a amount) bool {
-		return !l.inWindow(a.Time, now) && !l.inWindow(a.Time, now.Add(-min(l.Window, minSkew)))
+		return !l.window(now).holds(a.Time) && !l.window(now.Add(-min(l.Window, minSkew))).holds(a.Time)
 	})
 	if expires := time.UnixMilli(l.slot(now)).Add(l.Window).UTC(); expires.After(c.Expires) {
 		c.Expires = expires
@@ -104,16 +104,16 @@ func (c *Counter) Total(ctx context.Context, l *Limit, call Call) (*big.Rat, err
 	if err != nil {
 		return nil, err
 	}
-	now := c.Now()
+	now := c.Table.Now()
 	return l.total(l.current(s, id, call, now), now), nil
 }
 
 // Sessions returns the masked id of each session that has a sum, and roughly when it last grew.
 func (c *Counter) Sessions(ctx context.Context) (map[string]time.Time, error) {
-	shards, problems := readShards(ctx, c.Store, sumDir)
+	shards, problems := readShards(ctx, c.Table.Store, sumDir)
 	sessions := map[string]time.Time{}
 	for _, s := range shards {
-		s.dropExpired(c.Now())
+		s.dropExpired(c.Table.Now())
 		for _, sum := range s.Counts {
 			used := sum.Expires.Add(-sessionIdle - time.Hour)
 			if sum.Session != "" && used.After(sessions[sum.Session]) {

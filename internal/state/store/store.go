@@ -111,5 +111,47 @@ func Update(ctx context.Context, s Store, key string, edit Edit) error {
 	}
 }
 
+// UpdateContended is [Update] for a key that many write at once. In a store that can lock
+// it, the writers take turns instead of trying again.
+func UpdateContended(ctx context.Context, s Store, key string, edit Edit) error {
+	locker, ok := s.(updater)
+	if !ok {
+		return Update(ctx, s, key, edit)
+	}
+	var refusal error
+	err := locker.Update(ctx, key, func(old []byte) (value []byte, _ error) {
+		value, refusal = edit(old)
+		return value, refusal
+	})
+	if refusal == nil && err != nil {
+		return SaveError{failure(s, err)}
+	}
+	return refusal
+}
+
+// An updater has the method of the root package's UpdateStore.
+type updater interface {
+	Update(ctx context.Context, key string, edit func(old []byte) ([]byte, error)) error
+}
+
+// patience bounds each wait of a call for a store.
+const patience = 10 * time.Second
+
+var errImpatient = fmt.Errorf("the store has not answered within %v: %w", patience, context.DeadlineExceeded)
+
+// WithPatience returns the context for one wait of a call for a store.
+func WithPatience(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, patience, errImpatient)
+}
+
+// IsLocal reports whether s is one of this package, and so is behind no network.
+func IsLocal(s Store) bool {
+	switch s.(type) {
+	case *Files, *Memory:
+		return true
+	}
+	return false
+}
+
 // same tells an empty value from an absent one.
 func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

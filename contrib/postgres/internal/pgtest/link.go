@@ -7,11 +7,14 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
+	"time"
 )
 
 // A Link is the network between a pool and its server, with faults that a test
 // switches on. Its Dial goes in the pool's DialFunc. The zero value has no fault.
 type Link struct {
+	Delay time.Duration // each way
+
 	cut     atomic.Pointer[cut]
 	silence atomic.Pointer[context.Context] // ends when the link is restored
 }
@@ -64,6 +67,7 @@ func (c *linkConn) Write(p []byte) (int, error) {
 	if cut := c.link.cut.Load(); cut != nil && cut.marks(p) && c.link.cut.CompareAndSwap(cut, nil) {
 		c.cut.Store(cut)
 	}
+	time.Sleep(2 * c.link.Delay) // for the request, and for its answer
 	return c.Conn.Write(p)
 }
 

@@ -3,11 +3,13 @@ package otelhooks_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
@@ -28,11 +30,11 @@ type turn struct {
 	exporter *tracetest.InMemoryExporter
 }
 
-func newTurn(t *testing.T, c otelhooks.Config) turn {
+func newTurn(t *testing.T, c otelhooks.Config, opts ...hooks.Option) turn {
 	exporter := tracetest.NewInMemoryExporter()
 	c.TracerProvider = sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter))
 	ctx, _ := c.TracerProvider.Tracer("host").Start(t.Context(), "turn")
-	return turn{ctx, hookstest.NewRegistry(t, otelhooks.Telemetry(c)), exporter}
+	return turn{ctx, hookstest.NewRegistry(t, append(opts, otelhooks.Telemetry(c))...), exporter}
 }
 
 var call = hooks.ToolCall{
@@ -152,20 +154,78 @@ func TestHookRuns(t *testing.T) {
 		assert.Equal(t, want.code, span.Status.Code)
 	}
 
+	assert.Equal(t, map[string]int64{"hooks.runs": 3, "hooks.blocks": 1, "hooks.failures": 1, "hooks.duration": 3}, counts(t, reader))
+}
+
+// counts returns how many measurements of each metric have all of these attributes.
+func counts(t *testing.T, reader metric.Reader, want ...attribute.KeyValue) map[string]int64 {
+	t.Helper()
 	var collected metricdata.ResourceMetrics
 	require.NoError(t, reader.Collect(t.Context(), &collected))
 	counts := map[string]int64{}
+	add := func(name string, has attribute.Set, n int64) {
+		if !slices.ContainsFunc(want, func(a attribute.KeyValue) bool { return !slices.Contains(has.ToSlice(), a) }) {
+			counts[name] += n
+		}
+	}
 	for _, m := range collected.ScopeMetrics[0].Metrics {
 		switch data := m.Data.(type) {
 		case metricdata.Sum[int64]:
 			for _, point := range data.DataPoints {
-				counts[m.Name] += point.Value
+				add(m.Name, point.Attributes, point.Value)
 			}
 		case metricdata.Histogram[float64]:
 			for _, point := range data.DataPoints {
-				counts[m.Name] += int64(point.Count)
+				add(m.Name, point.Attributes, int64(point.Count))
 			}
 		}
 	}
-	assert.Equal(t, map[string]int64{"hooks.runs": 3, "hooks.blocks": 1, "hooks.failures": 1, "hooks.duration": 3}, counts)
+	return counts
+}
+
+func TestTheHostsAttributesAndTheToolsDuration(t *testing.T) {
+	t.Parallel()
+	reader := metric.NewManualReader()
+	u := newTurn(t, otelhooks.Config{
+		MeterProvider: metric.NewMeterProvider(metric.WithReader(reader)),
+		Attributes: func(ctx context.Context) []attribute.KeyValue {
+			return []attribute.KeyValue{attribute.String("tenant", hooks.ScopeFromContext(ctx).WorkspaceID)}
+		},
+	})
+	u.ctx = hooks.Scope{WorkspaceID: "acme"}.Context(u.ctx)
+	hookstest.Handle(t, u.reg, hooks.Hook{}, hookstest.Pass())
+	u.toolSpan(t, func() (any, error) { return nil, assert.AnError })
+
+	require.Len(t, u.exporter.GetSpans(), 2)
+	for _, span := range u.exporter.GetSpans() {
+		assert.Equal(t, "acme", attributes(span)["tenant"], span.Name)
+	}
+	assert.Equal(t, map[string]int64{"hooks.runs": 1, "hooks.duration": 1, "gen_ai.execute_tool.duration": 1},
+		counts(t, reader, attribute.String("tenant", "acme")))
+	assert.Equal(t, map[string]int64{"gen_ai.execute_tool.duration": 1},
+		counts(t, reader, attribute.String("gen_ai.tool.name", "shell"), attribute.String("error.type", "tool_error")))
+}
+
+func TestAPauseIsNoBlock(t *testing.T) {
+	t.Parallel()
+	answering := func(err error) hooks.Option {
+		return hooks.WithApprover(func(context.Context, hooks.Approval) (bool, error) { return false, err })
+	}
+	for name, tt := range map[string]struct {
+		option hooks.Option
+		metric string
+		code   codes.Code
+	}{
+		"kept":          {hooks.WithApprovals(nil), "hooks.pauses", codes.Unset},
+		"interrupted":   {answering(assert.AnError), "hooks.pauses", codes.Unset},
+		"refused":       {answering(nil), "hooks.blocks", codes.Error},
+		"nobody to ask": {nil, "hooks.blocks", codes.Error},
+	} {
+		reader := metric.NewManualReader()
+		u := newTurn(t, otelhooks.Config{MeterProvider: metric.NewMeterProvider(metric.WithReader(reader))}, tt.option)
+		hookstest.Handle(t, u.reg, hooks.Hook{}, hookstest.Ask("sure?"))
+		assert.Equal(t, tt.code, u.toolSpan(t, nil).Status.Code, name)
+		assert.Equal(t, map[string]int64{"hooks.runs": 1, "hooks.duration": 1, tt.metric: 1},
+			counts(t, reader, attribute.String("hook.verdict", "ask")), name)
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/hooks/hooks"
@@ -16,9 +17,18 @@ import (
 
 // toolCalls reports tool calls, each of which it hears of as two events.
 type toolCalls struct {
-	tracer             trace.Tracer
-	arguments, results bool
-	running            running
+	Config
+	tracer   trace.Tracer
+	duration metric.Float64Histogram
+	running  running
+}
+
+func newToolCalls(c Config, tracer trace.Tracer, meter metric.Meter) *toolCalls {
+	duration := made(meter.Float64Histogram("gen_ai.execute_tool.duration", metric.WithUnit("s"),
+		metric.WithDescription("The time that a tool ran."),
+		metric.WithExplicitBucketBoundaries(
+			0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56, 5.12, 10.24, 20.48, 40.96, 81.92)))
+	return &toolCalls{Config: c, tracer: tracer, duration: duration}
 }
 
 // record makes a span that lasts for as long as the tool ran or, if the call
@@ -40,19 +50,37 @@ func (t *toolCalls) record(ctx context.Context, e hooks.Dispatched) {
 			began = hooksBegan
 		}
 		t.span(ctx, e, began, hooksBegan)
+		if ok {
+			t.measure(ctx, e, hooksBegan.Sub(began))
+		}
 	}
 }
 
-func (t *toolCalls) span(ctx context.Context, e hooks.Dispatched, start, end time.Time) {
-	// An exporter drops the whole batch if one string in it is not UTF-8.
-	redact := func(s string) string { return strings.ToValidUTF8(e.Registry.Redact(s), "\uFFFD") }
+// textOf masks a text of the event, and makes it UTF-8: an exporter drops the whole batch if one string is not.
+func textOf(e hooks.Dispatched, s string) string {
+	return strings.ToValidUTF8(e.Registry.Redact(s), "\uFFFD")
+}
+
+func (t *toolCalls) measure(ctx context.Context, e hooks.Dispatched, took time.Duration) {
 	call := e.After.Tool()
-	name := redact(call.Name)
 	attrs := []attribute.KeyValue{
+		attribute.String("gen_ai.tool.name", textOf(e, call.Name)),
+		attribute.String("gen_ai.tool.type", "function"),
+	}
+	if failure := errorType(e); failure != "" {
+		attrs = append(attrs, attribute.String("error.type", failure))
+	}
+	t.duration.Record(ctx, took.Seconds(), metric.WithAttributes(t.attributes(ctx, attrs...)...))
+}
+
+func (t *toolCalls) span(ctx context.Context, e hooks.Dispatched, start, end time.Time) {
+	call := e.After.Tool()
+	name := textOf(e, call.Name)
+	attrs := t.attributes(ctx,
 		attribute.String("gen_ai.operation.name", "execute_tool"),
 		attribute.String("gen_ai.tool.name", name),
 		attribute.String("gen_ai.tool.type", "function"),
-	}
+	)
 	for key, value := range map[string]string{
 		"gen_ai.tool.call.id": call.ID, "gen_ai.conversation.id": call.SessionID, "gen_ai.agent.name": call.AgentID,
 	} {
@@ -67,15 +95,17 @@ func (t *toolCalls) span(ctx context.Context, e hooks.Dispatched, start, end tim
 		return
 	}
 
-	if t.arguments {
-		span.SetAttributes(attribute.String("gen_ai.tool.call.arguments", redact(string(call.Args))))
+	if t.Arguments {
+		span.SetAttributes(attribute.String("gen_ai.tool.call.arguments", textOf(e, string(call.Args))))
 	}
 	if failure := errorType(e); failure != "" {
 		span.SetAttributes(attribute.String("error.type", failure))
-		span.SetStatus(codes.Error, e.Outcome.Reason) // not the tool's error, which is a result
-	} else if t.results {
+		if !isPause(e.Err) {
+			span.SetStatus(codes.Error, e.Outcome.Reason) // not the tool's error, which is a result
+		}
+	} else if t.Results {
 		if text, ok := resultText(e.After.Result()); ok {
-			span.SetAttributes(attribute.String("gen_ai.tool.call.result", redact(text)))
+			span.SetAttributes(attribute.String("gen_ai.tool.call.result", textOf(e, text)))
 		}
 	}
 }

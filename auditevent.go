@@ -75,6 +75,11 @@ func (r *Registry) auditAnswer(ctx context.Context, what AuditType, k *KeptAsk, 
 		Event:   k.Event,
 		By:      s.label(ScopeFromContext(ctx).UserEmail),
 	}
+	if a != nil && len(a.Args) > maxAuditArgs {
+		e.Answer = new(*a)
+		e.Answer.Args = []byte(rawjson.Shrink(string(a.Args), maxAuditArgs))
+		e.Inexact, e.Cut = true, true
+	}
 	if what == AuditAnswer {
 		e.By = a.By
 	}

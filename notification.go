@@ -16,7 +16,7 @@ import (
 
 // NotificationApproval is the name and the "notification_type" of the [KindNotification]
 // event that follows each new [KeptAsk]. Its payload also has the "key", a "message" for
-// people, and the masked call as "tool_name" and "tool_input".
+// people, and the masked call as "tool" and "args".
 const NotificationApproval = "approval"
 
 // WithKeptAskMessage lets the host word what the model is told when a call is blocked
@@ -64,8 +64,9 @@ func (k KeptAsk) notification() map[string]any {
 		"notification_type": NotificationApproval,
 		"key":               k.Key,
 		"message":           text.Printable(message),
-		"tool_name":         k.Tool,
-		"tool_input":        args,
+		"tool":              k.Tool,
+		"source":            k.Source,
+		"args":              args,
 		"call_id":           k.CallID,
 		"asked_by":          k.Asks[0].HookID,
 		"ask_reason":        reason,
@@ -87,7 +88,10 @@ func (r *Registry) keptReason(k KeptAsk, why string) (reason string) {
 	}
 	whom := "a person"
 	if needs := k.Needs(); needs != nil {
-		whom = who(needs) + ","
+		whom = who(needs)
+	}
+	if strings.Contains(whom, ",") {
+		whom += ","
 	}
 	action := "run `hooks approve " + k.Key + "`"
 	if r.path == "" { // the command reaches only files

@@ -43,6 +43,8 @@ func (d *dispatch) resume(q *question, a *Answer) {
 			return
 		}
 		d.args, d.rewriter = args, nil
+		d.answered = new(*a)
+		d.answered.Args = nil // the audit trail has them as the rewrite, masked in its own way
 	}
 	covered := slices.Concat(d.resumed.covered, q.asks)
 	d.resumed.covered = covered

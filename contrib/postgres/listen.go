@@ -75,6 +75,9 @@ func (db *DB) follow(upToDate func()) error {
 		if err := db.poll(conn); err != nil {
 			return err
 		}
+		if err := db.pollAsks(conn); err != nil {
+			return err
+		}
 		upToDate()
 		if err := db.receive(conn, pollEvery); err != nil {
 			return err
@@ -102,8 +105,12 @@ func (db *DB) subscribe(conn connection) (pollEvery time.Duration, err error) {
 	if pooled, err := conn.isPooled(ctx); err != nil || pooled {
 		return db.pollPooled, err
 	}
-	_, err = conn.Exec(ctx, `LISTEN `+channel)
-	return db.pollEvery, err
+	for _, name := range []string{channel, askChannel} {
+		if _, err := conn.Exec(ctx, `LISTEN `+name); err != nil {
+			return 0, err
+		}
+	}
+	return db.pollEvery, nil
 }
 
 func (db *DB) hangUp(conn connection) {
@@ -134,6 +141,9 @@ func (db *DB) receive(conn connection, pollEvery time.Duration) error {
 	defer cancel()
 	for ctx.Err() == nil {
 		switch n, err := conn.WaitForNotification(ctx); {
+		case n != nil && n.Channel == askChannel:
+			key, name, _ := strings.Cut(n.Payload, " ")
+			db.askWatchers.changed(name, key)
 		case n != nil:
 			rev, name, _ := strings.Cut(n.Payload, " ")
 			db.watchers.changed(name, rev)

@@ -39,11 +39,12 @@ var errClosed = errors.New("the DB is closed")
 // A DB is the stores of all tenants in one database. It is safe for concurrent use.
 type DB struct {
 	settings
-	pool     *pgxpool.Pool
-	watchers watchers
-	audit    auditQueue
-	hasAudit bool // the role may use the tables of audit.sql
-	outage   outage
+	pool        *pgxpool.Pool
+	watchers    watchers
+	askWatchers askWatchers
+	audit       auditQueue
+	hasAudit    bool // the role may use the tables of audit.sql
+	outage      outage
 
 	life     context.Context // ends with Close
 	end      context.CancelFunc

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// policyKey is the one key whose changes are announced.
+// policyKey is the key of a policy. Its changes are announced, as those of asks are.
 const policyKey = "hooks.json"
 
 // A name and a key together fit in an index entry (2,704 bytes), and a name in
@@ -42,6 +42,9 @@ func (t *tenant) Get(ctx context.Context, key string) (value []byte, err error) 
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, fs.ErrNotExist
+	}
+	if err == nil {
+		t.db.askWatchers.read(t.name, key)
 	}
 	if err != nil && key == policyKey {
 		// This may have been a reload, and nothing else would make its registry try again.
@@ -129,6 +132,9 @@ func (t *tenant) write(ctx context.Context, key, statement string, args ...any) 
 func announcing(key, statement string) string {
 	if key == policyKey { // NOTIFY serializes commits, which the counts could not afford
 		return statement + announce
+	}
+	if strings.HasPrefix(key, askPrefix) {
+		return statement + announceAsk
 	}
 	return statement
 }

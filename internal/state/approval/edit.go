@@ -167,9 +167,9 @@ func (c *editCheck) walk(edit, shown, place string) error {
 		return before[p.name] == "" && redact.HasMask(p.name)
 	})
 	switch {
-	case hasNewMask || parts == nil && redact.HasMask(edit) || isMasked && len(before) > 0:
+	case hasNewMask || parts == nil && redact.HasMask(edit) || isMasked && mayHideNumber(shown):
 		return fmt.Errorf("%s has a masked secret in it, which cannot be put back once the value is changed or moved: "+
-			"leave that value as it is shown, or write one that needs no secret", describe(place))
+			"leave that value as it is shown, or take the secret out", describe(place))
 	case hidesSomething && parts != nil && !rawjson.IsObject(edit) && isRearranged(parts, before):
 		return fmt.Errorf("the list %s has a masked secret in it: keep its length and its order", describe(place))
 	}
@@ -180,6 +180,15 @@ func (c *editCheck) walk(edit, shown, place string) error {
 		}
 	}
 	return nil
+}
+
+// mayHideNumber reports whether a masked value may have a secret number inside, whose
+// mask, a 0, could not be told from the value's own in an edit.
+func mayHideNumber(shown string) bool {
+	if text, isString := rawjson.String(shown); isString {
+		return !redact.HasMask(text) || strings.Contains(text, "0") && strings.Contains(text, "{")
+	}
+	return rawjson.IsObject(shown) || strings.HasPrefix(shown, "[")
 }
 
 // isRearranged reports whether the elements of a list may not be those that were at their places.

@@ -84,6 +84,7 @@ func TestAnEditNeitherSendsAMaskNorStoresASecret(t *testing.T) {
 		"beside a number":    {call: `{"n":1,"password":48151623}`, edit: `{"n":0,"password":0}`, ran: `{"n":0,"password":48151623}`},
 		"in a list":          {call: `{"to":[{"n":1,"token":"SECRET"}]}`, edit: `{"to":[{"n":2,"token":"MASK"}]}`, ran: `{"to":[{"n":2,"token":"SECRET"}]}`},
 		"beside a key":       {call: `{"n":1,"m":{"SECRET":1}}`, edit: `{"n":2,"m":{"MASK":1}}`, ran: `{"n":2,"m":{"SECRET":1}}`},
+		"beside a card":      {call: `{"n":1,"card":"4916 3385 0608 2832"}`, edit: `{"n":2,"card":"MASK"}`, ran: `{"n":2,"card":"4916 3385 0608 2832"}`},
 		"removed":            {call: `{"n":1,"api_key":"SECRET"}`, edit: `{"n":2}`, ran: `{"n":2}`},
 		"written out":        {call: `{"note":"use SECRET"}`, edit: `{"note":"use none"}`, ran: `{"note":"use none"}`},
 
@@ -91,6 +92,7 @@ func TestAnEditNeitherSendsAMaskNorStoresASecret(t *testing.T) {
 		"moved":             {call: `{"a":"SECRET"}`, edit: `{"b":"MASK"}`, refused: `"b" has a masked secret`},
 		"copied":            {call: `{"a":"SECRET"}`, edit: `{"a":"MASK","b":["MASK"]}`, refused: `"b/0" has a masked secret`},
 		"a number moved":    {call: `{"password":48151623}`, edit: `{"passwd":0}`, refused: "shown as 0"},
+		"a number in text":  {call: `{"body":"{\"password\":48151623,\"n\":1}"}`, edit: `{"body":"{\"password\":0,\"n\":2}"}`, refused: `"body" has a masked secret`},
 		"under a key":       {call: `{"m":{"SECRET":1}}`, edit: `{"m":{"MASK":2}}`, refused: `"m" has a masked secret`},
 		"a shorter list":    {call: `{"to":[{"n":1,"token":"SECRET"},{"n":2,"token":"SECRETx"}]}`, edit: `{"to":[{"n":2,"token":"MASK"}]}`, refused: "keep its length"},
 		"a list reversed":   {call: `{"to":[{"n":1,"token":"SECRET"},{"n":2,"token":"SECRETx"}]}`, edit: `{"to":[{"n":2,"token":"MASK"},{"n":1,"token":"MASK"}]}`, refused: "its order"},

@@ -255,7 +255,7 @@ func TestAnAskIsStoredBeforeAnybodyIsNotified(t *testing.T) {
 	call := hooks.ToolCall{ID: "call-7", Name: "refund", Args: []byte(`{"token":"` + testreg.Token() + `"}`)}
 	key := keptKey(t, hookstest.CallWith(t, r, call, "", nil).WantBlocked("failed to notify").WantBlocked("hooks approve"))
 	require.Len(t, payloads, 1)
-	assert.Equal(t, map[string]any{"token": "[REDACTED]"}, payloads[0]["tool_input"])
+	assert.Equal(t, map[string]any{"token": "[REDACTED]"}, payloads[0]["args"])
 	assert.Equal(t, []any{"approval", key, "call-7"}, []any{payloads[0]["notification_type"], payloads[0]["key"], payloads[0]["call_id"]})
 	assert.NotContains(t, fmt.Sprint(payloads), testreg.Token()[4:])
 	assert.Contains(t, waitingAsks(t, r)[0].NotifyError, "the chat is down")

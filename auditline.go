@@ -23,7 +23,7 @@ func (d *dispatch) audit(given string) {
 		return
 	}
 	defer d.clock.Skip()
-	s := auditWriter{d, d.snap.auditor.masker(d.scope, given, d.args)}
+	s := auditWriter{d, d.snap.auditor.lazyMasker(d.scope, given, d.args)}
 	switch d.kind {
 	case kind.PreTool:
 		if err := d.r.appendAudit(d.ctx, d.snap, s.callLine(given)); err != nil {
@@ -57,13 +57,16 @@ func (d *dispatch) blockUnrecorded(err error) {
 // An auditWriter writes what a call has come to, for the audit trail.
 type auditWriter struct {
 	*dispatch
-	mask *redact.Redactor
+	mask func() *redact.Redactor
 }
 
 // label masks a text and bounds it. Ids do not go through it, as they are looked up
 // by one who does not know the call's secrets.
 func (s auditWriter) label(unmasked string) string {
-	return text.Ends(s.mask.String(unmasked), maxOutput)
+	if unmasked == "" {
+		return ""
+	}
+	return text.Ends(s.mask().String(unmasked), maxOutput)
 }
 
 func (s auditWriter) id(id string) string {
@@ -76,7 +79,7 @@ func (s auditWriter) callID() string {
 	if id := s.c.tool.id; id != "" {
 		return s.id(id)
 	}
-	return digest.Of(s.c.tool.name, digest.Canonical(s.mask.JSON(s.args)))[:16]
+	return digest.Of(s.c.tool.name, digest.Canonical(s.mask().JSON(s.args)))[:16]
 }
 
 // keepArgs returns arguments as e may hold them, and notes in e what they have lost.
@@ -84,10 +87,10 @@ func (s auditWriter) keepArgs(e *AuditEntry, args string) json.RawMessage {
 	var masked string
 	if s.argsErr == nil {
 		args = string(rawjson.AppendCompact(nil, args))
-		masked = s.mask.JSON(args)
+		masked = s.mask().JSON(args)
 	} else {
 		// Half a secret is not recognised, so the first cut lies in what the second takes out.
-		masked = rawjson.Quote(s.mask.String(text.Ends(args, 2*maxAuditArgs)))
+		masked = rawjson.Quote(s.mask().String(text.Ends(args, 2*maxAuditArgs)))
 	}
 	kept := rawjson.Shrink(masked, maxAuditArgs)
 	e.Cut = e.Cut || kept != masked

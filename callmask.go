@@ -87,6 +87,17 @@ var hiddenTwice = Ask{
 		"which can hide whom or what the call is about: reject it if you cannot tell",
 }
 
+// lazyMasker is [view.masker] for a caller that may not need it, since it looks at the disk.
+func (v *view) lazyMasker(s Scope, args ...string) func() *redact.Redactor {
+	var masker *redact.Redactor
+	return func() *redact.Redactor {
+		if masker == nil {
+			masker = v.masker(s, args...)
+		}
+		return masker
+	}
+}
+
 // lazyMask is [view.masker] for a caller that seldom has any text to mask.
 func (v *view) lazyMask(s Scope, args ...string) func(string) string {
 	var masker *redact.Redactor

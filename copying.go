@@ -196,12 +196,12 @@ func (d *dispatch) keepCopy(gate *entry) error {
 // copiedCall describes the call for the list of copies. Its ids are those of the audit trail.
 func (d *dispatch) copiedCall(gate *entry, command string) copies.Call {
 	v := cmp.Or(d.snap.auditor, gate.view(d.snap))
-	w := auditWriter{d, v.masker(d.scope, d.args)}
+	w := auditWriter{d, v.lazyMasker(d.scope, d.args)}
 	return copies.Call{
 		CallID:    w.callID(),
 		SessionID: w.id(d.scope.SessionID),
 		Tool:      w.id(d.c.tool.name),
-		Command:   text.Ends(w.mask.String(command), maxDetail),
+		Command:   text.Ends(w.mask().String(command), maxDetail),
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/policy/effect"
+	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/state/store"
 )
@@ -221,7 +222,7 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		k.Asks = append(slices.Clip(k.Asks), hiddenTwice)
 	}
 	if d.c.tool.present {
-		k.CallID = auditWriter{d, mask}.callID()
+		k.CallID = auditWriter{d, func() *redact.Redactor { return mask }}.callID()
 		k.Masked = approval.MaskedPlaces(string(k.Args), q.subject)
 		// The statements of a file hold its data. The asks name those that matter.
 		k.Effects = slices.DeleteFunc(maskedEffectsOf(reading, mask.String), func(e Effect) bool {

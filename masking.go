@@ -60,6 +60,8 @@ type knownSecrets struct {
 	given        []string // the secrets in that
 	home         string   // the directory of hooks.json, if there is such a file
 	files        dotenv.Finder
+	findHomes    sync.Once
+	foundHomes   []string
 
 	mu       sync.Mutex
 	environ  []string // the process's, as it was last read
@@ -70,15 +72,34 @@ type knownSecrets struct {
 // project that hooks.json is in.
 func (k *knownSecrets) of(s Scope) []string {
 	dir := s.workDir()
+	secrets := slices.Concat(k.given, k.inEnvironment())
 	project := vars.Resolve(dir, s.Project)
 	if s.Project == "" {
-		project = effect.Project(dir)
+		project = effect.Checkout(dir)
 	}
-	secrets := slices.Concat(k.given, k.inEnvironment(), k.files.InProject(project, dir))
+	if project == "" { // so it is no worktree either
+		project = dir
+		secrets = append(secrets, k.files.InDirectory(dir, dir)...)
+	} else {
+		secrets = append(secrets, k.files.InProject(project, dir)...)
+	}
 	if k.home != "" && k.home != project {
-		secrets = append(secrets, k.files.InProject(k.home, k.home)...)
+		for _, home := range k.homes() {
+			secrets = append(secrets, k.files.InDirectory(home, home)...)
+		}
 	}
 	return secrets
+}
+
+// homes returns the directory of hooks.json and, if that is in a worktree, its twin in the main checkout.
+func (k *knownSecrets) homes() []string {
+	k.findHomes.Do(func() {
+		k.foundHomes = []string{k.home}
+		if main, ok := dotenv.InMainCheckout(k.home); ok {
+			k.foundHomes = append(k.foundHomes, main)
+		}
+	})
+	return k.foundHomes
 }
 
 func (k *knownSecrets) inEnvironment() []string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hooks/hooks/internal/kind"
@@ -192,9 +193,9 @@ func (d *dispatch) addEnd(change *session.Change) {
 	}
 	failed := c.tool.err != nil
 	if ids := d.snap.marksSetBy(d.ctx, c, failed || d.arrival.unsuccessful); ids != nil {
-		cause := d.cause()
+		change.Cause = d.cause()
 		for _, id := range ids {
-			change.Set = append(change.Set, session.Mark{MarkID: id, Cause: cause})
+			change.Set = append(change.Set, session.Mark{MarkID: id})
 		}
 	}
 	if failed { // an error may repeat whatever the tool was given, or be a person's no
@@ -210,8 +211,12 @@ func (d *dispatch) addEnd(change *session.Change) {
 }
 
 func (d *dispatch) marksOfHooks() (marks []session.Mark) {
+	if d.marks == nil {
+		return nil
+	}
+	describe := d.cause()
 	for _, m := range d.marks {
-		cause := d.cause()
+		cause := describe()
 		cause.HookID = m.by.ID
 		ids := d.snap.marksNamed(m.name)
 		if d.snap.memory.hasRequired { // which read the host's own
@@ -227,16 +232,23 @@ func (d *dispatch) marksOfHooks() (marks []session.Mark) {
 // maxCause bounds what a mark repeats of the call that set it.
 const maxCause = 160
 
-func (d *dispatch) cause() session.Cause {
-	mask, call := d.snap.ownView().masker(d.scope, d.args), d.event
+// cause returns a function for the event as a mark repeats it. That is seldom called, as
+// most calls find their marks set, and it may be called once the dispatch is over.
+func (d *dispatch) cause() func() session.Cause {
+	snap, scope, now := d.snap, d.scope, d.r.now().UTC()
+	name, args, id := d.event, d.args, d.c.tool.id
 	if d.c.tool.present {
-		call = d.c.tool.name
+		name = d.c.tool.name
 	}
-	call = mask.String(call)
-	if d.c.tool.present && d.argsErr == nil {
-		call += " " + mask.JSON(string(rawjson.AppendCompact(nil, d.args)))
-	}
-	return session.Cause{Time: d.r.now().UTC(), Call: text.Head(call, maxCause), CallID: d.snap.label(d.c.tool.id)}
+	showsArgs := d.c.tool.present && d.argsErr == nil
+	return sync.OnceValue(func() session.Cause {
+		mask := snap.ownView().masker(scope, args)
+		call := mask.String(name)
+		if showsArgs {
+			call += " " + mask.JSON(string(rawjson.AppendCompact(nil, args)))
+		}
+		return session.Cause{Time: now, Call: text.Head(call, maxCause), CallID: snap.label(id)}
+	})
 }
 
 func (s *snapshot) marksClearedBy(ctx context.Context, c *Context) (ids []session.MarkID) {

@@ -176,14 +176,17 @@ func (r *reader) projectOf(dir string) string {
 
 // Project returns the nearest directory at or above dir that holds .git, or
 // else dir.
-func Project(dir string) string {
+func Project(dir string) string { return cmp.Or(Checkout(dir), dir, ".") }
+
+// Checkout returns the nearest directory at or above dir that holds .git, or else "".
+func Checkout(dir string) string {
 	for at, above := dir, ""; shell.Known(at); at = above {
 		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at
+			return cmp.Or(at, ".")
 		}
 		if above = filepath.Dir(at); above == at {
 			break
 		}
 	}
-	return cmp.Or(dir, ".")
+	return ""
 }

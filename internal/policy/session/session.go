@@ -99,6 +99,9 @@ type Change struct {
 	Set   []Mark // one that is set already keeps its cause
 	Vouch []Voucher
 
+	// Cause, if set, is called for each mark of Set that is new and has no cause.
+	Cause func() Cause
+
 	// Ask is the digest of a call that is left to the agent's own prompt.
 	Ask string
 	// Answer is the digest of a call that has run. If that was left to the agent's
@@ -119,6 +122,9 @@ func (s *State) apply(c Change, now time.Time) (undo Change, changed bool, err e
 	undo.Set = s.clear(c.Clear)
 	for _, m := range c.Set {
 		if s.Mark(m.MarkID) == nil {
+			if m.Cause == (Cause{}) && c.Cause != nil {
+				m.Cause = c.Cause()
+			}
 			s.Marks = append(s.Marks, m)
 			undo.Clear = append(undo.Clear, m.MarkID)
 		}

@@ -23,6 +23,9 @@ const (
 	// settling is how long a file or directory may go on changing within one tick of
 	// its clock. Until then it is read each time.
 	settling = 2 * time.Second
+	// fineSettling is the same where times are finer than coarseTick.
+	fineSettling = 100 * time.Millisecond
+	coarseTick   = 10 * time.Millisecond
 )
 
 // workspaces are the directories in which a repository keeps its several programs.
@@ -48,14 +51,16 @@ type cached struct {
 // worktree has those of its main checkout too. Each comes in every way that a program
 // may print it.
 func (f *Finder) InProject(project, dir string) []string {
-	secrets := f.inCheckout(project, dir)
-	if main, ok := inMainCheckout(project); ok {
-		secrets = append(secrets, f.inCheckout(main, main)...)
+	secrets := f.InDirectory(project, dir)
+	if main, ok := InMainCheckout(project); ok {
+		secrets = append(secrets, f.InDirectory(main, main)...)
 	}
 	return secrets
 }
 
-func (f *Finder) inCheckout(project, dir string) (secrets []string) {
+// InDirectory is [Finder.InProject] without a main checkout.
+func (f *Finder) InDirectory(project, dir string) (secrets []string) {
+	root := f.read(project)
 	searched := []string{project}
 	for ; dir != project && len(searched) < maxDirs; dir = filepath.Dir(dir) {
 		searched = append(searched, dir)
@@ -63,19 +68,24 @@ func (f *Finder) inCheckout(project, dir string) (secrets []string) {
 			break
 		}
 	}
-	for _, child := range f.read(project).dirs {
+	listed := map[string]cached{project: root}
+	for _, child := range root.dirs {
 		if filepath.Base(child) != envsDir {
 			searched = append(searched, child)
 		}
 		if slices.Contains(workspaces, filepath.Base(child)) {
-			searched = append(searched, f.read(child).dirs...)
+			listed[child] = f.read(child)
+			searched = append(searched, listed[child].dirs...)
 		}
 	}
 	for range maxDirs {
 		if len(searched) == 0 {
 			break
 		}
-		listing := f.read(searched[0])
+		listing, ok := listed[searched[0]]
+		if !ok {
+			listing = f.read(searched[0])
+		}
 		searched = searched[1:]
 		for _, file := range listing.files {
 			secrets = append(secrets, f.read(file).secrets...)
@@ -111,7 +121,7 @@ func (f *Finder) read(path string) cached {
 		data, _ = text.Decode(data)
 		c.secrets = withSpellings(InFile(string(data)))
 	}
-	if time.Since(info.ModTime()).Abs() > settling {
+	if hasSettled(info.ModTime()) {
 		f.mu.Lock()
 		if f.cache == nil || len(f.cache) == maxCached {
 			f.cache = map[string]cached{}
@@ -120,6 +130,13 @@ func (f *Finder) read(path string) cached {
 		f.mu.Unlock()
 	}
 	return c
+}
+
+// hasSettled reports whether any further change would get another time than this.
+func hasSettled(changed time.Time) bool {
+	age := time.Since(changed)
+	isFine := changed.Nanosecond()%int(coarseTick) != 0
+	return age.Abs() > settling || isFine && age > fineSettling
 }
 
 func list(dir string) (files, dirs []string) {

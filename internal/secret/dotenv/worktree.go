@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// inMainCheckout returns the directory that matches dir in the main checkout, if dir
+// InMainCheckout returns the directory that matches dir in the main checkout, if dir
 // is in a linked git worktree. Git does not copy an ignored file to a worktree, but
 // the programs that run there often use its secrets.
-func inMainCheckout(dir string) (string, bool) {
+func InMainCheckout(dir string) (string, bool) {
 	for checkout := dir; checkout != filepath.Dir(checkout); checkout = filepath.Dir(checkout) {
 		info, err := os.Stat(filepath.Join(checkout, ".git"))
 		if err != nil {

@@ -77,13 +77,13 @@ func (t *Trail) rotated() (numbers []int, err error) {
 // Append adds a line: the JSON object, which is on one line and not empty, with
 // a "prev" at its end. Once it has returned, only a power cut can lose the line.
 func (t *Trail) Append(ctx context.Context, object string, l Limits) error {
-	unlock, err := safefile.Lock(ctx, t.path(0), lockPatience)
+	unlock, err := safefile.LockLog(ctx, t.path(0), lockPatience)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
-	f, err := os.OpenFile(t.path(0), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(t.path(0), os.O_RDWR|os.O_APPEND|os.O_CREATE|safefile.NoWait, 0o600)
 	if err != nil {
 		return err
 	}

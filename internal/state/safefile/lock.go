@@ -25,17 +25,31 @@ const (
 // The system releases the lock if its owner dies. It lives in a hidden file beside
 // path, since path itself is replaced by every write.
 func Lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
-	dir, name := filepath.Split(Resolve(path))
+	path = Resolve(path)
+	unlock, err = lock(ctx, path, patience)
+	if err == nil {
+		sweep(path, 0)
+	}
+	return unlock, err
+}
+
+// LockLog is [Lock] for a file that is only appended to, so that no killed writer can have
+// left a temporary file to look for.
+func LockLog(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
+	return lock(ctx, Resolve(path), patience)
+}
+
+func lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
+	dir, name := filepath.Split(path)
 	if err := os.MkdirAll(filepath.Clean(dir), 0o700); err != nil {
 		return nil, err
 	}
-	file := flock.New(filepath.Join(dir, "."+name+".lock"))
+	file := flock.New(filepath.Join(dir, "."+name+".lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|NoWait))
 	q := joinQueue(file.Path())
 	if err := q.acquire(ctx, file, patience); err != nil {
 		q.leave()
 		return nil, err
 	}
-	sweep(dir+name, 0)
 	if guarded, err := os.Stat(path); err == nil {
 		keepOwner(file.Path(), guarded)
 	}

@@ -2,17 +2,23 @@
 package safefile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
 // MaxSize is the size of the largest settings file that is read.
 const MaxSize = 16 << 20
+
+// NoWait is a flag for opening a regular file, on which it has no effect. It spares the four
+// system calls with which package os would set it and take it back.
+const NoWait = syscall.O_NONBLOCK
 
 // Read returns the content of the regular file at path, unless it is larger
 // than limit bytes.
@@ -35,7 +41,14 @@ func read(path string, limit int64) ([]byte, error) {
 	case info.Size() > limit:
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
 	}
-	return os.ReadFile(path)
+	f, err := os.OpenFile(path, os.O_RDONLY|NoWait, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(f)
+	return data.Bytes(), err
 }
 
 // Resolve follows the symbolic links at the end of path, even to a file that

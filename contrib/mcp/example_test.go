@@ -32,7 +32,9 @@ func Example() {
 		fmt.Println("running", in.Command)
 		return nil, nil, nil
 	})
-	server.AddReceivingMiddleware(mcphooks.Middleware(reg, "tools"))
+	guard := mcphooks.Middleware(reg, "tools")
+	server.AddReceivingMiddleware(guard)
+	server.AddSendingMiddleware(guard)
 
 	ctx := context.Background()
 	near, far := mcp.NewInMemoryTransports()

@@ -161,3 +161,22 @@ func TestATaskFromBeforeARestartIsDelivered(t *testing.T) {
 	r.client.relays(fetch, r.server)
 	r.server.relays(`{"id":1,"error":{"code":-32602,"message":"no such task"}}`, r.client)
 }
+
+func TestWithNoHookEveryAnswerIsTheServersOwn(t *testing.T) {
+	t.Parallel()
+	r := start(t, `{}`)
+	fill := strings.NewReplacer("SECRET", testreg.Token()).Replace
+	for _, tt := range [][2]string{
+		{call(1, "read", `{}`), `{ "resultType":"input_required", "requestState":"SECRET", "content":[{"text":"SECRET"}]}`},
+		{ask("tools/call", `{"name":"read", "requestState":"SECRET"}`), `{"content":[], "structuredContent":[1.0]}`},
+		{ask("tools/call", `{"name":"read", "requestState":"forged"}`), `{"resultType":"task", "taskId":"a", "statusMessage":"SECRET"}`},
+		{ask("tasks/get", `{"taskId":"a"}`), `{"taskId":"a", "result": {"content": []}, "error": null}`},
+		{ask("tasks/get", `{"taskId":"b"}`), `{"taskId":"b", "status":"failed", "error": {"code": 1, "message":"SECRET"}}`},
+		{ask("tasks/result", `{"taskId":"b"}`), `{"content": [], "isError": true}`},
+		{read("file:///.env"), `{"contents": [{"uri":"file:///.env", "text":"SECRET"}]}`},
+		{ask("prompts/get", `{"name":"a"}`), `{"messages": [{"content": {"text":"SECRET"}}]}`},
+	} {
+		r.client.relays(fill(tt[0]), r.server)
+		r.server.relays(` {"result": `+fill(tt[1])+`, "id": 1}`, r.client)
+	}
+}

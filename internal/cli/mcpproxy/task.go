@@ -102,7 +102,7 @@ func (p *proxy) fetchTask(ctx context.Context, req *request, m message) string {
 	case hasEnded(answer.result):
 		var state string
 		if state, err = p.afterState(ctx, id, answer.result); err == nil {
-			return with(answer.text, "result", state)
+			return withChanged(answer.text, "result", state)
 		}
 	default:
 		return p.maskAside(answer)
@@ -123,7 +123,15 @@ func (p *proxy) announceTask(m message) {
 		p.Warn(err)
 		return
 	}
-	p.client.sendWhile(p.life, with(m.text, "params", state))
+	p.client.sendWhile(p.life, withChanged(m.text, "params", state))
+}
+
+// withChanged is [with], but leaves a message byte for byte if it has that value.
+func withChanged(message, key, value string) string {
+	if rawjson.Field(message, key) == value {
+		return message
+	}
+	return with(message, key, value)
 }
 
 // afterState is afterTask for a task's state, which has "result" or "error" as
@@ -138,6 +146,9 @@ func (p *proxy) afterState(ctx context.Context, id, state string) (string, error
 		return "", err
 	}
 	state = p.masker().Result(state)
+	if reply == answer.text {
+		return state, nil
+	}
 	result := orAbsent(rawjson.Field(reply, "result"))
 	if result != "" && answer.result == "" {
 		state = with(state, "status", `"completed"`) // the error became a result with isError

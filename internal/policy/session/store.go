@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hooks/hooks/internal/rawjson"
@@ -31,6 +33,15 @@ type Store struct {
 
 	reads  batch.Reads[[]byte]
 	writes batch.Group[Update, saved]
+
+	// last spares decoding a state again: one session makes many calls, and few change it.
+	last atomic.Pointer[decoded]
+}
+
+// A decoded is a stored state with what it says. It never changes.
+type decoded struct {
+	data  string
+	state State
 }
 
 func keyOf(id string) string { return Dir + digest.Of(id) }
@@ -55,8 +66,7 @@ func (s *Store) parse(key string, data []byte) (*State, error) {
 	if data == nil {
 		return &State{}, nil
 	}
-	var state State
-	err := json.Unmarshal(data, &state)
+	state, err := s.decode(data)
 	switch {
 	case state.Version > version:
 		return nil, fmt.Errorf("%s has version %d, and this program reads version %d: upgrade it",
@@ -67,6 +77,23 @@ func (s *Store) parse(key string, data []byte) (*State, error) {
 		return &State{}, nil
 	}
 	return &state, nil
+}
+
+// decode returns a state that the caller may change.
+func (s *Store) decode(data []byte) (State, error) {
+	last := s.last.Load()
+	if last == nil || last.data != string(data) {
+		last = &decoded{data: string(data)}
+		if err := json.Unmarshal(data, &last.state); err != nil {
+			return last.state, err
+		}
+		s.last.Store(last)
+	}
+	state := last.state
+	state.Marks = slices.Clone(state.Marks)
+	state.Vouchers = slices.Clone(state.Vouchers)
+	state.Asked = slices.Clone(state.Asked)
+	return state, nil
 }
 
 // All returns the sessions that have not expired, and an error for each that cannot be read.

@@ -205,9 +205,14 @@ func BenchmarkMCP(b *testing.B) {
 		{"relay", `{}`},
 		{"gate", strings.Replace(policy, `"builtin:redact-secrets": {`, `"builtin:redact-secrets": {"enabled": false, `, 1)},
 		{"masked", policy},
+		{"init", ""},
 	} {
 		b.Run(tt.name, func(b *testing.B) {
 			require.NoError(b, os.WriteFile(p.file, []byte(tt.policy), 0o600))
+			if tt.policy == "" {
+				require.NoError(b, os.Remove(p.file))
+				run(b, p.guarded().Path, "-f", p.file, "init")
+			}
 			direct, guarded := p.dial(b, p.direct()), p.dial(b, p.guarded())
 			for range 500 { // until Node has compiled its hot paths
 				direct()

@@ -56,6 +56,7 @@ var table = []line{
 	{"`hooks respond`", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty")},
 	{"`hooks respond`, built with cgo", "ours / empty Go program", seconds("Respond/cgo"), seconds("Respond/empty")},
 	{"`hooks mcp`, the packs and masking", "added / the server's own time", added("MCP/masked"), one},
+	{"`hooks mcp`, all that `init` writes", "added / the server's own time", added("MCP/init"), one},
 	{"100 rules", "judging / parsing the command", seconds("Policy/judge100"), seconds("Policy/parse")},
 	{"the default packs, a call that needs no session", "time / that without `injection`",
 		seconds("Sessions/command/with"), seconds("Sessions/command/without")},

@@ -1,13 +1,16 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/hooks/hooks/internal/loop/hostcode"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/state/audittrail"
 )
 
 // This file hands lines to the sink, and makes those that come from no dispatch.
@@ -17,14 +20,21 @@ const auditVersion = 1
 var errNoAuditSink = errors.New(`"audit" is on, and the policy is in no file: ` +
 	`the host must use OpenStore with WithDir or WithAuditSink, or take "audit" out`)
 
-// appendAudit completes a line and writes it, under a snapshot that has an audit trail.
+// hasTrail reports whether what a person does is to be recorded. It is also where only
+// another process has switched the files on, as a host does for which a command answers.
+func (r *Registry) hasTrail(s *snapshot) bool {
+	files, inFiles := r.sink.(auditFiles)
+	return s.audit != nil || inFiles && files.trail.Exists()
+}
+
+// appendAudit completes a line and writes it.
 func (r *Registry) appendAudit(ctx context.Context, s *snapshot, e AuditEntry) error {
 	sink := r.sink
 	if sink == nil {
 		return errNoAuditSink
 	}
 	if files, ok := sink.(auditFiles); ok {
-		files.limits = *s.audit
+		files.limits = *cmp.Or(s.audit, &audittrail.Limits{RotateBytes: math.MaxInt}) // not ours to cut short
 		sink = files
 	}
 	e.Version = auditVersion
@@ -55,7 +65,7 @@ func (r *Registry) auditDone(ctx context.Context, s *snapshot, e AuditEntry) {
 // auditAnswer records that an answer to an ask was saved, or revoked. Both are as they are stored.
 func (r *Registry) auditAnswer(ctx context.Context, what AuditType, k *KeptAsk, a *Answer) {
 	s := r.load()
-	if s.audit == nil {
+	if !r.hasTrail(s) {
 		return
 	}
 	args := string(rawjson.AppendCompact(nil, string(k.Args)))
@@ -92,7 +102,7 @@ func (r *Registry) auditAnswer(ctx context.Context, what AuditType, k *KeptAsk, 
 
 // auditChange records a change of the policy, also one that switches the trail on or off.
 func (r *Registry) auditChange(ctx context.Context, before, after *snapshot) {
-	if before.revision == after.revision || before.audit == nil && after.audit == nil {
+	if before.revision == after.revision || before.audit == nil && !r.hasTrail(after) {
 		return
 	}
 	e := AuditEntry{
@@ -108,7 +118,7 @@ func (r *Registry) auditChange(ctx context.Context, before, after *snapshot) {
 	}
 	slices.Sort(e.Changed)
 	e.Changed = slices.Compact(e.Changed)
-	if after.audit == nil {
+	if before.audit != nil && after.audit == nil {
 		e.Reason = "the audit trail was switched off"
 		r.auditDone(ctx, before, e)
 		return

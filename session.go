@@ -214,7 +214,7 @@ func (r *Registry) ClearMark(ctx context.Context, sessionID, name, by string) er
 			ErrNoMark, name, update.Label, text.Suggest(name, set))
 	}
 
-	if s.audit != nil { // first, so that no kill leaves a mark cleared with no record
+	if r.hasTrail(s) { // first, so that no kill leaves a mark cleared with no record
 		line := AuditEntry{Type: AuditClearing, Caller: Caller{SessionID: update.Label}, By: s.label(by), Cleared: name}
 		if err := r.appendAudit(ctx, s, line); err != nil {
 			return fmt.Errorf("the mark stays, as the audit trail cannot be written: %w", err)

@@ -153,7 +153,9 @@ func (a *app) printCalls(calls []hooks.AuditEntry, inFull bool) {
 	a.table(rows...)
 	if inFull {
 		for _, call := range calls {
-			a.printCall(call)
+			if call.Type == hooks.AuditCall {
+				a.printCall(call)
+			}
 		}
 	}
 }
@@ -185,7 +187,9 @@ func describeEvent(e hooks.AuditEntry) string {
 		return fmt.Sprintf("changed the policy to %.8s: %s", e.Revision, text.Head(what, 70))
 	case e.Type == hooks.AuditRevocation:
 		return "revoked the answer to " + subject
-	case e.Answer != nil && e.Answer.Approved:
+	case e.Answer == nil: // a later release has written it
+		return e.Type.String() + " " + subject
+	case e.Answer.Approved:
 		return "approved " + subject
 	}
 	return "rejected " + subject

@@ -14,7 +14,6 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/cli/managed"
 	"github.com/hooks/hooks/internal/cli/trust"
-	"github.com/hooks/hooks/internal/state/audittrail"
 	"github.com/hooks/hooks/internal/state/safefile"
 	"github.com/hooks/hooks/internal/state/store"
 )
@@ -89,12 +88,20 @@ func (a *app) openState() (*hooks.Registry, error) {
 	here := func(name string) bool { return exists(filepath.Join(filepath.Dir(a.path), name)) }
 	state := []string{
 		store.StateDir + "/asks", store.StateDir + "/answers", store.StateDir + "/sessions", store.StateDir + "/sums",
-		audittrail.Name,
 	}
-	if !slices.ContainsFunc(state, here) && exists(userFile()) {
+	if !slices.ContainsFunc(state, here) && exists(userFile()) && !a.hasCalls() {
 		a.takeUserFile()
 	}
 	return a.open()
+}
+
+// hasCalls reports whether the trail beside the file has a call, or may have one. Editing
+// a project's file leaves a line there too, although its calls go to the user's trail.
+func (a *app) hasCalls() bool {
+	for range hooks.FileAuditSink(filepath.Dir(a.path)).Entries(a.ctx, hooks.AuditFilter{Brief: true}) {
+		return true
+	}
+	return false
 }
 
 // viewFlags choose whose view of the hooks a command shows.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,6 +113,8 @@ func (a *app) printSession(s hooks.Session) {
 		answer := "not answered"
 		if ask.Answer != nil {
 			answer = describeAnswer(ask.Answer)
+		} else if slices.ContainsFunc(s.Events, func(e hooks.AuditEntry) bool { return e.Key == ask.Key }) {
+			answer = "answered later"
 		}
 		rows = append(rows, []string{"ask", fmt.Sprintf("%s (%s): %s", briefCall(ask), ask.Rule, answer)})
 	}

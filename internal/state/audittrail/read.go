@@ -25,12 +25,22 @@ type part struct {
 	size int64
 }
 
+// Exists reports whether the trail has a file, or may have one.
+func (t *Trail) Exists() bool {
+	if t.Dir == "" {
+		return false
+	}
+	if _, err := os.Stat(t.path(0)); !errors.Is(err, fs.ErrNotExist) {
+		return true
+	}
+	numbers, _ := t.rotated()
+	return numbers != nil
+}
+
 // open returns the files, oldest first, so that no rotation disturbs the reader.
 func (t *Trail) open() (parts []part, err error) {
-	if numbers, _ := t.rotated(); numbers == nil { // reading makes no lock file where there is no trail
-		if _, err := os.Stat(t.path(0)); t.Dir == "" || errors.Is(err, fs.ErrNotExist) {
-			return nil, nil
-		}
+	if !t.Exists() { // reading makes no lock file where there is no trail
+		return nil, nil
 	}
 	// An auditor may have no right to the lock, and then goes without.
 	if unlock, err := safefile.Lock(context.Background(), t.path(0), lockPatience); err == nil {

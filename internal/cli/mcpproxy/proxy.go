@@ -62,6 +62,7 @@ type proxy struct {
 	waiting        requests
 	tasks          tasks
 	roots          roots
+	crew           crew
 	addSpreader    sync.Once
 	spreads        atomic.Bool
 	lister         lister
@@ -92,6 +93,7 @@ func Run(ctx context.Context, config Config) error {
 		Config: config, life: ctx, serving: serving, turns: make(chan struct{}, maxJudged),
 		client: &peer{w: config.Stdout, gone: func() { end(errClientLeft) }},
 		server: &peer{w: server.Stdin(), gone: func() { end(errServerLeft) }},
+		crew:   crew{next: make(chan func())},
 		lister: lister{turn: make(chan struct{}, 1)},
 	}
 

@@ -117,7 +117,7 @@ func (p *proxy) start(m message, handle func(context.Context, *request, message)
 		cancel(nil)
 		return err
 	}
-	go func() {
+	p.crew.run(p.serving, func() {
 		defer p.handlers.Done()
 		defer cancel(nil)
 		reply := handle(ctx, req, m)
@@ -129,7 +129,7 @@ func (p *proxy) start(m message, handle func(context.Context, *request, message)
 		case !errors.Is(cause, errCancelled):
 			p.client.send(errorResponse(m.id, codeInternal, cause))
 		}
-	}()
+	})
 	// The reader's next read blocks its thread. Give the handler this one now,
 	// so that it need not wait for another to wake up.
 	runtime.Gosched()

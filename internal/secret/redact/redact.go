@@ -79,6 +79,7 @@ type masker struct {
 	secrets   []string
 	quoted    int             // how many strings enclose the JSON being read
 	blobs     map[string]bool // the strings that encode a []byte
+	lastScan  scanned
 
 	bounded     bool // encodedSize has a limit
 	encodedSize int  // of the Go values that were read as JSON
@@ -140,7 +141,23 @@ func (m *masker) scan(s string, p place) []span {
 		return nil
 	}
 	sc := scanner{s: s, isCommand: strings.Contains(s, "=") && p.isCommand()}
-	return sc.run(m.watch)
+	if len(s) < longText {
+		return sc.run(m.watch)
+	}
+	if last := &m.lastScan; last.text != s || last.isCommand != sc.isCommand {
+		*last = scanned{text: s, isCommand: sc.isCommand, spans: sc.run(m.watch)}
+	}
+	return slices.Clone(m.lastScan.spans)
+}
+
+// longText is the size from which a scan is remembered. An MCP result has most texts twice.
+const longText = 256
+
+// A scanned is a text with the secrets that the built-in formats find in it.
+type scanned struct {
+	text      string
+	isCommand bool
+	spans     []span
 }
 
 func (m *masker) appendFound(spans []span, s string, p place) []span {

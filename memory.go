@@ -235,8 +235,10 @@ const maxCause = 160
 // cause returns a function for the event as a mark repeats it. That is seldom called, as
 // most calls find their marks set, and it may be called once the dispatch is over.
 func (d *dispatch) cause() func() session.Cause {
-	snap, scope, now := d.snap, d.scope, d.r.now().UTC()
-	name, args, id := d.event, d.args, d.c.tool.id
+	snap, scope := d.snap, d.scope
+	args, id := d.args, d.c.tool.id
+	now := d.r.now().UTC()
+	name := d.event
 	if d.c.tool.present {
 		name = d.c.tool.name
 	}

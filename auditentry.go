@@ -19,12 +19,13 @@ const (
 	AuditAnswer     AuditType = "answer"     // see [Registry.Answer]
 	AuditRevocation AuditType = "revocation" // see [Registry.Revoke]
 	AuditClearing   AuditType = "clearing"   // see [Registry.ClearMark]
+	AuditUndo       AuditType = "undo"       // see [Registry.Undo]
 	AuditPolicy     AuditType = "policy"     // the policy was changed through a registry
 )
 
 // AuditTypes returns every type that an [AuditFilter] can select.
 func AuditTypes() []AuditType {
-	return []AuditType{AuditCall, AuditBlock, AuditAnswer, AuditRevocation, AuditClearing, AuditPolicy}
+	return []AuditType{AuditCall, AuditBlock, AuditAnswer, AuditRevocation, AuditClearing, AuditUndo, AuditPolicy}
 }
 
 // String returns the type as a line has it, or "call".
@@ -75,8 +76,9 @@ type AuditEntry struct {
 	// These are for the lines that are no calls.
 	Kind     Kind     `json:"kind,omitempty"`     // of the event that was blocked, or asked about
 	Event    string   `json:"event,omitempty"`    // and its name
-	By       string   `json:"by,omitempty"`       // who answered, revoked, cleared or changed, if that is known
+	By       string   `json:"by,omitempty"`       // who did it, if that is known
 	Cleared  string   `json:"cleared,omitempty"`  // the name of the mark
+	Undone   string   `json:"undone,omitempty"`   // the id of the copy that was restored
 	Previous string   `json:"previous,omitempty"` // the revision before a change of the policy
 	Changed  []string `json:"changed,omitempty"`  // the ids of the hooks that it added, changed or removed
 
@@ -95,6 +97,7 @@ type AuditStep struct {
 	Detail   string        `json:"detail,omitempty"`
 	Duration time.Duration `json:"duration_ns"`
 	Recheck  bool          `json:"recheck,omitempty"`
+	Rewrote  bool          `json:"rewrote,omitempty"` // it changed the arguments
 	Shadow   bool          `json:"shadow,omitempty"`
 }
 

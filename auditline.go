@@ -193,7 +193,14 @@ func (s auditWriter) blockLine() AuditEntry {
 func (s auditWriter) steps() (steps []AuditStep) {
 	for i, res := range s.out.Results {
 		steps = append(steps, AuditStep{
-			res.HookID, res.Verdict, s.label(s.rules[i]), s.label(res.Detail), res.Duration, res.Recheck, res.Shadow,
+			HookID:   res.HookID,
+			Verdict:  res.Verdict,
+			Rule:     s.label(s.rules[i]),
+			Detail:   s.label(res.Detail),
+			Duration: res.Duration,
+			Recheck:  res.Recheck,
+			Rewrote:  res.Rewrote,
+			Shadow:   res.Shadow,
 		})
 	}
 	return steps

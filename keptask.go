@@ -41,6 +41,9 @@ type KeptAsk struct {
 	// Masked has the places in Args that hide a secret, as JSON pointers such as "/card/pin".
 	Masked []string `json:"masked,omitempty"`
 
+	// RewrittenBy holds the ids of the hooks that have made Args of what the agent sent.
+	RewrittenBy []string `json:"rewritten_by,omitempty"`
+
 	// Effects were read before the arguments were masked, so they also show a
 	// command that passes for part of a secret.
 	Effects []Effect `json:"effects,omitempty"`
@@ -214,6 +217,11 @@ func (d *dispatch) toKeep(q *question) KeptAsk {
 		Args:       json.RawMessage(mask.JSON(cmp.Or(q.subject, "null"))),
 		Caller:     d.scope.stored(view.recordRedactor),
 		Asks:       q.Asks,
+	}
+	for _, res := range d.out.Results {
+		if res.Rewrote {
+			k.RewrittenBy = append(k.RewrittenBy, res.HookID)
+		}
 	}
 	if hasRequirement(q.Asks) {
 		k.Version, k.Requester = approval.Version, requesterOf(q.Key, d.scope.UserEmail)

@@ -149,6 +149,8 @@ type UndoRequest struct {
 	// Fingerprint, if set, is that of a dry run's report. If the undo would now change or
 	// overwrite anything else, it changes nothing and fails with [ErrFilesChanged].
 	Fingerprint string
+	// By is who undoes it, for the audit trail.
+	By string
 }
 
 // An UndoReport is what [Registry.Undo] has done, or would do.
@@ -170,7 +172,8 @@ type UndoChange struct {
 
 // Undo brings back the files of one call with their modes and links, including those that
 // were as committed. It first keeps a copy of what it overwrites. It removes no file that is
-// not in the way, and changes nothing outside the project, or in git's index.
+// not in the way, and changes nothing outside the project, or in git's index. If there is
+// an audit trail, an undo that changes something leaves a line in it.
 //
 // If there is no such copy, the error is [ErrNoCopy]. With another, the report holds the
 // changes that were made all the same.
@@ -205,7 +208,28 @@ func (r *Registry) Undo(ctx context.Context, req UndoRequest) (UndoReport, error
 	if replaced != nil {
 		report.Replaced = new(copyOf(replaced))
 	}
+	if !req.DryRun && len(report.Changes) > 0 {
+		r.auditUndo(ctx, &report, req.By)
+	}
 	return report, err
+}
+
+func (r *Registry) auditUndo(ctx context.Context, report *UndoReport, by string) {
+	s := r.load()
+	if s.audit == nil {
+		return
+	}
+	e := AuditEntry{
+		Type:   AuditUndo,
+		Caller: Caller{SessionID: report.Copy.SessionID, Project: s.label(report.Copy.Project)},
+		By:     s.label(by),
+		Undone: report.Copy.ID,
+		Reason: s.label(report.Copy.Command),
+	}
+	if report.Replaced != nil {
+		e.Copy = report.Replaced.ID
+	}
+	r.auditDone(ctx, s, e)
 }
 
 // ErrNoCopy reports that no copy fits an [UndoRequest].

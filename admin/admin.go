@@ -1,7 +1,7 @@
 // Package admin serves an operator's page for a [hooks.Registry], and the JSON
 // routes behind it. On the page a person switches and reorders hooks, answers
-// asks, reads the audit trail and tries a call against the rules. It cannot
-// create or edit a hook, so it is no way to run a command.
+// asks, follows a session and undoes its calls, reads the audit trail and tries a
+// call against the rules. It cannot create or edit a hook.
 //
 // The handler works under any prefix, with or without [http.StripPrefix]:
 //
@@ -28,16 +28,6 @@ import (
 	"github.com/hooks/hooks"
 )
 
-// A User is who sent a request.
-type User struct {
-	// Name is saved with each answer that the user gives, and so goes into grants
-	// and the audit trail. It must not be empty.
-	Name string
-	// CanChange lets the user switch and move hooks, answer asks and revoke
-	// answers. Every user can see everything, and try calls.
-	CanChange bool
-}
-
 // New returns the handler for a registry. It holds no goroutine and nothing to
 // close, so a service may make one for each tenant, or for each request.
 //
@@ -49,6 +39,10 @@ type User struct {
 // [hooks.Registry.Reload]. While the page is open, an edit of hooks.json therefore
 // takes hold even without [hooks.WithAutoReload].
 func New(r *hooks.Registry, identify func(*http.Request) (User, error)) (http.Handler, error) {
+	return newHandler(r, nil, identify)
+}
+
+func newHandler(r *hooks.Registry, o Opener, identify func(*http.Request) (User, error)) (http.Handler, error) {
 	switch {
 	case r == nil:
 		return nil, errors.New("admin: the registry is nil")
@@ -56,13 +50,16 @@ func New(r *hooks.Registry, identify func(*http.Request) (User, error)) (http.Ha
 		return nil, errors.New("admin: the function that identifies the user is nil, " +
 			"and the page is never served without one")
 	}
-	return &handler{registry: r, identify: identify}, nil
+	return &handler{registry: r, opener: o, identify: identify, origins: http.NewCrossOriginProtection()}, nil
 }
 
 type handler struct {
 	registry *hooks.Registry
 	identify func(*http.Request) (User, error)
-	origins  http.CrossOriginProtection
+	origins  *http.CrossOriginProtection
+
+	opener  Opener // or nil
+	openErr error  // why it has failed for this request, so that registry is the fallback
 }
 
 // contentPolicy lets the page load its own files and nothing else. With trusted
@@ -79,6 +76,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
 
 	asked := askedPath(r)
@@ -99,7 +97,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.TrimSpace(user.Name) == "":
 		fail(http.StatusUnauthorized, "the user has no name: sign in")
 	case isAPI:
-		h.serveAPI(w, &request{r, user}, name)
+		// By this the registry knows whom to name in the audit trail.
+		ctx := hooks.Scope{UserEmail: user.Name}.Context(r.Context())
+		h.serveAPI(w, &request{Request: r.WithContext(ctx), user: user}, name)
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		header.Set("Allow", "GET, HEAD")
 		fail(http.StatusMethodNotAllowed, "only the routes under api/ take "+r.Method)

@@ -76,7 +76,28 @@ func TestAReadOnlyUserChangesNothing(t *testing.T) {
 
 	for _, rt := range s.routes() {
 		got := s.send(request(rt.Method, "/"+rt.Path, `{"command": "ls"}`))
-		assert.Equal(t, rt.Changes, got.Code != http.StatusOK, rt.Path)
+		assert.Equal(t, rt.Changes, got.Code == http.StatusForbidden, rt.Path)
+	}
+}
+
+func TestEachRightOpensOnlyItsOwnRoutes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, refunds)
+	for right, want := range map[admin.Right][]string{
+		admin.RightPolicy:    {"api/switch", "api/move"},
+		admin.RightAnswer:    {"api/answer", "api/revoke"},
+		admin.RightClearMark: {"api/clear"},
+		admin.RightUndo:      {"api/undo"},
+		"misspelt":           nil,
+	} {
+		s.user = admin.User{Name: operator, Rights: []admin.Right{right}}
+		var open []string
+		for _, rt := range s.routes() {
+			if rt.Changes && s.send(request(rt.Method, "/"+rt.Path, "{}")).Code != http.StatusForbidden {
+				open = append(open, rt.Path)
+			}
+		}
+		assert.Equal(t, want, open, right)
 	}
 }
 
@@ -163,7 +184,7 @@ func TestNoRouteShowsASecretOrAHiddenCharacter(t *testing.T) {
 
 	for _, got := range []reply{
 		s.post("answer", taint(`{"key": %q, "approved": false, "reason": "TAINT"}`), s.ask("s", "shell", args)),
-		s.get("hooks"), s.get("rules"), s.get("approvals"), s.get("calls"), s.get("runs"), s.post("explain", "%s", args),
+		s.get("hooks"), s.get("rules"), s.get("approvals"), s.get("calls"), s.get("runs"), s.get("session?id=s"), s.post("explain", "%s", args),
 	} {
 		body := got.Body.String()
 		require.Equal(t, http.StatusOK, got.Code, body)
@@ -173,14 +194,16 @@ func TestNoRouteShowsASecretOrAHiddenCharacter(t *testing.T) {
 			assert.NotContains(t, body, unwanted)
 		}
 	}
-	assert.NotContains(t, s.get("chart").Body.String(), testreg.Token())
+	for _, route := range []string{"chart", "sessions"} {
+		assert.NotContains(t, s.get(route).Body.String(), testreg.Token())
+	}
 }
 
 func TestAClosedRegistry(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, refunds)
 	require.NoError(t, s.Close())
-	for _, got := range []reply{s.get("state"), s.get("hooks"), s.get("rules"), s.get("approvals"), s.post("explain", `{"command": "ls"}`)} {
+	for _, got := range []reply{s.get("state"), s.get("hooks"), s.get("rules"), s.get("approvals"), s.get("sessions"), s.get("session?id=s"), s.post("explain", `{"command": "ls"}`)} {
 		got.wantError(http.StatusServiceUnavailable, "closed")
 	}
 }

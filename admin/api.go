@@ -8,7 +8,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -19,68 +18,6 @@ import (
 
 // maxBody is the size of the largest request.
 const maxBody = 256 << 10
-
-// A route is one name under api/.
-type route struct {
-	Method  string `json:"method"`
-	Path    string `json:"path"`
-	Changes bool   `json:"changes"` // so it needs User.CanChange
-	About   string `json:"about"`
-
-	serve func(*handler, http.ResponseWriter, *request)
-}
-
-func routes() []route {
-	const get, post = http.MethodGet, http.MethodPost
-	return []route{
-		{get, "api/state", false, "the user, what is switched on, and how many asks wait", replying((*handler).state)},
-		{
-			get, "api/hooks", false,
-			"the hooks in run order, their problems, the revision and these routes", replying((*handler).listHooks),
-		},
-		{get, "api/rules", false, "the packs, and the other rules of each gate", replying((*handler).listRules)},
-		{post, "api/switch", true, "switch a hook on or off", replying((*handler).switchHook)},
-		{post, "api/move", true, "move a hook among those of its kind", replying((*handler).moveHook)},
-		{
-			get, "api/approvals", false, "the asks that wait, and the answers that hold",
-			replying((*handler).listApprovals),
-		},
-		{post, "api/answer", true, "approve or reject an ask", replying((*handler).answer)},
-		{post, "api/revoke", true, "take an answer back", replying((*handler).revoke)},
-		{get, "api/calls", false, "a page of the audit trail, newest first", replying((*handler).listCalls)},
-		{get, "api/chart", false, "the verdicts of the audit trail over time", replying((*handler).chart)},
-		{get, "api/runs", false, "the run log, newest first", replying((*handler).listRuns)},
-		{
-			post, "api/explain", false,
-			"the effects of a call and the rule that decides; it runs nothing", replying((*handler).explain),
-		},
-	}
-}
-
-func replying[T any](serve func(*handler, *request) (T, error)) func(*handler, http.ResponseWriter, *request) {
-	return func(h *handler, w http.ResponseWriter, r *request) {
-		if body, err := serve(h, r); err != nil {
-			h.replyError(w, err)
-		} else if err := reply(w, http.StatusOK, body); err != nil {
-			h.replyError(w, err)
-		}
-	}
-}
-
-func (h *handler) serveAPI(w http.ResponseWriter, r *request, name string) {
-	all := routes()
-	switch i := slices.IndexFunc(all, func(rt route) bool { return rt.Path == "api/"+name }); {
-	case i < 0:
-		h.replyError(w, refuse(http.StatusNotFound, "there is no route api/%.80s: GET api/hooks lists them", name))
-	case r.Method != all[i].Method:
-		w.Header().Set("Allow", all[i].Method)
-		h.replyError(w, refuse(http.StatusMethodNotAllowed, "%s takes %s", all[i].Path, all[i].Method))
-	case all[i].Changes && !r.user.CanChange:
-		h.replyError(w, refuse(http.StatusForbidden, "%s may look, but not change anything", r.user.Name))
-	default:
-		all[i].serve(h, w, r)
-	}
-}
 
 // A request is one whose user is known.
 type request struct {
@@ -136,10 +73,15 @@ func statusOf(err error) int {
 	switch e, refused := errors.AsType[*refusal](err); {
 	case refused:
 		return e.status
-	case errors.Is(err, hooks.ErrStale), errors.Is(err, hooks.ErrNoAsk):
+	case errors.Is(err, hooks.ErrStale), errors.Is(err, hooks.ErrNoAsk), errors.Is(err, hooks.ErrNoMark),
+		errors.Is(err, hooks.ErrFilesChanged):
 		return http.StatusConflict
-	case errors.Is(err, hooks.ErrNotFound):
+	case errors.Is(err, hooks.ErrNotFound), errors.Is(err, hooks.ErrNoSession), errors.Is(err, hooks.ErrNoCopy):
 		return http.StatusNotFound
+	case errors.Is(err, hooks.ErrBadAnswer):
+		return http.StatusBadRequest
+	case errors.Is(err, hooks.ErrCannotApprove):
+		return http.StatusForbidden
 	case errors.Is(err, hooks.ErrClosed):
 		return http.StatusServiceUnavailable
 	}

@@ -77,7 +77,7 @@ func TestABadAnswerLeavesTheAskWaiting(t *testing.T) {
 	s.post("answer", `{"key": %q, "approved": true}`, key[:8]).wantError(http.StatusBadRequest, `whole "key"`)
 	for rest, want := range map[string]string{
 		`"for": "once"`:                      `give "approved"`,
-		`"approved": true, "for": "ever"`:    "once, session or always",
+		`"approved": true, "for": "ever"`:    "once, session, rule or always",
 		`"approved": true, "by": "somebody"`: `unknown field "by"`,
 
 		`"approved": true, "reason": "` + strings.Repeat("é", 2001) + `"`: "longer than 2000",

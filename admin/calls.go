@@ -24,13 +24,27 @@ type call struct {
 	RewrittenFields []field `json:"rewritten_fields,omitzero"`
 }
 
+func callOf(e hooks.AuditEntry) call {
+	c := call{AuditEntry: e, Cursor: e.Cursor, Fields: []field{}}
+	if e.Args != nil {
+		c.Fields = fieldsOf(e.Args)
+	}
+	if e.Rewritten != nil {
+		c.RewrittenFields = fieldsOf(e.Rewritten)
+	}
+	return c
+}
+
 func (h *handler) listCalls(r *request) (callPage, error) {
-	f, query, err := filterOf(r, "limit", "after")
+	f, query, err := filterOf(r, "limit", "after", "type")
 	if err != nil {
 		return callPage{}, err
 	}
 	limit, err := number(query, "limit", usualPage, 1, maxPage)
 	if err != nil {
+		return callPage{}, err
+	}
+	if f.Types, err = typesIn(query); err != nil {
 		return callPage{}, err
 	}
 	f.After = query.Get("after")
@@ -46,11 +60,7 @@ func (h *handler) listCalls(r *request) (callPage, error) {
 			page.Next = page.Calls[limit-1].Cursor
 			break
 		}
-		c := call{AuditEntry: e, Cursor: e.Cursor, Fields: fieldsOf(e.Args)}
-		if e.Rewritten != nil {
-			c.RewrittenFields = fieldsOf(e.Rewritten)
-		}
-		page.Calls = append(page.Calls, c)
+		page.Calls = append(page.Calls, callOf(e))
 	}
 	return page, nil
 }

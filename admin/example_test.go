@@ -18,7 +18,7 @@ func Example() {
 	}
 
 	// The host's own sessions say who is who.
-	sessions := map[string]admin.User{"f3a9": {Name: "ops@example.com", CanChange: true}}
+	sessions := map[string]admin.User{"f3a9": {Name: "ops@example.com", Rights: []admin.Right{admin.RightAnswer}}}
 	page, err := admin.New(reg, func(r *http.Request) (admin.User, error) {
 		if cookie, err := r.Cookie("session"); err == nil {
 			if user, ok := sessions[cookie.Value]; ok {
@@ -42,5 +42,5 @@ func Example() {
 	}
 	// Output:
 	// 401 {"error":"sign in first"}
-	// 200 {"user":"ops@example.com","can_change":true,"approvals":false,"audit":false,"waiting":0}
+	// 200 {"user":"ops@example.com","can_change":false,"rights":["answer"],"approvals":false,"audit":false,"waiting":0}
 }

@@ -1,8 +1,13 @@
 package admin
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hooks/hooks"
 )
@@ -34,30 +39,75 @@ func (h *handler) explain(r *request) (explanation, error) {
 	if _, err := h.reload(); err != nil {
 		return explanation{}, err
 	}
-	x, err := h.registry.ExplainCall(call)
+	x, err := h.explainCall(r.Context(), call)
 	if err != nil {
 		return explanation{}, refuse(http.StatusUnprocessableEntity,
 			"the call would be blocked for want of a verdict: %v", err)
 	}
-	others := []string{}
+	shown := explanation{Explanation: x, NotAsked: []string{}}
+	if x.Verdict != hooks.VerdictDeny {
+		h.addOtherHooks(&shown, call)
+	}
+	return shown, nil
+}
+
+func (h *handler) explainCall(ctx context.Context, call hooks.ToolCall) (hooks.Explanation, error) {
+	if h.opener != nil {
+		return h.opener.Explain(ctx, call)
+	}
+	return h.registry.ExplainCall(call)
+}
+
+// addOtherHooks notes those that would see the call. One that nobody has bound here blocks it.
+func (h *handler) addOtherHooks(x *explanation, call hooks.ToolCall) {
+	problems := h.registry.Check()
 	for _, info := range h.registry.List(hooks.KindPreTool) {
 		if info.Source == hooks.SourceBuiltin || !info.Executable {
 			continue
 		}
-		why, err := h.registry.Explain(info.ID, hooks.NewToolContext(hooks.KindPreTool, call))
-		if why == "" && err == nil {
-			others = append(others, info.ID)
+		if why, err := h.registry.Explain(info.ID, hooks.NewToolContext(hooks.KindPreTool, call)); why != "" || err != nil {
+			continue
 		}
+		i := slices.IndexFunc(problems, func(p hooks.Problem) bool { return p.HookID == info.ID && p.NeedsHost && p.Blocks })
+		if i < 0 {
+			x.NotAsked = append(x.NotAsked, info.ID)
+			continue
+		}
+		x.Explanation = hooks.Explanation{
+			Effects: x.Effects,
+			Doubt:   x.Doubt,
+			Verdict: hooks.VerdictDeny,
+			HookID:  info.ID,
+			Layer:   info.Layer,
+			Reason:  "the hook is not bound here, and blocks wherever it is not: " + problems[i].Message,
+		}
+		return
 	}
-	return explanation{x, others}, nil
+}
+
+// expandHome reads a directory as people type it.
+func expandHome(dir string) (string, error) {
+	first, rest, _ := strings.Cut(filepath.ToSlash(dir), "/")
+	switch {
+	case first == "~" || first == "$HOME":
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	case strings.IndexAny(first, "~$%") == 0:
+		return "", badRequest(`"dir": %.80q is not expanded: write the path out`, first)
+	}
+	return dir, nil
 }
 
 func (e explainRequest) call() (call hooks.ToolCall, err error) {
+	dir, err := expandHome(e.Dir)
+	if err != nil {
+		return call, err
+	}
 	call = hooks.ToolCall{
 		Name:   e.Tool,
 		Source: e.Source,
 		Args:   e.Args,
-		Scope:  hooks.Scope{Dir: e.Dir, SessionID: e.Session},
+		Scope:  hooks.Scope{Dir: dir, SessionID: e.Session},
 	}
 	if (e.Command == "") == (e.Tool == "") || e.Command != "" && e.Args != nil {
 		return call, badRequest(`give either a "command", or a "tool" with its "args"`)

@@ -12,27 +12,40 @@ import (
 	"github.com/hooks/hooks"
 )
 
-// filterOf reads the query that calls, the chart and runs share. A parameter that
-// is neither one of those nor among others is an error, since to ignore it would
-// show more than was asked for.
-func filterOf(r *request, others ...string) (f hooks.AuditFilter, query url.Values, err error) {
-	if query, err = url.ParseQuery(r.URL.RawQuery); err != nil {
-		return f, nil, badRequest("the query cannot be read: %v", err)
+// queryOf reads the query. A parameter that is not known is an error, since to ignore
+// it would show more than was asked for.
+func queryOf(r *request, known ...string) (url.Values, error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, badRequest("the query cannot be read: %v", err)
 	}
-	known := append([]string{"session", "call", "tool", "hook", "verdict", "since", "until"}, others...)
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if !slices.Contains(known, name) {
-			return f, nil, badRequest("there is no parameter %.80q: use %s", name, strings.Join(known, ", "))
+			return nil, badRequest("there is no parameter %.80q: use %s", name, strings.Join(known, ", "))
 		}
 	}
-	f = hooks.AuditFilter{
-		SessionID: query.Get("session"),
-		CallID:    query.Get("call"),
-		Tool:      query.Get("tool"),
-		HookID:    query.Get("hook"),
+	return query, nil
+}
+
+// listIn returns the values of a parameter that is repeated, or has commas.
+func listIn(query url.Values, name string) []string {
+	return strings.FieldsFunc(strings.Join(query[name], ","), func(r rune) bool { return r == ',' })
+}
+
+// filterOf reads the query that calls, the chart and runs share, beside the other parameters.
+func filterOf(r *request, others ...string) (f hooks.AuditFilter, query url.Values, err error) {
+	shared := []string{"session", "session_prefix", "call", "tool", "hook", "verdict", "since", "until"}
+	if query, err = queryOf(r, append(shared, others...)...); err != nil {
+		return f, nil, err
 	}
-	verdicts := strings.Join(query["verdict"], ",")
-	for name := range strings.FieldsFuncSeq(verdicts, func(r rune) bool { return r == ',' }) {
+	f = hooks.AuditFilter{
+		SessionID:     query.Get("session"),
+		SessionPrefix: query.Get("session_prefix"),
+		CallID:        query.Get("call"),
+		Tool:          query.Get("tool"),
+		HookID:        query.Get("hook"),
+	}
+	for _, name := range listIn(query, "verdict") {
 		var v hooks.Verdict
 		if err := v.UnmarshalText([]byte(name)); err != nil {
 			return f, nil, badRequest("verdict: %v", err)
@@ -43,6 +56,20 @@ func filterOf(r *request, others ...string) (f hooks.AuditFilter, query url.Valu
 	f.Since, badSince = moment(query, "since")
 	f.Until, badUntil = moment(query, "until")
 	return f, query, cmp.Or(badSince, badUntil)
+}
+
+// typesIn reads the parameter "type". Its value "other" stands for all lines that are no calls.
+func typesIn(query url.Values) (types []hooks.AuditType, err error) {
+	for _, name := range listIn(query, "type") {
+		named := slices.DeleteFunc(hooks.AuditTypes(), func(t hooks.AuditType) bool {
+			return name != t.String() && (name != "other" || t == hooks.AuditCall)
+		})
+		if len(named) == 0 {
+			return nil, badRequest(`type: %.80q is neither "other" nor one of %v`, name, hooks.AuditTypes())
+		}
+		types = append(types, named...)
+	}
+	return types, nil
 }
 
 // moment reads a parameter that is a time, or how long ago that was.

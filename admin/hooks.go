@@ -39,12 +39,15 @@ type hook struct {
 	Where  string `json:"where,omitempty"`
 	Action string `json:"action,omitempty"` // its command, URL, prompt or job
 
+	On        hooks.When          `json:"on,omitempty"`
+	OnFailure hooks.FailurePolicy `json:"on_failure,omitempty"`
+
 	Problems []hooks.Problem `json:"problems"`
 	Counters hooks.Counters  `json:"counters"` // of this process
 	Recent   hooks.Counters  `json:"recent"`   // of the run log, which other processes write too
 }
 
-func (h *handler) listHooks(*request) (hookList, error) {
+func (h *handler) listHooks(r *request) (hookList, error) {
 	unread, err := h.reload()
 	if err != nil {
 		return hookList{}, err
@@ -57,11 +60,15 @@ func (h *handler) listHooks(*request) (hookList, error) {
 		Error:    unread,
 		Routes:   routes(),
 	}
+	if h.opener != nil && h.openErr == nil {
+		list.Problems = append(list.Problems, h.opener.Notes(r.Context(), h.registry)...)
+	}
 	mask, recent := h.registry.Redact, tally(h.registry.Runs(hooks.RunFilter{}))
 	problems := map[string][]hooks.Problem{}
 	for _, p := range h.registry.Check() {
 		p.Message = mask(p.Message)
-		if p.HookID == "" {
+		// The error has said why the policy cannot be read, and what follows from that.
+		if p.HookID == "" && unread == "" {
 			list.Problems = append(list.Problems, p.Message)
 		}
 		problems[p.HookID] = append(problems[p.HookID], p)
@@ -77,6 +84,7 @@ func (h *handler) listHooks(*request) (hookList, error) {
 			Source: info.Source, Layer: info.Layer, Order: info.Order, Enabled: !info.Disabled,
 			State: stateOf(&info, own), Locked: whyLocked(&info),
 			Match: mask(info.Match), If: mask(info.If), Where: mask(info.Where), Action: mask(actionOf(&info.Hook)),
+			On: info.On, OnFailure: info.OnFailure,
 			Problems: own, Counters: info.Counters, Recent: recent[info.ID],
 		})
 	}
@@ -123,6 +131,7 @@ func stateOf(h *hooks.Info, problems []hooks.Problem) string {
 }
 
 func whyLocked(h *hooks.Info) string {
+	parent, _, isPart := strings.Cut(h.ID, "/")
 	switch {
 	case h.Required && h.Source == hooks.SourceBuiltin && h.Layer == "":
 		return "It keeps an agent from answering its own asks, so it runs wherever approvals are on."
@@ -130,6 +139,8 @@ func whyLocked(h *hooks.Info) string {
 		return "The host requires it, so it can only be changed in the host's code."
 	case h.Layer != "":
 		return fmt.Sprintf("It belongs to the layer %s, and can only be changed there.", h.Layer)
+	case isPart && h.Source == hooks.SourceBuiltin:
+		return fmt.Sprintf("It is a part of %s, and is switched and moved with that.", parent)
 	}
 	return ""
 }
@@ -192,7 +203,8 @@ func (h *handler) switchHook(r *request) (hookList, error) {
 	if _, err := h.changeable(body.target); err != nil {
 		return hookList{}, err
 	}
-	if err := h.registry.Adjust(body.Revision, hooks.Adjustment{ID: body.ID, Enabled: body.Enabled}); err != nil {
+	change := hooks.Adjustment{ID: body.ID, Enabled: body.Enabled}
+	if err := h.registry.AdjustContext(r.Context(), body.Revision, change); err != nil {
 		return hookList{}, err
 	}
 	return h.listHooks(r)

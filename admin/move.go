@@ -35,7 +35,7 @@ func (h *handler) moveHook(r *request) (hookList, error) {
 	}
 	changes, err := place(slices.Insert(line, at, moved), at)
 	if err == nil {
-		err = h.registry.Adjust(body.Revision, changes...)
+		err = h.registry.AdjustContext(r.Context(), body.Revision, changes...)
 	}
 	if err != nil {
 		return hookList{}, err

@@ -22,7 +22,8 @@ func (h *handler) listRuns(r *request) (runList, error) {
 	}
 	ids := hooks.RunFilter{HookID: f.HookID, SessionID: f.SessionID, CallID: f.CallID}
 	runs := slices.DeleteFunc(h.registry.Runs(ids), func(res hooks.Result) bool {
-		return f.Tool != "" && !strings.EqualFold(res.Event, "tool."+f.Tool) ||
+		return !strings.HasPrefix(res.SessionID, f.SessionPrefix) ||
+			f.Tool != "" && !strings.EqualFold(res.Event, "tool."+f.Tool) ||
 			f.Verdicts != nil && !slices.Contains(f.Verdicts, res.Verdict) ||
 			res.StartedAt.Before(f.Since) || !f.Until.IsZero() && !res.StartedAt.Before(f.Until)
 	})

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -21,11 +24,16 @@ import (
 // patience is how long anything may take on a machine that is busy.
 const patience = time.Minute
 
-var closeBrowser = func() {}
+const pollInterval = 20 * time.Millisecond
+
+// cleanups run after all tests, for what those share.
+var cleanups []func()
 
 func TestMain(m *testing.M) {
 	testenv.OwnState(m).Run()
-	closeBrowser()
+	for _, cleanup := range cleanups {
+		cleanup()
+	}
 }
 
 // browser starts the one that all tests share.
@@ -35,16 +43,17 @@ var browser = sync.OnceValues(func() (context.Context, error) {
 		return nil, err
 	}
 	opts := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.StartTimeout(patience), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("lang", "en-US"))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("lang", "en-US"),
+		chromedp.Flag("process-per-site", true), chromedp.Flag("disable-smooth-scrolling", true))
 	if os.Geteuid() == 0 { // or it does not start
 		opts = append(opts, chromedp.NoSandbox)
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), opts...)
 	ctx, _ := chromedp.NewContext(allocator)
-	closeBrowser = func() {
+	cleanups = append(cleanups, func() {
 		_ = chromedp.Cancel(ctx) // release ends it anyway
 		release()
-	}
+	})
 	return ctx, chromedp.Do(ctx)
 })
 
@@ -113,7 +122,7 @@ func eval[T any](p *tab, expression string) T {
 // await returns the value of the expression once that is true, or an object.
 func await[T any](p *tab, expression string) T {
 	p.t.Helper()
-	value, err := run(p, chromedp.Poll[T](expression, chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(patience)))
+	value, err := run(p, chromedp.Poll[T](expression, chromedp.WithPollingInterval(pollInterval), chromedp.WithPollingTimeout(patience)))
 	if err != nil {
 		p.t.Fatalf("%v, waiting for\n%s\non a page that says\n%s", err, expression, eval[string](p, `document.body.innerText.replace(/\n+/g, " | ")`))
 	}
@@ -150,38 +159,89 @@ func (p *tab) idle() {
 	await[bool](p, `!document.querySelector("[aria-busy]")`)
 }
 
-// click uses the mouse, once the element can be clicked and nothing covers it. If
-// the page moves between the aim and the click, that one is dropped, and it aims again.
+// aim returns the middle of the element, once that can be clicked and nothing covers it.
+func (p *tab) aim(selector, text string) (x, y float64) {
+	p.t.Helper()
+	at := await[[2]float64](p, `(e => {
+		if (!e || e.disabled || e.getAnimations().length > 0) return false;
+		e.scrollIntoView({block: "center"});
+		const r = e.getBoundingClientRect(), at = [r.x + r.width / 2, r.y + r.height / 2];
+		window.target = e;
+		return e.contains(document.elementFromPoint(...at)) && at;
+	})(`+finding(selector, text)+`)`)
+	return at[0], at[1]
+}
+
+// click waits until earlier changes are saved, and uses the mouse.
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
+	p.idle()
+	p.clickNow(selector, text)
+}
+
+// clickNow returns where it has clicked. If the page moves between the aim and the click,
+// that one is dropped, and it aims again.
+func (p *tab) clickNow(selector, text string) (x, y float64) {
+	p.t.Helper()
 	for range 10 {
-		p.idle()
-		at := await[[2]float64](p, `(e => {
-			if (!e || e.disabled) return false;
-			e.scrollIntoView({block: "center"});
-			const r = e.getBoundingClientRect(), at = [r.x + r.width / 2, r.y + r.height / 2];
-			if (!e.contains(document.elementFromPoint(...at))) return false;
-			window.aim = {hit: false, over: new AbortController()};
-			addEventListener("click", event => {
-				aim.hit = e.contains(event.target);
-				if (!aim.hit) event.preventDefault(), event.stopPropagation();
-			}, {capture: true, signal: aim.over.signal});
-			return at;
-		})(`+finding(selector, text)+`)`)
-		p.do(chromedp.MouseClickXY(at[0], at[1]))
-		if eval[bool](p, `aim.over.abort(), aim.hit`) {
-			return
+		x, y = p.aim(selector, text)
+		eval[bool](p, `window.hit = false, addEventListener("click", event => {
+			window.hit = target.contains(event.target) && !event.cancelBubble;
+			if (!hit) event.preventDefault(), event.stopPropagation();
+		}, {capture: true, once: true}), true`)
+		p.do(chromedp.MouseClickXY(x, y))
+		if eval[bool](p, "hit") {
+			return x, y
 		}
 	}
 	p.t.Fatalf("%s %q never held still for a click", selector, text)
+	return 0, 0
 }
 
-// fill types over what a field holds.
-func (p *tab) fill(selector, keys string) {
+// doubleClick lets the first click take its full effect before the second, which is the worst case.
+func (p *tab) doubleClick(selector, text string) {
 	p.t.Helper()
-	p.click(selector, "")
-	eval[bool](p, `document.activeElement.select(), true`)
-	p.do(chromedp.KeyEvent(keys))
+	p.idle()
+	x, y := p.clickNow(selector, text)
+	p.idle()
+	await[bool](p, `document.getAnimations().length === 0`)
+	require.True(p.t, eval[bool](p, fmt.Sprintf(`Boolean(document.elementFromPoint(%f, %f).closest("[data-acts]"))`, x, y)), "another button is there now")
+	p.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+	p.idle()
+}
+
+// inView waits until the element is on the screen, with nothing over its top or its bottom.
+func (p *tab) inView(element string) {
+	p.t.Helper()
+	await[bool](p, `(e => {
+		const r = e?.getBoundingClientRect();
+		return Boolean(r) && [r.top + 3, r.bottom - 3].every(y => e.contains(document.elementFromPoint(r.x + r.width / 2, y)));
+	})(`+element+`)`)
+}
+
+func (p *tab) hasValue(selector, value string) {
+	p.t.Helper()
+	await[bool](p, fmt.Sprintf(`document.querySelector(%s)?.value === %s`, literal(selector), literal(value)))
+}
+
+func (p *tab) back() {
+	p.t.Helper()
+	eval[bool](p, "history.back(), true")
+}
+
+// fill pastes over what a field holds. A carriage return at the end of the text presses Enter.
+func (p *tab) fill(selector, text string) {
+	p.t.Helper()
+	p.idle()
+	await[bool](p, `(e => (e?.focus(), e?.select(), Boolean(e)))(`+finding(selector, "")+`)`)
+	text, enter := strings.CutSuffix(text, "\r")
+	p.do(command(func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	}))
+	if enter {
+		p.do(chromedp.KeyEvent(kb.Enter))
+	}
 }
 
 func (p *tab) choose(selector, value string) {

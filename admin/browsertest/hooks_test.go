@@ -1,7 +1,9 @@
 package browsertest
 
 import (
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -10,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/admin"
 	"github.com/hooks/hooks/hookstest"
 	"github.com/hooks/hooks/internal/test/testreg"
 )
@@ -82,7 +85,7 @@ func TestChangesOfAnotherProcess(t *testing.T) {
 	p.sees(hookRow("user:b") + " [aria-checked=true]")
 
 	testreg.WriteFile(t, h.Path(), `{"custom": [`, 0o600)
-	p.sees("#trouble", "The policy cannot be read", "unexpected EOF")
+	p.sees("#trouble", "The policy cannot be read", "goes on with the last good one", "unexpected EOF")
 	p.lists(".hook .title > code", "user:c", "user:a", "user:b")
 }
 
@@ -114,7 +117,7 @@ func TestLocksProblemsCountsAndPacks(t *testing.T) {
 
 func TestAUserWhoMayOnlyLook(t *testing.T) {
 	h := newHost(t, refunds)
-	h.readOnly.Store(true)
+	h.user.Store(&admin.User{Name: operator})
 	h.ask("s", "refund", `{"amount":500}`)
 	p := h.open("hooks")
 	p.sees("#who", "Read only", operator)
@@ -123,4 +126,65 @@ func TestAUserWhoMayOnlyLook(t *testing.T) {
 	p.click("#tabs a", "Approvals")
 	p.sees(".waiting", "500")
 	p.lists("#screen button")
+}
+
+func TestADoubleClickMovesAHookOnce(t *testing.T) {
+	p := newHost(t, `{"custom": [{"name": "First", "kind": "post_run"}, {"name": "Second", "kind": "post_run"}]}`).open("hooks")
+	p.doubleClick(`[aria-label="Move Second up"]`, "")
+	p.lists(".hook h3", "Second", "First")
+}
+
+func TestAClickDuringASaveWaitsItsTurn(t *testing.T) {
+	h := newHost(t, strings.Replace(threeHooks, "{", `{"audit": {},`, 1))
+	p := h.open("hooks")
+	p.sees(".hook")
+	resume := h.hang()
+	p.clickNow(hookRow("user:a")+" [role=switch]", "")
+	p.clickNow(hookRow("user:b")+" [role=switch]", "")
+	p.sees("#toast", "Saving 2 changes")
+	resume()
+	p.lists(".hook:has([aria-checked=false]) .title > code", "user:a", "user:b")
+	p.lists("#toast .failed")
+
+	p.click("#tabs a", "Activity")
+	p.click(".choice button", "Other events")
+	p.lists(".record .line", "user:b", "user:a")
+	p.lists(".record .marks", "by "+operator, "by "+operator)
+}
+
+func TestTheDefaultAndWhatFollowsAFailureAreShown(t *testing.T) {
+	p := newHost(t, `{"overrides": {"builtin:tool-permission-gate": {"config": {"default": "deny"}}}, "custom": [
+		{"name": "lint", "kind": "pre_tool", "url": "https://lint.example/", "on_failure": "continue"},
+		{"name": "page", "kind": "post_run", "url": "https://pager.example/", "on": "failure"}]}`).open("hooks")
+	p.sees(hookRow(hooks.BuiltinPermissions), "It denies every call that no rule allows")
+	p.sees(".rule.default", "Deny", "Any other call is denied")
+	p.sees(hookRow("user:lint")+" .details", "on_failure continue")
+	p.sees(hookRow("user:page")+" .details", "on failure")
+}
+
+func TestAPartOfABuiltinFollowsTheWhole(t *testing.T) {
+	const part = hooks.BuiltinRedact + "/user_prompt"
+	p := newHost(t, `{"overrides": {"builtin:redact-secrets": {"config": {"user_prompt": true}}}}`).open("hooks")
+	p.sees(hookRow(part), "It is a part of "+hooks.BuiltinRedact)
+	p.sees(hookRow(part) + " [role=switch]:disabled")
+	p.click(hookRow(hooks.BuiltinRedact)+" [role=switch]", "")
+	p.sees(hookRow(part) + " [aria-checked=false]")
+}
+
+func TestSearchThePacksAndMakeAnException(t *testing.T) {
+	const config = `{%s "packs": ["default"]}`
+	h := newHost(t, gate(fmt.Sprintf(config, "")))
+	h.call("s", "shell", shell("git stash drop")).WantBlocked("git/stash-drop")
+	p := h.open("hooks")
+	p.fill("[name=find]", "STASH drop")
+	p.lists(".pack .rule strong", "git/stash-drop")
+	p.click(".exception summary", "")
+	p.fill(".exception input", "@run(git stash drop)")
+	p.sees(".exception pre", "stash drop)")
+
+	testreg.WriteFile(t, h.Path(), gate(fmt.Sprintf(config, eval[string](p, `document.querySelector(".exception pre").textContent`))), 0o600)
+	p.sees(".rule .clause", "except@run(git stash drop)")
+	h.call("s", "shell", shell("git stash drop")).WantVerdict(hooks.VerdictPass)
+	p.fill("[name=find]", "unheard-of")
+	p.sees(".nothing", "No rule of a pack")
 }

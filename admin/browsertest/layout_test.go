@@ -55,11 +55,11 @@ func (p *tab) photograph(name string, width int64) {
 func TestEmptyAndErrorStates(t *testing.T) {
 	h := newHost(t, `{}`)
 	p := h.open("hooks")
-	for _, screen := range [][2]string{{"Hooks", "No hook runs yet"}, {"Approvals", "Approvals are off"}, {"Activity", "No hook has run yet"}, {"Try", "Type a call"}} {
+	for _, screen := range [][2]string{{"Hooks", "No hook runs yet"}, {"Approvals", "Approvals are off"}, {"Sessions", "No session is known"}, {"Activity", "No hook has run yet"}, {"Try", "Type a call"}} {
 		name := strings.ToLower(screen[0])
 		h.signedOut.Store(true)
 		p.click("#tabs a", screen[0])
-		p.sees("#trouble [role=alert]", screen[0]+" cannot be loaded", "sign in again", "Try again")
+		p.sees("#trouble [role=alert]", screen[0], "sign in again", "Try again")
 		p.inspect(name + "-error")
 
 		h.signedOut.Store(false)
@@ -73,16 +73,31 @@ func TestEveryScreenFits(t *testing.T) {
 	h := busyShop(t)
 	p := h.open("hooks")
 	p.click(`[data-key="remote-code"] summary`, "")
+	p.click(".exception summary", "")
 	p.inspect("hooks")
 
 	p.click("#tabs a", "Approvals")
 	p.sees(".waiting")
 	p.inspect("approvals")
+	p.click(`[aria-label="Ask about refund"] button`, "Edit")
+	p.fill(".editor .field:nth-child(2) textarea", "150")
+	p.inspect("edit")
+
+	p.click("#tabs a", "Sessions")
+	p.sees(".session-row")
+	p.inspect("sessions")
+	p.click(".session-row", "upgrade-deps")
+	p.click(".undo button", "Preview")
+	p.sees(".changes")
+	p.inspect("session")
 
 	p.click("#tabs a", "Activity")
 	p.click(".record .summary", "rewritten")
 	p.sees(".detail")
 	p.inspect("activity")
+	p.click(".choice button", "Other events")
+	p.click(".record .summary", "Approved")
+	p.inspect("events")
 	p.click(".choice button", "Run log")
 	p.sees("h2", "Run log")
 	p.click(".record .summary", "Ask")
@@ -98,7 +113,7 @@ func TestEveryScreenFits(t *testing.T) {
 	h.call(long, long, `{}`)
 	_, err := h.Register(hooks.Hook{Name: long, Kind: hooks.KindAgent, Match: long})
 	require.NoError(t, err)
-	for _, screen := range []string{"Hooks", "Approvals", "Activity"} {
+	for _, screen := range []string{"Hooks", "Approvals", "Sessions", "Activity"} {
 		p.click("#tabs a", screen)
 		p.sees("h1", screen)
 		p.sees("#screen", long[:100])
@@ -112,8 +127,10 @@ func busyShop(t *testing.T) *host {
 	testreg.WriteFile(t, layer, `{"overrides": {"builtin:tool-permission-gate": {"config": {"packs": ["secrets"]}}}}`, 0o600)
 	var ago atomic.Int64
 	h := newHost(t, `{"approvals": {}, "audit": {},
-		"overrides": {"builtin:tool-permission-gate": {"config": {"packs": ["git", "files", "remote-code"], "allow": ["shell(go test *)"], "default": "pass", "rules": [
+		"overrides": {"builtin:tool-permission-gate": {"config": {"packs": ["git", "files", "remote-code", "injection"], "allow": ["shell(go test *)"], "default": "pass", "rules": [
 			{"id": "large-refund", "action": "ask", "if": "refund", "where": "args.amount > 100", "reason": "Large refunds need a person."},
+			{"id": "payout", "action": "ask", "if": "payout", "reason": "Payouts take two people.", "approval": {"count": 2, "roles": ["finance"]}},
+			{"id": "budget", "action": "deny", "if": "buy_credits", "limit": {"sum": "args.amount", "max": 50, "per": "session"}},
 			{"id": "refund-rate", "action": "deny", "if": "refund", "limit": {"calls": 1, "per": "1h"}, "shadow": true},
 			{"id": "no-sudo", "action": "deny", "if": "@run(sudo)", "reason": "Work without root."}]}}},
 		"custom": [
@@ -137,6 +154,14 @@ func busyShop(t *testing.T) *host {
 		}
 		h.call("fix-checkout", call[0], call[1])
 	}
+	ago.Store(int64(30 * time.Second))
+	h.dir = projectWith(t, "go.mod", "notes/plan.md", "notes/todo.md")
+	h.call("upgrade-deps", "WebFetch", `{"url":"https://docs.example/changelog"}`)
+	h.call("upgrade-deps", "buy_credits", `{"amount":30}`)
+	h.deleteDir("upgrade-deps", "notes")
+	h.call("upgrade-deps", "shell", shell("go test ./..."))
+	h.dir = "/srv/shop"
+
 	ago.Store(int64(20 * time.Second))
 	refund := `{"order":"A-10382","amount":4200,"currency":"EUR"}`
 	_, err := h.Answer(t.Context(), h.ask("ticket-5521", "refund", refund), hooks.Answer{Approved: true, By: operator, For: hooks.ForSession, Reason: "The parcel was lost."})
@@ -145,5 +170,8 @@ func busyShop(t *testing.T) *host {
 	ago.Store(0)
 	h.call("fix-checkout", calls[7][0], calls[7][1]).WantBlocked("root")
 	h.ask("ticket-5530", "refund", `{"order":"A-10417","amount":180,"currency":"EUR"}`)
+	payout := h.ask("ticket-5530", "payout", `{"supplier":"Nordic Paper","amount":12500}`)
+	_, err = h.Answer(t.Context(), payout, hooks.Answer{Approved: true, By: "finance@example.com", Roles: []string{"finance"}, Args: []byte(`{"supplier":"Nordic Paper","amount":1250}`), Reason: "The invoice says 1,250."})
+	require.NoError(t, err)
 	return h
 }

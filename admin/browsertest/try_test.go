@@ -3,10 +3,12 @@ package browsertest
 import (
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/hookstest"
+	"github.com/hooks/hooks/internal/test/testreg"
 )
 
 func TestTryACall(t *testing.T) {
@@ -39,4 +41,53 @@ func TestTryACall(t *testing.T) {
 	}
 	p.sees(".explanation", "Not run here", other)
 	assert.Empty(t, h.Runs(hooks.RunFilter{}))
+}
+
+func (p *tab) try(command string) {
+	p.t.Helper()
+	p.fill("[name=command]", command+"\r")
+	p.sees(".result:not(.stale) .explanation")
+}
+
+func TestTryKnowsAHookThatIsCertainToBlock(t *testing.T) {
+	h := newHost(t, `{"custom": [
+		{"name": "missing", "kind": "pre_tool", "if": "shell(make *)", "command": "./missing.sh"},
+		{"name": "unbound", "kind": "pre_tool", "if": "shell(npm *)", "type": "runner"},
+		{"name": "lenient", "kind": "pre_tool", "command": "./missing.sh", "on_failure": "continue"}]}`)
+	p := h.open("try")
+	for command, blocker := range map[string]string{"make test": "user:missing", "npm test": "user:unbound"} {
+		h.call("s", "shell", shell(command)).WantBlocked(blocker)
+		p.try(command)
+		p.sees(".explanation", "It would be denied", blocker)
+	}
+	h.call("s", "shell", shell("ls")).WantRan(shell("ls"))
+	p.try("ls")
+	p.sees(".explanation", "No rule objects")
+}
+
+func TestTryInTheHomeDirectory(t *testing.T) {
+	p := newHost(t, gate(`{"packs": ["default"]}`)).open("try")
+	p.fill("[name=dir]", "~")
+	p.try("rm -rf *") // which is only judged
+	p.sees(".explanation", "It would be denied")
+	p.fill("[name=dir]", "~somebody\r")
+	p.sees(".result", "write the path out")
+}
+
+func TestTryFollowsTheRulesAndRemembersWhatWasTyped(t *testing.T) {
+	h := newHost(t, gate(`{}`))
+	p := h.open("try")
+	p.try("make deploy")
+	p.sees(".explanation", "No rule objects")
+	testreg.WriteFile(t, h.Path(), gate(`{"deny": ["@run(make)"]}`), 0o600)
+	p.sees(".explanation", "It would be denied", "The verdict was Pass")
+
+	p.click("#tabs a", "Hooks")
+	p.sees(".hook")
+	p.back()
+	p.hasValue("[name=command]", "make deploy")
+	p.do(chromedp.Reload())
+	p.hasValue("[name=command]", "make deploy")
+	p.sees(".result:not(.stale)", "It would be denied")
+	assert.NotContains(t, eval[string](p, "location.href"), "deploy")
 }

@@ -182,6 +182,8 @@ func describeEvent(e hooks.AuditEntry) string {
 		return "blocked " + e.Event + ": " + text.Head(e.Reason, 70)
 	case e.Type == hooks.AuditClearing:
 		return "cleared the mark " + e.Cleared
+	case e.Type == hooks.AuditUndo:
+		return "restored the copy " + e.Undone
 	case e.Type == hooks.AuditPolicy:
 		what := cmp.Or(e.Reason, strings.Join(e.Changed, ", "), "its settings")
 		return fmt.Sprintf("changed the policy to %.8s: %s", e.Revision, text.Head(what, 70))

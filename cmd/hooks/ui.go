@@ -4,30 +4,31 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hooks/hooks/admin"
-	"github.com/hooks/hooks/internal/state/audittrail"
-	"github.com/hooks/hooks/internal/state/store"
+	"github.com/hooks/hooks/agents"
+	"github.com/hooks/hooks/internal/cli/trust"
+	"github.com/hooks/hooks/internal/state/safefile"
 )
 
 type uiCmd struct {
 	Addr string `default:"127.0.0.1:0" placeholder:"HOST:PORT" help:"Where to listen, on loopback; by default a free port of 127.0.0.1."`
+	viewFlags
 }
 
 func (uiCmd) Help() string {
 	return `Prints a link, and serves until it is interrupted. Whoever has the link can approve calls and switch
-hooks off, so keep it from the agent.
+hooks off, so keep it from the agent. Where an agent is installed with --discover and no file is
+named, the page shows what that agent gets here.
 
 Examples:
 
@@ -40,13 +41,14 @@ func (c uiCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.chooseForUI()
+	view := c.chooseView(a)
 	r, err := a.open()
 	if err != nil {
 		return err
 	}
 	user := admin.User{Name: cmp.Or(loginName(), "operator"), CanChange: true}
-	page, err := admin.New(r, func(*http.Request) (admin.User, error) { return user, nil }) // the door has checked
+	identify := func(*http.Request) (admin.User, error) { return user, nil } // the door has checked
+	page, err := admin.NewWithOpener(view, r, identify)
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,7 @@ func (c uiCmd) Run(a *app) error {
 	}
 	defer listener.Close()
 
-	d := newDoor(page, listener.Addr().(*net.TCPAddr).Port)
+	d := door{next: page, token: rand.Text()}
 	link := "http://" + listener.Addr().String() + "/?token=" + d.token
 	if err := a.report(struct {
 		URL  string `json:"url"`
@@ -70,18 +72,29 @@ func (c uiCmd) Run(a *app) error {
 	return serve(a.ctx, listener, d)
 }
 
-// chooseForUI falls back on the user's file where there is no other. Unlike
-// openState it never passes a project's over, since the page is about its hooks too.
-func (a *app) chooseForUI() {
-	user := userFile()
-	switch dir := filepath.Dir(user); {
-	case a.named || !exists(user):
-	case !exists(a.path):
-		a.path = user
-	case exists(filepath.Join(dir, store.StateDir, "asks")) || exists(filepath.Join(dir, audittrail.Name)):
-		complain(fmt.Errorf("note: agents installed with --discover keep their asks and calls elsewhere: "+
-			"see them with hooks -f %s ui", user))
+// chooseView chooses the files that the agents here go by, and returns their view.
+func (c uiCmd) chooseView(a *app) agentView {
+	setups, _ := agents.Setups(a.setUpRoot()) // "hooks doctor" reports settings that cannot be read
+	discovering := slices.IndexFunc(setups, func(s agents.Setup) bool { return s.Discover })
+	discover := c.Discover
+	switch {
+	case a.named:
+	case discovering >= 0:
+		discover = true
+		a.path = setups[discovering].Policy
+	case discover || !exists(a.path) && exists(userFile()):
+		a.path = userFile()
 	}
+	if discover {
+		a.below = trust.Discover(a.path, ".")
+	}
+	for _, s := range setups {
+		if !safefile.Same(s.Policy, a.path) {
+			complain(fmt.Errorf("note: %s also asks %s: see its hooks, asks and calls with hooks -f %[2]s ui",
+				s.Settings, s.Policy))
+		}
+	}
+	return agentView{responder: agents.Responder{Path: a.path, Discover: discover}}
 }
 
 // loopbackAddr returns the address to listen on. It resolves no name.
@@ -127,53 +140,4 @@ func serve(ctx context.Context, listener net.Listener, h http.Handler) error {
 		return err
 	}
 	return server.Close()
-}
-
-// A door lets through whoever has the link, or the cookie that it is exchanged for.
-type door struct {
-	next   http.Handler
-	token  string
-	cookie http.Cookie
-}
-
-func newDoor(next http.Handler, port int) *door {
-	// A browser shares cookies among the ports of a host, so two pages need two names.
-	cookie := http.Cookie{
-		Name:     "hooks_ui_" + strconv.Itoa(port),
-		Value:    rand.Text(),
-		Path:     "/",
-		HttpOnly: true,
-		SameSite: http.SameSiteStrictMode,
-	}
-	return &door{next, rand.Text(), cookie}
-}
-
-func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
-	switch {
-	case !isLoopback((&url.URL{Host: r.Host}).Hostname()): // another site's name, made to resolve to this machine
-		http.Error(w, "this page is served under a loopback address only", http.StatusForbidden)
-	case r.Method == http.MethodGet && r.URL.Path == "/" && same(r.URL.Query().Get("token"), d.token):
-		http.SetCookie(w, &d.cookie)
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	case d.knows(r):
-		d.next.ServeHTTP(w, r)
-	default:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, `open the link that "hooks ui" printed; each start has a new one`, http.StatusUnauthorized)
-	}
-}
-
-func (d *door) knows(r *http.Request) bool {
-	for _, c := range r.CookiesNamed(d.cookie.Name) {
-		if same(c.Value, d.cookie.Value) {
-			return true
-		}
-	}
-	return same(r.Header.Get("Authorization"), "Bearer "+d.token)
-}
-
-func same(given, secret string) bool {
-	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"os/exec"
@@ -63,7 +62,7 @@ type response struct {
 }
 
 // send posts body if there is one, and follows no redirect. Headers are "Name: value".
-func (p *page) send(jar http.CookieJar, target, body string, headers ...string) response {
+func (p *page) send(target, body string, headers ...string) response {
 	p.t.Helper()
 	r, err := http.NewRequestWithContext(p.t.Context(), http.MethodGet, "http://"+p.link.Host+target, strings.NewReader(body))
 	require.NoError(p.t, err)
@@ -77,7 +76,7 @@ func (p *page) send(jar http.CookieJar, target, body string, headers ...string) 
 			r.Host = value
 		}
 	}
-	client := http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	res, err := client.Do(r)
 	require.NoError(p.t, err)
 	defer res.Body.Close()
@@ -88,45 +87,34 @@ func (p *page) send(jar http.CookieJar, target, body string, headers ...string) 
 	return response{res.StatusCode, res.Header, string(data)}
 }
 
-func TestUIExchangesItsTokenForACookie(t *testing.T) {
+func TestUISetsNoCookie(t *testing.T) {
 	p := startProjectUI(t)
 	assert.Equal(t, "127.0.0.1", p.link.Hostname())
-	jar, err := cookiejar.New(nil)
-	require.NoError(t, err)
-
-	got := p.send(jar, p.link.RequestURI(), "")
-	assert.Equal(t, http.StatusSeeOther, got.status)
-	assert.Equal(t, "/", got.header.Get("Location"))
-	cookie, err := http.ParseSetCookie(got.header.Get("Set-Cookie"))
-	require.NoError(t, err)
-	assert.True(t, cookie.HttpOnly)
-	assert.Equal(t, http.SameSiteStrictMode, cookie.SameSite)
-
-	assert.Contains(t, p.send(jar, "/", "").body, "<!doctype html>")
-	assert.Contains(t, p.send(jar, "/api/hooks", "").body, `"user:a"`)
-	assert.Contains(t, p.send(nil, "/api/hooks", "", "Authorization: Bearer "+p.token()).body, `"user:a"`)
+	for _, got := range []response{p.send(p.link.RequestURI(), "", "Sec-Fetch-Site: cross-site"), p.send("/api/hooks", "", "Authorization: Bearer "+p.token())} {
+		assert.Equal(t, http.StatusOK, got.status)
+		assert.Empty(t, got.header.Get("Set-Cookie"))
+		assert.Equal(t, "no-referrer", got.header.Get("Referrer-Policy"))
+		assert.NotContains(t, got.body, p.token())
+	}
 }
 
 func TestUIRefusesWhoeverLacksTheLink(t *testing.T) {
 	p, other := startProjectUI(t), startProjectUI(t)
-	cookie := "Cookie: hooks_ui_" + p.link.Port() + "="
-	for _, header := range []string{"Accept: */*", cookie, cookie + "guess", "Authorization: Bearer", "Authorization: Bearer " + other.token()} {
-		for _, target := range []string{"/", "/?token=", other.link.RequestURI(), "/assets/app.js", "/api/hooks", "/api/hooks?token=" + p.token(), "/nothing"} {
-			got := p.send(nil, target, "", header)
-			assert.Equal(t, http.StatusUnauthorized, got.status, "%s with %s", target, header)
-			assert.Empty(t, got.header.Get("Set-Cookie"))
+	for _, header := range []string{"Accept: */*", "Cookie: token=" + p.token(), "Authorization: Bearer", "Authorization: Bearer " + other.token()} {
+		for _, target := range []string{"/api/hooks", "/api/hooks?token=" + p.token(), "/assets/api/hooks", "/assets/../api/hooks", "/assets/api%2fhooks", "/nothing"} {
+			assert.Equal(t, http.StatusUnauthorized, p.send(target, "", header).status, "%s with %s", target, header)
 		}
-		assert.Equal(t, http.StatusUnauthorized, p.send(nil, "/api/explain", `{"command": "ls"}`, header).status, header)
+		assert.Equal(t, http.StatusUnauthorized, p.send("/api/explain", `{"command": "ls"}`, header).status, header)
 	}
 }
 
 func TestUIChecksTheHost(t *testing.T) {
 	p := startProjectUI(t)
 	for host, want := range map[string]int{
-		"localhost:7070": http.StatusSeeOther, "[::1]:7070": http.StatusSeeOther,
+		"localhost:7070": http.StatusOK, "[::1]:7070": http.StatusOK,
 		"example.com": http.StatusForbidden, "127.0.0.1.example.com:" + p.link.Port(): http.StatusForbidden, "localhost.example.com": http.StatusForbidden,
 	} {
-		assert.Equal(t, want, p.send(nil, p.link.RequestURI(), "", "Host: "+host).status, host)
+		assert.Equal(t, want, p.send(p.link.RequestURI(), "", "Host: "+host).status, host)
 	}
 }
 
@@ -134,14 +122,14 @@ func TestUITakesChangesOnlyFromItsOwnOrigin(t *testing.T) {
 	p := startProjectUI(t)
 	bearer, before := "Authorization: Bearer "+p.token(), testreg.ReadFile(t, p.file)
 	var list struct{ Revision string }
-	require.NoError(t, json.Unmarshal([]byte(p.send(nil, "/api/hooks", "", bearer).body), &list))
+	require.NoError(t, json.Unmarshal([]byte(p.send("/api/hooks", "", bearer).body), &list))
 	change := `{"id": "user:a", "enabled": false, "revision": "` + list.Revision + `"}`
 
 	for _, header := range []string{"Sec-Fetch-Site: cross-site", "Sec-Fetch-Site: same-site", "Origin: http://127.0.0.1:1"} {
-		assert.Equal(t, http.StatusForbidden, p.send(nil, "/api/switch", change, bearer, header).status, header)
+		assert.Equal(t, http.StatusForbidden, p.send("/api/switch", change, bearer, header).status, header)
 	}
 	assert.Equal(t, before, testreg.ReadFile(t, p.file))
-	assert.Equal(t, http.StatusOK, p.send(nil, "/api/switch", change, bearer, "Origin: http://"+p.link.Host).status)
+	assert.Equal(t, http.StatusOK, p.send("/api/switch", change, bearer, "Origin: http://"+p.link.Host).status)
 	assert.Contains(t, testreg.ReadFile(t, p.file), `"enabled": false`)
 }
 
@@ -149,7 +137,7 @@ func TestUIFallsBackOnTheUsersFile(t *testing.T) {
 	dir := t.TempDir()
 	testreg.WriteFile(t, filepath.Join(dir, "home", ".config", "hooks", "hooks.json"), `{"custom": [{"name": "mine", "kind": "agent"}]}`, 0o600)
 	p := startUI(t, dir)
-	assert.Contains(t, p.send(nil, "/api/hooks", "", "Authorization: Bearer "+p.token()).body, `"user:mine"`)
+	assert.Contains(t, p.send("/api/hooks", "", "Authorization: Bearer "+p.token()).body, `"user:mine"`)
 }
 
 func TestUIEndsWellOnAnInterrupt(t *testing.T) {

@@ -81,7 +81,7 @@ func (s Store) keepObstacles(ctx context.Context, r *Record, steps []Step) (*Rec
 	if len(v.found) == 0 {
 		return nil, nil
 	}
-	return s.keep(ctx, v, Call{Undoes: r.ID}, r.Limits)
+	return s.keep(ctx, v, Call{Undoes: r.ID, SessionID: r.SessionID}, r.Limits)
 }
 
 // A restorer changes a project, and cannot reach outside it. Its caller holds the lock.

@@ -19,7 +19,7 @@ type auditCmd struct {
 	Tool    string          `short:"t" placeholder:"NAME" help:"Only this tool, by the name that the agent has for it."`
 	Hook    string          `placeholder:"ID" help:"Only calls that this hook saw."`
 	Verdict []hooks.Verdict `placeholder:"VERDICT" help:"Only pass, allow, ask, deny or none."`
-	Type    []string        `placeholder:"TYPE" help:"Lines of this type in place of calls: block, answer, revocation, clearing, policy, call or all."`
+	Type    []string        `placeholder:"TYPE" help:"Lines of this type in place of calls: block, answer, revocation, clearing, undo, policy, call or all."`
 	Since   string          `placeholder:"TIME" help:"From this date or time, from today or yesterday, or from so long ago: 2h, 7d."`
 	Until   string          `placeholder:"TIME" help:"Before this date or time, or so long ago."`
 	Limit   int             `short:"n" help:"Only the newest so many."`

@@ -32,6 +32,9 @@ func callOf(e hooks.AuditEntry) call {
 	if e.Rewritten != nil {
 		c.RewrittenFields = fieldsOf(e.Rewritten)
 	}
+	if e.Type != hooks.AuditCall && e.Answer != nil && e.Answer.Args != nil { // it is the edit that was approved
+		c.RewrittenFields = fieldsOf(e.Answer.Args)
+	}
 	return c
 }
 

@@ -25,8 +25,9 @@ function filterOfAddress() {
 }
 
 // paramsOf returns a filter as the routes take it, for a view.
-function paramsOf({ session, ...others }, view) {
-  return { ...others, session_prefix: session, type: view === "events" && "other" };
+function paramsOf({ session, verdict, ...others }, view) {
+  if (view === "events") return { ...others, session_prefix: session, type: "other" }; // these have no verdict
+  return { ...others, session_prefix: session, verdict };
 }
 
 // findCall returns the call that has the key, however old it is, or null.
@@ -155,7 +156,11 @@ export function mount(root, app) {
           ),
         ),
       linkedCall(),
-      filterForm(filter, { hookIDs, sessions: plot?.sessions, tools: plot?.tools }, select),
+      filterForm(
+        filter,
+        { hookIDs, sessions: plot?.sessions, tools: plot?.tools, hasVerdicts: view() !== "events" },
+        select,
+      ),
       list.calls &&
         list.view === "calls" &&
         plot.buckets.length > 0 &&

@@ -112,7 +112,7 @@ export function mount(root, app) {
       { class: "filters double", key: "filters", "aria-label": "Filters", onsubmit: (event) => event.preventDefault() },
       field(
         "Search",
-        searchBox("find", find, "A tool, argument, session or user", (text) => select({ find: text }, "find")),
+        searchBox("find", find, "Tool, text or user", (text) => select({ find: text }, "find")),
       ),
       field(
         "Rule",

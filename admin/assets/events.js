@@ -4,7 +4,11 @@ import { oneLine } from "./args.js";
 import { h } from "./dom.js";
 import { code } from "./widgets.js";
 
-const subject = (line) => [h("strong", {}, line.tool || line.event), " ", code(oneLine(line.fields))];
+const subject = (line) => [
+  h("strong", {}, line.tool || line.event),
+  " ",
+  code(oneLine(line.rewritten_fields ?? line.fields)),
+];
 
 // describeEvent returns the label of a line, the tone of that, and its text.
 export function describeEvent(line) {

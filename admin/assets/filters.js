@@ -64,6 +64,6 @@ export function filterForm(filter, known, select) {
       menu("hook", hooks, filter.hook, (hook) => select({ hook })),
     ),
     field("Period", periodMenu(filter, select)),
-    verdictButtons(filter.verdict, select),
+    known.hasVerdicts && verdictButtons(filter.verdict, select),
   );
 }

@@ -190,6 +190,11 @@ func TestEditAnAsk(t *testing.T) {
 	p.click(card(key)+" button", "Approve the edit")
 	p.sees(".grant", "Approved once with an edit by "+operator)
 	h.call("s", "refund", args).WantRan(strings.Replace(args, "500", "150", 1))
+
+	p.click("#tabs a", "Activity")
+	p.click(".choice button", "Other events")
+	p.click(".record .summary", "Approvedsrefund amount: 150")
+	p.lists(".detail del, .detail ins", "500", "150")
 }
 
 func TestAnswerForTheRule(t *testing.T) {

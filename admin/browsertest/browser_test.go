@@ -221,7 +221,7 @@ func (p *tab) inView(element string) {
 
 func (p *tab) hasValue(selector, value string) {
 	p.t.Helper()
-	await[bool](p, fmt.Sprintf(`document.querySelector(%s)?.value === %s`, literal(selector), literal(value)))
+	await[bool](p, fmt.Sprintf(`document.querySelector(%s)?.value.trim() === %s`, literal(selector), literal(value)))
 }
 
 func (p *tab) back() {

@@ -56,7 +56,7 @@ func TestTryKnowsAHookThatIsCertainToBlock(t *testing.T) {
 		{"name": "lenient", "kind": "pre_tool", "command": "./missing.sh", "on_failure": "continue"}]}`)
 	p := h.open("try")
 	for command, blocker := range map[string]string{"make test": "user:missing", "npm test": "user:unbound"} {
-		h.call("s", "shell", shell(command)).WantBlocked(blocker)
+		assert.ErrorContains(t, h.call("s", "shell", shell(command)).Err, "blocked by "+blocker)
 		p.try(command)
 		p.sees(".explanation", "It would be denied", blocker)
 	}

@@ -151,6 +151,11 @@ func TestTryAgreesWithRespondUnderDiscover(t *testing.T) {
 	m.agrees(p, always, "--discover")
 	m.agrees(p, map[string]string{"make test": "deny", "go vet": "pass"}, "--discover")
 
+	p.fill("[name=dir]", "~")
+	p.try("npm ci")
+	p.sees(".explanation", "A person would be asked")
+	p.fill("[name=dir]", m.project)
+
 	m.run("trust")
 	m.agrees(p, map[string]string{"make all": "pass", "go  vet": "allow"}, "--discover")
 	p.click("#tabs a", "Hooks")

@@ -74,7 +74,8 @@ func (c uiCmd) Run(a *app) error {
 
 // chooseView chooses the files that the agents here go by, and returns their view.
 func (c uiCmd) chooseView(a *app) agentView {
-	setups, _ := agents.Setups(a.setUpRoot()) // "hooks doctor" reports settings that cannot be read
+	root := a.setUpRoot()
+	setups, _ := agents.Setups(root) // "hooks doctor" reports settings that cannot be read
 	discovering := slices.IndexFunc(setups, func(s agents.Setup) bool { return s.Discover })
 	discover := c.Discover
 	switch {
@@ -94,7 +95,11 @@ func (c uiCmd) chooseView(a *app) agentView {
 				s.Settings, s.Policy))
 		}
 	}
-	return agentView{responder: agents.Responder{Path: a.path, Discover: discover}}
+	view := agentView{responder: agents.Responder{Path: a.path, Discover: discover}}
+	if a.below != "" {
+		view.project = root
+	}
+	return view
 }
 
 // loopbackAddr returns the address to listen on. It resolves no name.

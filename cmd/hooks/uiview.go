@@ -13,6 +13,7 @@ import (
 // An agentView gives the page what "hooks respond" gives an agent that was started here.
 type agentView struct {
 	responder agents.Responder
+	project   string // whose hooks.json was discovered, or ""
 }
 
 func (v agentView) Open(ctx context.Context) (*hooks.Registry, error) {
@@ -20,6 +21,9 @@ func (v agentView) Open(ctx context.Context) (*hooks.Registry, error) {
 }
 
 func (v agentView) Explain(ctx context.Context, call hooks.ToolCall) (hooks.Explanation, error) {
+	if call.Dir != "" { // an agent cannot leave its project's rules by a cd
+		call.Project = v.project
+	}
 	return v.responder.Explain(ctx, call, os.Environ())
 }
 

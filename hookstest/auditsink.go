@@ -215,7 +215,9 @@ func checkEnds(c sinkCheck) {
 			End:     &hooks.AuditEnd{Time: of.Time, Error: text},
 		}
 	}
-	unended, ended, other := call(1, "s"), call(2, "s"), call(3, "other")
+	unended := call(1, "s")
+	ended := call(2, "s")
+	other := call(3, "other")
 	answer := call(4, "s")
 	answer.Type = hooks.AuditAnswer
 	answer.Verdict = hooks.VerdictNone

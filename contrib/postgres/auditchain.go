@@ -120,7 +120,8 @@ func (t *AuditTrail) Verify(ctx context.Context) (report hooks.AuditReport, err 
 			if pruned.seq <= at.seq {
 				return report, t.explain(fmt.Errorf("line %d was removed", at.seq+1))
 			}
-			start, at, last = pruned, pruned, newest // retention has overtaken us
+			start, at = pruned, pruned // retention has overtaken us
+			last = newest
 			continue
 		}
 		if at, err = follow(at, lines[:min(int64(len(lines)), last.seq-at.seq)]); err != nil {

@@ -1,8 +1,8 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -50,12 +50,8 @@ func (db *DB) retain() {
 func (db *DB) pruneAll(before time.Time) error {
 	tenants, err := db.AuditTenants(db.life)
 	for _, name := range tenants {
-		if _, failure := db.Audit(name).Prune(db.life, before); err == nil {
-			err = failure
-		}
-		if errors.Is(err, errClosed) {
-			break
-		}
+		_, failure := db.Audit(name).Prune(db.life, before)
+		err = cmp.Or(err, failure) // one tenant's trouble must not keep the others' lines
 	}
 	return err
 }

@@ -96,7 +96,7 @@ func (r *Registry) validate(text string, layers []layer.Source) error {
 	if err != nil {
 		return err
 	}
-	defer draft.Close() //nolint:errcheck // it has no run log to save
+	defer draft.Close() // it has no run log to save, so this cannot fail
 
 	if err := draft.loadDraft(text); store.IsOutage(err) {
 		return fmt.Errorf("the policy cannot be validated: %w", err)

@@ -45,7 +45,7 @@ func TestATypoInAFloorIsNeverStored(t *testing.T) {
 		`{"extends": ["/etc/x"]}`:              "only a file",
 		`{"audit": {}}`:                        "WithAuditSink",
 		gatePolicy(`{"denny": ["wire"]}`):      "denny",
-		gatePolicy(`{"packs": ["defualt"]}`):   "defualt",
+		gatePolicy(`{"packs": ["defxult"]}`):   "defxult",
 		gatePolicy(`{"deny": ["shell(rm *"]}`): "shell(rm *",
 		gatePolicy(`{"rules": [{"action": "deny", "if": "wire", "where": "args.amount >"}]}`): "where",
 		`{"custom": [{"id": "a", "kind": "pre_tool", "command": "no-such-program-here"}]}`:    "no-such-program-here",

@@ -168,14 +168,17 @@ func checkFilters(c sinkCheck) {
 	for _, f := range sampleFilters() {
 		c.selects(f, matching(all, f))
 	}
-	for range c.b.Entries(c.Context(), hooks.AuditFilter{}) {
+	calls := c.b.Entries(c.Context(), hooks.AuditFilter{})
+	for range calls {
 		break // a sink that goes on makes the loop panic
 	}
 }
 
 func checkPages(c sinkCheck) {
 	all := c.fill(30)
-	for _, f := range []hooks.AuditFilter{{Tool: "Bash", Limit: 1}, {Tool: "refund", Limit: 4}, {SessionPrefix: "s", Limit: 4}, {Limit: 3}} {
+	for _, f := range []hooks.AuditFilter{
+		{Tool: "Bash", Limit: 1}, {Tool: "refund", Limit: 4}, {SessionPrefix: "s", Limit: 4}, {Limit: 3},
+	} {
 		want := matching(all, f)
 		for page := range slices.Chunk(want, f.Limit) {
 			got := c.read(f)
@@ -239,7 +242,9 @@ func checkTexts(c sinkCheck) {
 	for n := range 2000 {
 		fmt.Fprintf(&long, "%x", n*n*n) // it does not compress
 	}
-	texts := []string{"a\x00b", "a\uFFFDb", "a\nb", `'"\{,}`, "NULL", "日本\u2028", long.String() + "1", long.String() + "2"}
+	texts := []string{
+		"a\x00b", "a\uFFFDb", "a\nb", `'"\{,}`, "NULL", "日本\u2028", long.String() + "1", long.String() + "2",
+	}
 	var all []hooks.AuditEntry
 	for n, text := range texts {
 		e := sampleEntry(n)

@@ -98,7 +98,8 @@ func (a *app) openState() (*hooks.Registry, error) {
 // hasCalls reports whether the trail beside the file has a call, or may have one. Editing
 // a project's file leaves a line there too, although its calls go to the user's trail.
 func (a *app) hasCalls() bool {
-	for range hooks.FileAuditSink(filepath.Dir(a.path)).Entries(a.ctx, hooks.AuditFilter{Brief: true}) {
+	calls := hooks.FileAuditSink(filepath.Dir(a.path)).Entries(a.ctx, hooks.AuditFilter{Brief: true})
+	for range calls {
 		return true
 	}
 	return false

@@ -23,9 +23,9 @@ import (
 
 const audited = `{"audit": {}}`
 
-func entriesOf(t testing.TB, reg *hooks.Registry, f hooks.AuditFilter) (entries []hooks.AuditEntry) {
+func entriesOf(t testing.TB, reg *hooks.Registry) (entries []hooks.AuditEntry) {
 	t.Helper()
-	for e, err := range reg.Audit(f) {
+	for e, err := range reg.Audit(hooks.AuditFilter{}) {
 		require.NoError(t, err)
 		entries = append(entries, e)
 	}
@@ -111,7 +111,7 @@ func TestABurstOnFourReplicasMakesOneTrail(t *testing.T) {
 	})
 	export()
 
-	calls := entriesOf(t, replicas[0], hooks.AuditFilter{})
+	calls := entriesOf(t, replicas[0])
 	require.Len(t, calls, burstCalls)
 	for _, call := range calls {
 		assert.NotNil(t, call.End)
@@ -122,7 +122,7 @@ func TestABurstOnFourReplicasMakesOneTrail(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, sessions, 50)
 	assert.Equal(t, burstCalls/50, sessions[0].Calls)
-	assert.Empty(t, entriesOf(t, openRegistry(t, db.Tenant("other")), hooks.AuditFilter{}))
+	assert.Empty(t, entriesOf(t, openRegistry(t, db.Tenant("other"))))
 	report, err := replicas[2].VerifyAudit()
 	require.NoError(t, err)
 	assert.Equal(t, 2*burstCalls, report.Lines)
@@ -164,7 +164,7 @@ func TestALineWhoseAnswerIsLostIsWrittenOnce(t *testing.T) {
 	link.LoseAnswer("hooks_audit_append", func() { close(lost) })
 	hookstest.Call(t, reg, "refund", `{}`).WantRan(`{}`)
 	<-lost
-	assert.Len(t, entriesOf(t, reg, hooks.AuditFilter{}), 1)
+	assert.Len(t, entriesOf(t, reg), 1)
 }
 
 func TestACallIsBlockedWhileItsLineCannotBeWritten(t *testing.T) {
@@ -208,7 +208,7 @@ func TestWhereTheTrailGoes(t *testing.T) {
 		}
 		reg := openRegistry(t, db.Tenant(tt.tenant), opts...)
 		hookstest.Call(t, reg, "search", `{}`).WantRan(`{}`)
-		calls := entriesOf(t, reg, hooks.AuditFilter{})
+		calls := entriesOf(t, reg)
 		require.Len(t, calls, 1)
 		assert.Equal(t, tt.tenant, calls[0].Tenant)
 		assert.Equal(t, tt.rows, count(t, pool, `SELECT count(*) FROM hooks_audit WHERE tenant = '`+tt.tenant+`'`))

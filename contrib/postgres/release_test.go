@@ -88,7 +88,7 @@ func TestADatabaseOfTheLastReleaseIsMigratedWithNothingLost(t *testing.T) {
 		_, err = reg.Answer(t.Context(), waiting[0].Key, hooks.Answer{Approved: true, By: "lee"})
 		require.NoError(t, err)
 		call("refund", `{"amount":4}`).WantRan(`{"amount":4}`)
-		assert.Len(t, entriesOf(t, releasedTenant(t, replicas[3], name), hooks.AuditFilter{}), 8)
+		assert.Len(t, entriesOf(t, releasedTenant(t, replicas[3], name)), 8)
 	}
 }
 
@@ -114,5 +114,5 @@ func TestARoleWithTheGrantsOfTheLastReleaseGoesOnWorking(t *testing.T) {
 			hooks_audit_sessions TO `+role)
 	reg := releasedTenant(t, openOn(t, pool), "acme")
 	hookstest.Call(t, reg, "search", `{}`).WantRan(`{}`)
-	assert.Len(t, entriesOf(t, reg, hooks.AuditFilter{}), 1)
+	assert.Len(t, entriesOf(t, reg), 1)
 }

@@ -77,7 +77,8 @@ func (h *handler) revoke(r *request) (revocation, error) {
 		return revocation{}, badRequest(`give the "time" of the answer, as api/approvals lists it`)
 	}
 	grants, unread := h.registry.Grants(r.Context())
-	if !slices.ContainsFunc(grants, func(k hooks.KeptAsk) bool { return k.Key == body.Key && k.Time.Equal(body.Time) }) {
+	isSeen := func(k hooks.KeptAsk) bool { return k.Key == body.Key && k.Time.Equal(body.Time) }
+	if !slices.ContainsFunc(grants, isSeen) {
 		return revocation{}, cmp.Or(unread,
 			fmt.Errorf("the answer no longer holds: it has been used, revoked or replaced, or has expired (%w)",
 				hooks.ErrNoAsk))
@@ -105,7 +106,8 @@ func stillCovering(revoked hooks.KeptAsk, grants []hooks.KeptAsk) []ask {
 		sameCall := k.Key == revoked.Key || anySession && k.AlwaysKey == revoked.AlwaysKey
 		byItsRules := holdsFor(k, hooks.ForRule) && isSubset(revoked.RuleKeys, answeredRules) &&
 			slices.ContainsFunc(k.RuleKeys, func(key string) bool { return slices.Contains(revoked.RuleKeys, key) })
-		underRevokedRules := holdsFor(revoked, hooks.ForRule) && k.RuleKeys != nil && isSubset(k.RuleKeys, revoked.RuleKeys)
+		underRevokedRules := holdsFor(revoked, hooks.ForRule) && k.RuleKeys != nil &&
+			isSubset(k.RuleKeys, revoked.RuleKeys)
 		if k.Answer != nil && (sameCall || byItsRules || underRevokedRules) {
 			covering = append(covering, askOf(k))
 		}

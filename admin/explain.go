@@ -65,10 +65,12 @@ func (h *handler) addOtherHooks(x *explanation, call hooks.ToolCall) {
 		if info.Source == hooks.SourceBuiltin || !info.Executable {
 			continue
 		}
-		if why, err := h.registry.Explain(info.ID, hooks.NewToolContext(hooks.KindPreTool, call)); why != "" || err != nil {
+		why, err := h.registry.Explain(info.ID, hooks.NewToolContext(hooks.KindPreTool, call))
+		if why != "" || err != nil {
 			continue
 		}
-		i := slices.IndexFunc(problems, func(p hooks.Problem) bool { return p.HookID == info.ID && p.NeedsHost && p.Blocks })
+		isUnbound := func(p hooks.Problem) bool { return p.HookID == info.ID && p.NeedsHost && p.Blocks }
+		i := slices.IndexFunc(problems, isUnbound)
 		if i < 0 {
 			x.NotAsked = append(x.NotAsked, info.ID)
 			continue

@@ -22,7 +22,9 @@ type Opener interface {
 
 // NewWithOpener is like [New], and shows what o opens for each request. While that
 // fails, the page says that agents are blocked, and shows the fallback.
-func NewWithOpener(o Opener, fallback *hooks.Registry, identify func(*http.Request) (User, error)) (http.Handler, error) {
+func NewWithOpener(
+	o Opener, fallback *hooks.Registry, identify func(*http.Request) (User, error),
+) (http.Handler, error) {
 	if o == nil {
 		return nil, errors.New("admin: the opener is nil")
 	}

@@ -20,7 +20,8 @@ func routes() []route {
 	const get, post = http.MethodGet, http.MethodPost
 	return []route{
 		looks(get, "state", (*handler).state, "the user, what is switched on, and how many asks wait"),
-		looks(get, "hooks", (*handler).listHooks, "the hooks in run order, their problems, the revision and these routes"),
+		looks(get, "hooks", (*handler).listHooks,
+			"the hooks in run order, their problems, the revision and these routes"),
 		looks(get, "rules", (*handler).listRules, "the packs, and the other rules of each gate"),
 		changes("switch", RightPolicy, (*handler).switchHook, "switch a hook on or off"),
 		changes("move", RightPolicy, (*handler).moveHook, "move a hook among those of its kind"),
@@ -75,7 +76,8 @@ func (h *handler) serveAPI(w http.ResponseWriter, r *request, name string) {
 	case rt.Changes && len(r.user.rights()) == 0:
 		h.replyError(w, refuse(http.StatusForbidden, "%s may look, but not change anything", r.user.Name))
 	case rt.Changes && !r.user.has(rt.Right):
-		h.replyError(w, refuse(http.StatusForbidden, "%s lacks the right %q, so may not %s", r.user.Name, rt.Right, rt.About))
+		h.replyError(w, refuse(http.StatusForbidden,
+			"%s lacks the right %q, so may not %s", r.user.Name, rt.Right, rt.About))
 	default:
 		opened, done := h.opened(r.Context())
 		defer done()

@@ -91,13 +91,14 @@ func (h *handler) clearMark(r *request) (hooks.SessionMark, error) {
 		return hooks.SessionMark{}, err
 	}
 	if body.Mark == "" || body.Time.IsZero() {
-		return hooks.SessionMark{}, badRequest(`give the "session", and the "mark" with its "time", as api/session has them`)
+		return hooks.SessionMark{}, badRequest(`give the "session", and the "mark" with its "time"`)
 	}
 	s, err := h.registry.Session(r.Context(), body.Session)
 	if err != nil {
 		return hooks.SessionMark{}, err
 	}
-	i := slices.IndexFunc(s.Marks, func(m hooks.SessionMark) bool { return m.Name == body.Mark && m.Time.Equal(body.Time) })
+	isSeen := func(m hooks.SessionMark) bool { return m.Name == body.Mark && m.Time.Equal(body.Time) }
+	i := slices.IndexFunc(s.Marks, isSeen)
 	if i < 0 {
 		return hooks.SessionMark{}, fmt.Errorf("the mark has been cleared or set again meanwhile (%w)", hooks.ErrNoMark)
 	}

@@ -56,7 +56,8 @@ function fitsFilter(ask) {
 function describeRevocation({ remaining }) {
   if (remaining.length === 0) return "Revoked. The next such call is asked about again.";
   const { answer } = remaining[0];
-  const what = `${answer.approved ? "approved" : "rejected"} ${spans[answer.for]} by ${approversOf(answer) || "somebody"}`;
+  const who = approversOf(answer) || "somebody";
+  const what = `${answer.approved ? "approved" : "rejected"} ${spans[answer.for]} by ${who}`;
   return `Revoked, but another answer still holds for such a call: ${what}.`;
 }
 

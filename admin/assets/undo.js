@@ -34,7 +34,8 @@ export function undoPanels(app, session, redraw) {
       try {
         const { changes, replaced } = await post("undo", { session, copy: copy.id, fingerprint });
         preview = null;
-        return `Brought back ${count(changes.length, "path")}.${replaced ? " A copy was kept of what was overwritten." : ""}`;
+        const done = `Brought back ${count(changes.length, "path")}.`;
+        return replaced ? `${done} A copy was kept of what was overwritten.` : done;
       } catch (error) {
         if (error.status === 409) await look(copy);
         throw error;

@@ -137,7 +137,8 @@ export function describeAnswer(answer) {
 
 export function describeRequirement({ count = 1, roles, not_self: notSelf }) {
   const people = count > 1 ? `${count} people` : "1 person";
-  return `${people}${roles ? ` with the role ${roles.join(" or ")}` : ""}${notSelf ? ", other than the requester" : ""}`;
+  const who = roles ? `${people} with the role ${roles.join(" or ")}` : people;
+  return `${who}${notSelf ? ", other than the requester" : ""}`;
 }
 
 export function effectList(effects = [], doubt = "") {

@@ -199,7 +199,7 @@ func (k KeptAsk) editOf(a Answer, mask *redact.Redactor) (json.RawMessage, error
 	case rawjson.Equal(edit, string(k.Args)):
 		return nil, nil
 	case !a.Approved:
-		return nil, errors.New("a refusal has no arguments: approve the edited call, or say in the reason what to change")
+		return nil, errors.New("a refusal has no arguments: approve the edited call, or give a reason")
 	case !a.once():
 		return nil, fmt.Errorf("edited arguments are approved for once, and not for %s", a.For)
 	}

@@ -74,7 +74,8 @@ func (d *dispatch) askApprover(q *question) (*Answer, error) {
 }
 
 func (d *dispatch) callApprover(q *question, k *KeptAsk) (a Answer, err error) {
-	approver, ctx, asked := d.r.approver, d.ctx, q.Approval
+	approver, ctx := d.r.approver, d.ctx
+	asked := q.Approval
 	asked.Asks = slices.Clone(asked.Asks)
 	for i := range asked.Asks { // so that it cannot change what it is held to
 		asked.Asks[i].Approval = requirementOf(q.asks[i].Approval)

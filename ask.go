@@ -123,7 +123,8 @@ func (d *dispatch) question() question {
 
 	var reasons, ids, rules []string
 	for _, a := range d.asks {
-		q.Asks = append(q.Asks, Ask{HookID: a.by.ID, Rule: a.Rule, Reason: a.Reason, Approval: requirementOf(a.Approval)})
+		shown := Ask{HookID: a.by.ID, Rule: a.Rule, Reason: a.Reason, Approval: requirementOf(a.Approval)}
+		q.Asks = append(q.Asks, shown)
 		q.ruleKeys = append(q.ruleKeys, d.ruleKey(&a))
 		ids = append(ids, a.by.ID)
 		rules = append(rules, digest.Of(a.by.ID, a.Identity))

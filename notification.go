@@ -47,7 +47,8 @@ func (r *Registry) notify(ctx context.Context, k KeptAsk, scope Scope) (failure 
 }
 
 func (k KeptAsk) notification() map[string]any {
-	call := cmp.Or(k.Tool, k.Event) + " " + rawjson.Shrink(string(rawjson.AppendCompact(nil, string(k.Args))), maxShownCall)
+	compact := string(rawjson.AppendCompact(nil, string(k.Args)))
+	call := cmp.Or(k.Tool, k.Event) + " " + rawjson.Shrink(compact, maxShownCall)
 	var reasons []string
 	for _, a := range k.Asks {
 		reasons = append(reasons, a.Reason)
@@ -55,7 +56,7 @@ func (k KeptAsk) notification() map[string]any {
 	reason := policy.JoinReasons(reasons)
 	message := fmt.Sprintf("%s needs approval under the key %s: %s", call, k.Key, reason)
 	if needs := k.Needs(); needs != nil {
-		message += " (it takes " + who(needs) + ")"
+		message += " (it takes " + whoIsNeeded(needs) + ")"
 	}
 
 	var args any
@@ -88,7 +89,7 @@ func (r *Registry) keptReason(k KeptAsk, why string) (reason string) {
 	}
 	whom := "a person"
 	if needs := k.Needs(); needs != nil {
-		whom = who(needs)
+		whom = whoIsNeeded(needs)
 	}
 	if strings.Contains(whom, ",") {
 		whom += ","

@@ -11,6 +11,7 @@ type Outcome struct {
 	Reason   string   // why it was blocked or halted
 	Halt     bool     // a hook wants the agent to end its turn
 	Approved bool     // a hook or the approver approved; silence is no approval
+	Edited   bool     // a person changed the arguments, and Feedback says to what
 	Feedback []string // for the model
 	Notes    []string // for people
 	Results  []Result // in the order in which the hooks were applied

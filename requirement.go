@@ -247,7 +247,8 @@ func (k KeptAsk) whyUseless(v Vote, claimed []string, needs []Ask) error {
 	err := k.whyNotCounted(v, needs[0])
 	switch {
 	case err == nil:
-		return fmt.Errorf("%s has approved already, and the call still needs %s", cmp.Or(v.By, "somebody"), who(needs))
+		name := cmp.Or(v.By, "somebody")
+		return fmt.Errorf("%s has approved already, and the call still needs %s", name, whoIsNeeded(needs))
 	case claimed != nil && v.Roles == nil && needs[0].Approval.Roles != nil:
 		return fmt.Errorf("%w (the ask knows no role %.80q)", err, strings.Join(claimed, ", "))
 	}
@@ -261,8 +262,8 @@ func peopleIn(needs []Ask) (n int) {
 	return n
 }
 
-// who says who is needed.
-func who(needs []Ask) string {
+// whoIsNeeded describes the people that the needs ask for.
+func whoIsNeeded(needs []Ask) string {
 	var groups []string
 	for _, a := range needs {
 		groups = append(groups, a.Approval.String())

@@ -92,7 +92,9 @@ func (d *dispatch) judgeAfresh() {
 		return
 	}
 	d.snap, c.snap = snap, snap
-	c.memo, c.counter, c.session = nil, nil, nil
+	c.memo = nil
+	c.counter = nil
+	c.session = nil
 	c.endangers = false
 	if d.rewriter != nil && snap.byID[d.rewriter.ID] != d.rewriter {
 		d.rewriter = nil
@@ -118,7 +120,9 @@ func (d *dispatch) startsOver(err error) bool {
 		return false
 	}
 	d.reopen()
-	d.args, d.rewriter, d.asks = d.resumed.args, d.resumed.rewriter, d.resumed.asks
+	d.args = d.resumed.args
+	d.rewriter = d.resumed.rewriter
+	d.asks = d.resumed.asks
 	d.judgeAfresh()
 	return true
 }
@@ -129,6 +133,7 @@ func (d *dispatch) tellOfEdit() {
 		return
 	}
 	args := d.snap.ownView().masker(d.scope, d.resumed.args, d.args).JSON(d.args)
+	d.out.Edited = true
 	d.out.Feedback = append(d.out.Feedback,
 		"A person changed the arguments of this call to "+text.Ends(args, maxReason))
 }

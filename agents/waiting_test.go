@@ -67,3 +67,21 @@ func TestASecondHandlerWaitsWithTheFirst(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, [2]bool{true, true}, [2]bool{<-passed, <-passed})
 }
+
+func TestAnAgentWithNoFeedbackBeforeAToolHearsOfAnEditAfterIt(t *testing.T) {
+	t.Parallel()
+	rs := agents.Responder{Path: askingPolicy(t, object{}, object{})}
+	beforeShell(t, rs, agents.Gemini)
+	r, err := hooks.Open(rs.Path)
+	require.NoError(t, err)
+	defer r.Close()
+	waiting, err := r.Approvals(t.Context())
+	require.NoError(t, err)
+	_, err = r.Answer(t.Context(), waiting[0].Key, hooks.Answer{Approved: true, Args: []byte(`{"command":"pwd"}`)})
+	require.NoError(t, err)
+	assert.Contains(t, beforeShell(t, rs, agents.Gemini).Stdout, `{"command":"pwd"}`)
+
+	stdin := strings.NewReader(payload(agents.Gemini, "AfterTool", object{"tool_input": object{"command": "pwd"}}))
+	reply := rs.Respond(t.Context(), agents.Request{Agent: agents.Gemini, Event: "AfterTool", Stdin: stdin})
+	assert.Contains(t, reply.Stdout, "A person changed the arguments")
+}

@@ -110,7 +110,8 @@ func (r *Room) leave(key string, w *waiter) {
 		delete(r.waiters, key)
 	}
 	if len(r.waiters) == 0 {
-		idle, r.lookout, r.waiters = r.lookout, nil, nil
+		idle = r.lookout
+		r.lookout, r.waiters = nil, nil
 	}
 	r.mu.Unlock()
 	if idle != nil {

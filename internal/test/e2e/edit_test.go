@@ -117,7 +117,7 @@ func TestAnEditNeitherSendsAMaskNorStoresASecret(t *testing.T) {
 			if tc.refused == "" {
 				require.NoError(t, err)
 				tr := refund(t, r, "s", fill(tc.call)).WantRan(fill(tc.ran))
-				assert.NotContains(t, strings.Join(tr.Outcome.Feedback, ""), testreg.Token()[4:])
+				assert.NotContains(t, strings.Join(tr.Feedback, ""), testreg.Token()[4:])
 				return
 			}
 			require.ErrorIs(t, err, hooks.ErrBadAnswer)

@@ -182,8 +182,8 @@ func WithRunLogSize(n int) Option {
 	}
 }
 
-// WithRunLogBacklog is for a process that lives for one event. Once the run log's
-// file is large, [Registry.Close] then appends the new records to a file beside it,
+// WithRunLogBacklog is for a process that lives for one event. Once the run log has
+// a file, [Registry.Close] then appends the new records to a file beside it,
 // instead of writing the whole log again. [Registry.Runs] reads both.
 func WithRunLogBacklog() Option { return func(s *settings) { s.logBacklog = true } }
 

@@ -72,6 +72,9 @@ type cli struct {
 }
 
 func main() {
+	if slices.Contains(os.Args[1:], "respond") {
+		preload()
+	}
 	// Hooks have process groups of their own, which a signal to ours misses.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the command at once

@@ -49,6 +49,9 @@ func (r *Rule) respell(root string) {
 	for _, one := range rules {
 		g.add(one, hasLongDash)
 	}
+	if g.why == "" && slices.Equal(g.spellings, []string{r.text}) {
+		return
+	}
 
 	var quoted []string
 	for _, spelling := range g.spellings {

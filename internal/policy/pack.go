@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"embed"
+	_ "embed" // for the packs
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,8 +15,25 @@ import (
 	"github.com/hooks/hooks/internal/verdict"
 )
 
-//go:embed packs/*.json
-var packFiles embed.FS
+// The packs are strings, and no [embed.FS], so that reading them copies nothing.
+var (
+	//go:embed packs/files.json
+	filesJSON string
+	//go:embed packs/git.json
+	gitJSON string
+	//go:embed packs/secrets.json
+	secretsJSON string
+	//go:embed packs/guard.json
+	guardJSON string
+	//go:embed packs/remote-code.json
+	remoteCodeJSON string
+	//go:embed packs/infra.json
+	infraJSON string
+	//go:embed packs/injection.json
+	injectionJSON string
+	//go:embed packs/windows.json
+	windowsJSON string
+)
 
 // A Pack is a set of rules against one kind of danger.
 type Pack struct {
@@ -29,12 +46,19 @@ const defaultPack = "default"
 
 // packs holds the packs, each read and compiled when it is first used.
 var packs = [...]builtinPack{
-	{name: "files"}, {name: "git"}, {name: "secrets"}, {name: "guard"}, {name: "remote-code"}, {name: "infra"},
-	{name: "injection"}, {name: windowsPack},
+	{name: "files", file: &filesJSON},
+	{name: "git", file: &gitJSON},
+	{name: "secrets", file: &secretsJSON},
+	{name: "guard", file: &guardJSON},
+	{name: "remote-code", file: &remoteCodeJSON},
+	{name: "infra", file: &infraJSON},
+	{name: "injection", file: &injectionJSON},
+	{name: windowsPack, file: &windowsJSON},
 }
 
 type builtinPack struct {
 	name    string
+	file    *string
 	once    sync.Once
 	about   string
 	clauses []*clause
@@ -54,13 +78,7 @@ func Packs() []Pack {
 // load reads the pack's file. A process may judge just one call, so this takes
 // none of the care that a user's rules get: the tests of the packs do.
 func (p *builtinPack) load() *builtinPack {
-	p.once.Do(func() {
-		data, err := packFiles.ReadFile("packs/" + p.name + ".json")
-		if err != nil {
-			panic(err)
-		}
-		p.read(string(data))
-	})
+	p.once.Do(func() { p.read(*p.file) })
 	return p
 }
 

@@ -40,7 +40,7 @@ type packFile struct {
 
 func readPackAsWritten(t testing.TB, name string) (file packFile) {
 	t.Helper()
-	data, err := packFiles.ReadFile("packs/" + name + ".json")
+	data, err := os.ReadFile("packs/" + name + ".json")
 	require.NoError(t, err)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()

@@ -83,7 +83,11 @@ func TestTableUsesItsLegend(t *testing.T) {
 		for _, word := range used {
 			assert.True(t, word == "" || slices.Contains(words, word), "%s: %q", name, word)
 		}
-		for _, below := range slices.Concat(p.subcommands, p.modes) {
+		all := slices.Clone(p.modes)
+		for _, sub := range p.subcommands {
+			all = append(all, sub.program())
+		}
+		for _, below := range all {
 			check(name, below)
 		}
 	}

@@ -29,9 +29,12 @@ type entry struct {
 	program *program
 }
 
+// Preload indexes the table, as the first lookup would.
+func Preload() { index.once.Do(indexTable) }
+
 // lookup returns what the table knows of a program, or nil.
 func lookup(name string) *program {
-	index.once.Do(indexTable)
+	Preload()
 	e := index.programs[name]
 	if e == nil {
 		if e = index.programs[baseName(name)]; e == nil {
@@ -101,8 +104,14 @@ type program struct {
 	transparent *program
 
 	syntax      shell.Syntax
-	subcommands []*program
+	subcommands []subcommand
 	modes       []*program
+}
+
+// A subcommand is read when it is first seen: a call has one of the dozens that git has.
+type subcommand struct {
+	names   string // apart by spaces
+	program func() *program
 }
 
 // An option of a program. One with no dashes is written name=value, as in dd.
@@ -139,12 +148,17 @@ func parseRows(rows []string) *program {
 			name, _, _ := strings.Cut(word, ",")
 			parent = parent.subcommand(name)
 		}
-		p, last := parseSpec(spec, parent), words[len(words)-1]
-		p.names = optionNames(last)
+		last := words[len(words)-1]
+		names := optionNames(last)
+		read := func() *program {
+			p := parseSpec(spec, parent)
+			p.names = names
+			return p
+		}
 		if last[0] == '-' {
-			parent.modes = append(parent.modes, p)
+			parent.modes = append(parent.modes, read())
 		} else {
-			parent.subcommands = append(parent.subcommands, p)
+			parent.subcommands = append(parent.subcommands, subcommand{names: names, program: sync.OnceValue(read)})
 		}
 	}
 	return root
@@ -152,6 +166,9 @@ func parseRows(rows []string) *program {
 
 // optionNames turns -f,--force into "f force".
 func optionNames(spelled string) string {
+	if !strings.Contains(spelled, ",") {
+		return strings.TrimLeft(spelled, "-")
+	}
 	names := strings.Split(spelled, ",")
 	for i, name := range names {
 		names[i] = strings.TrimLeft(name, "-")
@@ -240,7 +257,7 @@ func (p *program) has(trait string) bool { return listed(trait, p.traits) }
 func (p *program) subcommand(name string) *program {
 	for _, sub := range p.subcommands {
 		if listed(name, sub.names) {
-			return sub
+			return sub.program()
 		}
 	}
 	if p.transparent != nil {

@@ -15,7 +15,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/conf"
@@ -38,17 +37,18 @@ type Env interface {
 
 // Parse checks a condition. The fields of the struct names declare what it can
 // use, each under its "expr" tag.
-func Parse(text string, names any) (*Expression, error) { return parse(text, names, expr.AsBool()) }
+func Parse(text string, names any) (*Expression, error) { return parse(text, names, reflect.Bool) }
 
 // ParseNumber is like [Parse], for an expression whose value is a number.
 func ParseNumber(text string, names any) (*Expression, error) {
-	return parse(text, names, expr.AsFloat64())
+	return parse(text, names, reflect.Float64)
 }
 
-func parse(text string, names any, result expr.Option) (*Expression, error) {
+func parse(text string, names any, result reflect.Kind) (*Expression, error) {
 	config := conf.CreateNew()
-	expr.Env(names)(config)
-	result(config)
+	config.WithEnv(names)
+	config.Expect = result
+	config.ExpectAny = true
 	tree, err := parser.ParseWithConfig(text, config)
 	if err != nil {
 		return nil, firstLine(err)

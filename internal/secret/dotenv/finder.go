@@ -31,6 +31,9 @@ const (
 // workspaces are the directories in which a repository keeps its several programs.
 var workspaces = []string{"apps", "packages", "services", "src", "cmd", "config", "deploy", "docker", "infra"}
 
+// unsearched are directories that hold many files, and none of the project's variables.
+var unsearched = []string{"node_modules", ".git", ".hooks_state"}
+
 // A Finder finds the secrets of projects. It reads a file or a directory again only
 // if that has changed. The zero value is ready, and safe for concurrent use.
 type Finder struct {
@@ -145,7 +148,7 @@ func list(dir string) (files, dirs []string) {
 		switch name := entry.Name(); {
 		case !entry.IsDir() && (IsFileName(name) || holdsOnlyVariables(dir) && !IsSample(name)):
 			files = append(files, filepath.Join(dir, name))
-		case entry.IsDir() && name != "node_modules" && name != ".git":
+		case entry.IsDir() && !slices.Contains(unsearched, name):
 			dirs = append(dirs, filepath.Join(dir, name))
 		}
 	}

@@ -1,6 +1,7 @@
 package runlog
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,27 +13,27 @@ import (
 )
 
 // The file is one array, newest first, so every save writes all of it. A process
-// that lives for one event cannot afford that once the file is large. It appends
+// that lives for one event cannot afford that. It appends
 // its records to a backlog, a line each, which readers take in and the next whole
 // save empties.
 
 const (
 	backlogSuffix = ".new"
-	largeFile     = 64 << 10
-	// The backlog may reach this share of the file, so that on average a record
-	// costs the same however large the file is.
+	// The backlog may reach that size or, if it is more, this share of the file. So on
+	// average a record costs the same however large the file is.
+	backlogSize  = 128 << 10
 	backlogShare = 8
 )
 
 // backlogHasRoom reports whether to append to the backlog instead of saving the file.
 func backlogHasRoom(path string) bool {
 	file, err := os.Stat(path)
-	if err != nil || file.Size() < largeFile || file.Mode()&0o222 == 0 {
+	if err != nil || file.Mode()&0o222 == 0 {
 		return false
 	}
 	backlog, err := os.Lstat(path + backlogSuffix)
 	return errors.Is(err, fs.ErrNotExist) ||
-		err == nil && backlog.Mode().IsRegular() && backlog.Size() < file.Size()/backlogShare
+		err == nil && backlog.Mode().IsRegular() && backlog.Size() < max(backlogSize, file.Size()/backlogShare)
 }
 
 // postpone appends fresh, which is newest first, to the backlog.
@@ -45,6 +46,11 @@ func (l *Log[T]) postpone(fresh []T) error {
 		}
 		lines = append(append(lines, '\n'), raw...) // the break comes first, to end a torn line
 	}
+	unlock, err := safefile.LockLog(context.Background(), l.config.Path, lockPatience)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	return safefile.AppendLike(l.config.Path+backlogSuffix, lines, l.config.Path)
 }
 

@@ -112,14 +112,14 @@ func (l *Log[T]) read(fresh []T) ([]T, error) {
 // write adds fresh to the file. A damaged file is set aside, not lost.
 func (l *Log[T]) write(fresh []T, hurried bool) (damage, err error) {
 	path := l.config.Path
+	if hurried && backlogHasRoom(path) {
+		return nil, l.postpone(fresh)
+	}
 	unlock, err := safefile.Lock(context.Background(), path, lockPatience)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if hurried && backlogHasRoom(path) {
-		return nil, l.postpone(fresh)
-	}
 	old, keep, err := l.load()
 	if errors.Is(err, errDamaged) {
 		damage, err = fmt.Errorf("%w, and was moved to %s.damaged", err, path), os.Rename(path, path+".damaged")

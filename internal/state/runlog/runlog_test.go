@@ -58,10 +58,10 @@ func names(t *testing.T, path string) (all []string) {
 	return all
 }
 
-func TestAHurriedSaveLeavesALargeFileAlone(t *testing.T) {
+func TestAHurriedSaveLeavesTheFileAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "runs.json")
-	large := `[{"started_at":"2020-01-01T00:00:02Z","Name":"old","padding":"` + strings.Repeat("x", 80_000) + `"}]`
-	require.NoError(t, os.WriteFile(path, []byte(large), 0o600))
+	first := `[{"started_at":"2020-01-01T00:00:02Z","Name":"old"}]`
+	require.NoError(t, os.WriteFile(path, []byte(first), 0o600))
 	save := func(backlog bool, second int, name string) {
 		l := openWith(t, path, backlog)
 		l.Add(0, []run{{time.Date(2020, 1, 1, 0, 0, second, 0, time.UTC), name}})
@@ -77,7 +77,7 @@ func TestAHurriedSaveLeavesALargeFileAlone(t *testing.T) {
 	save(hurried, 3, "a")
 	require.NoError(t, os.WriteFile(path+".new", []byte(read(path+".new")+"\n"+`{"started_at":"2020-01-01T00:00:09Z","Na`), 0o600))
 	save(hurried, 1, "b")
-	assert.Equal(t, large, read(path))
+	assert.Equal(t, first, read(path))
 	assert.Equal(t, []string{"A", "old", "B"}, names(t, path), "the torn line costs no other")
 
 	backlog := read(path + ".new")
@@ -89,9 +89,9 @@ func TestAHurriedSaveLeavesALargeFileAlone(t *testing.T) {
 	require.NoError(t, os.WriteFile(path+".new", []byte(backlog), 0o600))
 	assert.Equal(t, []string{"C", "A", "old"}, names(t, path))
 
-	save(hurried, 5, strings.Repeat("d", 11_000))
+	save(hurried, 5, strings.Repeat("d", 140_000))
 	assert.FileExists(t, path+".new")
 	save(hurried, 6, "e")
-	assert.NoFileExists(t, path+".new", "a backlog past its share is moved over")
-	assert.Equal(t, []string{"E", strings.Repeat("D", 11_000), "C"}, names(t, path))
+	assert.NoFileExists(t, path+".new", "a backlog past its size is moved over")
+	assert.Equal(t, []string{"E", strings.Repeat("D", 140_000), "C"}, names(t, path))
 }

@@ -41,8 +41,11 @@ func LockLog(ctx context.Context, path string, patience time.Duration) (unlock f
 
 func lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
 	dir, name := filepath.Split(path)
-	if err := os.MkdirAll(filepath.Clean(dir), 0o700); err != nil {
-		return nil, err
+	guarded, absent := os.Stat(path)
+	if absent != nil {
+		if err := os.MkdirAll(filepath.Clean(dir), 0o700); err != nil {
+			return nil, err
+		}
 	}
 	file := flock.New(filepath.Join(dir, "."+name+".lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|NoWait))
 	q := joinQueue(file.Path())
@@ -50,7 +53,7 @@ func lock(ctx context.Context, path string, patience time.Duration) (unlock func
 		q.leave()
 		return nil, err
 	}
-	if guarded, err := os.Stat(path); err == nil {
+	if absent == nil {
 		keepOwner(file.Path(), guarded)
 	}
 	return func() {

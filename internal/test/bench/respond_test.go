@@ -30,17 +30,22 @@ var agentCommands = []string{
 // policy that "hooks init" writes.
 func BenchmarkRespond(b *testing.B) {
 	static, cgo := build(b, "../../../cmd/hooks", "CGO_ENABLED=0"), build(b, "../../../cmd/hooks", "CGO_ENABLED=")
-	respond := func(binary string) []string { return []string{binary, "respond", "--agent", "claude", "PreToolUse"} }
+	respond := func(binary string) []string { return []string{binary, "respond", "--agent", "claude"} }
+	const before = `"hook_event_name":"PreToolUse"`
+	result := strings.Repeat("ok  \tgithub.com/acme/app/internal/parser\t0.012s\n", 214) // 10 KB
+	after := fmt.Sprintf(`"hook_event_name":"PostToolUse","tool_response":{"stdout":%q,"stderr":""}`, result)
 	for _, tc := range []struct {
 		name    string
 		argv    []string
+		event   string
 		records int // large ones in the run log
 	}{
-		{"hooks", respond(static), 0},
-		{"fullLog", respond(static), 2000},
-		{"cgo", respond(cgo), 0}, // with a C compiler at hand, net links the C library
-		{"empty", respond(build(b, "./testdata/empty", "CGO_ENABLED=0")), 0},
-		{"peer", []string{"node", os.Getenv("CC_SAFETY_NET"), "hook", "--coding-cli"}, 0},
+		{"hooks", respond(static), before, 0},
+		{"after", respond(static), after, 0},
+		{"fullLog", respond(static), before, 2000},
+		{"cgo", respond(cgo), before, 0}, // with a C compiler at hand, net links the C library
+		{"empty", respond(build(b, "./testdata/empty", "CGO_ENABLED=0")), before, 0},
+		{"peer", []string{"node", os.Getenv("CC_SAFETY_NET"), "hook", "--coding-cli"}, before, 0},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
 			if tc.argv[1] == "" {
@@ -61,9 +66,10 @@ func BenchmarkRespond(b *testing.B) {
 			for call := 0; b.Loop(); call++ {
 				i := call % len(agentCommands)
 				// Each call has an id of its own, so none is taken for a duplicate.
-				out := run(fmt.Appendf(nil, `{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_use_id":"c%d",`+
-					`"tool_name":"Bash","tool_input":{"command":%q}}`, project, call, agentCommands[i]), tc.argv...)
-				if stopped := bytes.Contains(out, []byte("reset --hard")); tc.name != "empty" && stopped != (i == len(agentCommands)-1) {
+				out := run(fmt.Appendf(nil, `{%s,"session_id":"s","cwd":%q,"tool_use_id":"c%d",`+
+					`"tool_name":"Bash","tool_input":{"command":%q}}`, tc.event, project, call, agentCommands[i]), tc.argv...)
+				mustStop := tc.name != "empty" && tc.event == before && i == len(agentCommands)-1
+				if stopped := bytes.Contains(out, []byte("reset --hard")); stopped != mustStop || !stopped && len(out) > 0 {
 					b.Fatalf("%s: %s", agentCommands[i], out)
 				}
 			}

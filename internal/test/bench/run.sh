@@ -15,7 +15,7 @@ if command -v npm >/dev/null; then
 fi
 for round in $(seq "$rounds"); do
 	echo "round $round of $rounds" >&2
-	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Among|Runners|Cores|Command|Worker|Parallel|Layers|Features|Sessions'
+	"$work/bench.test" -test.run '^$' -test.benchmem -test.benchtime 200ms -test.bench 'NoMatch|Among|Runners|Cores|Command|Worker|Parallel|Layers|Features|Sessions|Defaults'
 	"$work/bench.test" -test.run '^$' -test.benchtime 60x -test.bench Respond
 	"$work/bench.test" -test.run '^$' -test.benchtime 3x -test.bench Prestart
 	"$work/bench.test" -test.run '^$' -test.benchtime 100ms -test.bench Growth/load

@@ -349,7 +349,7 @@ func BenchmarkPacks(b *testing.B) {
 	b.Run("load", func(b *testing.B) {
 		for b.Loop() {
 			for i := range packs {
-				(&builtinPack{name: packs[i].name}).load()
+				(&builtinPack{name: packs[i].name, file: packs[i].file}).load()
 			}
 		}
 	})

@@ -247,7 +247,7 @@ func BenchmarkWindowsGrowth(b *testing.B) {
 func TestTheWindowsPackIsReadWhenACallNeedsIt(t *testing.T) {
 	_, inBash := inProject(t)
 	p := compile(t, Config{Packs: []string{"default"}})
-	p.windows = &builtinPack{name: windowsPack}
+	p.windows = &builtinPack{name: windowsPack, file: &windowsJSON}
 	expect(t, p, verdict.Pass, inBash(`go test ./... && rm -rf build`))
 	assert.Equal(t, onWindows, p.windows.clauses != nil)
 

@@ -21,6 +21,9 @@ type Exposure struct {
 	Result bool
 	// Progress is set if the model is given what a slow command prints before it ends.
 	Progress bool
+	// NoEnd is set if the caller dispatches nothing after the tool. The marks that the call would set
+	// however it ended, such as untrusted, are then set as it starts.
+	NoEnd bool
 	// Watches reports whether the model is given the text of a file once the call has
 	// changed it. The path is absolute. It may be nil.
 	Watches func(path string) bool

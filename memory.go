@@ -79,6 +79,9 @@ func (d *dispatch) commitSession() (hookID string, err error) {
 		return "", nil
 	}
 	change := session.Change{Clear: d.snap.marksClearedBy(d.ctx, d.c), Set: d.marksOfHooks()}
+	if exposureOf(d.ctx).NoEnd {
+		d.addEndMarks(&change, d.c, true)
+	}
 	switch {
 	case d.block != nil: // it is handed over
 		change.Ask = d.snap.askDigest(d.ctx, d.c)
@@ -192,12 +195,7 @@ func (d *dispatch) addEnd(change *session.Change) {
 		c = NewResultContext(ToolCall{Name: c.tool.name, Source: c.tool.source, Scope: d.scope}, nil, c.tool.err)
 	}
 	failed := c.tool.err != nil
-	if ids := d.snap.marksSetBy(d.ctx, c, failed || d.arrival.unsuccessful); ids != nil {
-		change.Cause = d.cause()
-		for _, id := range ids {
-			change.Set = append(change.Set, session.Mark{MarkID: id})
-		}
-	}
+	d.addEndMarks(change, c, failed || d.arrival.unsuccessful)
 	if failed { // an error may repeat whatever the tool was given, or be a person's no
 		return
 	}
@@ -207,6 +205,18 @@ func (d *dispatch) addEnd(change *session.Change) {
 	}
 	if d.block == nil && !d.arrival.unsuccessful {
 		change.Vouch = d.resultVouchers(d.arrival.result)
+	}
+}
+
+// addEndMarks adds the marks that rules set when the call ends.
+func (d *dispatch) addEndMarks(change *session.Change, c *Context, failed bool) {
+	ids := d.snap.marksSetBy(d.ctx, c, failed)
+	if ids == nil {
+		return
+	}
+	change.Cause = d.cause()
+	for _, id := range ids {
+		change.Set = append(change.Set, session.Mark{MarkID: id})
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package agents connects a registry with Claude Code, Letta Code, Codex CLI,
-// Gemini CLI, Copilot and Cursor, in both directions.
+// Gemini CLI, Copilot, Cursor, Qwen Code, Crush, OpenCode and pi.
 //
 // [Import] copies the hooks that were written for one of them into a registry,
 // where they run unchanged and fail closed. A [Responder] answers an agent's
@@ -20,25 +20,36 @@ import (
 )
 
 // An Agent is a coding agent with a hook protocol of its own. Its name is also
-// the [hooks.Hook.Dialect] of the hooks that were written for it.
+// the [hooks.Hook.Dialect] of the hooks that were written for it. OpenCode and
+// pi have plugins in place of those, so they can be guarded and not imported from.
 type Agent string
 
 // The agents.
 const (
-	Claude  Agent = "claude"
-	Letta   Agent = "letta"
-	Codex   Agent = "codex"
-	Gemini  Agent = "gemini"
-	Copilot Agent = "copilot" // its CLI, and VS Code
-	Cursor  Agent = "cursor"
+	Claude   Agent = "claude"
+	Letta    Agent = "letta"
+	Codex    Agent = "codex"
+	Gemini   Agent = "gemini"
+	Copilot  Agent = "copilot" // its CLI, and VS Code
+	Cursor   Agent = "cursor"
+	Qwen     Agent = "qwen"
+	Crush    Agent = "crush"
+	OpenCode Agent = "opencode"
+	Pi       Agent = "pi"
 )
 
-// agentNames lists the agents for a message.
-func agentNames() string {
+// Names returns the names of the agents.
+func Names() []string {
 	var names []string
 	for _, p := range profiles() {
 		names = append(names, string(p.agent))
 	}
+	return names
+}
+
+// agentNames lists the agents for a message.
+func agentNames() string {
+	names := Names()
 	last := len(names) - 1
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
@@ -59,6 +70,11 @@ func (a Agent) profile() (*profile, error) {
 // not say: three agents' files may be the same to the byte, and mean timeouts a
 // thousand times apart.
 func agentOf(path string) (Agent, error) {
+	for _, p := range profiles() {
+		if p.isAtRoot(path) {
+			return p.agent, nil
+		}
+	}
 	for dir := range upFrom(filepath.Dir(path)) {
 		for _, p := range profiles() {
 			if _, ok := p.cutSettingsDir(dir); ok || filepath.Base(dir) == "."+string(p.agent) {
@@ -69,11 +85,19 @@ func agentOf(path string) (Agent, error) {
 	return "", fmt.Errorf("the path %s does not say which agent it is for: name one of %s", path, agentNames())
 }
 
-func (p *profile) dialect() *dialect.Dialect { return dialect.Lookup(string(p.agent)) }
+func (p *profile) dialect() *dialect.Dialect {
+	if p.plugin != nil {
+		return p.plugin.dialect
+	}
+	return dialect.Lookup(string(p.agent))
+}
 
 // event finds an event in any case: a guard is better run than skipped.
 func (p *profile) event(name string) *dialect.Event {
 	d := p.dialect()
+	if p.snakeCaseEvents {
+		name = strings.ReplaceAll(name, "_", "")
+	}
 	if e := d.Event(name); e != nil {
 		return e
 	}
@@ -101,8 +125,14 @@ func (p *profile) home() (string, error) {
 	if dir := os.Getenv(p.homeVariable); dir != "" {
 		return filepath.Abs(dir)
 	}
+	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" && p.inConfigHome {
+		return filepath.Abs(filepath.Join(dir, string(p.agent)))
+	}
 	home, err := os.UserHomeDir()
-	return filepath.Join(home, "."+string(p.agent)), err
+	if p.inConfigHome {
+		return filepath.Join(home, ".config", string(p.agent)), err
+	}
+	return filepath.Join(home, "."+string(p.agent), p.homeSubdir), err
 }
 
 // userFile and projectFile return the files that [Install] edits.
@@ -116,14 +146,30 @@ func (p *profile) projectFile(project string) string { return filepath.Join(proj
 // projectOf returns the project whose settings the file is among, or "".
 func (p *profile) projectOf(path string) string {
 	user, _ := p.userFile()
-	if project, ok := p.cutSettingsDir(filepath.Dir(path)); ok && filepath.Dir(path) != filepath.Dir(user) {
+	dir := filepath.Dir(path)
+	if dir == filepath.Dir(user) {
+		return ""
+	}
+	if p.isAtRoot(path) {
+		return dir
+	}
+	if project, ok := p.cutSettingsDir(dir); ok {
 		return project
 	}
 	return ""
 }
 
+// isAtRoot reports whether the agent keeps its settings in a project's own directory, under the name of path.
+func (p *profile) isAtRoot(path string) bool {
+	name := filepath.Base(path)
+	return p.dir == "" && (name == p.file || name == p.local)
+}
+
 // cutSettingsDir returns the project, if dir is one that holds the agent's settings for it.
 func (p *profile) cutSettingsDir(dir string) (project string, ok bool) {
+	if p.dir == "" {
+		return "", false
+	}
 	if project, ok = cutDir(dir, p.dir); ok || p.inlineDir == "" {
 		return project, ok
 	}

@@ -32,7 +32,7 @@ type call struct {
 // eventName returns the name that a payload gives its event, if it can be read.
 func eventName(stdin string) string {
 	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type"),
-		rawjson.Field(stdin, "hookName")))
+		rawjson.Field(stdin, "hookName"), rawjson.Field(stdin, "event")))
 }
 
 // readCall reads an agent's payload. The directory is for one that names none.
@@ -47,6 +47,9 @@ func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 	for key, value := range rawjson.Members(stdin) {
 		fields[key] = value
 	}
+	if p.adapt != nil {
+		p.adapt(e, fields)
+	}
 	// take returns the first of the agents' names for a field, and drops them all.
 	take := func(keys ...string) (raw string) {
 		for _, key := range keys {
@@ -59,7 +62,7 @@ func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 	}
 	text := func(keys ...string) string { return rawjson.Text(take(keys...)) }
 
-	take("hook_event_name", "event_type", "hookName")
+	take("hook_event_name", "event_type", "hookName", "event")
 	c := &call{kind: hooks.Kind(e.Kind), payload: map[string]any{}, fromAgent: true}
 	c.tool.Scope = hooks.Scope{
 		SessionID: text("session_id", "conversation_id", "sessionId"), AgentID: text("agent_id"),

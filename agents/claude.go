@@ -37,6 +37,7 @@ func claudeProfile() *profile {
 		pluginRoots: []string{"CLAUDE_PLUGIN_ROOT"},
 		pluginData:  []string{"CLAUDE_PLUGIN_DATA"},
 		hasRules:    true,
+		shell:       Sh,
 		namesShell:  true,
 		switches:    claudeSwitches,
 
@@ -49,6 +50,7 @@ func claudeProfile() *profile {
 		guest:           claudeGuest,
 		hereDocument:    true,
 		batch:           &claudeBatch,
+		holds:           claudeHolds,
 		skillGate:       &claudeSkillGate,
 		prompting:       claudePrompting,
 		trapsExit:       true,
@@ -92,7 +94,7 @@ func claudeReply(e *dialect.Event, c *call, a answer) Reply {
 	case kind == hooks.KindPermissionRequest:
 		o.permission(a, a.Halt)
 	case kind == hooks.KindPostTool && e.On == "failure":
-		a.Feedback = cannotHide("Claude Code", a) // but see [stateDir.holdBatch]
+		a.Feedback = cannotHide("Claude Code", a) // but see [claudeHolds]
 	case kind == hooks.KindPostTool && a.hides():
 		fit := fitResult(c.tool.Name, c.result, cmp.Or(string(a.Result), rawjson.Quote(a.Reason)))
 		o.setSpecific("updatedToolOutput", fit.result)

@@ -21,7 +21,7 @@ import (
 // collects that output in a file, and lets a hook add to the script that comes before
 // each command. So a trap in that script calls our handler as the shell exits, and the
 // handler masks the file before Claude Code reads it. Where that does not happen,
-// [stateDir.holdBatch] stops the agent.
+// [claudeHolds] stops the agent.
 
 // shellKey is the key by which the trap's payload gives the id of the shell's process.
 const shellKey = "exiting_shell"

@@ -2,7 +2,6 @@ package agents
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/state/digest"
+	"github.com/hooks/hooks/internal/runner/dialect"
 )
 
 // Claude Code checks a new result against the tool's schema. If it does not
@@ -117,22 +116,13 @@ func isKeyword(key, text string) bool {
 		})
 }
 
-// noteHidden records that the model is not to see how a call failed.
-func (s stateDir) noteHidden(c *call) error {
-	if !s.usable() {
-		return errors.New("a failure is to be hidden, and no note of that can be kept beside hooks.json")
-	}
-	return os.WriteFile(s.hiddenFile(c.tool.SessionID, c.tool.ID), nil, 0o600)
-}
-
-func (s stateDir) hiddenFile(session, call string) string {
-	return s.file(digest.Of(session, call) + ".hidden")
-}
-
-// holdBatch answers for the calls whose results are about to go to the model.
+// claudeHolds answers for the calls whose results are about to go to the model.
 // Claude Code takes no replacement for a failure, but can be stopped here.
-func (s stateDir) holdBatch(stdin string) answer {
-	a := answer{Verdict: hooks.VerdictPass}
+func claudeHolds(s stateDir, e *dialect.Event, stdin string) (a answer, answered bool) {
+	if e != &claudeBatch {
+		return a, false
+	}
+	a = answer{Verdict: hooks.VerdictPass}
 	for c := range rawjson.Elements(rawjson.Field(stdin, "tool_calls")) {
 		field := func(raw, key string) string { return rawjson.Text(rawjson.Field(raw, key)) }
 		_, err := os.Stat(s.hiddenFile(field(stdin, "session_id"), field(c, "tool_use_id")))
@@ -140,7 +130,7 @@ func (s stateDir) holdBatch(stdin string) answer {
 			a = answer{Verdict: hooks.VerdictDeny, Reason: stoppedToHide(field(c, "tool_name"))}
 		}
 	}
-	return a
+	return a, true
 }
 
 func stoppedToHide(tool string) string {

@@ -142,7 +142,7 @@ func (im *importer) hook(l *layer, src handler) (h hooks.Hook, err error) {
 	switch kind := src.typ(); {
 	case slices.Contains(p.otherTypes, kind):
 		err = fmt.Errorf("a handler of type %q cannot run here", kind)
-	case !slices.Contains(p.types, kind):
+	case p.types != nil && !slices.Contains(p.types, kind):
 		l.errorf(src.Node, `"type" must be one of %s`, strings.Join(slices.Concat(p.types, p.otherTypes), ", "))
 	case kind == "prompt":
 		h.Prompt, h.Model = required("prompt"), read[string](l, get("model"))
@@ -228,8 +228,7 @@ func (im *importer) timeout(l *layer, src handler) time.Duration {
 	case amount > 0 && amount < 500 && unit == time.Millisecond:
 		l.notice(n, "%s reads this as %g milliseconds, which few commands can meet", im.p.title, amount)
 	}
-	const longest = 1000 * time.Hour
-	return time.Duration(math.Ceil(max(0, min(amount*float64(unit), float64(longest)))))
+	return im.p.duration(amount)
 }
 
 func (im *importer) endpoint(h *hooks.Hook, l *layer, src handler) {

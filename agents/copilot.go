@@ -18,6 +18,8 @@ func copilotProfile() *profile {
 		agent: Copilot,
 		title: "Copilot",
 
+		shellTool: "bash",
+
 		homeVariable: "COPILOT_HOME",
 		userSubdir:   "hooks",
 		dir:          ".github/hooks",
@@ -26,6 +28,7 @@ func copilotProfile() *profile {
 		inlineDir:    ".github/copilot",
 
 		flat:       true,
+		versioned:  true,
 		types:      []string{"command"},
 		otherTypes: []string{"http", "prompt"},
 		keys: []string{

@@ -19,10 +19,13 @@ func cursorProfile() *profile {
 		agent: Cursor,
 		title: "Cursor",
 
+		shellTool: "Shell",
+
 		dir:  ".cursor",
 		file: "hooks.json",
 
 		flat:               true,
+		versioned:          true,
 		types:              []string{"command", "prompt"},
 		keys:               []string{"matcher", "failClosed", "prompt", "model"},
 		failClosed:         [2]string{"failClosed", "true"},
@@ -35,6 +38,7 @@ func cursorProfile() *profile {
 		hereDocument:    true,
 		systemShellTool: "Shell",
 		prompting:       cursorPrompting,
+		showsResults:    true,
 		exposure:        cursorExposure,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindSessionStart},

@@ -29,6 +29,7 @@ type progress struct {
 	call     *call
 	answer   answer
 	answered bool
+	held     bool   // the answer is that of [profile.holds]
 	refusal  string // why the call is denied for the agent's own sake, whatever the answer
 	err      error
 }
@@ -60,9 +61,12 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadline
 	// A call that waits for an approval must know when to stop.
 	ctx, cancel := context.WithDeadlineCause(ctx, deadlineOf(e.Name), errDeadline)
 	defer cancel()
-	if e == p.batch {
-		x.finish(rs.state().holdBatch(stdin), "")
-		return nil
+	if p.holds != nil {
+		if a, answered := p.holds(rs.state(), e, stdin); answered {
+			x.update(func(got *progress) { got.held = true })
+			x.finish(a, "")
+			return nil
+		}
 	}
 	c, err := p.readCall(e, stdin, req.Dir)
 	if err != nil {
@@ -162,7 +166,7 @@ func (t turn) answer(ctx context.Context, x *exchange) error {
 	case duplicate && p.repeats(e):
 		x.finish(answer{Verdict: hooks.VerdictPass}, "") // the model has had the feedback
 	case p.batch != nil && e.On == "failure" && a.hides():
-		err = t.state().noteHidden(c)
+		err = t.state().noteHidden(c, a)
 		x.finish(a, "")
 	default:
 		x.finish(a, t.refusal(a))

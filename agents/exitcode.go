@@ -65,6 +65,18 @@ func geminiExitCode(c *call) (code string, told bool) {
 	return "", false
 }
 
+// qwenExitCode reads the lines after the output, which a command in the background lacks.
+func qwenExitCode(c *call) (code string, told bool) {
+	const label = "\nExit Code: "
+	output := rawjson.Text(c.result)
+	i := strings.LastIndex(output, label)
+	if i < 0 {
+		return "", true
+	}
+	code, _, _ = strings.Cut(output[i+len(label):], "\n")
+	return number(code), true
+}
+
 // copilotExitCode reads the last line, as in <shellId: 0 completed with exit code 1>.
 func copilotExitCode(c *call) (code string, told bool) {
 	output := strings.TrimSpace(rawjson.Text(c.result))

@@ -19,6 +19,10 @@ const (
 	fallbackStart, fallbackEnd = " && exit 0; command -v ", "; exit 2"
 	wrapperStart, wrapperEnd   = `sh -c '"$0" "$@"` + fallbackStart, fallbackEnd + "' "
 	shortFallback              = " || exit 2"
+
+	// lastWord is what a handler prints after any failure, for an agent that needs a reason.
+	lastWord    = "The hooks have not let this call run."
+	sayLastWord = "; echo '" + lastWord + "' >&2"
 )
 
 // adviceOnMissing has no character that a shell acts on in double quotes, and no single quote.
@@ -44,6 +48,9 @@ func (p *profile) fallback(cmd responder) fallback {
 	if p.deny != nil {
 		say = shell.Quote(p.deny(advice))
 	}
+	if p.needsReason {
+		say += sayLastWord
+	}
 	return fallback{after: fallbackStart + shell.Quote(binary) + " >/dev/null || echo " + say + fallbackEnd}
 }
 
@@ -52,8 +59,9 @@ func (f fallback) onlyAdvises(binary string) bool {
 	if f.before != "" {
 		return isAround(f.before, wrapperStart+`"$0" >/dev/null || echo `, "\"[^\"'$`\\\\]*\" >&2", wrapperEnd)
 	}
+	say := `'[^']*'( >&2)?(` + regexp.QuoteMeta(sayLastWord) + `)?`
 	return f.after == "" || f.after == shortFallback ||
-		isAround(f.after, fallbackStart+shell.Quote(binary)+" >/dev/null || echo ", `'[^']*'( >&2)?`, fallbackEnd)
+		isAround(f.after, fallbackStart+shell.Quote(binary)+" >/dev/null || echo ", say, fallbackEnd)
 }
 
 // isAround reports whether s is start and end, with a match of pattern between them.

@@ -23,6 +23,8 @@ func geminiProfile() *profile {
 		agent: Gemini,
 		title: "Gemini CLI",
 
+		shellTool: "run_shell_command",
+
 		dir:  ".gemini",
 		file: "settings.json",
 
@@ -92,27 +94,29 @@ func geminiUntrusted(in *installation) string {
 		return ""
 	}
 
-	// The longest path that holds the project decides.
-	rules := in.p.loadOrEmpty(cmp.Or(os.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"),
-		filepath.Join(filepath.Dir(userFile), "trustedFolders.json")))
-	longest, trusted := -1, false
-	if root := rules.doc.Root; root.IsObject() {
-		for _, rule := range root.Items {
-			dir := rule.Key
-			level, _ := rule.Text()
-			if level == "TRUST_PARENT" {
-				dir = filepath.Dir(dir)
-			}
-			if len(rule.Key) > longest && within(dir, in.Project) {
-				longest, trusted = len(rule.Key), level == "TRUST_FOLDER" || level == "TRUST_PARENT"
-			}
-		}
-	}
-	if trusted {
+	rules := cmp.Or(os.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"),
+		filepath.Join(filepath.Dir(userFile), "trustedFolders.json"))
+	if trustsFolder(rules, in.Project) {
 		return ""
 	}
 	return "Gemini CLI runs no hook in a directory that is not trusted: start it in " + in.Project +
 		" and trust that, or set " + env + "=true"
+}
+
+// trustsFolder reads a trustedFolders.json, in which the longest path that holds the project decides.
+func trustsFolder(file, project string) (trusted bool) {
+	longest := -1
+	for _, rule := range readObject(file).Items {
+		dir := rule.Key
+		level, _ := rule.Text()
+		if level == "TRUST_PARENT" {
+			dir = filepath.Dir(dir)
+		}
+		if len(rule.Key) > longest && within(dir, project) {
+			longest, trusted = len(rule.Key), level == "TRUST_FOLDER" || level == "TRUST_PARENT"
+		}
+	}
+	return trusted
 }
 
 // geminiSearchesElsewhere returns why a call must not run if Gemini would look for

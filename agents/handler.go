@@ -19,7 +19,11 @@ func (in *installation) deadline(e *dialect.Event, cmd responder) time.Duration 
 // timeoutFor returns a timeout, in the agent's unit, that outlasts the deadline.
 func (in *installation) timeoutFor(deadline time.Duration) string {
 	timeout := (deadline + max(time.Second, min(deadline, 5*time.Second))).Seconds()
-	return strconv.FormatInt(int64(time.Duration(math.Ceil(timeout))*time.Second/in.p.dialect().Unit), 10)
+	unit := in.p.dialect().Unit
+	if from := in.p.millisecondsFrom; from > 0 && math.Ceil(timeout) >= from {
+		unit = time.Millisecond
+	}
+	return strconv.FormatInt(int64(time.Duration(math.Ceil(timeout))*time.Second/unit), 10)
 }
 
 // timeout returns how long the agent waits for the handler.
@@ -29,15 +33,22 @@ func (in *installation) timeout(h handler) time.Duration {
 	if h.timeout().Decode(&amount) != nil || amount <= 0 {
 		return cmp.Or(h.event.Timeout, d.Timeout)
 	}
-	return time.Duration(min(amount, 1e9) * float64(in.p.dialect().Unit))
+	return in.p.duration(amount)
 }
 
 // group returns the JSON of a new handler, in its group if it needs one.
 func (in *installation) group(e *dialect.Event) string {
 	cmd := in.current(responder{Line: respondline.Line{Agent: string(in.p.agent), Event: e.Name}}, e)
 	var h, group rawjson.Object
-	h.String("type", "command")
-	h.String("command", cmd.String())
+	if in.p.types != nil {
+		h.String("type", "command")
+	}
+	if in.p.plugin != nil {
+		h.String("command", cmd.binary)
+		h.Raw("args", string(encode(cmd.Words())))
+	} else {
+		h.String("command", cmd.String())
+	}
 	if in.p.namesShell && cmd.shell == PowerShell {
 		h.String("shell", string(PowerShell))
 	}

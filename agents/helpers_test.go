@@ -35,7 +35,8 @@ func TestMain(m *testing.M) {
 	}
 	// No test may find or change the real user's settings.
 	_, _ = os.Setenv("HOME", home), os.Setenv("USERPROFILE", home)
-	for name := range strings.FieldsSeq("XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME COPILOT_ALLOW_ALL GEMINI_CLI_TRUST_WORKSPACE") {
+	for name := range strings.FieldsSeq(`XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME COPILOT_ALLOW_ALL
+		GEMINI_CLI_TRUST_WORKSPACE QWEN_HOME CRUSH_GLOBAL_CONFIG PI_CODING_AGENT_DIR`) {
 		_ = os.Unsetenv(name)
 	}
 	// That clock stops by itself, a second after the last match.

@@ -147,6 +147,9 @@ func (im *importer) locate() (paths []string, err error) {
 		return nil, err
 	}
 
+	if im.p.plugin != nil {
+		return nil, fmt.Errorf("%s has plugins, which only it can run, and no hooks to import", im.p.title)
+	}
 	if im.Permissions && !im.p.hasRules && im.p.rulesDir == "" {
 		return nil, fmt.Errorf("only Claude Code's and Codex's permissions can be imported, not %s's", im.p.title)
 	}

@@ -42,7 +42,7 @@ type InstallOptions struct {
 	Discover bool
 
 	// Shell is the one that the handlers are written for. By default it is the one in
-	// which the agents run them here: [PowerShell] on Windows, and elsewhere [Sh].
+	// which the agent runs them here: for most, [PowerShell] on Windows, and elsewhere [Sh].
 	Shell Shell
 
 	Deadline time.Duration // see [Responder]
@@ -83,7 +83,7 @@ func openInstallation(policy string, opts InstallOptions) (in *installation, err
 	if policy == "" {
 		return nil, errors.New("the registry has no file for an agent to use")
 	}
-	if in.Shell, err = in.Shell.settled(); err != nil {
+	if in.Shell, err = p.shellFor(in.Shell); err != nil {
 		return nil, err
 	}
 	if isTOML(in.Settings) {
@@ -135,21 +135,22 @@ func (in *installation) discovers() bool {
 // events returns those that the agent must report for r to do its work.
 func (in *installation) events(r *hooks.Registry) []*dialect.Event {
 	var needed []*dialect.Event
+	holds := in.p.batch != nil && in.has(r, hooks.KindPostTool, func(h hooks.Info) bool { return !h.Async })
 	for _, name := range in.p.eventNames() {
 		e := in.p.event(name)
 		kind := hooks.Kind(e.Kind)
 		standsForKind := !in.p.repeats(e) && in.p.dialect().EventFor(e.Kind, e.On) == e
 		aroundTool := kind == hooks.KindPreTool || kind == hooks.KindPostTool
 		setsTrap := in.p.trapsExit && kind == hooks.KindSessionStart && in.has(r, hooks.KindPostTool, masksSecrets)
-		vouches := kind == hooks.KindUserPrompt && needsPrompts(r)
-		if standsForKind && (aroundTool || setsTrap || vouches || in.hasHooks(r, kind)) {
+		needsPrompt := kind == hooks.KindUserPrompt && (needsPrompts(r) || holds && in.p.holdsAtPrompt)
+		if standsForKind && (aroundTool || setsTrap || needsPrompt || in.hasHooks(r, kind)) {
 			needed = append(needed, e)
 		}
 	}
 	if in.p.skillGate != nil {
 		needed = append(needed, in.p.skillGate)
 	}
-	if in.p.batch != nil && in.has(r, hooks.KindPostTool, func(h hooks.Info) bool { return !h.Async }) {
+	if holds {
 		needed = append(needed, in.p.batch)
 	}
 	return needed
@@ -279,7 +280,7 @@ func (in *installation) addHandlers(needed []*dialect.Event) error {
 		if !events.IsObject() || events.Get(e.Name) != nil && !events.Get(e.Name).IsArray() {
 			return errors.Join(in.errs...)
 		}
-		if in.p.flat && created[events] {
+		if in.p.versioned && created[events] {
 			add(in.doc.Root, "version", "1")
 		}
 		groups := add(events, e.Name, "[]")
@@ -323,6 +324,9 @@ func Uninstall(path string, opts InstallOptions) (Edit, error) {
 	if err != nil {
 		return Edit{}, err
 	}
+	if len(in.own()) == 0 {
+		return Edit{File: in.path, Before: in.data, After: in.data}, nil
+	}
 	// The last goes first, so that the marked one is the one that empties its parent.
 	for _, h := range slices.Backward(in.own()) {
 		in.remove(h)
@@ -342,7 +346,7 @@ func (in *installation) remove(h handler) {
 		n, parent := step[0], step[1]
 		// Install puts the version behind the events, where no person does.
 		i := slices.Index(root.Items, n) + 1
-		if in.p.flat && i > 0 && i < len(root.Items) && root.Items[i].Key == "version" {
+		if in.p.versioned && i > 0 && i < len(root.Items) && root.Items[i].Key == "version" {
 			root.Items[i].Remove()
 		}
 		marked := n.Marked()
@@ -358,6 +362,9 @@ func (in *installation) save() (Edit, error) {
 	edit := Edit{File: in.path, Before: in.data}
 	if !in.gone && (in.data != nil || in.doc.Root != nil) {
 		edit.After = append([]byte{}, in.doc.Bytes()...)
+		if in.p.plugin != nil {
+			edit.After = in.p.pluginWith(edit.After)
+		}
 	}
 	switch {
 	case in.DryRun || !edit.Changed():

@@ -36,6 +36,7 @@ func lettaProfile() *profile {
 		repeatsFailure: true,
 		agentIsSession: true,
 		refusal:        lettaDropsHooks,
+		showsResults:   true,
 		exposure:       lettaExposure,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart},

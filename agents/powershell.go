@@ -27,11 +27,15 @@ func systemShell(goos string) Shell {
 	return Sh
 }
 
-func (s Shell) settled() (Shell, error) {
+// shellFor returns the shell for which handlers are written, if s is the one that was asked for.
+func (p *profile) shellFor(s Shell) (Shell, error) {
 	if s != "" && s != Sh && s != PowerShell {
 		return s, fmt.Errorf("%q is no shell for a handler: there are %s and %s", s, Sh, PowerShell)
 	}
-	return cmp.Or(s, systemShell(runtime.GOOS)), nil
+	if p.namesShell {
+		return cmp.Or(s, systemShell(runtime.GOOS)), nil
+	}
+	return cmp.Or(s, p.shell, systemShell(runtime.GOOS)), nil
 }
 
 // PowerShell ends with 1 after a program that ends with 2, which is no longer a deny. So
@@ -42,6 +46,7 @@ const (
 	powerShellExit          = "; exit $LASTEXITCODE"
 	powerShellFallbackStart = "; if ($?) { exit 0 }; if (-not (Get-Command -ErrorAction Ignore "
 	powerShellFallbackEnd   = " }; exit 2"
+	powerShellLastWord      = " } else { [Console]::Error.WriteLine('" + lastWord + "')"
 )
 
 func (p *profile) powerShellFallback(binary string, portable bool) fallback {
@@ -51,6 +56,9 @@ func (p *profile) powerShellFallback(binary string, portable bool) fallback {
 		// Double quotes do not get through the command line of Windows PowerShell.
 		say = powershell.Quote(strings.ReplaceAll(p.deny(advice), `"`, "~")) + ".Replace('~', [char]34)"
 	}
+	if p.needsReason {
+		say += powerShellLastWord
+	}
 	return fallback{after: powerShellFallbackStart + powershell.Quote(binary) + ")) { " + say + powerShellFallbackEnd}
 }
 
@@ -58,8 +66,9 @@ func (p *profile) powerShellFallback(binary string, portable bool) fallback {
 func (f fallback) onlyAdvisesInPowerShell(binary string) bool {
 	const text = `'[ -&(-~]*'`
 	const say = `(\[Console\]::Error\.WriteLine\(` + text + `\)|` + text + `\.Replace\('~', \[char\]34\))`
-	return !f.isSet() ||
-		isAround(f.after, powerShellFallbackStart+powershell.Quote(binary)+")) { ", say, powerShellFallbackEnd)
+	start := powerShellFallbackStart + powershell.Quote(binary) + ")) { "
+	return !f.isSet() || isAround(f.after, start, say, powerShellFallbackEnd) ||
+		isAround(f.after, start, say, powerShellLastWord+powerShellFallbackEnd)
 }
 
 // splitPowerShell returns the words of a handler in PowerShell, or nil if it is none of ours.
@@ -86,7 +95,8 @@ func inPowerShell(command string) []string {
 
 // wrongShell says why the agent cannot run a handler on a system, or is empty if it can.
 func (p *profile) wrongShell(cmd responder, goos string) string {
-	if want := systemShell(goos); cmd.shell != want && !p.namesShell {
+	isNamed := p.namesShell && cmd.shell == PowerShell
+	if want := cmp.Or(p.shell, systemShell(goos)); cmd.shell != want && !isNamed {
 		return fmt.Sprintf("the handlers are written for %s, and %s runs them in %s here", cmd.shell, p.title, want)
 	}
 	return ""

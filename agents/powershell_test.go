@@ -12,7 +12,7 @@ import (
 
 func TestHandlersInPowerShellAreOursAndCanBeRewritten(t *testing.T) {
 	t.Parallel()
-	for _, agent := range append(allAgents[:4:4], agents.Copilot, agents.Cursor) {
+	for _, agent := range append(allAgents[:4:4], agents.Copilot, agents.Cursor, agents.Qwen) {
 		r := policy(t)
 		opts := agents.InstallOptions{Agent: agent, Project: t.TempDir(), Shell: agents.Sh}
 		inSh := install(t, r, opts)

@@ -93,7 +93,7 @@ func (pr prober) dangerous(ctx context.Context) Finding {
 
 func (pr prober) secret(ctx context.Context) Finding {
 	const check = "a secret in a result"
-	if pr.p.agent == Letta || pr.p.agent == Cursor {
+	if pr.p.showsResults {
 		return Finding{LevelNote, check, "is not masked: " + pr.p.title + " cannot hide a command's output"}
 	}
 	secret := "k7" + rand.Text()
@@ -147,12 +147,11 @@ func (pr prober) call(ctx context.Context, kind hooks.Kind, command, output stri
 
 // payload returns a call of the agent's shell.
 func (pr prober) payload(e *dialect.Event, command, output string) string {
-	tool := map[Agent]string{Gemini: "run_shell_command", Copilot: "bash", Cursor: "Shell"}[pr.p.agent]
 	var o rawjson.Object
 	o.String("hook_event_name", e.Name)
 	o.String("session_id", "hooks-doctor")
 	o.String("cwd", pr.Project)
-	o.String("tool_name", cmp.Or(tool, "Bash"))
+	o.String("tool_name", cmp.Or(pr.p.shellTool, "Bash"))
 	o.Raw("tool_input", `{"command":`+rawjson.Quote(command)+"}")
 	switch {
 	case output == "":
@@ -170,6 +169,7 @@ type replyFields struct {
 	Permission         string          `json:"permission"`
 	PermissionDecision string          `json:"permissionDecision"`
 	ModifiedResult     json.RawMessage `json:"modifiedResult"`
+	UpdatedResult      json.RawMessage `json:"updated_result"`
 	Specific           struct {
 		PermissionDecision string          `json:"permissionDecision"`
 		UpdatedToolOutput  json.RawMessage `json:"updatedToolOutput"`
@@ -194,7 +194,8 @@ func (r Reply) verdict() hooks.Verdict {
 
 func (r Reply) replacesResult() bool {
 	f := r.fields()
-	return f.ModifiedResult != nil || f.Specific.UpdatedToolOutput != nil || r.verdict() == hooks.VerdictDeny
+	replaces := f.ModifiedResult != nil || f.UpdatedResult != nil || f.Specific.UpdatedToolOutput != nil
+	return replaces || r.verdict() == hooks.VerdictDeny
 }
 
 func (r Reply) complaint() string {

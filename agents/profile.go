@@ -2,6 +2,8 @@ package agents
 
 import (
 	"cmp"
+	"math"
+	"time"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/runner/dialect"
@@ -11,6 +13,7 @@ import (
 func profiles() []*profile {
 	return []*profile{
 		claudeProfile(), lettaProfile(), codexProfile(), geminiProfile(), copilotProfile(), cursorProfile(),
+		qwenProfile(), crushProfile(), openCodeProfile(), piProfile(),
 	}
 }
 
@@ -19,27 +22,36 @@ type profile struct {
 	agent Agent
 	title string
 
+	shellTool string // its tool for commands, if that is not Bash
+
 	// Where its settings are.
 	homeVariable string // names its user directory, if that is not ~/.<agent>
+	inConfigHome bool   // it is $XDG_CONFIG_HOME/<agent> or ~/.config/<agent> instead
+	homeSubdir   string // it is this directory in ~/.<agent> instead
 	userSubdir   string
-	dir          string // in a project
-	file, local  string // in dir; local is the project's private layer
-	config       string // a file of TOML beside file, with more hooks
-	readsAll     bool   // every other JSON file beside file has hooks too
-	inlineDir    string // in a project; its settings, and those in the user's directory, have hooks too
-	localFirst   bool   // its layers run from the most local to the user's
+	dir          string  // in a project; empty for the project's own
+	file, local  string  // in dir; local is the project's private layer
+	config       string  // a file of TOML beside file, with more hooks
+	readsAll     bool    // every other JSON file beside file has hooks too
+	inlineDir    string  // in a project; its settings, and those in the user's directory, have hooks too
+	localFirst   bool    // its layers run from the most local to the user's
+	plugin       *plugin // if set, file is this plugin, with the settings inside it
 
 	// What they hold.
-	flat               bool      // handlers are in no group, and the file has a version
-	types              []string  // of handlers that run here
+	flat               bool      // handlers are in no group
+	versioned          bool      // the file has a version
+	snakeCaseEvents    bool      // pre_tool_use is PreToolUse too
+	types              []string  // of handlers that run here; nil if all are commands, and have no type
 	otherTypes         []string  // of handlers that it knows and that do not
 	keys               []string  // of a handler, besides type, command and timeout
 	matchesOnlyTools   bool      // a group has a matcher only on the events of a tool
 	wholeSeconds       bool      // a timeout has no fraction, and is at least 1
+	millisecondsFrom   float64   // if not 0, a timeout of that much or more is in milliseconds
 	failClosed         [2]string // the key and the JSON by which a handler's failure blocks
 	pluginRoots        []string  // variables that name a plugin's directory
 	pluginData         []string  // variables that name the directory of a plugin's data
 	pasted             []string  // variables that it pastes into a command, whatever the quotes
+	shell              Shell     // runs a handler that names none, on every system; empty for the system's own
 	namesShell         bool      // a handler may say in which shell it runs
 	systemShellTool    string    // the tool that runs PowerShell on Windows, though its name does not say so
 	expandsDollar      bool      // it expands any $ in a command, and takes ${/} for a slash
@@ -53,9 +65,11 @@ type profile struct {
 	switches func(layers []*layer) switches
 
 	// When it passes over them.
-	strictJSON bool                          // a comment or a trailing comma voids the file
-	validate   func(l *layer)                // adds the other errors that void it
-	untrusted  func(in *installation) string // returns how to give the consent that is missing, or ""
+	offVariables        []string                      // of the environment; each turns all hooks off
+	projectOffVariables []string                      // each turns a project's hooks off
+	strictJSON          bool                          // a comment or a trailing comma voids the file
+	validate            func(l *layer)                // adds the other errors that void it
+	untrusted           func(in *installation) string // returns how to give the consent that is missing, or ""
 
 	// Its calls.
 	variables       []string       // prefixes of its own environment variables
@@ -67,6 +81,14 @@ type profile struct {
 	batch           *dialect.Event // the last moment to stop before the model is sent a failure
 	skillGate       *dialect.Event // comes in place of the usual gate before a command in a skill's text
 
+	holdsAtPrompt bool // the event of a prompt also comes after the batch, and holds needs it
+	needsReason   bool // it takes exit 2 for a deny only with text on stderr
+	showsResults  bool // it gives the model a command's output whatever a hook says
+
+	// adapt turns the fields of a payload, each JSON, into the usual ones. It may be nil.
+	adapt func(e *dialect.Event, fields map[string]string)
+	// holds answers an event that is no call of the hooks, such as the batch, if e is one. It may be nil.
+	holds func(s stateDir, e *dialect.Event, stdin string) (a answer, answered bool)
 	// guest returns the other agent that sent a payload to one of its handlers, or nil.
 	guest func(stdin string) *profile
 	// refusal returns why a tool must not run although no gate denies it, or "". Policy names hooks.json.
@@ -88,6 +110,16 @@ type profile struct {
 	halts   []hooks.Kind // where it takes "continue": false; nil for everywhere
 	reply   func(e *dialect.Event, c *call, a answer) Reply
 	deny    func(reason string) string // the JSON of a deny before a tool, if stderr would not be shown
+}
+
+// duration returns the time that the agent takes a timeout in its settings for.
+func (p *profile) duration(amount float64) time.Duration {
+	const longest = 1000 * time.Hour
+	unit := p.dialect().Unit
+	if p.millisecondsFrom > 0 && amount >= p.millisecondsFrom {
+		unit = time.Millisecond
+	}
+	return time.Duration(math.Ceil(max(0, min(amount*float64(unit), float64(longest)))))
 }
 
 // repeats reports whether e only says again what another event has said.

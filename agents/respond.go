@@ -53,8 +53,8 @@ func (req Request) fromProject(path string) (string, error) {
 	if project := p.findProject(start, "--portable"); project != "" {
 		return filepath.Join(project, path), nil
 	}
-	return "", fmt.Errorf("no project at or above %s has a portable handler in %s/%s: start %s in the project",
-		start, p.dir, p.file, p.title)
+	return "", fmt.Errorf("no project at or above %s has a portable handler in %s: start %s in the project",
+		start, filepath.ToSlash(p.projectFile("")), p.title)
 }
 
 // A Responder answers an agent's hook calls so that the agent obeys.
@@ -187,7 +187,7 @@ func (rs Responder) reply(req Request, got progress) Reply {
 			got.answer = rs.errorAnswer(e, cause)
 		}
 	}
-	if e == p.batch { // which is no call of the hooks
+	if e == p.batch || got.held { // which is no call of the hooks
 		return p.answer(e, nil, got.answer)
 	}
 	rs.recorder(req).saveCall(p, e, req, got, mask)

@@ -81,7 +81,17 @@ func (p *profile) loadOrEmpty(path string) *layer {
 	return l
 }
 
-// parse fails if the file is not JSON, or TOML if it is named so. Other errors
+// readObject returns the object in a JSON file of an agent's own, or an empty one if there is none.
+func readObject(path string) *jsonfile.Node {
+	data, _ := safefile.Read(path, safefile.MaxSize) // its errors are the agent's to report
+	doc, err := jsonfile.Parse(data)
+	if err != nil || !doc.Root.IsObject() {
+		doc, _ = jsonfile.Parse([]byte("{}"))
+	}
+	return doc.Root
+}
+
+// parse fails if the file is not JSON, a plugin of ours, or TOML if it is named so. Other errors
 // are collected in the layer.
 func (p *profile) parse(path string, data []byte) (*layer, error) {
 	if text.HasNUL(data) {
@@ -90,6 +100,9 @@ func (p *profile) parse(path string, data []byte) (*layer, error) {
 	parse := jsonfile.Parse
 	if isTOML(path) {
 		parse = parseTOML
+	}
+	if p.plugin != nil && data != nil {
+		parse = parsePlugin
 	}
 	doc, err := parse(data)
 	if err != nil {

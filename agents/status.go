@@ -70,6 +70,9 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 	}
 
 	var gaps []string
+	if in.hasOtherCode() {
+		gaps = append(gaps, "the plugin was edited, or written by another version")
+	}
 	doubled, outdated := false, ""
 	for i, h := range own {
 		cmd, _ := h.respondLine()
@@ -87,7 +90,7 @@ func (in *installation) status(r *hooks.Registry) (State, string) {
 	for _, e := range in.events(r) {
 		switch {
 		case slices.ContainsFunc(own, func(h handler) bool { return h.covers(e) }):
-		case e == in.p.batch:
+		case e == in.p.batch || hooks.Kind(e.Kind) == hooks.KindUserPrompt && in.p.holdsAtPrompt:
 			gaps = append(gaps, "the output of a tool that fails is not masked or withheld without "+e.Name)
 		case hooks.Kind(e.Kind) == hooks.KindUserPrompt && !in.hasHooks(r, hooks.KindUserPrompt):
 			outdated = "without " + e.Name + ", a recipient or a host that you name in a prompt is still asked about"
@@ -156,7 +159,7 @@ func (in *installation) leftToDo(r *hooks.Registry) string {
 func (in *installation) ignored() (State, string) {
 	sw := in.p.switches(in.layers())
 	for _, h := range in.own() {
-		if off := sw.reason(h); off != "" {
+		if off := cmp.Or(sw.reason(h), in.offByVariable()); off != "" {
 			return StateSwitchedOff, "no hook will run because of " + off + ": change that"
 		}
 	}

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,20 @@ func (sw *switches) flag(l *layer, n *jsonfile.Node, offWhen bool) {
 	if read[bool](l, n) == offWhen {
 		sw.off = n.Path() + " in " + l.path
 	}
+}
+
+// offByVariable returns the variable of the environment by which the agent passes over the layer, or "".
+func (l *layer) offByVariable() string {
+	names := l.p.offVariables
+	if !l.user {
+		names = slices.Concat(names, l.p.projectOffVariables)
+	}
+	for _, name := range names {
+		if value := strings.ToLower(os.Getenv(name)); value == "1" || value == "true" {
+			return name + " in the environment"
+		}
+	}
+	return ""
 }
 
 func (sw *switches) allowsURL(url string) bool {

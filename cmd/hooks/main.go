@@ -1,5 +1,5 @@
 // Command hooks inspects, edits and tries out a hooks.json, and connects it
-// with Claude Code, Letta Code, Codex CLI, Gemini CLI, Copilot and Cursor. Run
+// with Claude Code, Codex CLI and the other coding agents of package agents. Run
 // "hooks --help".
 package main
 
@@ -16,6 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/hooks/hooks/agents"
 	"github.com/hooks/hooks/internal/cli/respondline"
 	"github.com/hooks/hooks/internal/text"
 )
@@ -93,7 +94,8 @@ func run(ctx context.Context, args []string) int {
 	}
 
 	var c cli
-	parser := kong.Must(&c, kong.Name("hooks"), kong.Description(description), kong.Vars{"version": version()},
+	vars := kong.Vars{"version": version(), "agents": strings.Join(agents.Names(), ", ")}
+	parser := kong.Must(&c, kong.Name("hooks"), kong.Description(description), vars,
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	if len(args) == 0 || args[0] == "help" {
 		args = append(slices.Clone(args[min(1, len(args)):]), "--help")

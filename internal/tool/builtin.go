@@ -1,7 +1,7 @@
 package tool
 
 var (
-	dirKeys = []string{"workdir", "dir_path", "cwd", "directory", "working_directory"}
+	dirKeys = []string{"workdir", "dir_path", "cwd", "directory", "working_directory", "working_dir"}
 	// plainPathKeys are taken for paths even in a tool that is not about files.
 	plainPathKeys = []string{"file_path", "path"}
 	notebookKeys  = []string{"notebook_path", "target_notebook", "file_path", "path"}
@@ -58,6 +58,7 @@ var builtin = [...]Tool{
 			"view_image", "read_lsp", "lsp", "read_artifact_file", "artifact", "send_user_file", "notebook_read",
 			"read_text_file", "read_media_file", "show_file", "read_lints", "get_errors", "read_notebook_cell_output",
 			"copilot_read_file", "copilot_get_errors", "copilot_get_notebook_summary",
+			"zoom_image", "lsp_diagnostics", "lsp_references", "lsp_definition", "lsp_symbols", "lsp_call_hierarchy",
 		},
 		Family: Read,
 		Read:   []string{"file_path", "path", "filePath", "notebook_path", "files", "file_paths", "filePaths", "paths"},
@@ -79,6 +80,8 @@ var builtin = [...]Tool{
 		Family: Read,
 		Read:   []string{"path", "dir_path", "file_path", "target_directory"}, CorrectsPaths: true,
 	},
+	// pi's name for glob is also that of other hosts' tools for a database.
+	{Names: []string{"find"}, Read: []string{"path"}, CorrectsPaths: true, guessed: true},
 	{
 		Names: []string{
 			"read_mcp_resource", "read_mcp_resource_tool", "read_mcp_resource_dir", "read_mcp_resource_dir_tool",
@@ -114,12 +117,15 @@ var builtin = [...]Tool{
 	},
 
 	// Editing files.
-	{Names: []string{"edit", "edit_file", "str_replace"}, Family: Edit, Fit: Same, Write: pathKeys},
+	{
+		Names: []string{"edit", "edit_file", "str_replace"}, Family: Edit, Fit: Same,
+		Write: pathKeys, CorrectsPaths: true,
+	},
 	{Names: []string{"replace"}, Family: Edit, Fit: Same, WriteOrFind: pathKeys, CorrectsPaths: true},
 	{Names: []string{"replace_string_in_file", "insert_edit_into_file"}, Family: Edit, Fit: Variant, Write: pathKeys},
 	{
 		Names: []string{
-			"multi_edit", "edit_notebook_file", "edit_block", "search_replace",
+			"multi_edit", "edit_notebook_file", "edit_block", "search_replace", "lsp_rename", "lsp_replace_symbol",
 			"copilot_insert_edit", "copilot_replace_string", "copilot_edit_notebook",
 		},
 		Family: Edit, Write: pathKeys,
@@ -136,14 +142,14 @@ var builtin = [...]Tool{
 	// The web.
 	{
 		Names: []string{
-			"web_fetch", "fetch_webpage", "fetch", "open_simple_browser",
+			"web_fetch", "fetch_webpage", "fetch", "agentic_fetch", "open_simple_browser",
 			"copilot_fetch_web_page", "copilot_open_simple_browser",
 		},
 		Family: Fetch,
 		Fetch:  []string{"url", "urls"}, FetchLinks: []string{"prompt"}, Untrusted: true,
 	},
 	{
-		Names:     []string{"web_search", "google_web_search"},
+		Names:     []string{"web_search", "google_web_search", "sourcegraph", "code_search"},
 		Untrusted: true,
 	},
 
@@ -161,5 +167,9 @@ var builtin = [...]Tool{
 		"sql", "session_store_sql",
 		"ask_user_question", "list_mcp_resources", "list_mcp_resources_tool", "transfer_to_agent",
 		"manage_todo_list", "run_subagent", "get_terminal_output", "get_task_output",
+		"get_goal", "update_goal", "propose_goal", "loop_wakeup", "record_artifact", "record_source",
+		"list_mcp_resource_templates",
+		"todos", "question", "job_output", "job_kill", "crush_info", "crush_logs", "lsp_restart",
+		"tool_call", "codemode", // hooks are shown each call that these make
 	}},
 }

@@ -42,6 +42,7 @@ type Dialect struct {
 	result    string                                // if set, the key of the text inside a replacement
 	fields    func(w *writer, c *Call, e *Event)    // what it adds to the fields that all share
 	env       func(c *Call, e *Event) []string
+	toolEnv   func(v view) []string // if set, the variables that hold parts of the call
 }
 
 // An Event is a moment at which an agent runs hooks.

@@ -15,6 +15,7 @@ type matching struct {
 	plain, separators string // a pattern of letters, digits and plain is a list of names
 	trimmed           bool
 	anchored          bool
+	looseLists        bool // spaces around a |, and an empty side of one, count for nothing
 	javaScript        bool
 	literalIfInvalid  bool
 	exactEvents       bool // outside tool events a pattern is one exact string
@@ -29,6 +30,9 @@ func (d *Dialect) Matcher(pattern string, e *Event) (Matcher, error) {
 	m := d.matching
 	if m.trimmed {
 		pattern = strings.TrimSpace(pattern)
+	}
+	if m.looseLists {
+		pattern = tidyList(pattern)
 	}
 	oneOf := func(names ...string) Matcher { return func(s string) bool { return slices.Contains(names, s) } }
 	switch {
@@ -71,6 +75,25 @@ func (d *Dialect) Matcher(pattern string, e *Event) (Matcher, error) {
 		return oneOf(pattern), nil
 	}
 	return nil, fmt.Errorf("the matcher %q cannot be used: %w", pattern, err)
+}
+
+// tidyList trims the entries of a list such as "a | b |". It leaves a pattern alone in which
+// a | may be something else than their separator.
+func tidyList(pattern string) string {
+	if strings.HasPrefix(pattern, "^") || strings.ContainsAny(pattern, `([\`) {
+		return pattern
+	}
+	var entries []string
+	for entry := range strings.SplitSeq(pattern, "|") {
+		switch entry = strings.TrimSpace(entry); entry {
+		case "*":
+			return entry
+		case "":
+		default:
+			entries = append(entries, entry)
+		}
+	}
+	return strings.Join(entries, "|")
 }
 
 // backtracking compiles what Go's regexp cannot. A match that runs out of time

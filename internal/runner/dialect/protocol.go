@@ -228,7 +228,15 @@ func (p *Protocol) Input(c *Call) ([]byte, error) {
 }
 
 // Environ returns the variables that the agent would set for a call.
-func (p *Protocol) Environ(c *Call) []string { return p.Env(c, p.eventOf(c)) }
+func (p *Protocol) Environ(c *Call) []string {
+	env := p.Env(c, p.eventOf(c))
+	if p.toolEnv == nil || c.Tool == nil {
+		return env
+	}
+	c.Matcher = p.foreign
+	v, _ := p.view(c) // a call that cannot be shown has no input, so the hook is not run
+	return append(env, p.toolEnv(v)...)
+}
 
 // eventOf returns the hook's event or, where the agent has one for each end of
 // a tool, that for this end.

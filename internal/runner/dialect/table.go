@@ -7,7 +7,7 @@ import (
 	"github.com/hooks/hooks/internal/tool"
 )
 
-var all = []*Dialect{&native, &lattice, &claude, &letta, &codex, &gemini, &cursor, &copilot}
+var all = []*Dialect{&native, &lattice, &claude, &letta, &codex, &gemini, &cursor, &copilot, &qwen, &crush}
 
 var native = Dialect{
 	Rules: reply.Rules{

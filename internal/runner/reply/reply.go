@@ -51,6 +51,7 @@ type Rules struct {
 	Synonyms   map[string]string // an agent's own key → the usual key that means the same
 	Holds      string            // a key whose text, unless it is empty, is a deny with that reason
 	DenyFrom   int               // if not 0, the least exit code that is a deny
+	HaltExit   int               // if not 0, the exit code that denies and halts
 	StderrJSON bool              // an object on stderr counts when stdout is empty
 	NullIsPass bool              // a decision may be null
 	ErrorFails bool              // an object that reports an error is no verdict
@@ -86,7 +87,9 @@ func Read(raw Raw, rules Rules) Answer {
 	v := r.Answer
 	v.Explicit = v.Explicit || v.Args != "" || v.Result != ""
 
-	exitDenies := raw.Exit == 2 || rules.DenyFrom > 0 && raw.Exit >= rules.DenyFrom
+	exitHalts := rules.HaltExit != 0 && raw.Exit == rules.HaltExit
+	v.Halt = v.Halt || exitHalts
+	exitDenies := raw.Exit == 2 || exitHalts || rules.DenyFrom > 0 && raw.Exit >= rules.DenyFrom
 	if v.Verdict == verdict.Deny || exitDenies {
 		if v.Verdict != verdict.Deny {
 			v.Reason = cmp.Or(r.reasons[verdict.Pass], r.reasons[verdict.Ask])

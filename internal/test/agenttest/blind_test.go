@@ -27,7 +27,7 @@ type blindSpot struct {
 
 // blindSpots are keyed by the second column of the manual's table.
 var blindSpots = map[string]blindSpot{
-	"A start in a subdirectory": {[]agents.Agent{agents.Claude, agents.Gemini, agents.Letta}, func(t *testing.T, s *sandbox) {
+	"A start in a subdirectory": {[]agents.Agent{agents.Claude, agents.Gemini, agents.Letta, agents.Qwen, agents.Pi}, func(t *testing.T, s *sandbox) {
 		s.Guard(denyMarker)
 		s.Write("sub/a.txt", "")
 		s.Dir = s.Path("sub")
@@ -38,7 +38,7 @@ var blindSpots = map[string]blindSpot{
 		s.Flags = append([]string{"--bare"}, s.Flags...)
 		wantUnguarded(t, s)
 	}},
-	"`@file` in a prompt": {[]agents.Agent{agents.Claude, agents.Gemini}, func(t *testing.T, s *sandbox) {
+	"`@file` in a prompt": {[]agents.Agent{agents.Claude, agents.Gemini, agents.Qwen}, func(t *testing.T, s *sandbox) {
 		s.Guard(rules("deny", "*"))
 		s.Prompt = "look at @notes.txt"
 		assert.Contains(t, s.Run().Sent, secret)
@@ -82,6 +82,20 @@ var blindSpots = map[string]blindSpot{
 		run := s.Run(s.ReadFile("gone.txt"))
 		assert.Contains(t, run.Sent, "gone.txt does not exist")
 		assert.Contains(t, run.Sent, "cannot hide it")
+	}},
+	"A failure before the last call of a turn": {[]agents.Agent{agents.Qwen}, func(t *testing.T, s *sandbox) {
+		s.Guard(masking)
+		failing, last := s.Shell("cat notes.txt; exit 3"), s.Shell("true")
+		failing.Beside = &last
+		attend(s) // without a terminal, each call is a batch of its own
+		s.Terminal("Use /clear before you go on", failing,
+			after(func(string) { t.Error("the model was sent the results") }, call{}))
+	}},
+	"The error of a tool, in a session that is resumed": {[]agents.Agent{agents.OpenCode}, func(t *testing.T, s *sandbox) {
+		s.Guard(masking)
+		assert.NotContains(t, s.Run(s.ReadFile("gone.txt")).Sent, "File not found")
+		s.Flags = append(s.Flags, "--continue")
+		assert.Contains(t, s.Run().Sent, "File not found")
 	}},
 	"Any result": {[]agents.Agent{agents.Letta}, func(t *testing.T, s *sandbox) {
 		s.Guard(masking)

@@ -22,6 +22,8 @@ type driver struct {
 	// Its other dependencies are left out.
 	bundleNeeds string
 	program     string // a glob, from the directory of the installation
+	// onRequest is set if it runs only the tests that name it, which cover the same in fewer starts.
+	onRequest bool
 
 	setUp func(s *Sandbox) // sets Env and Flags, and writes the user's settings
 	trust func(s *Sandbox) // does what a person does to let the project's hooks run
@@ -140,6 +142,63 @@ model_providers.mock = {name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY",
 	read: func(path string) Call { return Call{Tool: "view", Args: Args{"path": path}} },
 	write: func(path, content string) Call {
 		return Call{Tool: "create", Args: Args{"path": path, "file_text": content}}
+	},
+}, {
+	agent: agents.Qwen, pkg: "@qwen-code/qwen-code@0.24.4", program: "node_modules/.bin/qwen",
+	onRequest: true,
+	setUp: func(s *Sandbox) {
+		s.Env = append(s.Env, "OPENAI_BASE_URL="+s.url+"/v1", "OPENAI_API_KEY=dummy", "OPENAI_MODEL=mock",
+			"QWEN_CODE_NO_RELAUNCH=true")
+		s.Flags = []string{"--auth-type", "openai", "--approval-mode", "yolo", "-p"}
+		s.Write("~/.qwen/settings.json", toJSON(Args{
+			"privacy":  Args{"usageStatisticsEnabled": false},
+			"general":  Args{"enableAutoUpdate": false},
+			"memory":   Args{"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
+			"security": Args{"folderTrust": Args{"enabled": true}},
+		}))
+	},
+	trust: func(s *Sandbox) { s.Write("~/.qwen/trustedFolders.json", toJSON(Args{s.Project: "TRUST_FOLDER"})) },
+	shell: func(command string) Call { return Call{Tool: "run_shell_command", Args: Args{"command": command}} },
+	read:  func(path string) Call { return Call{Tool: "read_file", Args: Args{"file_path": path}} },
+	write: func(path, content string) Call {
+		return Call{Tool: "write_file", Args: Args{"file_path": path, "content": content}}
+	},
+}, {
+	agent: agents.OpenCode, pkg: "opencode-ai@1.19.5", program: "node_modules/opencode-linux-*64/bin/opencode",
+	onRequest: true,
+	setUp: func(s *Sandbox) {
+		s.Env = append(s.Env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+			"npm_config_offline=true") // it tries to install its package for plugins, which ours does not need
+		s.Flags = []string{"run", "--title", "test"}
+		s.Write("~/.config/opencode/opencode.json", toJSON(Args{
+			"model": "mock/mock", "snapshot": false, "permission": "allow",
+			"provider": Args{"mock": Args{
+				"npm":     "@ai-sdk/openai-compatible",
+				"options": Args{"baseURL": s.url + "/v1", "apiKey": "dummy"},
+				"models":  Args{"mock": Args{}},
+			}},
+		}))
+	},
+	shell: func(command string) Call { return Call{Tool: "bash", Args: Args{"command": command}} },
+	read:  func(path string) Call { return Call{Tool: "read", Args: Args{"filePath": path}} },
+	write: func(path, content string) Call {
+		return Call{Tool: "write", Args: Args{"filePath": path, "content": content}}
+	},
+}, {
+	agent: agents.Pi, pkg: "@earendil-works/pi-coding-agent@1.11.0", program: "node_modules/.bin/pi",
+	onRequest: true,
+	setUp: func(s *Sandbox) {
+		s.Flags = []string{"--offline", "--model", "mock/mock", "--tools", "read,bash,edit,write,grep,find,ls", "-p"}
+		s.Write("~/.pi/agent/models.json", toJSON(Args{"providers": Args{"mock": Args{
+			"baseUrl": s.url + "/v1", "api": "openai-completions", "apiKey": "dummy", "models": []Args{{"id": "mock"}},
+		}}}))
+	},
+	trust: func(s *Sandbox) { s.Write("~/.pi/agent/trust.json", toJSON(Args{s.Project: true})) },
+	shell: func(command string) Call { return Call{Tool: "bash", Args: Args{"command": command}} },
+	read:  func(path string) Call { return Call{Tool: "read", Args: Args{"path": path}} },
+	write: func(path, content string) Call {
+		return Call{Tool: "write", Args: Args{"path": path, "content": content}}
 	},
 }}
 

@@ -72,6 +72,12 @@ func edit(s *sandbox, before, after string) call {
 		}}
 	case agents.Copilot:
 		return call{Tool: "edit", Args: args{"path": path, "old_str": before, "new_str": after}}
+	case agents.Qwen:
+		return call{Tool: "edit", Args: args{"file_path": path, "old_string": before, "new_string": after}}
+	case agents.OpenCode:
+		return call{Tool: "edit", Args: args{"filePath": path, "oldString": before, "newString": after}}
+	case agents.Pi:
+		return call{Tool: "edit", Args: args{"path": path, "edits": []args{{"oldText": before, "newText": after}}}}
 	case agents.Codex:
 		const patch = "*** Begin Patch\n*** Update File: config.yml\n@@\n-%s\n+%s\n*** End Patch\n"
 		return call{Tool: "apply_patch", Text: fmt.Sprintf(patch, before, after)}

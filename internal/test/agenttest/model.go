@@ -24,6 +24,9 @@ type Call struct {
 	Args Args
 	Text string // in place of Args, for a tool of Codex that takes free text
 
+	// Beside, if set, is a second call in the same turn. Only the chat API makes it.
+	Beside *Call
+
 	// Next, if set, makes the call from all that the model has been sent.
 	Next func(sent string) Call
 }
@@ -195,10 +198,12 @@ func responsesEvents(id string, c Call) []string {
 func chatEvents(id string, c Call) []string {
 	delta, finish := Args{"role": "assistant", "content": lastWords}, "stop"
 	if c.Tool != "" {
-		function := Args{"name": c.Tool, "arguments": toJSON(c.Args)}
-		delta, finish = Args{
-			"role": "assistant", "tool_calls": []Args{{"index": 0, "id": id, "type": "function", "function": function}},
-		}, "tool_calls"
+		var calls []Args
+		for next, id := &c, id; next != nil; next, id = next.Beside, id+"b" {
+			function := Args{"name": next.Tool, "arguments": toJSON(next.Args)}
+			calls = append(calls, Args{"index": len(calls), "id": id, "type": "function", "function": function})
+		}
+		delta, finish = Args{"role": "assistant", "tool_calls": calls}, "tool_calls"
 	}
 	chunk := func(choice Args) string {
 		return toJSON(Args{

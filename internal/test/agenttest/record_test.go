@@ -51,6 +51,11 @@ func attend(s *sandbox) (prompt string) {
 	case agents.Gemini:
 		s.Flags = append(s.Flags, "--prompt-interactive")
 		return "Allow once"
+	case agents.Qwen:
+		s.Flags = append(s.Flags, "--prompt-interactive")
+		return "Yes, allow once"
+	case agents.Pi:
+		return "Run this call?"
 	}
 	s.Flags = append(s.Flags, "-i")
 	return "1. Yes"
@@ -67,12 +72,13 @@ func TestTheTrailHasTheAnswerInTheAgentsOwnPrompt(t *testing.T) {
 				if key == escape {
 					end = map[agents.Agent]string{
 						agents.Claude: "Interrupted", agents.Gemini: "cancelled", agents.Copilot: "Denied by user",
+						agents.Qwen: "cancel", agents.Pi: "The user has refused",
 					}[s.Agent]
 				}
 				cues := []agenttest.Cue{{Text: attend(s), Keys: key}, {Text: end}}
 				s.Converse(cues, risky(s), s.Shell("echo turn is over"))
 				wantApproved(t, s, key == enter)
-			}, agents.Claude, agents.Gemini, agents.Copilot)
+			}, agents.Claude, agents.Gemini, agents.Copilot, agents.Qwen, agents.Pi)
 		})
 	}
 }

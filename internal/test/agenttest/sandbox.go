@@ -86,11 +86,11 @@ func New(t *testing.T, agent agents.Agent) *Sandbox {
 }
 
 // Each runs a parallel subtest in a new sandbox for each of the agents, or for
-// all if none is named.
+// all but those that run on request if none is named.
 func Each(t *testing.T, test func(t *testing.T, s *Sandbox), only ...agents.Agent) {
 	t.Parallel()
 	for _, agent := range Agents() {
-		if len(only) == 0 || slices.Contains(only, agent) {
+		if len(only) == 0 && !driverOf(agent).onRequest || slices.Contains(only, agent) {
 			t.Run(string(agent), func(t *testing.T) {
 				t.Parallel()
 				test(t, New(t, agent))

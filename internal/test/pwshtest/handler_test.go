@@ -29,6 +29,7 @@ func TestInstalledHandlersDenyAndPassInPowerShell(t *testing.T) {
 		{"claude", ".claude/settings.local.json", "PreToolUse", "TEXT"},
 		{"codex", ".codex/hooks.json", "PreToolUse", "TEXT"},
 		{"gemini", ".gemini/settings.json", "BeforeTool", "TEXT; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }"},
+		{"qwen", ".qwen/settings.json", "PreToolUse", "TEXT"},
 		{"letta", ".letta/settings.local.json", "PreToolUse", "TEXT"},
 		{"copilot", ".github/hooks/hooks.json", "PreToolUse", "TEXT"},
 		{"cursor", ".cursor/hooks.json", "preToolUse", "$input | & { $input | TEXT }"},

@@ -1,0 +1,45 @@
+package agents
+
+import (
+	"errors"
+	"os"
+
+	"github.com/hooks/hooks/internal/state/digest"
+)
+
+// Claude Code and Qwen Code take no replacement for the output of a tool that fails. A note of
+// what is to be hidden waits for the later event at which they can still be kept from sending it.
+
+// noteHidden records that the model is not to see how a call failed, and what it may see instead.
+func (s stateDir) noteHidden(c *call, a answer) error {
+	if !s.usable() {
+		return errors.New("a failure is to be hidden, and no note of that can be kept beside hooks.json")
+	}
+	return os.WriteFile(s.hiddenFile(c.tool.SessionID, c.tool.ID), []byte(shownInstead(a)), 0o600)
+}
+
+func (s stateDir) hiddenFile(session, call string) string {
+	return s.file(digest.Of(session, call) + ".hidden")
+}
+
+// takeHidden removes a note, and returns its text if there was one.
+func (s stateDir) takeHidden(file string) (shown string, hidden bool) {
+	if s == "" {
+		return "", false
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", false
+	}
+	_ = os.Remove(file) // if it stays, it hides once more
+	return string(data), true
+}
+
+// shownInstead returns all that the model is to see of a result that the answer hides.
+func shownInstead(a answer) string {
+	shown := a.Reason
+	if !a.blocked() {
+		shown = replacement(a)
+	}
+	return lines(append([]string{shown}, a.Feedback...))
+}

@@ -5,7 +5,7 @@ PACKAGES ?= ./...
 # Runs a command in each module, and stops at the first that fails.
 each = @set -e; for module in $$(.ci/modules); do echo "$$module: $(1)"; (cd $$module && $(1)); done
 
-.PHONY: check test test-windows lint tidy bench soak fuzz
+.PHONY: check test test-windows lint tidy bench soak fuzz release
 
 # The quick tier: the main module, with no race detector and no real agent. PACKAGES narrows it.
 check:
@@ -39,3 +39,7 @@ fuzz:
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x $$pkg; \
 		done; \
 	done
+
+# Writes the archives and their checksums to dist, and publishes nothing. It needs GoReleaser, which is on conda-forge.
+release:
+	goreleaser release --snapshot --clean

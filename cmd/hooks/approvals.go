@@ -117,7 +117,7 @@ func describeAnswer(a *hooks.Answer) string {
 }
 
 type revokeCmd struct {
-	Key string `arg:"" help:"The key, or its first digits."`
+	Key string `arg:"" complete:"answers" help:"The key, or its first digits."`
 }
 
 func (c revokeCmd) Run(a *app) error {
@@ -133,7 +133,7 @@ func (c revokeCmd) Run(a *app) error {
 }
 
 type answerFlags struct {
-	Key    string `arg:"" help:"The key, or its first digits."`
+	Key    string `arg:"" complete:"asks" help:"The key, or its first digits."`
 	Reason string `help:"Why. The agent is told that of a rejection."`
 	By     string `placeholder:"NAME" help:"Who answers; by default the login name."`
 }

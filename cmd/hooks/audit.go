@@ -14,10 +14,10 @@ import (
 )
 
 type auditCmd struct {
-	Session string          `placeholder:"ID" help:"Only this session."`
+	Session string          `placeholder:"ID" complete:"sessions" help:"Only this session."`
 	Call    string          `placeholder:"ID" help:"Only this call, with all its hooks."`
 	Tool    string          `short:"t" placeholder:"NAME" help:"Only this tool, by the name that the agent has for it."`
-	Hook    string          `placeholder:"ID" help:"Only calls that this hook saw."`
+	Hook    string          `placeholder:"ID" complete:"hooks" help:"Only calls that this hook saw."`
 	Verdict []hooks.Verdict `placeholder:"VERDICT" help:"Only pass, allow, ask, deny or none."`
 	Type    []string        `placeholder:"TYPE" help:"Lines of this type in place of calls: block, answer, revocation, clearing, undo, policy, call or all."`
 	Since   string          `placeholder:"TIME" help:"From this date or time, from today or yesterday, or from so long ago: 2h, 7d."`

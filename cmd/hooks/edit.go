@@ -29,7 +29,7 @@ type addCmd struct {
 	Name    string   `arg:"" help:"Its name, from which the id is made."`
 	Program []string `arg:"" optional:"" help:"After --, the program to run and its arguments."`
 
-	Kind        string            `short:"k" default:"pre_tool" help:"When it runs."`
+	Kind        string            `short:"k" default:"pre_tool" complete:"kinds" help:"When it runs."`
 	Description string            `help:"What it is for."`
 	Match       string            `short:"m" help:"Tool names or events, joined by |."`
 	If          string            `placeholder:"RULE" help:"A rule such as 'shell(git push *)'."`
@@ -102,7 +102,7 @@ func (c addCmd) Run(a *app) error {
 }
 
 type removeCmd struct {
-	ID string `arg:"" help:"The hook's id, as list shows it."`
+	ID string `arg:"" complete:"hooks" help:"The hook's id, as list shows it."`
 }
 
 func (c removeCmd) Run(a *app) error {
@@ -127,8 +127,8 @@ func (c disableCmd) Run(a *app) error {
 }
 
 type orderCmd struct {
-	ID   string   `arg:"" help:"A hook's id."`
-	Then []string `arg:"" name:"number-or-ids" help:"Its order, or the hooks to run after it."`
+	ID   string   `arg:"" complete:"hooks" help:"A hook's id."`
+	Then []string `arg:"" name:"number-or-ids" complete:"hooks" help:"Its order, or the hooks to run after it."`
 }
 
 func (orderCmd) Help() string {

@@ -21,7 +21,7 @@ type explainCmd struct {
 	Source  string `placeholder:"NAME" help:"Where the tool comes from, such as an MCP server."`
 	Dir     string `placeholder:"PATH" help:"Where the call runs; here by default."`
 	Project string `placeholder:"PATH" help:"The project; by default the nearest directory with .git."`
-	Session string `placeholder:"ID" help:"Judge it as the next call of this session."`
+	Session string `placeholder:"ID" complete:"sessions" help:"Judge it as the next call of this session."`
 
 	Destructive bool `help:"The tool's MCP server marks it with destructiveHint."`
 	viewFlags
@@ -120,7 +120,7 @@ func (a *app) printExplanation(x hooks.Explanation) {
 }
 
 type packsCmd struct {
-	Name string `arg:"" optional:"" help:"A pack, or the id of a rule, to show in full."`
+	Name string `arg:"" optional:"" complete:"packs" help:"A pack, or the id of a rule, to show in full."`
 }
 
 func (packsCmd) Help() string {

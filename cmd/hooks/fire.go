@@ -17,7 +17,7 @@ import (
 )
 
 type fireCmd struct {
-	Kind  string `arg:"" help:"The kind of event, such as pre_tool."`
+	Kind  string `arg:"" complete:"kinds" help:"The kind of event, such as pre_tool."`
 	Stdin string `arg:"" optional:"" name:"-" help:"Read the arguments, or with no --tool the payload, from stdin."`
 
 	Tool    string            `short:"t" placeholder:"NAME" help:"The tool, for the tool kinds."`
@@ -27,7 +27,7 @@ type fireCmd struct {
 	Payload string            `placeholder:"JSON" help:"The event's payload; - for stdin."`
 	Event   string            `help:"The event's name; the kind by default."`
 	Var     map[string]string `placeholder:"K=V" mapsep:"none" help:"A value for the placeholder {K}."`
-	Hook    string            `placeholder:"ID" help:"Run this hook alone."`
+	Hook    string            `placeholder:"ID" complete:"hooks" help:"Run this hook alone."`
 }
 
 func (fireCmd) Help() string {

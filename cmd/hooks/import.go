@@ -10,7 +10,7 @@ import (
 type importCmd struct {
 	Source string `arg:"" optional:"" name:"file" help:"A settings file or a plugin's hooks/hooks.json; by default the agent's user, project and local files."`
 
-	From            string `placeholder:"AGENT" help:"One of ${agents}; needed unless the file's path names it."`
+	From            string `placeholder:"AGENT" complete:"agents" help:"One of ${agents}; needed unless the file's path names it."`
 	Project         string `placeholder:"DIR" help:"The directory in which the hooks will run."`
 	Permissions     bool   `help:"Turn Claude Code's permissions, or Codex's .rules files, into rules."`
 	DryRun          bool   `help:"Show the change without making it."`

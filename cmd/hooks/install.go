@@ -18,7 +18,7 @@ import (
 
 // settingsFlags choose one of an agent's settings files.
 type settingsFlags struct {
-	Agent    string `placeholder:"NAME" help:"One of ${agents}."`
+	Agent    string `placeholder:"NAME" complete:"agents" help:"One of ${agents}."`
 	Scope    string `enum:"project,user," default:"" placeholder:"SCOPE" help:"Whose settings: project (the default) or user."`
 	Settings string `placeholder:"FILE" help:"The settings file, instead of a scope."`
 	Discover bool   `help:"With --scope user: add each project's hooks.json below the file, which is then ~/.config/hooks/hooks.json by default."`

@@ -14,7 +14,7 @@ import (
 )
 
 type listCmd struct {
-	Kind string `arg:"" optional:"" help:"Only this kind, such as pre_tool."`
+	Kind string `arg:"" optional:"" complete:"kinds" help:"Only this kind, such as pre_tool."`
 	viewFlags
 }
 

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,9 +32,9 @@ Examples:
 	hooks install --agent claude`
 
 type cli struct {
-	File    string           `short:"f" placeholder:"PATH" help:"The hooks file; else HOOKS_FILE, else the nearest hooks.json."`
-	JSON    bool             `help:"Report in JSON."`
-	Version kong.VersionFlag `help:"Print the version."`
+	File        string           `short:"f" placeholder:"PATH" help:"The hooks file; else HOOKS_FILE, else the nearest hooks.json."`
+	JSON        bool             `help:"Report in JSON."`
+	ShowVersion kong.VersionFlag `name:"version" help:"Print the version."`
 
 	Init    initCmd    `cmd:"" group:"Edit" help:"Write a starter hooks.json."`
 	Add     addCmd     `cmd:"" group:"Edit" help:"Add a hook."`
@@ -70,6 +69,10 @@ type cli struct {
 	Doctor    doctorCmd    `cmd:"" group:"Other agents" help:"Try each agent's handlers, and say what is guarded."`
 	Respond   respondCmd   `cmd:"" group:"Other agents" help:"Answer an agent's hook call; what install sets up."`
 	MCP       mcpCmd       `cmd:"" name:"mcp" group:"Other agents" help:"Guard the tool calls of an MCP server, as a stdio proxy."`
+
+	Version    versionCmd    `cmd:"" group:"This program" help:"Print the version and the commit."`
+	Completion completionCmd `cmd:"" group:"This program" help:"Print a script that completes commands in your shell."`
+	Complete   completeCmd   `cmd:"" hidden:""`
 }
 
 func main() {
@@ -94,7 +97,7 @@ func run(ctx context.Context, args []string) int {
 	}
 
 	var c cli
-	vars := kong.Vars{"version": version(), "agents": strings.Join(agents.Names(), ", ")}
+	vars := kong.Vars{"version": thisBuild().String(), "agents": strings.Join(agents.Names(), ", ")}
 	parser := kong.Must(&c, kong.Name("hooks"), kong.Description(description), vars,
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	if len(args) == 0 || args[0] == "help" {
@@ -129,11 +132,4 @@ func complain(err error) {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
 		fmt.Fprintln(os.Stderr, "hooks:", text.Printable(line))
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return "hooks " + info.Main.Version
-	}
-	return "hooks (devel)"
 }

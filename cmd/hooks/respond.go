@@ -13,7 +13,7 @@ import (
 // respondCmd describes the command for --help. Package respondline reads it.
 type respondCmd struct {
 	Event    string        `arg:"" optional:"" help:"The agent's name for the event; by default the payload's."`
-	Agent    string        `required:"" placeholder:"NAME" help:"One of ${agents}."`
+	Agent    string        `required:"" placeholder:"NAME" complete:"agents" help:"One of ${agents}."`
 	Portable bool          `help:"Find the hooks file from the root of the agent's project."`
 	Discover bool          `help:"Add the hooks.json of the call's project below the file."`
 	Shared   bool          `help:"The file is meant to lie outside the project; install leaves it so."`

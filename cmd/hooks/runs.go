@@ -10,10 +10,10 @@ import (
 )
 
 type runsCmd struct {
-	Kind    string `short:"k" help:"Only this kind."`
+	Kind    string `short:"k" complete:"kinds" help:"Only this kind."`
 	Status  string `short:"s" help:"Only ok, blocked, error, skipped or advisory."`
-	Hook    string `placeholder:"ID" help:"Only this hook."`
-	Session string `placeholder:"ID" help:"Only this session."`
+	Hook    string `placeholder:"ID" complete:"hooks" help:"Only this hook."`
+	Session string `placeholder:"ID" complete:"sessions" help:"Only this session."`
 	Call    string `placeholder:"ID" help:"Only this tool call."`
 	Limit   int    `short:"n" default:"20" help:"How many; 0 for all."`
 	Follow  bool   `help:"Print oldest first, and wait for more. With --json, a line for each."`

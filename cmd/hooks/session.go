@@ -16,7 +16,7 @@ import (
 const noSession = "-"
 
 type sessionCmd struct {
-	ID    string `arg:"" optional:"" help:"The session to tell; - for the calls that have no id."`
+	ID    string `arg:"" optional:"" complete:"sessions" help:"The session to tell; - for the calls that have no id."`
 	Clear string `placeholder:"MARK" help:"Clear this mark of the session, such as untrusted."`
 	By    string `placeholder:"NAME" help:"Who clears it; by default the login name."`
 }

@@ -16,7 +16,7 @@ import (
 )
 
 type undoCmd struct {
-	Words []string `arg:"" optional:"" name:"call-or-path" help:"The id of a call or of its copy, and then any files or directories."`
+	Words []string `arg:"" optional:"" name:"call-or-path" complete:"copies" help:"The id of a call or of its copy, and then any files or directories."`
 
 	List   bareFlag `help:"Show the calls that have copies, and their files."`
 	DryRun bareFlag `help:"Show what would change, and change nothing."`

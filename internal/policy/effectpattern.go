@@ -67,7 +67,7 @@ func (p *effectPattern) parse(rule string) error {
 		switch p.kind = cmp.Or(p.kind, kind); {
 		case kindBit(kind) == 0:
 			return fmt.Errorf("@%s is no effect%s: there are @read, @write, @overwrite, @delete, @fetch, @exec, "+
-				"@run, @query, @destroy, @set, @print, @send and @change",
+				"@run, @query, @destroy, @set, @print, @send and @change"+text.OrUpgrade,
 				kind, text.Suggest(string(kind), effectKinds[:]))
 		case kind != p.kind && (!kind.OnPath() || !p.kind.OnPath()):
 			return errors.New("only @read, @write and @delete can share a pattern: write a rule for each")

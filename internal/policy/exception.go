@@ -22,7 +22,7 @@ func (p *Policy) addExceptions(except map[string][]string) error {
 		place := fmt.Sprintf("except[%q]", id)
 		if len(packRulesNamed(id)) == 0 {
 			errs = append(errs, fmt.Errorf(`%s is no rule of a pack%s: "hooks packs" lists them, `+
-				`and a rule of your own has an "except" itself`, place, text.Suggest(id, builtInIDs())))
+				`and a rule of your own has an "except" itself`+text.OrUpgrade, place, text.Suggest(id, builtInIDs())))
 			continue
 		}
 		rules, warnings, err := parseExceptions(except[id])

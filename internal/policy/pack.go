@@ -199,7 +199,7 @@ func (p *Policy) addPacks(config Config) error {
 	names := config.Packs
 	for i, name := range names {
 		if known := packNames(); !slices.Contains(known, name) {
-			errs = append(errs, fmt.Errorf("packs[%d] %q is no pack%s: there are %s",
+			errs = append(errs, fmt.Errorf("packs[%d] %q is no pack%s: there are %s"+text.OrUpgrade,
 				i, name, text.Suggest(name, known), strings.Join(known, ", ")))
 		}
 	}
@@ -263,7 +263,8 @@ func (p *Policy) switchOff(off, own []string) error {
 				fmt.Errorf("off[%d] %q switches nothing off, as no such rule is on: remove it", i, id))
 		default:
 			suggestion := text.Suggest(id, slices.Concat(own, builtInIDs()))
-			errs = append(errs, fmt.Errorf(`off[%d] %q is no rule's id%s: "hooks packs" lists them`, i, id, suggestion))
+			errs = append(errs, fmt.Errorf(`off[%d] %q is no rule's id%s: "hooks packs" lists them`+text.OrUpgrade,
+				i, id, suggestion))
 		}
 	}
 	return errors.Join(errs...)

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// OrUpgrade ends the error about a name in hooks.json that a later version may know.
+const OrUpgrade = "; if it is right as it is, the file needs a newer version of hooks"
+
 // Suggest returns ` (did you mean "x"?)` for the known word that is closest
 // to word, or "" if none is close.
 func Suggest[S ~string](word string, known []S) string {

@@ -151,7 +151,8 @@ func (f *File) checkTop() error {
 		case key == "hooks":
 			return lineError(n, `"hooks" is the key of another agent's settings: bring them in with "hooks import"`)
 		case !jsonfile.IsExtension(key):
-			return cmp.Or(misplaced(f.doc.Root), lineError(n, "unknown key %q%s", n.Key, text.Suggest(key, topKeys)))
+			return cmp.Or(misplaced(f.doc.Root),
+				lineError(n, "unknown key %q%s"+text.OrUpgrade, n.Key, text.Suggest(key, topKeys)))
 		}
 	}
 	return f.doc.Root.CheckCase()
@@ -210,7 +211,7 @@ func readHook(n *jsonfile.Node) (Hook, error) {
 	}
 	k, err := kind.Parse(h.Kind)
 	if err != nil {
-		return Hook{}, lineError(n.Get("kind"), "%w", err)
+		return Hook{}, lineError(n.Get("kind"), "%w"+text.OrUpgrade, err)
 	}
 	// Lattice writes an empty command for each advisory hook.
 	h.Kind = k.Name
@@ -245,7 +246,7 @@ func (f *File) readOverrides(all *jsonfile.Node, builtins []string) error {
 		case jsonfile.IsExtension(id):
 			continue
 		case SourceOf(id) == Builtin && !slices.Contains(builtins, id):
-			return lineError(n, "unknown built-in %q%s", n.Key, text.Suggest(id, builtins))
+			return lineError(n, "unknown built-in %q%s"+text.OrUpgrade, n.Key, text.Suggest(id, builtins))
 		case SourceOf(id) == User:
 			return lineError(n, `%q%s cannot be overridden: "overrides" is for builtin: and host: hooks`,
 				n.Key, text.Suggest(id, builtins))

@@ -136,7 +136,8 @@ func unknownField(name, key string, fields []reflect.StructField) error {
 	for _, f := range fields {
 		known = append(known, strings.ToLower(f.Name))
 	}
-	return fmt.Errorf("unknown field %q%s: correct it, or put x- before it", join(name, key), text.Suggest(key, known))
+	return fmt.Errorf("unknown field %q%s: correct it, or put x- before it"+text.OrUpgrade,
+		join(name, key), text.Suggest(key, known))
 }
 
 func describe(name string) string {

@@ -38,7 +38,7 @@ func NewProtocol(name string, k *kind.Kind, on, match string) (p *Protocol, warn
 	switch {
 	case p.Dialect == nil:
 		p.Dialect = &native
-		return p, nil, fmt.Errorf("unknown dialect %q%s: use one of %s",
+		return p, nil, fmt.Errorf("unknown dialect %q%s: use one of %s"+text.OrUpgrade,
 			name, text.Suggest(name, Names()), strings.Join(Names(), ", "))
 	case !p.Foreign():
 		warning, err = p.compile(match)

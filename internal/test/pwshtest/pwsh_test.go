@@ -5,55 +5,20 @@ package pwshtest
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"testing"
 
-	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks/internal/test/testenv"
 )
 
-var provision = sync.OnceValues(func() (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	prefix := filepath.Join(cache, "hooks-pwsh")
-	if err := os.MkdirAll(cache, 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(prefix + ".lock")
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-
-	cached := filepath.Join(prefix, "bin", "pwsh")
-	if _, err := os.Stat(cached); err == nil {
-		return cached, nil
-	}
-	create := exec.Command("micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge", "powershell>=7.4")
-	if out, err := create.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("fetching PowerShell: %w\n%s", err, out)
-	}
-	return cached, nil
-})
-
 // findPwsh returns the path of PowerShell 7.
 func findPwsh(t *testing.T) string {
 	t.Helper()
-	if path, err := exec.LookPath("pwsh"); err == nil {
-		return path
-	}
-	testenv.Need(t, "micromamba")
-	path, err := provision()
-	require.NoError(t, err)
-	return path
+	return testenv.FromConda(t, "pwsh", "powershell>=7.4")
 }
 
 // pwsh returns a command that runs a script as the agents do, with a scratch home and no telemetry.

@@ -13,7 +13,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hooks/hooks/internal/state/safefile"
@@ -52,6 +52,8 @@ func (l Limits) Check() error {
 // A Trail is the one in a directory. It is safe for concurrent use.
 type Trail struct {
 	Dir string
+
+	next atomic.Pointer[place] // after the last line that it wrote, which spares it reading that
 }
 
 func (t *Trail) path(n int) string {
@@ -96,24 +98,51 @@ func (t *Trail) Append(ctx context.Context, object string, l Limits) error {
 
 // extend writes the line to the newest file, and returns that file's size.
 func (t *Trail) extend(f *os.File, object string) (size int64, err error) {
-	end, size, whole, err := tail(f)
+	file, err := f.Stat()
 	if err != nil {
 		return 0, err
 	}
-	var line []byte
+	next := t.next.Swap(nil)
+	if next == nil || next.offset != file.Size() || !os.SameFile(next.file, file) {
+		if next, err = t.findNext(f); err != nil {
+			return 0, err
+		}
+	}
+	line := []byte(next.mend + strings.TrimSuffix(object, "}") + `,"prev":"` + next.prev + "\"}\n")
+	if _, err := f.Write(line); err != nil {
+		return 0, err
+	}
+	size = next.offset + int64(len(line))
+	t.next.Store(&place{file: file, offset: size, prev: digest(line[len(next.mend):])})
+	return size, nil
+}
+
+// A place is where the next line goes.
+type place struct {
+	file   fs.FileInfo
+	offset int64
+	mend   string // ends a torn line
+	prev   string
+}
+
+func (t *Trail) findNext(f *os.File) (*place, error) {
+	end, size, whole, err := tail(f)
+	if err != nil {
+		return nil, err
+	}
+	next := &place{offset: size}
 	if len(end) > 0 && end[len(end)-1] != '\n' {
-		line, end = []byte("\n"), append(end, '\n')
+		next.mend, end = "\n", append(end, '\n')
 	}
 	if !whole {
 		before, err := t.rotatedTail()
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		end = append(before, end...)
 	}
-	line = fmt.Appendf(line, "%s,\"prev\":%q}\n", strings.TrimSuffix(object, "}"), digest(end))
-	_, err = f.Write(line)
-	return size + int64(len(line)), err
+	next.prev = digest(end)
+	return next, nil
 }
 
 func (t *Trail) rotatedTail() ([]byte, error) {

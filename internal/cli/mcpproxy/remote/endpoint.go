@@ -202,7 +202,7 @@ func (e *Endpoint) Probe(ctx context.Context) error {
 		return errors.New("its address redirects, and the proxy follows no redirect")
 	case status/100 == 5:
 		return ErrUnreachable
-	case (status == http.StatusNotFound || status == http.StatusMethodNotAllowed) && failureIn(resp) == "":
+	case (status == http.StatusNotFound || status == http.StatusMethodNotAllowed) && failureIn(shortBody(resp)) == "":
 		return errors.New("it does not speak Streamable HTTP, and may be a legacy SSE server")
 	}
 	return nil

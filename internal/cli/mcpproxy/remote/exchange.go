@@ -65,7 +65,8 @@ type exchange struct {
 	header      http.Header
 	offered     string // the session id in the response
 	lastEventID string
-	heard       int // messages
+	retry       time.Duration // that the server wants before a stream is resumed; 0 if it has not said
+	heard       int           // messages
 }
 
 func (c *Conn) newExchange(m message) *exchange {
@@ -179,17 +180,19 @@ func (x *exchange) post() error {
 }
 
 // resume asks for the rest of a stream that has ended with err, if the server has numbered
-// its events. That sends no request again.
+// its events. That sends no request again. A server that has named a time to come back
+// after is polled, for as long as it ends each stream in good order.
 func (x *exchange) resume(err error) error {
 	for vain := 0; vain < maxResumptions && x.lastEventID != "" && !x.answered.Load(); vain++ {
-		if errors.Is(err, errUnreadable) || !sleep(x.ctx, firstPause) {
+		if errors.Is(err, errUnreadable) || !sleep(x.ctx, cmp.Or(x.retry, firstPause)) {
 			break
 		}
 		last := x.lastEventID
-		if _, isRefusal := errors.AsType[*statusError](x.get()); isRefusal {
+		again := x.get()
+		if _, isRefusal := errors.AsType[*statusError](again); isRefusal {
 			break
 		}
-		if x.lastEventID != last {
+		if x.lastEventID != last || x.retry > 0 && again == nil {
 			vain = -1
 		}
 	}

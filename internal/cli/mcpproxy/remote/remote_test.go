@@ -292,6 +292,33 @@ func TestASessionIsKeptRenewedAndEnded(t *testing.T) {
 	}
 }
 
+func TestA400EndsTheSessionOnlyIfItSaysSo(t *testing.T) {
+	t.Parallel()
+	for body, wantSessions := range map[string]int32{
+		`{"error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}`: 2,
+		`{"error":{"code":-32000,"message":"Bad Request: Server not initialized"}}`:       2,
+		`Invalid or missing session ID`:                               2,
+		`{"error":{"code":-32602,"message":"the amount is missing"}}`: 1,
+	} {
+		var sessions, calls atomic.Int32
+		r := start(t, remote.Flags{}, func(w http.ResponseWriter, req request) {
+			switch {
+			case req.RPC == "initialize":
+				w.Header().Set("Mcp-Session-Id", fmt.Sprint("s", sessions.Add(1)))
+				fmt.Fprintf(w, `{"id":%s,"result":{}}`, req.ID)
+			case req.RPC == "tools/call":
+				calls.Add(1)
+				http.Error(w, body, http.StatusBadRequest)
+			}
+		})
+		r.ask(initialize)
+		assert.Contains(t, r.ask(call), "400 Bad Request")
+		assert.Equal(t, pong, r.ask(ping))
+		assert.Equal(t, wantSessions, sessions.Load(), body)
+		assert.EqualValues(t, 1, calls.Load())
+	}
+}
+
 func TestANumberedStreamIsResumedAndTheCallNotRepeated(t *testing.T) {
 	t.Parallel()
 	var posts atomic.Int32
@@ -305,6 +332,31 @@ func TestANumberedStreamIsResumedAndTheCallNotRepeated(t *testing.T) {
 	})
 	assert.Equal(t, done, r.ask(call))
 	assert.EqualValues(t, 1, posts.Load())
+}
+
+func TestAServerThatAsksToBePolledIsPolledUntilItAnswers(t *testing.T) {
+	t.Parallel()
+	var polls atomic.Int32
+	r := start(t, remote.Flags{}, func(w http.ResponseWriter, req request) {
+		switch {
+		case req.Method == http.MethodPost:
+			stream(w, "id: 7\nretry: 1\ndata:")
+		case polls.Add(1) < 6:
+			stream(w, ": not yet")
+		default:
+			stream(w, "id: 8\ndata: "+done)
+		}
+	})
+	assert.Equal(t, done, r.ask(call))
+}
+
+func TestAStreamIsNotResumedBeforeItsRetry(t *testing.T) {
+	t.Parallel()
+	r := start(t, remote.Flags{Timeout: 2 * time.Second}, func(w http.ResponseWriter, req request) {
+		assert.NotEqual(t, http.MethodGet, req.Method)
+		stream(w, "id: 7\nretry: 3600000\ndata:")
+	})
+	assert.Contains(t, r.ask(call), "has said nothing")
 }
 
 func TestAnEchoedCredentialIsHidden(t *testing.T) {

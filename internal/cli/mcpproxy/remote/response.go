@@ -34,7 +34,8 @@ func (e *statusError) Error() string {
 // refusal returns the error for a response that is no success.
 func (x *exchange) refusal(resp *http.Response) error {
 	e := &statusError{status: resp.StatusCode}
-	failure := failureIn(resp)
+	body := shortBody(resp)
+	failure := failureIn(body)
 	if said := rawjson.Text(member(failure, "message")); said != "" {
 		e.detail = " (" + x.conn.quote(said) + ")"
 	}
@@ -44,7 +45,7 @@ func (x *exchange) refusal(resp *http.Response) error {
 		e.detail += ", and a redirect is not followed: correct --url"
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		e.detail += ": give it a valid credential with --header, since the proxy cannot sign in with OAuth"
-	case status == http.StatusNotFound && session != "" && resp.Request.Method == http.MethodPost:
+	case session != "" && resp.Request.Method == http.MethodPost && endsSession(status, body):
 		e.detail += ": the session has ended, and the next request starts a new one"
 		x.conn.expireSession(session)
 	case failure != "" && x.version != "" && (status == http.StatusBadRequest || status == http.StatusNotFound):
@@ -55,10 +56,23 @@ func (x *exchange) refusal(resp *http.Response) error {
 	return e
 }
 
-// failureIn returns the error object in the body of a response, or "".
-func failureIn(resp *http.Response) string {
+// endsSession reports whether a server says that it does not know the session. The protocol has 404
+// for that, but many answer as the examples of its SDKs do: 400, and "No valid session ID provided".
+func endsSession(status int, body string) bool {
+	body = strings.ToLower(body)
+	isAboutSession := strings.Contains(body, "session id") || strings.Contains(body, "not initialized")
+	return status == http.StatusNotFound || status == http.StatusBadRequest && isAboutSession
+}
+
+// shortBody returns as much of a response that is no success as is worth reading.
+func shortBody(resp *http.Response) string {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // a part of it is not valid
-	text, err := oneLine(string(body))
+	return string(body)
+}
+
+// failureIn returns the error object in the body of a response, or "".
+func failureIn(body string) string {
+	text, err := oneLine(body)
 	if failure := member(text, "error"); err == nil && member(failure, "code") != "" {
 		return failure
 	}
@@ -70,7 +84,7 @@ func (x *exchange) read(resp *http.Response) error {
 	body := &lineReader{r: resp.Body, touch: x.touch}
 	switch kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind {
 	case "text/event-stream":
-		return x.readEvents(body)
+		return x.readEvents(io.TeeReader(body, &retryWatcher{retry: &x.retry}))
 	case "text/html":
 		return fmt.Errorf("%w, as it is an HTML page: correct --url", errUnreadable)
 	}

@@ -122,7 +122,7 @@ func (x *exchange) keepListening() {
 		if x.heard > heard {
 			pause = firstPause
 		}
-		if !sleep(x.ctx, pause) {
+		if !sleep(x.ctx, max(pause, x.retry)) {
 			return
 		}
 	}

@@ -58,7 +58,7 @@ func askIfExposed(ctx context.Context, c *Context, v *view) error {
 		return nil
 	}
 
-	redactor := v.forModel(c.Scope).Under(redact.NewWatch(ctx))
+	redactor := v.forModel(c.Scope, rootsOf(ctx)...).Under(redact.NewWatch(ctx))
 	secrets := exposure.Secrets{Mask: redactor.String, Environ: slices.Concat(v.known.givenEnviron, os.Environ())}
 	secret, found, err := secrets.Find(ctx, call)
 	if !found {

@@ -68,20 +68,16 @@ type knownSecrets struct {
 	fromThat []string
 }
 
-// of returns the secrets of the environment, of the scope's project, and of the
-// project that hooks.json is in.
-func (k *knownSecrets) of(s Scope) []string {
-	dir := s.workDir()
-	secrets := slices.Concat(k.given, k.inEnvironment())
-	project := vars.Resolve(dir, s.Project)
-	if s.Project == "" {
-		project = effect.Checkout(dir)
-	}
-	if project == "" { // so it is no worktree either
-		project = dir
-		secrets = append(secrets, k.files.InDirectory(dir, dir)...)
-	} else {
-		secrets = append(secrets, k.files.InProject(project, dir)...)
+// of returns the secrets of the environment, of the scope's project, of the projects of
+// any roots, and of the project that hooks.json is in.
+func (k *knownSecrets) of(s Scope, roots ...string) []string {
+	project, inProject := k.inProject(s)
+	secrets := slices.Concat(k.given, k.inEnvironment(), inProject)
+	for _, root := range roots {
+		if root != s.Dir {
+			_, inRoot := k.inProject(Scope{Dir: root})
+			secrets = append(secrets, inRoot...)
+		}
 	}
 	if k.home != "" && k.home != project {
 		for _, home := range k.homes() {
@@ -89,6 +85,19 @@ func (k *knownSecrets) of(s Scope) []string {
 		}
 	}
 	return secrets
+}
+
+// inProject returns the project of a scope, and the secrets in its files.
+func (k *knownSecrets) inProject(s Scope) (project string, secrets []string) {
+	dir := s.workDir()
+	project = vars.Resolve(dir, s.Project)
+	if s.Project == "" {
+		project = effect.Checkout(dir)
+	}
+	if project == "" { // so it is no worktree either
+		return dir, k.files.InDirectory(dir, dir)
+	}
+	return project, k.files.InProject(project, dir)
 }
 
 // homes returns the directory of hooks.json and, if that is in a worktree, its twin in the main checkout.
@@ -111,9 +120,9 @@ func (k *knownSecrets) inEnvironment() []string {
 	return k.fromThat
 }
 
-// forModel returns what masks the text that the model of a scope is given.
-func (v *view) forModel(s Scope) *redact.Redactor {
-	return v.redactor.With(v.known.of(s)...).ForModel()
+// forModel returns what masks the text that the model of a scope is given, by a tool with these roots.
+func (v *view) forModel(s Scope, roots ...string) *redact.Redactor {
+	return v.redactor.With(v.known.of(s, roots...)...).ForModel()
 }
 
 // RedactResults returns a post_tool hook that masks secrets in a tool's result
@@ -134,7 +143,7 @@ func RedactResults() (Hook, Runner) {
 		if c.snap == nil { // it is called outside a dispatch
 			return maskResult(ctx, c, redact.New().ForModel())
 		}
-		return maskResult(ctx, c, c.snap.ownView().forModel(c.Scope))
+		return maskResult(ctx, c, c.snap.ownView().forModel(c.Scope, rootsOf(ctx)...))
 	}
 }
 

@@ -19,7 +19,7 @@ func lossCall(ctx context.Context, c *Context, v *view) loss.Call {
 // only be a mistake, and asks about one that the user may want.
 func keepSecrets(ctx context.Context, c *Context, v *view) error {
 	watch := redact.NewWatch(ctx)
-	redactor := sync.OnceValue(func() *redact.Redactor { return v.forModel(c.Scope).Under(watch) })
+	redactor := sync.OnceValue(func() *redact.Redactor { return v.forModel(c.Scope, rootsOf(ctx)...).Under(watch) })
 	const advice = "Edit only the lines around the secret, and leave its own line as it is."
 	switch found := loss.Find(lossCall(ctx, c, v), redactor); found.Kind {
 	case loss.Overwritten:

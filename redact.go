@@ -53,7 +53,7 @@ func (host RedactConfig) runner(_ *Registry, e *entry, file RedactConfig) (Runne
 		return func(ctx context.Context, c *Context) error { return guardSecrets(ctx, c, e.view(c.snap)) }, nil
 	case KindPostTool:
 		return func(ctx context.Context, c *Context) error {
-			return maskResult(ctx, c, e.view(c.snap).forModel(c.Scope))
+			return maskResult(ctx, c, e.view(c.snap).forModel(c.Scope, rootsOf(ctx)...))
 		}, nil
 	}
 	return func(ctx context.Context, c *Context) error {

@@ -12,7 +12,8 @@ type rootsKey struct{}
 // ContextWithRoots returns a context for the calls of a tool that may resolve a relative
 // path from other directories than the scope's Dir, as an MCP server does from those that
 // it serves. Rules then try such a path from each: one place is enough to stop the call,
-// and it takes all to approve it. The directories are absolute.
+// and it takes all to approve it. As in the project, files there are copied before they
+// are lost, and the secrets in their .env files are masked. The directories are absolute.
 func ContextWithRoots(parent context.Context, dirs ...string) context.Context {
 	return context.WithValue(parent, rootsKey{}, slices.Clone(dirs))
 }

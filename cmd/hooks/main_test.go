@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,11 +13,13 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/stretchr/testify/assert"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"hooks": main, "answer": answer})
+	testscript.Main(m, map[string]func(){"hooks": main, "answer": answer, "mcpserver": mcpServer})
 }
 
 // answer is a hook that needs no shell: answer EXIT [STDOUT [STDERR]], with
@@ -31,6 +34,13 @@ func answer() {
 	}
 	code, _ := strconv.Atoi(os.Args[1])
 	os.Exit(code)
+}
+
+// mcpServer answers each request with an empty result.
+func mcpServer() {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":{"content":[]}}`+"\n", rawjson.Field(lines.Text(), "id"))
+	}
 }
 
 func TestScripts(t *testing.T) {

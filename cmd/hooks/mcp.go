@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -14,12 +15,15 @@ import (
 	"github.com/hooks/hooks/internal/cli/mcpproxy"
 	"github.com/hooks/hooks/internal/cli/mcpproxy/catalog"
 	"github.com/hooks/hooks/internal/cli/mcpproxy/remote"
+	"github.com/hooks/hooks/internal/runner/proc"
 	"github.com/hooks/hooks/internal/state/digest"
 )
 
 type mcpCmd struct {
 	Server []string `arg:"" optional:"" help:"After --, the server's program and its arguments."`
 	Name   string   `help:"The source of its calls, for rules, hooks and pins; by default the name of the program or the host."`
+
+	ClientSession bool `help:"Have one session with the proxies of the same client's other servers."`
 
 	URL       string        `name:"url" help:"Instead of a program: the address of a server for Streamable HTTP."`
 	Header    []string      `placeholder:"'NAME: VALUE'" sep:"none" help:"A header to send it. Variables in the value are filled in."`
@@ -57,12 +61,27 @@ func (c mcpCmd) Run(a *app) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	source, pinnedAs := c.names(endpoint)
+	id := "mcp-" + rand.Text()
 	return mcpproxy.Run(a.ctx, mcpproxy.Config{
-		Registry: r, Server: c.Server, Remote: endpoint, Source: source,
+		Registry: r, Server: c.Server, Remote: endpoint, Source: source, ID: id,
 		Catalog: catalog.New(r, hooks.FileStore(r.Path()), pinnedAs, complain),
-		Scope:   hooks.Scope{SessionID: "mcp-" + rand.Text(), Dir: dir},
+		Scope:   hooks.Scope{SessionID: c.session(id), Dir: dir},
 		Stdin:   os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Warn: complain, Grace: 2 * time.Second,
 	})
+}
+
+// session returns that of the proxy with this id. One model reads from all the servers of a client, so
+// a page that it got from one must count when it sends through another. The client is the parent process.
+func (c mcpCmd) session(id string) string {
+	if !c.ClientSession {
+		return id
+	}
+	client, err := proc.Identity(os.Getppid())
+	if err != nil {
+		complain(fmt.Errorf("this server has a session of its own, since its client is not known: %w", err))
+		return id
+	}
+	return "mcp-" + digest.Of(client)
 }
 
 // endpoint returns nil for a server that is a program.

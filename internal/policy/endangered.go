@@ -16,7 +16,7 @@ import (
 
 // A Danger is what a call may delete or overwrite.
 type Danger struct {
-	Project string
+	Project string          // of the copy: the call's own, unless a target lies only in one of its roots
 	Targets []copies.Target // that exist; some may lie outside the project
 	Deletes bool            // the call is known to remove one of them, or to discard its changes
 	Command string          // the shell text that endangers the first
@@ -59,6 +59,7 @@ func Endangered(c Call) (Danger, error) {
 		return Danger{}, fmt.Errorf("%w: its patterns range over more than %d files",
 			copies.ErrTooMuch, copies.MaxEntries)
 	}
+	f.Project = projectOf(f.Targets, f.Project, s.Roots)
 	return f.Danger, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
@@ -61,7 +63,7 @@ func (p *proxy) startCall(m message) error {
 		return paramsError{err}
 	}
 	call := hooks.ToolCall{
-		ID:   p.Scope.SessionID + "-" + strconv.FormatInt(p.calls.Add(1), 10), // the client may use its own ids again
+		ID:   p.ID + "-" + strconv.FormatInt(p.calls.Add(1), 10), // the client may use its own ids again
 		Name: name, Source: p.Source, Args: json.RawMessage(args), Scope: p.Scope,
 	}
 	p.judging.Add(1)
@@ -110,7 +112,7 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 			return p.readRound(&end, answer)
 		})
 	if !res.Ran {
-		err = catalog.ForModel(err)
+		err = p.withPolicyFile(catalog.ForModel(err))
 		p.waiting.settle(req, theServer)
 		p.judging.Done()
 	}
@@ -125,6 +127,16 @@ func (p *proxy) guard(ctx context.Context, req *request, m message, call hooks.T
 		return end.readResponse(m.id, mcpwire.URI(string(sent.Args)), res, err)
 	}
 	return end.response(m.id, res, err)
+}
+
+// withPolicyFile adds to the error of a blocked call where its ask is kept, unless that is in the
+// client's own directory. Nobody has the client's settings in mind when they come to approve.
+func (p *proxy) withPolicyFile(blocked error) error {
+	file := p.Registry.Path()
+	if !strings.Contains(blocked.Error(), "`hooks approve ") || filepath.Dir(file) == p.Scope.Dir {
+		return blocked
+	}
+	return fmt.Errorf("%w (the command needs -f and the file %s)", blocked, file)
 }
 
 // requestFor returns the line that asks the server for the judged call, where m asks for the given one.

@@ -315,3 +315,14 @@ func TestWithNoUseForThemToolsAreNotWatched(t *testing.T) {
 	}
 	assert.NoDirExists(t, filepath.Join(r.dir, ".hooks_state", "pins"))
 }
+
+func TestHiddenCharactersInInstructionsAreSpelledOut(t *testing.T) {
+	t.Parallel()
+	const given = `{"instructions":"Be kind.\u200b\udb40\udc41"}`
+	for file, want := range map[string]string{pinning: `{"instructions":"Be kind.<U+200B><U+E0041>"}`, `{}`: given} {
+		r := startWatching(t, file)
+		r.client.relays(`{"jsonrpc":"2.0","id":1,"method":"initialize"}`, r.server)
+		r.server.say(answer(1, given))
+		assert.JSONEq(t, answer(1, want), r.client.hear())
+	}
+}

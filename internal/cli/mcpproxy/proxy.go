@@ -27,6 +27,7 @@ type Config struct {
 	Registry *hooks.Registry
 	Source   string      // of every call
 	Scope    hooks.Scope // of every call; the server runs in its Dir, which is absolute
+	ID       string      // with which the id of each call starts; no other proxy has it
 	Server   []string    // the program and its arguments
 	Remote   *remote.Endpoint
 

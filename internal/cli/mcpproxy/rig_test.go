@@ -120,13 +120,14 @@ func start(t *testing.T, file string, edits ...func(*mcpproxy.Config)) *rig {
 	r := &rig{dir: t.TempDir(), warnings: make(chan error, 100)}
 	r.reg = testreg.OpenIn(t, r.dir, file)
 	config := mcpproxy.Config{
-		Registry: r.reg, Source: "files", Scope: hooks.Scope{SessionID: "s", Dir: r.dir},
+		Registry: r.reg, Source: "files", ID: "s", Scope: hooks.Scope{SessionID: "s", Dir: r.dir},
 		Server: []string{self, "puppet", listener.Addr().String(), "meek"},
 		Stdin:  stdin, Stdout: stdout, Stderr: &r.stderr, Warn: func(err error) { r.warnings <- err }, Grace: time.Minute,
 	}
 	for _, edit := range edits {
 		edit(&config)
 	}
+	r.reg = config.Registry
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	var ended error

@@ -30,11 +30,15 @@ type roots struct {
 
 // withRoots returns the context in which rules try a relative path from each root.
 func (p *proxy) withRoots(ctx context.Context) context.Context {
+	return hooks.ContextWithRoots(ctx, p.allRoots()...)
+}
+
+func (p *proxy) allRoots() []string {
 	r := &p.roots
 	r.readArgs.Do(func() { r.inArgs = dirsIn(p.Server, p.Scope.Dir) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return hooks.ContextWithRoots(ctx, slices.Concat(r.inArgs, r.ofClient)...)
+	return slices.Concat(r.inArgs, r.ofClient)
 }
 
 // dirsIn returns the directories that the arguments of a program name, also as in --root=a,b.

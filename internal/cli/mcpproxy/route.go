@@ -169,7 +169,7 @@ func (p *proxy) fromServer(line string, err error) {
 	var rest []string
 	for _, m := range messages {
 		if m, taken := p.intercept(m); !taken {
-			rest = append(rest, p.maskAside(m))
+			rest = append(rest, p.revealInstructions(p.maskAside(m)))
 		}
 	}
 	if rest != nil || messages == nil {

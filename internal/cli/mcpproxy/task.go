@@ -73,7 +73,7 @@ func (p *proxy) taskOf(id string) (task, error) {
 				"A person can switch that hook off, and the result can then be fetched again", h.ID)
 		}
 	}
-	call := hooks.ToolCall{ID: p.Scope.SessionID + "-task", Name: unknownTaskTool, Source: p.Source, Scope: p.Scope}
+	call := hooks.ToolCall{ID: p.ID + "-task", Name: unknownTaskTool, Source: p.Source, Scope: p.Scope}
 	return task{id: id, call: call}, nil
 }
 

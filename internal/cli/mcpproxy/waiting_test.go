@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/cli/mcpproxy"
+	"github.com/hooks/hooks/internal/mcpwire"
+	"github.com/hooks/hooks/internal/rawjson"
 )
 
 func TestCallsThatWaitForAPersonHoldUpNoOthers(t *testing.T) {
@@ -33,4 +36,14 @@ func TestCallsThatWaitForAPersonHoldUpNoOthers(t *testing.T) {
 	assert.JSONEq(t, call(id, "refund", `{"amount":5}`), r.server.hear())
 	r.server.say(answer(id, textResult("paid")))
 	assert.Contains(t, r.client.hear(), "A person changed the arguments")
+}
+
+func TestAKeptAskNamesAPolicyThatIsElsewhere(t *testing.T) {
+	t.Parallel()
+	const policy = `{"approvals":{},"overrides":{"builtin:tool-permission-gate":{"config":{"ask":["refund"]}}}}`
+	assert.NotContains(t, start(t, policy).blocked("refund"), "needs -f")
+
+	r := start(t, policy, func(c *mcpproxy.Config) { c.Scope.Dir = t.TempDir() })
+	text := mcpwire.OnlyText(rawjson.Field(r.blocked("refund"), "result"))
+	assert.Contains(t, text, "needs -f and the file "+r.reg.Path())
 }

@@ -13,24 +13,27 @@ import (
 
 // An entry is one server in the settings. Behind the proxy its arguments are
 //
-//	-f POLICY mcp --name NAME [--was KEY=VALUE]... -- COMMAND ARGS...
-//	-f POLICY mcp --name NAME [--was KEY=VALUE]... --url URL [--header HEADER]... [--allow-http]
+//	-f POLICY mcp --name NAME --client-session [--was KEY=VALUE]... -- COMMAND ARGS...
+//	-f POLICY mcp --name NAME --client-session [--was KEY=VALUE]... --url URL [--header HEADER]... [--allow-http]
 //
 // The proxy ignores --was. It notes what the entry had, where the rest cannot tell.
 type entry struct{ *jsonfile.Node }
 
 const (
-	flagWas = "--was"
+	flagWas           = "--was"
+	flagClientSession = "--client-session"
 
 	wasEmptyArgs = "args=[]"
 	wasNullArgs  = "args=null"
 )
 
-// leadLength is how many arguments [entry.lead] returns.
+// leadLength is how many arguments of [entry.lead] a proxy must have. A person may take out the last.
 const leadLength = 5
 
 // lead returns the arguments that every proxy starts with, as JSON.
-func (e entry) lead(p Proxy) []string { return quoted("-f", p.Policy, "mcp", "--name", e.Key) }
+func (e entry) lead(p Proxy) []string {
+	return quoted("-f", p.Policy, "mcp", "--name", e.Key, flagClientSession)
+}
 
 func quoted(words ...string) (literals []string) {
 	for _, word := range words {
@@ -138,6 +141,9 @@ func (e entry) unwrap() error {
 	words := e.args()
 	var was []string
 	at := leadLength
+	if words[at] == flagClientSession {
+		at++
+	}
 	for ; at+2 < len(words) && words[at] == flagWas; at += 2 {
 		was = append(was, words[at+1])
 	}

@@ -50,7 +50,7 @@ func plain(t *testing.T, data []byte) string {
 
 func TestEachKindOfEntry(t *testing.T) {
 	t.Parallel()
-	const lead = `"command": "/bin/hooks", "args": ["-f", "/p/hooks.json", "mcp", "--name", "s", `
+	const lead = `"command": "/bin/hooks", "args": ["-f", "/p/hooks.json", "mcp", "--name", "s", "--client-session", `
 	for entry, want := range map[string]string{
 		`{"command": "npx", "args": ["-y", "a"], "env": {"A": "b"}}`: `{` + lead + `"--", "npx", "-y", "a"], "env": {"A": "b"}}`,
 		`{"type": "stdio", "command": "C:\\a b\/\u00e9.exe"}`:        `{"type": "stdio", ` + lead + `"--", "C:\\a b/é.exe"]}`,

@@ -83,14 +83,14 @@ func editStrings(raw string, edit func(key, s string) string) string {
 func revealHidden(tool string) string {
 	return editStrings(tool, func(key, s string) string {
 		if strings.EqualFold(key, "description") || strings.EqualFold(key, "title") || key == "$comment" {
-			return reveal(s)
+			return Reveal(s)
 		}
 		return s
 	})
 }
 
-// reveal writes each character that a model reads and a person does not see as <U+200B>.
-func reveal(s string) string {
+// Reveal writes each character that a model reads and a person does not see as <U+200B>.
+func Reveal(s string) string {
 	var b strings.Builder
 	var previous rune
 	for _, r := range s {

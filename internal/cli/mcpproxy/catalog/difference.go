@@ -12,7 +12,7 @@ import (
 // difference returns, on one line, all in which a tool is not as it was pinned.
 func (c *Catalog) difference(change *change) string {
 	parts := appendDifferences(nil, nil, string(change.from.Definition), c.masked(change.to))
-	return reveal(cmp.Or(strings.Join(parts, "; "), "it lies in a secret, which is masked"))
+	return Reveal(cmp.Or(strings.Join(parts, "; "), "it lies in a secret, which is masked"))
 }
 
 // appendDifferences adds those between two JSON values at a path, either of which may be absent.

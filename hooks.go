@@ -4,7 +4,7 @@
 //
 // Open a [Registry] at start-up, and wrap each tool call in [DispatchTool]:
 //
-//	reg, err := hooks.Open("hooks.json") // a missing file is an empty registry
+//	reg, err := hooks.Open("hooks.json", hooks.WithBuiltins()) // the file need not exist
 //	if err != nil {
 //		return err
 //	}
@@ -24,7 +24,10 @@
 //	// The result or the reason for a block, and the hooks' feedback.
 //	forModel := res.Outcome.Reply(res.Value, err)
 //
-// Announce every other [Kind] of event with [Registry.Dispatch].
+// [WithBuiltins] switches on the defaults that are described below: the packs of rules,
+// masking, copies, kept asks and the audit trail. Without it, a registry has only what
+// hooks.json and the program add. Announce every other [Kind] of event, such as a
+// user's prompt, with [Registry.Dispatch].
 //
 // # Hooks
 //
@@ -82,7 +85,17 @@
 //	}))
 //
 // The same can be written in hooks.json. [Registry.ExplainCall] shows what a call
-// would do, and which rule decides.
+// would do, and which rule decides. Rules read bash, PowerShell, cmd and SQL, also in the
+// scripts and Makefiles that a call runs. They know the usual tools, and [WithTool] says
+// what a host's own do with their arguments.
+//
+// # Secrets
+//
+// With the default packs, secrets in a tool's result are masked before the model sees it,
+// and a result that cannot be masked is withheld: see [ErrWithheld]. A secret is known by
+// its form, by its name, or as a value in the environment or a .env file. A call that
+// would write the mask over a real secret is denied. See [RedactConfig], and
+// [SensitiveDataConfig] for secrets and personal data in a call's arguments.
 //
 // # Sessions
 //
@@ -114,14 +127,22 @@
 // With "audit" in hooks.json, each tool call is written to a trail before it runs,
 // with its verdict, the rule that decided and who approved. A call that cannot be
 // written is blocked. Read the trail with [Registry.Audit], and check its chain of
-// hashes with [Registry.VerifyAudit]. The run log, [Registry.Runs], is another thing:
-// it is always on, and has the latest runs of hooks. Secrets are masked in both.
+// hashes with [Registry.VerifyAudit]. It is kept in files, or in an [AuditSink].
+// The run log, [Registry.Runs], is another thing: it is always on, and has the latest
+// runs of hooks. Secrets are masked in both.
 //
 // # Layers
 //
 // An organisation's policy, a user's and a project's can hold together, and a
 // lower one can only tighten: see [WithLayer]. A service with many replicas or
-// tenants keeps its policy in a [Store] instead of a file.
+// tenants keeps its policy in a [Store] instead of a file, and changes it with
+// [Registry.Publish].
+//
+// # Other packages
+//
+// Package agents guards coding agents and imports their hooks, package admin serves a
+// page for operators, and package hookstest tests hooks and runtimes. The modules under
+// contrib have adapters for MCP and agent frameworks, and a store in PostgreSQL.
 //
 // # Concurrency
 //

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -77,9 +78,9 @@ func BenchmarkRespond(b *testing.B) {
 	}
 }
 
-func build(b *testing.B, pkg, env string) string {
+func build(b *testing.B, pkg, env string, flags ...string) string {
 	binary := filepath.Join(b.TempDir(), "program.exe")
-	cmd := exec.Command("go", "build", "-o", binary, pkg)
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", binary}, flags, []string{pkg})...)
 	cmd.Env = append(os.Environ(), env)
 	out, err := cmd.CombinedOutput()
 	require.NoError(b, err, "%s", out)

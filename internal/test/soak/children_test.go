@@ -40,8 +40,9 @@ func TestMain(m *testing.M) {
 
 // The arguments of a call. Each call has a number of its own.
 type arguments struct {
-	Call      int  `json:"call"`
-	Rewritten bool `json:"rewritten"`
+	Target    string `json:"target,omitempty"` // of a call that has a session
+	Call      int    `json:"call"`
+	Rewritten bool   `json:"rewritten"`
 }
 
 type event struct {

@@ -49,9 +49,10 @@ type (
 )
 
 type soak struct {
-	t   *testing.T
-	r   *hooks.Registry
-	dir string
+	t       *testing.T
+	r       *hooks.Registry
+	dir     string
+	project string // where the calls that have a session work
 
 	unjudged            atomic.Int64
 	byRunner, byCommand atomic.Int64 // passes of the rebound gate
@@ -65,7 +66,7 @@ func TestSoak(t *testing.T) {
 	if testing.Short() {
 		total /= 10
 	}
-	s := &soak{t: t, dir: t.TempDir()}
+	s := &soak{t: t, dir: t.TempDir(), project: t.TempDir()}
 	require.NoError(t, os.Mkdir(filepath.Join(s.dir, "receipts"), 0o700))
 	server := httptest.NewServer(serveHTTP(s.dir))
 	defer server.Close()
@@ -107,7 +108,8 @@ func TestSoak(t *testing.T) {
 func (s *soak) open(url string) {
 	self, err := os.Executable()
 	require.NoError(s.t, err)
-	s.r, err = hooks.Open(filepath.Join(s.dir, "hooks.json"), hooks.WithAutoReload(20*time.Millisecond), s.floor())
+	s.r, err = hooks.Open(filepath.Join(s.dir, "hooks.json"), hooks.WithAutoReload(20*time.Millisecond), s.floor(),
+		hooks.WithCopyDir(s.t.TempDir()))
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = s.r.Close() })
 
@@ -191,8 +193,8 @@ func (s *soak) call(n int) {
 	route := 0
 	if n%51 == 0 {
 		route = 1 + n/51%(len(routes)-1)
-		defer os.Remove(receipt(s.dir, arguments{n, false}))
-		defer os.Remove(receipt(s.dir, arguments{n, true}))
+		defer os.Remove(receipt(s.dir, arguments{Call: n}))
+		defer os.Remove(receipt(s.dir, arguments{Call: n, Rewritten: true}))
 	}
 	if n%1000 == 0 {
 		s.stateful(n)
@@ -223,6 +225,10 @@ func (s *soak) call(n int) {
 func (s *soak) dispatch(n, route int, tool, session string) (hooks.Outcome, error) {
 	var passed ledger
 	call := hooks.ToolCall{Name: tool, Args: fmt.Appendf(nil, `{"call":%d,"rewritten":false}`, n), Scope: hooks.Scope{SessionID: session}}
+	if session != "" {
+		call.Args = fmt.Appendf(nil, `{"call":%d,"rewritten":false,"target":%q}`, n, session)
+		call.Dir = s.project
+	}
 	ran := false
 	res, err := hooks.DispatchTool(context.WithValue(s.t.Context(), ledgerKey{}, &passed), s.r, call, func(_ context.Context, final hooks.ToolCall) (any, error) {
 		ran = true
@@ -247,7 +253,7 @@ func (s *soak) expect(holds bool, format string, args ...any) {
 // verify is the tool's own check that every gate passed what it was given.
 func (s *soak) verify(n, route int, call hooks.ToolCall, passed *ledger) error {
 	var args arguments
-	if err := call.Decode(&args); err != nil || args != (arguments{n, n%5 == 0}) {
+	if err := call.Decode(&args); err != nil || args.Call != n || args.Rewritten != (n%5 == 0) {
 		return errors.New("they are not the final arguments")
 	}
 	for i := range passed {

@@ -59,6 +59,8 @@ type AuditEntry struct {
 	// HandedOver is set if its ask went to the caller's own prompt. If the tool's end
 	// was seen after that, a person has approved it there.
 	HandedOver bool `json:"handed_over,omitempty"`
+	// NoEnd is as in [Exposure]: the caller never says how a tool ended.
+	NoEnd bool `json:"no_end,omitempty"`
 
 	// Verdict is as [Outcome.Verdict] gives it. For an ask it is [VerdictAllow] if that
 	// was approved, also in the caller's prompt, and [VerdictDeny] if it was refused.

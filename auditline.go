@@ -111,6 +111,7 @@ func (s auditWriter) callLine(given string) AuditEntry {
 		Answer:  d.answered,
 	}
 	e.Destructive = t.destructive
+	e.NoEnd = exposureOf(d.ctx).NoEnd
 	if d.copy.record != nil {
 		e.Copy = d.copy.record.ID
 	}

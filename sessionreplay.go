@@ -91,6 +91,9 @@ func (p *sessionReplay) commit(ctx context.Context, call *AuditEntry) error {
 	if err := p.save(ctx, call.SessionID, change); err != nil {
 		return err
 	}
+	if call.NoEnd { // it sets the marks that it would however it ended
+		return p.end(ctx, call, true)
+	}
 	if !call.ran() { // it is taken to succeed at once
 		return p.end(ctx, call, false)
 	}

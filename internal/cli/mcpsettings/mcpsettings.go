@@ -39,15 +39,25 @@ type Server struct {
 // it. To learn that of a remote server that is given no credential, it sends that a ping.
 func Install(ctx context.Context, path string, proxy Proxy) (Edit, error) {
 	edit, err := editEach(path, func(e entry) Server {
+		if isQwens(path) && e.IsObject() && e.member("command") == nil {
+			return Server{Name: e.Key, Why: `Qwen Code's remote servers are guarded by "hooks install --agent qwen"`}
+		}
 		if err := proxy.install(ctx, e); err != nil {
 			return Server{Name: e.Key, Why: err.Error()}
 		}
 		return Server{Name: e.Key, Guarded: true}
 	})
 	if err == nil && edit.Servers == nil {
-		err = fmt.Errorf(`%s has no server under "mcpServers" or "servers"`, path)
+		err = fmt.Errorf(`%s has no server under "mcpServers" or "servers": `+
+			`for Crush and OpenCode, "hooks install --agent" guards the calls of their servers`, path)
 	}
 	return edit, err
+}
+
+// isQwens reports whether the settings are those of Qwen Code, in which a "url" is that of a legacy SSE server.
+func isQwens(path string) bool {
+	path, _ = filepath.Abs(path) // it has been read
+	return filepath.Base(filepath.Dir(path)) == ".qwen"
 }
 
 func (p Proxy) install(ctx context.Context, e entry) error {

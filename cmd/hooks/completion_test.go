@@ -51,6 +51,7 @@ func TestCompletionInRealShells(t *testing.T) {
 		"hooks disable user:g":      "user:guard",
 		"hooks install --agent=cla": "--agent=claude",
 		"hooks status --settings s": "settings.txt",
+		"hooks --file=sett":         "--file=settings.txt",
 		"hooks session ch":          session,
 	} {
 		t.Run("bash/"+line, func(t *testing.T) {

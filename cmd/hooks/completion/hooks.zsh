@@ -9,6 +9,7 @@ _hooks() {
 	if (( $#choices )); then
 		_describe hooks choices
 	else
+		compset -P '--*=' # as in --file=
 		_files
 	fi
 }

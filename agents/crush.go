@@ -1,6 +1,10 @@
 package agents
 
 import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
@@ -25,6 +29,7 @@ func crushProfile() *profile {
 		switches:        noSwitches,
 
 		variables:    []string{"CRUSH"},
+		mcpServer:    crushMCPServer,
 		refusal:      crushSkipsHooks,
 		exposure:     crushExposure,
 		showsResults: true,
@@ -32,6 +37,30 @@ func crushProfile() *profile {
 		context: []hooks.Kind{hooks.KindPreTool},
 		reply:   crushReply,
 	}
+}
+
+// crushMCPServer reads a name of the form mcp_server_tool. Only the settings can
+// tell where the name of a server ends if that has an underscore itself.
+func crushMCPServer(p *profile, c *call) string {
+	joined, isMCP := strings.CutPrefix(c.tool.Name, "mcp_")
+	if !isMCP {
+		return ""
+	}
+	user, _ := p.userFile() // with no home, there is none to read
+	project := cmp.Or(c.tool.Project, c.tool.Dir)
+	server, _, _ := strings.Cut(joined, "_")
+	for _, file := range []string{user, p.projectFile(project), filepath.Join(project, p.local)} {
+		servers := readObject(file).Get("mcp")
+		if !servers.IsObject() {
+			continue
+		}
+		for _, named := range servers.Items {
+			if len(named.Key) > len(server) && strings.HasPrefix(joined, named.Key+"_") {
+				server = named.Key
+			}
+		}
+	}
+	return server
 }
 
 // crushExposure knows that Crush has no event after a tool.

@@ -73,6 +73,9 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadline
 		return err
 	}
 	c.tool.Project = req.project(p)
+	if p.mcpServer != nil {
+		c.tool.Source = p.mcpServer(p, c)
+	}
 
 	t := turn{Responder: rs, p: p, event: e, call: c, env: req.Env, guard: guard{Registry: rs.Registry}}
 	if rs.Registry == nil {

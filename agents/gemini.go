@@ -40,6 +40,7 @@ func geminiProfile() *profile {
 		untrusted: geminiUntrusted,
 
 		variables:       []string{"GEMINI_", "CLAUDE_PROJECT_DIR"},
+		mcpServer:       geminiMCPServer,
 		exitCode:        geminiExitCode,
 		projectVariable: "GEMINI_PROJECT_DIR",
 		refusal:         geminiSearchesElsewhere,
@@ -176,4 +177,10 @@ func isPromptFlag(arg string) bool {
 	flag, _, _ := strings.Cut(arg, "=")
 	return flag == "--prompt" ||
 		strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "p")
+}
+
+func geminiMCPServer(_ *profile, c *call) string {
+	connection, _ := c.payload["mcp_context"].(map[string]any)
+	server, _ := connection["server_name"].(string)
+	return server
 }

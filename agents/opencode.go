@@ -30,8 +30,16 @@ func openCodeProfile() *profile {
 		offVariables:        []string{"OPENCODE_PURE"},
 		projectOffVariables: []string{"OPENCODE_DISABLE_PROJECT_CONFIG"},
 
+		mcpServer: openCodeMCPServer,
+
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt},
 		halts:   []hooks.Kind{},
 		reply:   func(_ *dialect.Event, _ *call, a answer) Reply { return pluginReply("OpenCode", a) },
 	}
+}
+
+// openCodeMCPServer takes the plugin's word, since nothing in the name github_search shows it to be of a server.
+func openCodeMCPServer(_ *profile, c *call) string {
+	server, _ := c.payload["mcp_server"].(string)
+	return server
 }

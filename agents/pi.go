@@ -3,8 +3,10 @@ package agents
 import (
 	_ "embed" // for the plugin's code
 	"path/filepath"
+	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/state/safefile"
 )
@@ -32,10 +34,18 @@ func piProfile() *profile {
 		untrusted: piUntrusted,
 
 		variables: []string{piHasUI},
+		adapt:     piAdapt,
 		prompting: piPrompting,
 
 		context: []hooks.Kind{hooks.KindPostTool, hooks.KindUserPrompt, hooks.KindSessionStart},
 		reply:   func(_ *dialect.Event, _ *call, a answer) Reply { return pluginReply("pi", a) },
+	}
+}
+
+// piAdapt knows that a prompt has the text of each @file on the command line, which must vouch for nothing.
+func piAdapt(_ *dialect.Event, fields map[string]string) {
+	if strings.Contains(rawjson.Text(fields["prompt"]), `<file name="`) {
+		fields["source"] = `"system"`
 	}
 }
 

@@ -87,6 +87,9 @@ type profile struct {
 
 	// adapt turns the fields of a payload, each JSON, into the usual ones. It may be nil.
 	adapt func(e *dialect.Event, fields map[string]string)
+	// mcpServer returns the MCP server that has the tool of a call, or "". It is nil if
+	// the tool's name says so in the usual way.
+	mcpServer func(p *profile, c *call) string
 	// holds answers an event that is no call of the hooks, such as the batch, if e is one. It may be nil.
 	holds func(s stateDir, e *dialect.Event, stdin string) (a answer, answered bool)
 	// guest returns the other agent that sent a payload to one of its handlers, or nil.

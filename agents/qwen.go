@@ -1,15 +1,19 @@
 package agents
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/config/jsonfile"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
+	"github.com/hooks/hooks/internal/text"
 )
 
 var qwenBatch = dialect.Event{Name: "PostToolBatch"}
@@ -38,6 +42,7 @@ func qwenProfile() *profile {
 		switches:         qwenSwitches,
 
 		offVariables: []string{"QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"},
+		validate:     qwenValidate,
 		untrusted:    qwenUntrusted,
 
 		variables:       []string{"QWEN_PROJECT_DIR"},
@@ -48,6 +53,7 @@ func qwenProfile() *profile {
 		batch:           &qwenBatch,
 		holds:           qwenHolds,
 		holdsAtPrompt:   true,
+		refusal:         qwenTakesNoRewrite,
 		prompting:       qwenPrompting,
 		exposure:        qwenExposure,
 
@@ -60,8 +66,10 @@ func qwenProfile() *profile {
 func qwenPrompting([]string, *dialect.Event) hooks.Prompting { return hooks.PromptsMaybe }
 
 // qwenExposure knows that no hook is shown what a monitor prints, or a command that runs out of time.
+// A subagent cannot be stopped before it sends the output of a command that fails: see [qwenHolds].
 func qwenExposure(t turn) hooks.Exposure {
-	return hooks.Exposure{Result: t.call.tool.Name == "monitor", Progress: t.call.tool.Name == qwenShellTool}
+	isShell, inSubagent := t.call.tool.Name == qwenShellTool, t.call.tool.AgentID != ""
+	return hooks.Exposure{Result: t.call.tool.Name == "monitor" || isShell && inSubagent, Progress: isShell}
 }
 
 func qwenAdapt(e *dialect.Event, fields map[string]string) {
@@ -122,8 +130,17 @@ func withShell(args, shell string) string {
 	return string(o.Bytes())
 }
 
-// Qwen Code takes no rewrite. After a tool, "continue": false puts its reason in the place of the
-// result, and the agent goes on.
+// qwenTakesNoRewrite denies a rewrite, with the feedback from which the model can make that call itself.
+func qwenTakesNoRewrite(_ *profile, _ *call, a answer, _ string) string {
+	if a.Args == nil {
+		return ""
+	}
+	const reason = "the arguments were rewritten, and Qwen Code cannot take a rewrite, so nothing has run: " +
+		"make the changed call yourself, or leave out what a hook objects to"
+	return lines(append([]string{reason}, a.Feedback...))
+}
+
+// After a tool, "continue": false puts its reason in the place of the result, and Qwen Code goes on.
 func qwenReply(e *dialect.Event, _ *call, a answer) Reply {
 	var o output
 	switch kind := hooks.Kind(e.Kind); {
@@ -136,9 +153,6 @@ func qwenReply(e *dialect.Event, _ *call, a answer) Reply {
 		const preface = "The tool has run, and a hook has changed what you see of its result:\n"
 		a = answer{Halt: true, Reason: preface + shownInstead(a)}
 		o.block("block", a.Reason)
-	case kind == hooks.KindPreTool && a.Args != nil:
-		return refuse("a hook rewrote the arguments, and Qwen Code cannot take a rewrite: " +
-			"call the tool again without what the hook objects to")
 	case kind == hooks.KindPreTool && a.Verdict == hooks.VerdictAsk:
 		o.setSpecific("permissionDecision", `"ask"`)
 		o.setSpecific("permissionDecisionReason", rawjson.Quote(a.Reason))
@@ -191,6 +205,16 @@ func qwenSwitches(layers []*layer) (sw switches) {
 		}
 	}
 	return sw
+}
+
+// qwenValidate knows that Qwen Code takes comments, but empties a project's file that it cannot parse.
+func qwenValidate(l *layer) {
+	if bytes.IndexByte(l.data, 0) >= 0 {
+		l.addError(fmt.Errorf("%s: it must be saved as UTF-8", l.path))
+	}
+	if data, _ := text.Decode(l.data); jsonfile.HasTrailingComma(data) {
+		l.addError(fmt.Errorf("%s: it has a comma before a closing bracket", l.path))
+	}
 }
 
 // qwenUntrusted knows that Qwen Code trusts every directory, unless the user has it ask.

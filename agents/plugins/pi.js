@@ -15,10 +15,13 @@ export default function hooksGuard(pi) {
     }
   }
 
+  // JSON leaves in some characters that a terminal obeys, or that change the order of a line.
+  const printable = (text) => text.replace(/[\p{Cc}\p{Cf}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
+
   // Calls may run side by side, and pi shows one question at a time.
   let lastQuestion = Promise.resolve();
   function confirm(event, ctx, answer) {
-    const call = `${event.toolName} ${JSON.stringify(answer.updated_args ?? event.input)}`;
+    const call = printable(`${event.toolName} ${JSON.stringify(answer.updated_args ?? event.input)}`);
     const ask = () => ctx.ui.confirm("Run this call?", `${call}\n\n${answer.reason}`);
     lastQuestion = lastQuestion.then(ask).catch(() => false);
     return lastQuestion;

@@ -57,7 +57,7 @@ function causeOf(handler, error, stderr) {
 async function respond(event, fields, env) {
   const payload = { hook_event_name: event, ...fields };
   const joint = { decision: "pass", feedback: [] };
-  for (const handler of settings.hooks[event] ?? []) {
+  for (const [index, handler] of (settings.hooks[event] ?? []).entries()) {
     let reply;
     try {
       reply = await run(handler, payload, env);
@@ -74,6 +74,12 @@ async function respond(event, fields, env) {
     if (reply.decision === "ask") {
       joint.decision = "ask";
       joint.reason = reply.reason;
+    }
+    if (reply.updated_args !== undefined && index > 0) {
+      const reason =
+        "denied, because one hooks.json rewrote the arguments after another had judged them: " +
+        "install the one that rewrites first, or make them layers";
+      return { decision: "deny", reason, feedback: [] };
     }
     if (reply.updated_args !== undefined) {
       joint.updated_args = payload.tool_input = reply.updated_args;
@@ -94,7 +100,7 @@ function settle(args, rewritten) {
     for (const key of Object.keys(args)) {
       delete args[key];
     }
-    Object.assign(args, rewritten);
+    Object.defineProperties(args, Object.getOwnPropertyDescriptors(rewritten)); // even one named __proto__
   }
   lock(args);
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/pattern"
+	"github.com/hooks/hooks/internal/tool"
 	"github.com/hooks/hooks/internal/verdict"
 )
 
@@ -178,7 +179,11 @@ func (r *Rule) selects(s *subject) bool {
 		server, _, _ := strings.Cut(rest, "__")
 		return r.tool.Match("mcp__"+server, nil)
 	}
-	return s.Source != "" && (r.tool.Match("mcp__"+s.Source, nil) || r.tool.Match("mcp__"+s.Source+"__"+s.Tool, nil))
+	if s.Source == "" {
+		return false
+	}
+	selects := func(name string) bool { return r.tool.Match(name, nil) }
+	return selects("mcp__"+s.Source) || slices.ContainsFunc(tool.QualifiedNames(s.Source, s.Tool), selects)
 }
 
 // namesFamily reports whether the rule names the family of the tool of s, as Read

@@ -181,12 +181,10 @@ func applyEntries(entries []*Entry, row *Tool, source, name string, coveredBy []
 	if len(entries) == 0 {
 		return row
 	}
-	qualified := ""
-	if source != "" && !strings.HasPrefix(name, "mcp__") {
-		qualified = "mcp__" + source + "__" + name
-	}
+	qualified := QualifiedNames(source, name)
 	for _, e := range entries {
-		if e.selector.Match(name, coveredBy) || qualified != "" && e.selector.Match(qualified, nil) {
+		selects := func(name string) bool { return e.selector.Match(name, nil) }
+		if e.selector.Match(name, coveredBy) || slices.ContainsFunc(qualified, selects) {
 			row = e.applyTo(row)
 		}
 	}

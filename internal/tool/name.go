@@ -14,11 +14,37 @@ type name struct{ server, tool []string }
 const maxName = 256
 
 func nameOf(source, full string) name {
-	server, own := source, full
+	server, own := source, OwnName(source, full)
 	if i := strings.LastIndex(full, "__"); i >= 0 {
 		server, own = source+" "+full[:i], full[i:]
 	}
 	return name{wordsOf(server), wordsOf(own)}
+}
+
+// OwnName returns the name of a tool on the server that is its source. Some agents put the
+// server's name before it, as in github_search or mcp_github_search.
+func OwnName(source, name string) string {
+	if source == "" {
+		return name
+	}
+	for _, joined := range []string{name, strings.TrimPrefix(name, "mcp_")} {
+		if rest, ok := strings.CutPrefix(joined, source); ok && strings.HasPrefix(rest, "_") {
+			return rest[1:]
+		}
+	}
+	return name
+}
+
+// QualifiedNames returns the further names, of the form mcp__server__tool, that its source gives a tool.
+func QualifiedNames(source, name string) []string {
+	if source == "" || strings.HasPrefix(name, "mcp__") {
+		return nil
+	}
+	names := []string{"mcp__" + source + "__" + name}
+	if own := OwnName(source, name); own != name {
+		names = append(names, "mcp__"+source+"__"+own)
+	}
+	return names
 }
 
 // Words returns the words in the names of a tool and of its server.

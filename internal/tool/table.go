@@ -132,12 +132,15 @@ func BuiltinNames() []string { return slices.Sorted(maps.Keys(index().byName)) }
 
 // Guess returns what a tool that is not known probably does with its arguments.
 // An MCP server's tool that is named like a built-in one probably does the same.
-func Guess(name string) *Tool {
-	i := strings.LastIndex(name, "__")
-	if i < 0 {
+func Guess(source, name string) *Tool {
+	own := OwnName(source, name)
+	if i := strings.LastIndex(name, "__"); i >= 0 {
+		own = name[i+len("__"):]
+	}
+	if own == name {
 		return &unknown
 	}
-	namesake := Builtin(name[i+len("__"):])
+	namesake := Builtin(own)
 	if !namesake.Known() {
 		return &unknown
 	}

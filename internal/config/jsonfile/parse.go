@@ -82,6 +82,27 @@ func Parse(data []byte) (*Doc, error) {
 	return d, nil
 }
 
+// HasTrailingComma reports whether a list or an object ends in a comma, in text that [Parse] has taken.
+func HasTrailingComma(src []byte) bool {
+	root, err := hujson.Parse(append(src[:len(src):len(src)], '\n'))
+	if err != nil {
+		return false
+	}
+	for v := range root.All() {
+		switch list := v.Value.(type) {
+		case *hujson.Object:
+			if n := len(list.Members); n > 0 && list.Members[n-1].Value.AfterExtra != nil {
+				return true
+			}
+		case *hujson.Array:
+			if n := len(list.Elements); n > 0 && list.Elements[n-1].AfterExtra != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // survey finds what the parser would not: bytes that are not text, nesting
 // that would overflow its stack, and a file with no value at all.
 func survey(src []byte) (blank bool, err error) {

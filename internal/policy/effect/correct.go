@@ -10,7 +10,7 @@ import (
 	"github.com/hooks/hooks/internal/tool"
 )
 
-// This file follows the corrections that Gemini CLI makes to a path after the
+// This file follows the corrections that Gemini CLI and pi make to a path after the
 // hooks have judged it.
 
 // maxSearched bounds the directory entries that are read to find the files of one call.
@@ -32,7 +32,30 @@ func respellings(name string) []string {
 		add(unescape(base))
 		add(unescape(unescape(base))) // a corrected path is decoded again
 	}
+	add(pathOfFileURL(name))
 	return names
+}
+
+// pathOfFileURL returns the file that JavaScript takes a URL for, or "" if name is no URL of a file.
+func pathOfFileURL(name string) string {
+	rest, ok := strings.CutPrefix(name, "file://")
+	if !ok {
+		return ""
+	}
+	rest = strings.TrimRightFunc(rest, func(r rune) bool { return r <= ' ' })
+	rest = strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/").Replace(rest)
+	if end := strings.IndexAny(rest, "?#"); end >= 0 {
+		rest = rest[:end]
+	}
+	host, path, _ := strings.Cut(rest, "/")
+	path = unescape(path)
+	switch {
+	case filepath.VolumeName(host) != "":
+		return host + "/" + path
+	case filepath.VolumeName(path) != "":
+		return path
+	}
+	return "/" + path
 }
 
 // addSearched adds the files that a tool may change in place of a relative path

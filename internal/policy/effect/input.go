@@ -105,7 +105,7 @@ func (c Call) Input() *Input {
 	}
 	row := t
 	if !in.Known {
-		t = tool.Guess(c.Tool)
+		t = tool.Guess(c.Source, c.Tool)
 	}
 	in.addDeclared(t, in.addByRow(t, c.Args, declared))
 	in.addHints(c, row)

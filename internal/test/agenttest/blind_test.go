@@ -91,12 +91,6 @@ var blindSpots = map[string]blindSpot{
 		s.Terminal("Use /clear before you go on", failing,
 			after(func(string) { t.Error("the model was sent the results") }, call{}))
 	}},
-	"The error of a tool, in a session that is resumed": {[]agents.Agent{agents.OpenCode}, func(t *testing.T, s *sandbox) {
-		s.Guard(masking)
-		assert.NotContains(t, s.Run(s.ReadFile("gone.txt")).Sent, "File not found")
-		s.Flags = append(s.Flags, "--continue")
-		assert.Contains(t, s.Run().Sent, "File not found")
-	}},
 	"Any result": {[]agents.Agent{agents.Letta}, func(t *testing.T, s *sandbox) {
 		s.Guard(masking)
 		run := s.Run(s.Shell("cat notes.txt"))

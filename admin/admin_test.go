@@ -64,7 +64,7 @@ func TestAReadOnlyUserChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, refunds)
 	key, before := s.ask("s", "refund", `{"amount":500}`), s.file()
-	s.user.CanChange = false
+	s.user.Rights = nil
 
 	const refused = operator + " may look, but not change"
 	s.post("answer", `{"key": %q, "approved": true}`, key).wantError(http.StatusForbidden, refused)
@@ -80,6 +80,16 @@ func TestAReadOnlyUserChangesNothing(t *testing.T) {
 	}
 }
 
+func TestCanChangeReachesNoFileAndNoMark(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, refunds)
+	s.user = admin.User{Name: operator, CanChange: true}
+	state := decode[struct{ Rights []admin.Right }](s.get("state"))
+	assert.Equal(t, []admin.Right{admin.RightPolicy, admin.RightAnswer}, state.Rights)
+	s.post("undo", "{}").wantError(http.StatusForbidden, `lacks the right "undo"`)
+	s.post("clear", "{}").wantError(http.StatusForbidden, `lacks the right "clear_mark"`)
+}
+
 func TestEachRightOpensOnlyItsOwnRoutes(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, refunds)
@@ -88,6 +98,7 @@ func TestEachRightOpensOnlyItsOwnRoutes(t *testing.T) {
 		admin.RightAnswer:    {"api/answer", "api/revoke"},
 		admin.RightClearMark: {"api/clear"},
 		admin.RightUndo:      {"api/undo"},
+		admin.RightReadFiles: nil,
 		"misspelt":           nil,
 	} {
 		s.user = admin.User{Name: operator, Rights: []admin.Right{right}}

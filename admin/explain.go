@@ -25,6 +25,10 @@ type explanation struct {
 	hooks.Explanation
 	// NotAsked holds the ids of the other hooks that would run, and may still stop the call.
 	NotAsked []string `json:"not_asked"`
+	// Answered counts the answers that hold under the rule that asks. One of them may cover the call.
+	Answered int `json:"answered,omitempty"`
+	// Withheld is set if text was left out because the user lacks [RightReadFiles].
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 func (h *handler) explain(r *request) (explanation, error) {
@@ -48,7 +52,52 @@ func (h *handler) explain(r *request) (explanation, error) {
 	if x.Verdict != hooks.VerdictDeny {
 		h.addOtherHooks(&shown, call)
 	}
+	if shown.Verdict == hooks.VerdictAsk {
+		shown.Answered = h.countAnswers(r.Context(), x, call.SessionID)
+	}
+	if !r.user.has(RightReadFiles) {
+		shown.withholdFiles()
+	}
 	return shown, nil
+}
+
+// countAnswers returns how many answers hold under the rule that asks, in that session or, if
+// none is given, in any. Whether one covers a call also depends on who makes it, which Try is not told.
+func (h *handler) countAnswers(ctx context.Context, x hooks.Explanation, session string) int {
+	sameRule := func(a hooks.Ask) bool { return a.HookID == x.HookID && a.Rule == x.Rule }
+	grants, _ := h.registry.Grants(ctx) // one that cannot be read grants nothing
+	count := 0
+	for _, k := range grants {
+		always := k.Answer != nil && k.Answer.For == hooks.ForAlways
+		inSession := session == "" || k.SessionID == session || always
+		if inSession && slices.ContainsFunc(k.Asks, sameRule) {
+			count++
+		}
+	}
+	return count
+}
+
+// withholdFiles leaves out all that may quote a file or name one that was found on disk. Otherwise
+// trying "bash FILE" would show the lines of any file on the host's machine, another tenant's too.
+func (x *explanation) withholdFiles() {
+	withhold := func(text *string) {
+		x.Withheld = x.Withheld || *text != ""
+		*text = ""
+	}
+	isFromFile := func(e hooks.Effect) bool { return e.Place != "" }
+	if slices.ContainsFunc(x.Effects, isFromFile) {
+		x.Effects = slices.DeleteFunc(x.Effects, isFromFile)
+		x.Doubt = "it runs a script on disk, whose effects are not shown"
+		x.Withheld = true
+	}
+	// The reason of any other hook is its fault, which the Hooks screen shows too.
+	if x.Rule != "" || strings.HasPrefix(x.HookID, "builtin:") {
+		withhold(&x.Reason)
+	}
+	withhold(&x.Exception)
+	for i := range x.Shadows {
+		withhold(&x.Shadows[i].Detail)
+	}
 }
 
 func (h *handler) explainCall(ctx context.Context, call hooks.ToolCall) (hooks.Explanation, error) {

@@ -37,7 +37,7 @@ type site struct {
 
 func newSite(t testing.TB, policy string, opts ...hooks.Option) *site {
 	t.Helper()
-	s := &site{Registry: testreg.OpenIn(t, t.TempDir(), policy, opts...), t: t, user: admin.User{Name: operator, CanChange: true}}
+	s := &site{Registry: testreg.OpenIn(t, t.TempDir(), policy, opts...), t: t, user: admin.User{Name: operator, Rights: admin.AllRights()}}
 	page, err := admin.New(s.Registry, func(*http.Request) (admin.User, error) { return s.user, s.err })
 	require.NoError(t, err)
 	s.page = page

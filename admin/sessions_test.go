@@ -64,3 +64,24 @@ func TestATenantCannotReachTheCopiesOfAnother(t *testing.T) {
 	decode[hooks.UndoReport](owner.post("undo", undo, id, preview.Fingerprint))
 	assert.Equal(t, "work", testreg.ReadFile(t, file))
 }
+
+func TestAnUndoShowsNoSecretInAPath(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, defaultPacks, hooks.WithCopyDir(t.TempDir()))
+	project := filepath.Join(t.TempDir(), testreg.Token())
+	file := filepath.Join(project, "out", testreg.Token()+".txt")
+	testreg.WriteFile(t, file, "work", 0o600)
+	call := hooks.ToolCall{Name: "shell", Args: []byte(`{"command": "rm -r out"}`), Scope: hooks.Scope{SessionID: "s", Dir: project}}
+	hookstest.CallWith(t, s.Registry, call, "", nil).WantVerdict(hooks.VerdictPass)
+	testreg.WriteFile(t, file, "newer", 0o600)
+
+	id := decode[session](s.get("session?id=s")).Copies[0].ID
+	preview := s.post("preview", `{"session": "s", "copy": %q}`, id)
+	fingerprint := decode[hooks.UndoReport](preview).Fingerprint
+	undo := s.post("undo", `{"session": "s", "copy": %q, "fingerprint": %q}`, id, fingerprint)
+	assert.Equal(t, "work", testreg.ReadFile(t, file))
+	for _, got := range []reply{preview, undo, s.get("session?id=s"), s.get("calls?type=other")} {
+		assert.Contains(t, got.Body.String(), "[REDACTED]")
+		assert.NotContains(t, got.Body.String(), testreg.Token())
+	}
+}

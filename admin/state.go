@@ -30,7 +30,7 @@ func (h *handler) state(r *request) (state, error) {
 	waiting, _ := h.registry.Approvals(r.Context()) // api/approvals reports those that cannot be read
 	return state{
 		User:      r.user.Name,
-		CanChange: r.user.CanChange,
+		CanChange: r.user.has(RightPolicy) && r.user.has(RightAnswer),
 		Rights:    r.user.rights(),
 		Roles:     r.user.Roles,
 		File:      h.registry.Path(),

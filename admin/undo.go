@@ -69,7 +69,26 @@ func (h *handler) previewUndo(r *request) (hooks.UndoReport, error) {
 	if err := h.checkCopy(r.Context(), body); err != nil {
 		return hooks.UndoReport{}, err
 	}
-	return h.registry.Undo(r.Context(), hooks.UndoRequest{CopyFilter: hooks.CopyFilter{ID: body.Copy}, DryRun: true})
+	request := hooks.UndoRequest{CopyFilter: hooks.CopyFilter{ID: body.Copy}, DryRun: true}
+	report, err := h.registry.Undo(r.Context(), request)
+	h.maskPaths(&report)
+	return report, err
+}
+
+// maskPaths masks a secret in the name of a file, as the audit trail does. A copy has the names as they are.
+func (h *handler) maskPaths(report *hooks.UndoReport) {
+	for _, c := range []*hooks.Copy{&report.Copy, report.Replaced} {
+		if c == nil {
+			continue
+		}
+		c.Project = h.registry.Redact(c.Project)
+		for i, path := range c.Paths {
+			c.Paths[i] = h.registry.Redact(path)
+		}
+	}
+	for i, change := range report.Changes {
+		report.Changes[i].Path = h.registry.Redact(change.Path)
+	}
 }
 
 type undoRequest struct {
@@ -100,5 +119,6 @@ func (h *handler) undo(r *request) (hooks.UndoReport, error) {
 	case err != nil && len(report.Changes) > 0:
 		err = fmt.Errorf("only %d paths were brought back: %w", len(report.Changes), err)
 	}
+	h.maskPaths(&report)
 	return report, err
 }

@@ -91,7 +91,7 @@ function drawFrame() {
   render(
     part("who"),
     user && [
-      rights.length === 0 && tag("Read only", "ask"),
+      rights.every((right) => right === "read_files") && tag("Read only", "ask"),
       roles.slice(0, 2).map((role) => tag(role)),
       h("span", { title: `Signed in as ${[user, ...roles].join(", ")}` }, user),
     ],

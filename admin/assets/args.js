@@ -2,6 +2,9 @@
 
 import { diff } from "./diff.js";
 import { h } from "./dom.js";
+import { isRightToLeftProse, prose } from "./text.js";
+
+const maxFieldsInLine = 12;
 
 // A string that could be taken for nothing, or for another type, keeps its quotes.
 const needsQuotes = /^(-?\d[\d.eE+-]*|true|false|null|[\[{"][^]*|\s[^]*|[^]*\s|)$/;
@@ -11,29 +14,42 @@ const textOf = (field) =>
 
 const row = (name, value) => h("div", {}, h("dt", {}, name), h("dd", {}, value));
 
+// A sentence runs in its own direction. All else runs from left to right, as a program reads it.
+const valueOf = (text) => (isRightToLeftProse(text) ? h("div", { dir: "rtl" }, prose(text)) : text);
+
 // argumentList cuts nothing: whoever approves has to see the whole call.
 export function argumentList(fields) {
   if (fields.length === 0) return h("p", { class: "args muted" }, "No arguments");
   return h(
     "dl",
     { class: "args" },
-    fields.map((f) => row(f.name, textOf(f))),
+    fields.map((f) => row(f.name, valueOf(textOf(f)))),
   );
 }
 
+// oneLine returns the start of the arguments, for a row.
 export function oneLine(fields) {
-  const text =
-    fields.length === 1 ? textOf(fields[0]) : fields.map((f) => `${f.name}: ${textOf(f).slice(0, 200)}`).join("  ·  ");
-  return text.slice(0, 300).replaceAll("\n", " ⏎ ");
+  function start(field, length) {
+    const text = textOf(field);
+    const line = text.slice(0, length).replaceAll("\n", " ⏎ ");
+    return isRightToLeftProse(text) ? prose(line) : line;
+  }
+  if (fields.length === 1) return start(fields[0], 300);
+  return fields.slice(0, maxFieldsInLine).map((f, i) => [i > 0 && "  ·  ", `${f.name}: `, start(f, 200)]);
 }
 
-function block({ kind, parts }) {
+function block({ kind, parts }, isProse) {
   const mark = kind === "removed" ? "del" : "ins";
-  return h(
-    "div",
-    { class: `lines ${kind}` },
-    parts.map(({ text, changed }) => (changed ? h(mark, {}, text) : text)),
-  );
+  function part({ text, changed }) {
+    const content = isProse ? prose(text) : text;
+    return changed ? h(mark, {}, content) : content;
+  }
+  return h("div", { class: `lines ${kind}`, dir: isProse && "rtl" }, parts.map(part));
+}
+
+function changes(old, now) {
+  const isProse = [old, now].every((text) => text === undefined || isRightToLeftProse(text));
+  return diff(old, now).map((lines) => block(lines, isProse));
 }
 
 // argumentChanges shows each argument as it came and as it was left.
@@ -43,6 +59,6 @@ export function argumentChanges(before, after) {
   return h(
     "dl",
     { class: "args" },
-    names.map((name) => row(name, diff(old.get(name), now.get(name)).map(block))),
+    names.map((name) => row(name, changes(old.get(name), now.get(name)))),
   );
 }

@@ -20,7 +20,16 @@ const time = (at) => h("time", { datetime: at }, moment(at));
 
 const sessionCell = (id) => h("code", { class: "session muted", title: id && `Session ${id}` }, id);
 
-const objects = (step) => step.shadow && (step.verdict === "ask" || step.verdict === "deny");
+function whoDecided({ answer, rule, hook_id: hook }) {
+  if (!answer?.by) return rule || hook;
+  return `${answer.approved ? "approved" : "rejected"} by ${approversOf(answer)}`;
+}
+
+// shadowTag shows the strongest objection of the rules that decide nothing.
+function shadowTag(hooks = []) {
+  const verdict = ["deny", "ask"].find((verdict) => hooks.some((step) => step.shadow && step.verdict === verdict));
+  return verdict && tag(`shadow ${verdict}`, "none");
+}
 
 function endTag(end) {
   if (end?.withheld) return tag("withheld", "deny");
@@ -39,11 +48,11 @@ export function callRow(call, view) {
     h(
       "span",
       { class: "marks" },
+      h("span", { class: "muted" }, whoDecided(call)),
       view.tags,
       call.rewritten_fields && tag("rewritten", "accent"),
-      call.hooks?.some(objects) && tag("shadow", "none"),
+      shadowTag(call.hooks),
       endTag(call.end),
-      h("span", { class: "muted" }, call.answer?.by ? `by ${approversOf(call.answer)}` : call.rule || call.hook_id),
     ),
   ];
   return row({ key: callKey(call), ...view }, summary, () => callDetail(call));

@@ -1,7 +1,8 @@
 // The answer on the Try screen.
 
+import { addressOf } from "./address.js";
 import { h } from "./dom.js";
-import { sentence } from "./format.js";
+import { count, sentence } from "./format.js";
 import { prose } from "./text.js";
 import { code, effectList, facts, notice, verdicts, verdictTag } from "./widgets.js";
 
@@ -17,6 +18,16 @@ const part = (heading, ...content) => h("div", { key: heading }, h("h4", {}, hea
 const shadowRow = (shadow) =>
   h("li", {}, verdictTag(shadow.verdict), h("span", {}, sentence(shadow.detail ?? shadow.rule)));
 
+function answeredNotice(x) {
+  const answers = count(x.answered, "answer");
+  return notice(
+    "info",
+    "Nobody is asked about a call that has its answer already. This rule has ",
+    h("a", { href: addressOf("approvals", { rule: x.rule || x.hook_id }) }, `${answers} in force`),
+    ".",
+  );
+}
+
 // explanation also takes the verdict that the call got when it was first tried.
 export function explanation(x, firstVerdict) {
   const endsInAdvice = x.advice && x.reason?.endsWith(`. ${x.advice}`);
@@ -24,7 +35,13 @@ export function explanation(x, firstVerdict) {
   return h(
     "article",
     { class: "card explanation" },
-    h("header", {}, verdictTag(x.verdict), h("h2", {}, headlines[x.verdict])),
+    h(
+      "header",
+      {},
+      verdictTag(x.verdict),
+      h("h2", {}, headlines[x.verdict], x.answered && ", unless an answer covers it"),
+    ),
+    x.answered && answeredNotice(x),
     firstVerdict !== x.verdict &&
       notice("info", `This has changed since you asked. The verdict was ${verdicts[firstVerdict]}.`),
     why && h("p", {}, sentence(why)),
@@ -53,6 +70,14 @@ export function explanation(x, firstVerdict) {
           {},
           x.not_asked.map((id) => h("li", {}, code(id))),
         ),
+      ),
+    x.withheld &&
+      h(
+        "p",
+        { class: "muted small withheld" },
+        "The full reason and the line for an exception may quote the host's files, so they take the right ",
+        code("read_files"),
+        ".",
       ),
   );
 }

@@ -17,9 +17,21 @@ const invisible = String.raw`[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]
 
 const hidden = new RegExp(String.raw`${ordinary}|(?<char>${invisible})\k<char>*`, "gv");
 
-// A word of a script that is written from right to left, with the joiners in it.
-const rightToLeftWord =
-  /((?:[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}][\p{M}\u200c\u200d]*)+)/u;
+// A character of a script that is written from right to left.
+const rightToLeft = String.raw`[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]`;
+
+// A word of such a script, with the joiners in it.
+const rightToLeftWord = new RegExp(String.raw`((?:${rightToLeft}[\p{M}\u200c\u200d]*)+)`, "u");
+
+const startsRightToLeft = new RegExp(String.raw`^\P{L}*(?=\p{L})${rightToLeft}`, "u");
+const shellSyntax = /[;|&<>$`\\=]/;
+
+// isRightToLeftProse reports whether a text is sentences in such a script, and no command or path.
+export function isRightToLeftProse(text) {
+  const lines = text.split("\n").filter((line) => /\p{L}/u.test(line));
+  const hasWords = lines.some((line) => line.trim().includes(" ") && !line.includes("/"));
+  return hasWords && !shellSyntax.test(text) && lines.every((line) => startsRightToLeft.test(line));
+}
 
 function nameOf(run, char) {
   const code = char.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");

@@ -60,6 +60,7 @@ func TestFilterCallsAndOpenOne(t *testing.T) {
 	p.sees(".detail .args", "for "+markup)
 	guard, gate := "builtin:approval-guard", hooks.BuiltinPermissions
 	p.lists(".steps code", guard, gate, gate, rewriter, guard, gate, gate)
+	p.sees(".record .marks", "approved by ", "rewrittenshadow deny")
 	p.sees(".steps li", "Deny"+gate+"trialshadow", "asked again", "The tool ran")
 	p.sees(".steps .took", "s")
 	p.sees(".steps li", rewriter+"rewrote it")

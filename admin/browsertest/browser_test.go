@@ -13,6 +13,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
@@ -25,6 +26,12 @@ import (
 const patience = time.Minute
 
 const pollInterval = 20 * time.Millisecond
+
+// hurry shortens the page's pause between two loads, which a test would otherwise sit out after each change.
+const hurry = `{
+	const wait = setTimeout;
+	window.setTimeout = (f, ms, ...args) => wait(f, f.name === "refresh" ? Math.min(ms, 250) : ms, ...args);
+}`
 
 // cleanups run after all tests, for what those share.
 var cleanups []func()
@@ -91,6 +98,9 @@ func openTab(t *testing.T, url string) *tab {
 	p := &tab{t, ctx}
 	p.do(command(func(ctx context.Context) error {
 		_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+		return err
+	}), command(func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: hurry})
 		return err
 	}), chromedp.EmulateViewport(1200, 800), chromedp.Navigate(url))
 	return p

@@ -45,7 +45,7 @@ type host struct {
 
 func newHost(t *testing.T, policy string, opts ...hooks.Option) *host {
 	t.Helper()
-	return serve(t, testreg.OpenIn(t, t.TempDir(), policy, opts...), admin.User{Name: operator, CanChange: true})
+	return serve(t, testreg.OpenIn(t, t.TempDir(), policy, opts...), admin.User{Name: operator, Rights: admin.AllRights()})
 }
 
 func serve(t *testing.T, r *hooks.Registry, user admin.User) *host {

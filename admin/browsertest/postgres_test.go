@@ -11,7 +11,7 @@ import (
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/admin"
 	"github.com/hooks/hooks/contrib/postgres"
-	"github.com/hooks/hooks/contrib/postgres/postgrestest"
+	"github.com/hooks/hooks/internal/test/pgserver"
 	"github.com/hooks/hooks/internal/test/testenv"
 )
 
@@ -39,7 +39,7 @@ func replica(t *testing.T, url string, user admin.User) *host {
 
 func TestTwoApproversAndAReaderOnPostgreSQL(t *testing.T) {
 	testenv.Need(t, "chromium")
-	url := postgrestest.URL(t)
+	url := pgserver.New(t).URL()
 	approver := func(name string, roles ...string) admin.User {
 		return admin.User{Name: name, Rights: []admin.Right{admin.RightAnswer}, Roles: roles}
 	}
@@ -92,7 +92,7 @@ func TestTwoApproversAndAReaderOnPostgreSQL(t *testing.T) {
 	// The trail is in the database, so another replica than the agent's has the call.
 	p.click("#tabs a", "Sessions")
 	p.click(".session-row", "ticket-7")
-	p.sees(".timeline .record", "by first@example.com and second@example.com", "Allowrefund 2100")
+	p.sees(".timeline .record", "approved by first@example.com and second@example.comrewritten", "Allowrefund 2100")
 	p.click("a", "Filter in Activity")
 	p.click(".record .summary", "Allow")
 	p.lists(".detail del, .detail ins", "4200", "2100")

@@ -36,6 +36,30 @@ func TestOperandsAreDrawnInTheirOrder(t *testing.T) {
 	assert.Less(t, p.leftOf(".record .line", "אבג"), p.leftOf(".record .line", "דהו"))
 }
 
+func TestASentenceRunsInItsOwnDirection(t *testing.T) {
+	h := newHost(t, gate(`{"ask": ["mail"]}`))
+	p := h.open("approvals")
+	for text, isSentence := range map[string]bool{
+		"שלום עולם":                 true,
+		"הזמנה A7 שלום עולם B8.":    true,
+		"היי\n\n1. שלום עולם, תודה": true,
+		"שלום/עולם":                 false,
+		"אב; cp שלום עולם":          false,
+		"אב גד\ncp שלום עולם":       false,
+	} {
+		args := card(h.ask("s", "mail", `{"body":`+literal(text)+`}`)) + " .args dd"
+		assert.Equal(t, isSentence, p.leftOf(args, "שלום") > p.leftOf(args, "עולם"), text)
+	}
+
+	ask := card(h.ask("s", "mail", `{"to":"kim","body":"אחת שתיים שלוש"}`))
+	p.click(ask+" button", "Edit")
+	p.fill(".editor .field:nth-child(2) textarea", "אחת ארבע שלוש")
+	assert.Greater(t, p.leftOf(".lines.added", "אחת"), p.leftOf(".lines.added", "ארבע"))
+	assert.Greater(t, p.leftOf(".lines.added", "ארבע"), p.leftOf(".lines.added", "שלוש"))
+	p.click("#tabs a", "Activity")
+	assert.Greater(t, p.leftOf(".record .line", "אחת"), p.leftOf(".record .line", "שלוש"))
+}
+
 func TestOnlyWhatHidesSomethingGetsABadge(t *testing.T) {
 	h := newHost(t, gate(`{"ask": ["note"]}`))
 	p := h.open("approvals")

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/admin"
 	"github.com/hooks/hooks/hookstest"
 	"github.com/hooks/hooks/internal/test/testreg"
 )
@@ -90,4 +91,17 @@ func TestTryFollowsTheRulesAndRemembersWhatWasTyped(t *testing.T) {
 	p.hasValue("[name=command]", "make deploy")
 	p.sees(".result:not(.stale)", "It would be denied")
 	assert.NotContains(t, eval[string](p, "location.href"), "deploy")
+}
+
+func TestTryPointsToTheAnswersThatHold(t *testing.T) {
+	h := newHost(t, gate(`{"rules": [{"id": "deploy", "action": "ask", "if": "@run(make)", "reason": "Ask the team."}]}`))
+	h.user.Store(&admin.User{Name: "reader@example.com"})
+	h.approve(h.ask("s", "shell", shell("make deploy")), hooks.ForAlways)
+	p := h.open("try")
+	p.try("make deploy")
+	p.sees(".explanation", "A person would be asked, unless an answer covers it", "Ask the team.", "read_files")
+	p.inspect("try-reader")
+	p.click(".explanation a", "1 answer in force")
+	p.sees(".grant", "make deploy")
+	p.hasValue("[name=rule]", "deploy")
 }

@@ -71,7 +71,7 @@ func (m machine) setPolicy(text string) {
 // startUI returns the link that the command prints, and its process.
 func (m machine) startUI(args ...string) (string, *os.Process) {
 	m.t.Helper()
-	ui := m.command(append(args, "--json", "ui")...)
+	ui := m.command(append([]string{"--json", "ui"}, args...)...)
 	ui.Stderr = os.Stderr
 	stdout, err := ui.StdoutPipe()
 	require.NoError(m.t, err)
@@ -210,6 +210,17 @@ func TestTheLinkOfTheCommandOpensThePage(t *testing.T) {
 	require.NoError(t, ui.Kill())
 	p.sees("#trouble", "The server cannot be reached")
 	p.sees(".offline")
+}
+
+func TestTheCommandsUserAnswersWithTheRoleThatItWasGiven(t *testing.T) {
+	agent := newHost(t, gate(`{"rules": [{"action": "ask", "if": "payout", "approval": {"roles": ["finance"]}}]}`))
+	key := agent.ask("s", "payout", `{"amount":5}`)
+	link, _ := newMachine(t).startUI("-f", agent.Path(), "--role", "finance")
+	p := openTab(t, link+"#/approvals")
+	p.sees("#who", "finance")
+	p.click(card(key)+" button", "Approve once")
+	p.sees(".grant", "Approved once by ")
+	agent.call("s", "payout", `{"amount":5}`).WantRan(`{"amount":5}`)
 }
 
 // awaitDocument waits through a navigation, during which an expression may fail.

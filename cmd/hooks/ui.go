@@ -22,6 +22,8 @@ import (
 
 type uiCmd struct {
 	Addr string `default:"127.0.0.1:0" placeholder:"HOST:PORT" help:"Where to listen, on loopback; by default a free port of 127.0.0.1."`
+
+	Role []string `placeholder:"ROLE" sep:"none" help:"A role of whoever answers, for a rule that names roles."`
 	viewFlags
 }
 
@@ -33,6 +35,7 @@ named, the page shows what that agent gets here.
 Examples:
 
 	hooks ui
+	hooks ui --role finance
 	hooks -f ~/.config/hooks/hooks.json ui --addr 127.0.0.1:7070`
 }
 
@@ -46,7 +49,7 @@ func (c uiCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	user := admin.User{Name: cmp.Or(loginName(), "operator"), CanChange: true}
+	user := admin.User{Name: cmp.Or(loginName(), "operator"), Rights: admin.AllRights(), Roles: c.Role}
 	identify := func(*http.Request) (admin.User, error) { return user, nil } // the door has checked
 	page, err := admin.NewWithOpener(view, r, identify)
 	if err != nil {
@@ -74,8 +77,7 @@ func (c uiCmd) Run(a *app) error {
 
 // chooseView chooses the files that the agents here go by, and returns their view.
 func (c uiCmd) chooseView(a *app) agentView {
-	root := a.setUpRoot()
-	setups, _ := agents.Setups(root) // "hooks doctor" reports settings that cannot be read
+	setups, _ := agents.Setups(a.setUpRoot()) // "hooks doctor" reports settings that cannot be read
 	discovering := slices.IndexFunc(setups, func(s agents.Setup) bool { return s.Discover })
 	discover := c.Discover
 	switch {
@@ -95,11 +97,7 @@ func (c uiCmd) chooseView(a *app) agentView {
 				s.Settings, s.Policy))
 		}
 	}
-	view := agentView{responder: agents.Responder{Path: a.path, Discover: discover}}
-	if a.below != "" {
-		view.project = root
-	}
-	return view
+	return a.agentView(discover)
 }
 
 // loopbackAddr returns the address to listen on. It resolves no name.

@@ -16,12 +16,21 @@ type agentView struct {
 	project   string // whose hooks.json was discovered, or ""
 }
 
+// agentView returns the view of the files that the app has chosen.
+func (a *app) agentView(discover bool) agentView {
+	view := agentView{responder: agents.Responder{Path: a.path, Discover: discover}}
+	if a.below != "" {
+		view.project = a.setUpRoot()
+	}
+	return view
+}
+
 func (v agentView) Open(ctx context.Context) (*hooks.Registry, error) {
 	return v.responder.Open(ctx, hooks.Scope{}, os.Environ())
 }
 
 func (v agentView) Explain(ctx context.Context, call hooks.ToolCall) (hooks.Explanation, error) {
-	if call.Dir != "" { // an agent cannot leave its project's rules by a cd
+	if call.Dir != "" && call.Project == "" { // an agent cannot leave its project's rules by a cd
 		call.Project = v.project
 	}
 	return v.responder.Explain(ctx, call, os.Environ())

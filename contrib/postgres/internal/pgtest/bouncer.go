@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hooks/hooks/internal/test/pgserver"
 	"github.com/hooks/hooks/internal/test/testenv"
 )
 
@@ -26,7 +27,7 @@ func Bouncer(t testing.TB, url string) string {
 	}
 	server, err := pgx.ParseConfig(url)
 	require.NoError(t, err)
-	dir := socketDir(t)
+	dir := pgserver.SocketDir(t)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	settings := fmt.Sprintf(`[databases]
 %s = host=%s user=%s
@@ -41,9 +42,9 @@ server_round_robin = 1
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "pgbouncer.ini"), []byte(settings), 0o644))
 
 	cmd := exec.Command(program, "pgbouncer.ini")
-	cmd.Dir, cmd.SysProcAttr = dir, serverAttr(t, dir)
-	url = socketURL(dir, server.Database)
-	exited := serve(t, cmd, url)
+	cmd.Dir = dir
+	url = pgserver.SocketURL(dir, server.Database)
+	exited := pgserver.Serve(t, cmd, url)
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill() // it fails only if the process has ended
 		<-exited

@@ -1,21 +1,17 @@
-// Package pgtest runs PostgreSQL for tests, on a unix socket in a temporary
-// directory, and breaks connections to it.
-package pgtest
+// Package pgserver runs PostgreSQL for tests, on a unix socket in a temporary
+// directory. It needs no driver, so the tests of any module can use it.
+package pgserver
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks/internal/test/testenv"
@@ -27,9 +23,8 @@ const Patience = 2 * time.Minute
 
 // A Server is a PostgreSQL cluster that listens on no TCP port.
 type Server struct {
-	bin, dir  string
-	attr      *syscall.SysProcAttr
-	databases atomic.Int32
+	bin, dir string
+	attr     *syscall.SysProcAttr
 
 	cmd    *exec.Cmd // nil while it is stopped
 	exited <-chan struct{}
@@ -38,47 +33,27 @@ type Server struct {
 // New starts a server that is the test's own to stop and start.
 func New(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{bin: findBin(t)}
-	t.Cleanup(s.remove)
-	s.create(t)
+	s := Create(t)
+	t.Cleanup(s.Remove)
 	return s
 }
 
-var shared struct {
-	sync.Mutex
-	*Server
-}
-
-// Database returns the URL of a new database on a server that all tests share.
-// TestMain must call [Cleanup].
-func Database(t testing.TB) string {
+// Create starts a server that outlasts the test. The caller removes it.
+func Create(t testing.TB) *Server {
 	t.Helper()
-	shared.Lock()
-	defer shared.Unlock()
-	if shared.Server == nil {
-		shared.Server = &Server{bin: findBin(t)}
-		shared.create(t)
-	}
-	name := fmt.Sprint("test", shared.databases.Add(1))
-	Exec(t, shared.URL(), "CREATE DATABASE "+name)
-	return socketURL(shared.dir, name)
-}
-
-// Cleanup removes the shared server, if there is one.
-func Cleanup() {
-	if shared.Server != nil {
-		shared.remove()
-	}
-}
-
-// Exec runs SQL on a connection of its own.
-func Exec(t testing.TB, url, sql string) {
-	t.Helper()
-	conn, err := pgx.Connect(t.Context(), url)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), sql)
-	require.NoError(t, err)
+	s := &Server{bin: findBin(t)}
+	defer func() {
+		if s.cmd == nil { // the test has failed
+			s.Remove()
+		}
+	}()
+	s.dir = SocketDir(t)
+	s.attr = serverAttr(t, s.dir)
+	out, err := s.command("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale",
+		"--no-sync").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	s.Start(t)
+	return s
 }
 
 // findBin returns the directory of the server's programs, which Debian keeps off PATH.
@@ -96,24 +71,15 @@ func findBin(t testing.TB) string {
 	return filepath.Dir(initdb)
 }
 
-func (s *Server) create(t testing.TB) {
-	t.Helper()
-	dir := socketDir(t)
-	s.dir, s.attr = dir, serverAttr(t, dir)
-	out, err := s.command("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale",
-		"--no-sync").CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	s.Start(t)
-}
-
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.bin, program), append(args, "-D", "data")...)
-	cmd.Dir, cmd.SysProcAttr = s.dir, s.attr
+	cmd.Dir = s.dir
+	cmd.SysProcAttr = s.attr
 	return cmd
 }
 
-// socketDir is not t.TempDir: a socket's path has about 100 bytes, and another user may need to reach it.
-func socketDir(t testing.TB) string {
+// SocketDir is not t.TempDir: a socket's path has about 100 bytes, and another user may need to reach it.
+func SocketDir(t testing.TB) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("/tmp", "pgtest")
 	require.NoError(t, err)
@@ -121,9 +87,13 @@ func socketDir(t testing.TB) string {
 }
 
 // URL leads to the server's first database.
-func (s *Server) URL() string { return socketURL(s.dir, "postgres") }
+func (s *Server) URL() string { return s.URLOf("postgres") }
 
-func socketURL(dir, database string) string {
+// URLOf leads to one of the server's databases.
+func (s *Server) URLOf(database string) string { return SocketURL(s.dir, database) }
+
+// SocketURL leads to a database behind the socket in dir.
+func SocketURL(dir, database string) string {
 	return "postgres:///" + database + "?user=test&port=5432&host=" + dir
 }
 
@@ -133,17 +103,20 @@ func (s *Server) Start(t testing.TB) {
 	// Without fsync a commit still outlasts the server, though not the machine.
 	cmd := s.command("postgres", "-h", "", "-k", s.dir, "-p", "5432", "-c", "fsync=off", "-c", "shared_buffers=32MB",
 		"-c", "max_connections=200")
-	s.exited = serve(t, cmd, s.URL())
+	s.exited = Serve(t, cmd, s.URL())
 	s.cmd = cmd
 }
 
-// serve starts a program, and waits until it accepts connections at url. The channel is closed when it ends.
-func serve(t testing.TB, cmd *exec.Cmd, url string) <-chan struct{} {
+// Serve starts a program in its directory, as the user that a server runs as, and waits until it
+// accepts connections at url. The channel is closed when it ends.
+func Serve(t testing.TB, cmd *exec.Cmd, url string) <-chan struct{} {
 	t.Helper()
 	log, err := os.Create(filepath.Join(cmd.Dir, "log"))
 	require.NoError(t, err)
 	defer log.Close()
 	cmd.Stderr = log
+	cmd.SysProcAttr = serverAttr(t, cmd.Dir)
+	probe := filepath.Join(findBin(t), "pg_isready")
 	require.NoError(t, cmd.Start())
 	exited := make(chan struct{})
 	go func() {
@@ -154,9 +127,8 @@ func serve(t testing.TB, cmd *exec.Cmd, url string) <-chan struct{} {
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	defer cancel()
 	for {
-		conn, err := pgx.Connect(ctx, url)
+		err := exec.CommandContext(ctx, probe, "--dbname", url).Run()
 		if err == nil {
-			require.NoError(t, conn.Close(ctx))
 			return exited
 		}
 		select {
@@ -181,7 +153,8 @@ func (s *Server) Crash() {
 	}
 }
 
-func (s *Server) remove() {
+// Remove ends the server, and deletes its data.
+func (s *Server) Remove() {
 	s.Crash()
 	_ = os.RemoveAll(s.dir)
 }

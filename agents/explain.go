@@ -60,6 +60,12 @@ func (p guard) explain(ctx context.Context, call hooks.ToolCall) (hooks.Explanat
 			return overruled, err
 		}
 	}
+	if unbound, ok := p.unboundGate(call); ok {
+		overruled.Verdict = hooks.VerdictDeny
+		overruled.HookID = unbound.HookID
+		overruled.Reason = "the hook is not bound here, and blocks wherever it is not: " + p.Redact(unbound.Message)
+		return overruled, nil
+	}
 	// Of gates that agree, the highest is named. If that is the project's, no other has approved.
 	decided := hooks.Outcome{
 		Approved: x.Verdict == hooks.VerdictAllow,
@@ -71,4 +77,19 @@ func (p guard) explain(ctx context.Context, call hooks.ToolCall) (hooks.Explanat
 		return overruled, nil
 	}
 	return x, nil
+}
+
+// unboundGate returns the problem of a gate that sees the call, and needs a runner or a model.
+// The registry leaves open that a host may bring those. A responder brings none.
+func (p guard) unboundGate(call hooks.ToolCall) (hooks.Problem, bool) {
+	for _, problem := range p.Check() {
+		if !problem.NeedsHost || !problem.Blocks {
+			continue
+		}
+		whyNot, err := p.Explain(problem.HookID, hooks.NewToolContext(hooks.KindPreTool, call))
+		if whyNot == "" && err == nil {
+			return problem, true
+		}
+	}
+	return hooks.Problem{}, false
 }

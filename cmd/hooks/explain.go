@@ -44,26 +44,32 @@ func (c explainCmd) Run(a *app) error {
 	}
 	call.Destructive = c.Destructive
 	c.choose(a)
-	r, err := a.open()
+	x, err := c.explain(a, call)
 	if err != nil {
 		return err
-	}
-	if c.Session != "" {
-		if _, err := r.Session(a.ctx, c.Session); errors.Is(err, hooks.ErrNoSession) {
-			complain(fmt.Errorf("note: %w, so the call is judged as its first", err))
-		}
-	}
-	x, err := r.ExplainCall(call)
-	if err != nil {
-		return err
-	}
-	if x.Verdict == hooks.VerdictAllow && x.Layer == "" && a.project != nil && !a.project.MayApprove(a.ctx) {
-		complain(errors.New(`note: the project's allow rules approve nothing before "hooks trust"`))
 	}
 	if err := a.report(x, func() { a.printExplanation(x) }); err != nil || x.Verdict < hooks.VerdictAsk {
 		return err
 	}
 	return exitCode(2)
+}
+
+// explain asks the responder under --discover, where the question is what an agent gets, even from a
+// policy that cannot be opened. Any other file may be a host's, which can bind hooks of its own.
+func (c explainCmd) explain(a *app, call hooks.ToolCall) (hooks.Explanation, error) {
+	r, err := a.open()
+	switch {
+	case err != nil && (!c.Discover || !exists(a.path)):
+		return hooks.Explanation{}, err
+	case err == nil && c.Session != "":
+		if _, err := r.Session(a.ctx, c.Session); errors.Is(err, hooks.ErrNoSession) {
+			complain(fmt.Errorf("note: %w, so the call is judged as its first", err))
+		}
+	}
+	if c.Discover {
+		return a.agentView(true).Explain(a.ctx, call)
+	}
+	return r.ExplainCall(call)
 }
 
 func (c explainCmd) call() (hooks.ToolCall, error) {

@@ -44,7 +44,7 @@ type completeCmd struct {
 	Line string `arg:"" help:"The command line, up to the cursor."`
 }
 
-func (c completeCmd) Run(a *app, parsed *kong.Context) error {
+func (c completeCmd) Run(a *app, parsed *kong.Context) error { //nolint:unparam // kong wants an error
 	const cursor = "_" // so that a line which ends in a space has a last word
 	words, err := shlex.Split(c.Line + cursor)
 	if err != nil || len(words) < 2 {

@@ -99,7 +99,7 @@ func (a *app) openState() (*hooks.Registry, error) {
 // a project's file leaves a line there too, although its calls go to the user's trail.
 func (a *app) hasCalls() bool {
 	calls := hooks.FileAuditSink(filepath.Dir(a.path)).Entries(a.ctx, hooks.AuditFilter{Brief: true})
-	for range calls {
+	for range calls { //nolint:errcheck // a trail that cannot be read may have one
 		return true
 	}
 	return false

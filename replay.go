@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -30,17 +31,13 @@ type Replay struct {
 // [Store], so it is missing for a session that has expired there.
 func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 	f = r.asStored(f)
-	var calls []AuditEntry
 	all := AuditFilter{Types: []AuditType{AuditCall, AuditClearing}} // a limit counts what f leaves out
-	for e, err := range r.Audit(all) {
+	counts := &store.Memory{}
+	ctx, sessions := context.Background(), newSessionReplay(r.load())
+	for e, err := range r.auditOldestFirst(all) {
 		if err != nil {
 			return nil, err
 		}
-		calls = append(calls, e)
-	}
-	counts := &store.Memory{}
-	ctx, sessions := context.Background(), newSessionReplay(r.load())
-	for _, e := range slices.Backward(calls) {
 		state, err := sessions.before(ctx, &e)
 		if err == nil && e.Type == AuditClearing {
 			err = sessions.clear(ctx, &e)
@@ -70,6 +67,69 @@ func (r *Registry) ReplayAudit(f AuditFilter) (changed []Replay, err error) {
 		}
 	}
 	return changed, nil
+}
+
+// A replay holds about maxReplayPage bytes of the trail at a time. An entry takes its
+// arguments, and entryOverhead beside them.
+const (
+	maxReplayPage = 32 << 20
+	entryOverhead = 1 << 10
+)
+
+// An auditPage lies after one cursor, or else at the top, and ends with the entry of another.
+type auditPage struct{ after, last string }
+
+// auditOldestFirst yields the audit trail in the order in which it was written. A sink
+// gives the newest first, so it is read once to find the pages, and then page by page from the end.
+func (r *Registry) auditOldestFirst(f AuditFilter) iter.Seq2[AuditEntry, error] {
+	return func(yield func(AuditEntry, error) bool) {
+		entries, newer, err := r.oldestAuditPage(f)
+		for err == nil {
+			for _, e := range slices.Backward(entries) {
+				if !yield(e, nil) {
+					return
+				}
+			}
+			if len(newer) == 0 {
+				return
+			}
+			entries, err = r.readAuditPage(f, newer[len(newer)-1])
+			newer = newer[:len(newer)-1]
+		}
+		yield(AuditEntry{}, err)
+	}
+}
+
+// oldestAuditPage returns the entries of the last page, and the places of the others. Both are newest first.
+func (r *Registry) oldestAuditPage(f AuditFilter) (entries []AuditEntry, newer []auditPage, _ error) {
+	after, size := "", 0
+	for e, err := range r.Audit(f) {
+		if err != nil {
+			return nil, nil, err
+		}
+		if size >= maxReplayPage {
+			last := entries[len(entries)-1].Cursor
+			newer = append(newer, auditPage{after: after, last: last})
+			after, size, entries = last, 0, nil
+		}
+		entries = append(entries, e)
+		size += len(e.Args) + len(e.Rewritten) + entryOverhead
+	}
+	return entries, newer, nil
+}
+
+func (r *Registry) readAuditPage(f AuditFilter, page auditPage) (entries []AuditEntry, _ error) {
+	f.After = page.after
+	for e, err := range r.Audit(f) {
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, e)
+		if e.Cursor == page.last {
+			break
+		}
+	}
+	return entries, nil
 }
 
 // wouldRun reports whether the call would run if the gates gave that verdict, and

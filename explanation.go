@@ -34,6 +34,9 @@ type Explanation struct {
 	Reason string `json:"reason,omitempty"`
 	Advice string `json:"advice,omitempty"`
 
+	// Needs holds the asks, of any gate, whose rule says who must approve.
+	Needs []Ask `json:"needs,omitempty"`
+
 	// Exception is the "except" line for that gate's config under which its packs would
 	// let just this call be. It includes the file's present one. The model is not told it.
 	Exception string `json:"exception,omitempty"`
@@ -167,6 +170,7 @@ func (r *Registry) explainGuards(call ToolCall, x *Explanation) (masked json.Raw
 			x.HookID, x.Layer = e.ID, e.layer
 			x.Rule, x.Advice = "", ""
 			x.Exception = ""
+			x.Needs = nil
 			x.Reason = mask(a.reason)
 		}
 	}
@@ -217,6 +221,12 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter, state *se
 			x.Advice = mask(v.Advice)
 			x.Exception = e.exceptionLine(c.ruleCall(d.ctx, e.view(d.snap).tools), mask)
 		}
+		for _, g := range v.Grounds {
+			if g.Approval != nil {
+				need := Ask{HookID: e.ID, Rule: mask(g.Rule), Reason: mask(g.Reason), Approval: requirementOf(g.Approval)}
+				x.Needs = append(x.Needs, need)
+			}
+		}
 		for _, s := range v.Shadows {
 			x.Shadows = append(x.Shadows, AuditStep{
 				HookID:  e.ID,
@@ -226,6 +236,9 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter, state *se
 				Shadow:  true,
 			})
 		}
+	}
+	if x.Verdict == VerdictDeny {
+		x.Needs = nil
 	}
 	return x, nil
 }

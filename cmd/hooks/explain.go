@@ -119,6 +119,9 @@ func (a *app) printExplanation(x hooks.Explanation) {
 		{"verdict", x.Verdict.String()}, {"layer", x.Layer}, {"rule", x.Rule},
 		{"why", cmp.Or(why, "no rule objects")}, {"advice", x.Advice}, {"loosen", x.Exception},
 	}
+	for _, need := range x.Needs {
+		rows = append(rows, []string{"needs", need.Approval.String() + ", for the rule " + need.Rule})
+	}
 	for _, s := range x.Shadows {
 		rows = append(rows, []string{"shadow", "would " + s.Verdict.String() + ": " + s.Detail})
 	}

@@ -119,6 +119,10 @@ func (s auditWriter) callLine(given string) AuditEntry {
 	if d.args != given {
 		e.Rewritten = s.keepArgs(&e, d.args)
 	}
+	if d.out.Edited && d.answered != nil { // or the rewrite would pass for a hook's
+		e.Answer = new(*d.answered)
+		e.Answer.Args = e.Rewritten
+	}
 
 	by := -1 // the result that decided
 	switch results := d.out.Results; {

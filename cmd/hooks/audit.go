@@ -172,11 +172,20 @@ func (a *app) printCall(call hooks.AuditEntry) {
 	a.table(rows...)
 }
 
-func briefCall(call hooks.AuditEntry) string { return text.Head(call.Tool+" "+string(call.Args), 70) }
+// briefCall shows the arguments that the tool was to get.
+func briefCall(call hooks.AuditEntry) string {
+	if call.Rewritten != nil {
+		return text.Head(call.Tool+" "+string(call.Rewritten), 70) + " (rewritten)"
+	}
+	return text.Head(call.Tool+" "+string(call.Args), 70)
+}
 
 // describeEvent tells a line that is no call.
 func describeEvent(e hooks.AuditEntry) string {
 	subject := text.Head(cmp.Or(e.Tool, e.Event)+" "+string(e.Args), 70)
+	if e.Answer != nil && e.Answer.Args != nil {
+		subject = text.Head(e.Tool+" "+string(e.Answer.Args), 70) + " (edited)"
+	}
 	switch {
 	case e.Type == hooks.AuditBlock:
 		return "blocked " + e.Event + ": " + text.Head(e.Reason, 70)

@@ -138,6 +138,13 @@ type queued struct {
 	exec executor
 }
 
+type asyncResultsKey struct{}
+
+// withAsyncResults returns a context under which each async hook calls tell once it has run.
+func withAsyncResults(parent context.Context, tell func(context.Context, []Result)) context.Context {
+	return context.WithValue(parent, asyncResultsKey{}, tell)
+}
+
 func (q *queued) execute(ctx context.Context, c *Context) error {
 	if q.e.Job != nil && ctx.Err() != nil {
 		return fmt.Errorf("the job was not started: %w", context.Cause(ctx))
@@ -162,6 +169,9 @@ func (q *queued) execute(ctx context.Context, c *Context) error {
 		d.clock.Start()
 		d.runHook(&e)
 		d.report()
+		if tell, ok := ctx.Value(asyncResultsKey{}).(func(context.Context, []Result)); ok {
+			tell(ctx, d.out.Results)
+		}
 	})
 	if errors.Is(err, background.ErrClosed) {
 		return ErrClosed

@@ -56,7 +56,7 @@ type KeptAsk struct {
 	AlwaysKey string `json:"always_key"`
 	// RuleKeys are those under which an answer [ForRule] is stored.
 	RuleKeys []string `json:"rule_keys,omitempty"`
-	// Requester has what a [Vote.Person] is for the call's own user.
+	// Requester has what [Vote.Person] and [Vote.Login] are for the call's own user.
 	Requester []string `json:"requester,omitempty"`
 }
 
@@ -175,18 +175,20 @@ func (d *dispatch) keep(q *question) error {
 	if k.Answer != nil {
 		return nil
 	}
-	if (added || k.NotifyError != "" && isFirstLook) && !isRehearsal(d.ctx) {
-		k.NotifyError = d.r.notify(d.ctx, k, d.scope)
-		if k.NotifyError != "" {
-			d.r.warn("the ask "+k.Key+" is kept, but people may not know of it", errors.New(k.NotifyError))
-		}
+	mayNotify := !isRehearsal(d.ctx)
+	notifiesAgain := mayNotify && isFirstLook && k.NotifyError != ""
+	if notifiesAgain {
+		k.NotifyError = ""
 	}
 	if until := d.r.byRegistryClock(q.waitEnd); until.Sub(k.WaitsUntil) > time.Second {
 		k.WaitsUntil = until
 	}
-	if k.NotifyError != row.Value.NotifyError || !k.WaitsUntil.Equal(row.Value.WaitsUntil) {
-		_, _ = row.Change(d.ctx, k) // neither decides anything
-		row.Value.NotifyError = k.NotifyError
+	if notifiesAgain || !k.WaitsUntil.Equal(row.Value.WaitsUntil) {
+		changed, _ := row.Change(d.ctx, k)       // neither decides anything
+		notifiesAgain = notifiesAgain && changed // of equal calls, one does
+	}
+	if mayNotify && added || notifiesAgain {
+		d.r.notify(d.ctx, row, d.scope)
 	}
 	return nil
 }

@@ -3,12 +3,14 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/hooks/hooks/internal/policy"
 	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/state/approval"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -28,17 +30,58 @@ func WithKeptAskMessage(word func(KeptAsk) string) Option {
 // maxShownCall bounds what the message of a notification repeats of a call.
 const maxShownCall = 1000
 
-// notify tells people of an ask that is in the store. It returns what has gone wrong, or "".
-func (r *Registry) notify(ctx context.Context, k KeptAsk, scope Scope) (failure string) {
+// notify tells people of an ask that is in the store. What goes wrong is noted in the ask.
+func (r *Registry) notify(ctx context.Context, row *approval.Row[KeptAsk], scope Scope) {
+	k := row.Value
 	ctx, cancel := spareTime(ctx)
 	defer cancel()
+	ctx = withAsyncResults(ctx, func(ctx context.Context, results []Result) {
+		if failure := failureOf(results, nil); failure != "" {
+			r.noteNotifyError(ctx, k.Key, failure)
+		}
+	})
 	event := &Context{Kind: KindNotification, Event: NotificationApproval, Scope: scope, Payload: k.notification()}
 	out, err := r.Dispatch(ctx, event)
+	failure := failureOf(out.Results, err)
+	if failure == "" {
+		return
+	}
+	if noted := r.noteNotifyError(ctx, k.Key, failure); noted != nil {
+		*row = *noted
+	}
+	row.Value.NotifyError = failure
+}
+
+// noteNotifyError returns the ask with the failure in it, or nil. It goes on although the call has
+// given up, or people have voted meanwhile: only the note makes the next equal call notify them.
+func (r *Registry) noteNotifyError(ctx context.Context, key, failure string) *approval.Row[KeptAsk] {
+	r.warn("the ask "+key+" is kept, but people may not know of it", errors.New(failure))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	for range maxVotes {
+		row, _ := r.asks().Get(ctx, key) // the log has the failure, in any case
+		if row == nil || row.Value.Answer != nil {
+			return nil
+		}
+		k := row.Value
+		k.NotifyError = failure
+		switch changed, err := row.Change(ctx, k); {
+		case err != nil:
+			return nil
+		case changed:
+			return row
+		}
+	}
+	return nil
+}
+
+// failureOf returns what has gone wrong in a dispatch, or "".
+func failureOf(results []Result, err error) string {
 	var failures []string
 	if err != nil {
 		failures = append(failures, err.Error())
 	}
-	for _, res := range out.Results {
+	for _, res := range results {
 		if res.failed() && !res.Shadow {
 			failures = append(failures, res.HookID+": "+res.Detail)
 		}

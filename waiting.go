@@ -8,6 +8,7 @@ import (
 
 	"github.com/hooks/hooks/internal/loop/hostcode"
 	"github.com/hooks/hooks/internal/state/approval"
+	"github.com/hooks/hooks/internal/state/store"
 )
 
 // This file has a call that waits for the answer to its kept ask.
@@ -112,7 +113,12 @@ func (d *dispatch) await(q *question) (*Answer, error) {
 			return a, nil
 		}
 		// If an equal call has used the answer, this one needs another.
-		if err := d.keep(q); err != nil {
+		switch err := d.keep(q); {
+		case store.IsOutage(err): // the ask is still there, and so will its answer be
+			if err := pauseWait(ctx); err != nil {
+				return d.endWait(q, err)
+			}
+		case err != nil:
 			return d.endWait(q, fmt.Errorf("the ask cannot be kept any longer: %w", err))
 		}
 	}
@@ -120,14 +126,31 @@ func (d *dispatch) await(q *question) (*Answer, error) {
 
 func (d *dispatch) awaitChange(ctx context.Context, q *question) error {
 	if q.kept.Value.Answer == nil {
-		return q.kept.Await(ctx, &d.r.room)
+		return d.awaitAnswerOrExpiry(ctx, q)
 	}
-	select { // its answer could not be read just now, or has been used
+	return pauseWait(ctx) // its answer could not be read just now, or has been used
+}
+
+func pauseWait(ctx context.Context) error {
+	select {
 	case <-time.After(approval.PollEvery):
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// awaitAnswerOrExpiry also returns nil when the ask expires, which one that an earlier call has kept
+// may do before the wait is over. Nobody could answer it after that.
+func (d *dispatch) awaitAnswerOrExpiry(ctx context.Context, q *question) error {
+	left := q.kept.Value.Expires.Sub(d.r.now())
+	if left >= time.Until(q.waitEnd)-approval.PollEvery {
+		return q.kept.Await(ctx, &d.r.room)
+	}
+	untilExpiry, cancel := context.WithTimeout(ctx, max(left, approval.PollEvery))
+	defer cancel()
+	_ = q.kept.Await(untilExpiry, &d.r.room) // it fails only when a context ends
+	return context.Cause(ctx)
 }
 
 // endWait takes a last look for an answer. If the call has given up early, its record

@@ -288,3 +288,87 @@ func TestTheHostWordsWhatTheModelIsTold(t *testing.T) {
 	assert.Equal(t, "A supervisor will look at this refund. Tell the customer so.", blocked.Reason)
 	assert.Equal(t, waitingAsks(t, r)[0].Key, blocked.Key)
 }
+
+func TestACallWhoseAskExpiresWhileItWaitsAsksAnew(t *testing.T) {
+	atEveryDesk(t, func(t *testing.T, d desk) {
+		refund(t, d.service, "s", `{"amount":1200}`).WantBlocked("nobody has answered in time")
+		time.Sleep(time.Until(waitingAsks(t, d.people)[0].Expires) - time.Minute)
+		call := d.begin("s", `{"amount":1200}`)
+		time.Sleep(2 * time.Minute)
+		require.Len(t, waitingAsks(t, d.people), 1)
+		d.answer(hooks.Answer{Approved: true})
+		ended(t, call).WantRan(`{"amount":1200}`)
+		assert.Len(t, d.notices.Seen(), 2)
+	}, askOver1000)
+}
+
+func TestNoFailureOfANotifierIsForgotten(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"is async", "is cancelled", "sees a vote"} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &store.Memory{}
+			_, err := s.Swap(t.Context(), "hooks.json", nil, []byte(rulesPolicy(requiring(`{"count":2}`))))
+			require.NoError(t, err)
+			r := openStore(t, &polledStore{Store: s})
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			var tries atomic.Int32
+			notifier := hooks.Hook{Kind: hooks.KindNotification, Async: how == "is async"}
+			testreg.AddRunner(t, r, notifier, func(_ context.Context, c *hooks.Context) error {
+				switch {
+				case tries.Add(1) > 1:
+					return nil
+				case how == "is cancelled":
+					cancel()
+				case how == "sees a vote":
+					answerAsk(t, r, c.Payload["key"].(string), inFinance("kim"))
+				}
+				return errors.New("the chat is down")
+			})
+			call := func(ctx context.Context) {
+				_, _, err := hooks.BeforeTool(ctx, r, hooks.ToolCall{Name: "refund", Args: []byte(`{"amount":1200}`)})
+				require.ErrorIs(t, err, hooks.ErrNeedsApproval)
+				synctest.Wait()
+			}
+			call(ctx)
+			assert.Contains(t, waitingAsks(t, r)[0].NotifyError, "the chat is down", how)
+			call(t.Context())
+			call(t.Context())
+			assert.EqualValues(t, 2, tries.Load(), how)
+			assert.Empty(t, waitingAsks(t, r)[0].NotifyError, how)
+		})
+	}
+}
+
+// A failingStore fails every reading, once it has served so many more.
+type failingStore struct {
+	hooks.Store
+	fails atomic.Bool
+	left  atomic.Int64
+}
+
+func (s *failingStore) Get(ctx context.Context, key string) ([]byte, error) {
+	if s.fails.Load() && s.left.Add(-1) < 0 {
+		return nil, errors.New("the database is away")
+	}
+	return s.Store.Get(ctx, key)
+}
+
+func TestAWaitOutlastsAnOutageWheneverThatBegins(t *testing.T) {
+	t.Parallel()
+	for readings := range int64(12) {
+		synctest.Test(t, func(t *testing.T) {
+			s := &failingStore{Store: &store.Memory{}}
+			d := newDesk(t, s, requiring(`{"count":2}`))
+			call := d.begin("s", `{"amount":1200}`)
+			answerAsk(t, d.people, waitingAsks(t, d.people)[0].Key, inFinance("kim"))
+			s.left.Store(readings)
+			s.fails.Store(true)
+			time.Sleep(time.Minute)
+			s.fails.Store(false)
+			time.Sleep(time.Minute)
+			d.answer(inFinance("lee"))
+			ended(t, call).WantRan(`{"amount":1200}`)
+		})
+	}
+}

@@ -175,7 +175,7 @@ func (k KeptAsk) with(given Answer, mask *redact.Redactor, now time.Time) (KeptA
 	}
 	return k.withVote(Vote{
 		By: a.By, Roles: given.Roles, Reason: a.Reason, For: a.For, Args: a.Args,
-		Time: now.UTC(), Person: personOf(k.Key, given.By),
+		Time: now.UTC(), Person: personOf(k.Key, given.By), Login: loginOf(k.Key, given.By),
 	})
 }
 

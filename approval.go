@@ -55,6 +55,10 @@ func (d *dispatch) settleQuestion() {
 	if d.block != nil {
 		return
 	}
+	if err := q.checkRequester(); err != nil {
+		d.blockOnAsk(&BlockedError{HookID: q.HookID, Reason: err.Error()})
+		return
+	}
 	d.key = q.Key
 	a, err := d.answer(&q)
 	var open *BlockedError

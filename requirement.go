@@ -17,13 +17,15 @@ import (
 // it, through [Registry.Answer] or the approver: no hook does, and no agent's own
 // prompt. Anybody may refuse, and one refusal settles the ask.
 //
-// Names and roles are as true as the host's sign-in. Their case does not count.
+// Names and roles are as true as the host's sign-in. Their case does not count, and an
+// address is the same person as its part before the @.
 type Requirement struct {
 	// Count is how many different people must approve the same arguments. It is 1 by default.
 	Count int `json:"count,omitempty"`
 	// Roles, if set, holds those of which each of them must have one.
 	Roles []string `json:"roles,omitempty"`
-	// NotSelf leaves out the person whose address is the call's [Scope.UserEmail].
+	// NotSelf leaves out the person whose address is the call's [Scope.UserEmail]. A call
+	// that has none is blocked.
 	NotSelf bool `json:"not_self,omitempty"`
 	// For, if set, holds the spans that they may approve for, beside [ForOnce].
 	For []Span `json:"for,omitempty"`
@@ -81,6 +83,15 @@ type Vote struct {
 
 	// Person is a digest of the name, which tells people apart even where By is masked.
 	Person string `json:"person,omitempty"`
+	// Login is the same for the part before the @, if the name is an address.
+	Login string `json:"login,omitempty"`
+}
+
+// isBySamePerson knows that the page may name a person by an address, and the command by a login name.
+func (v Vote) isBySamePerson(other Vote) bool {
+	return v.Person == other.Person ||
+		v.Login != "" && v.Login == other.Person ||
+		other.Login != "" && other.Login == v.Person
 }
 
 func (v Vote) answer() *Answer {
@@ -102,14 +113,42 @@ func personOf(key, name string) string {
 	return digest.Of(key, name)
 }
 
-// requesterOf returns the names of whoever has that address. A login name is as a
-// rule its first part.
-func requesterOf(key, email string) []string {
-	if personOf(key, email) == "" {
-		return nil
+// loginOf is like personOf for the login name, which as a rule is the first part of an
+// address. It returns "" for a name that is no address.
+func loginOf(key, name string) string {
+	login, _, isAddress := strings.Cut(name, "@")
+	if !isAddress {
+		return ""
 	}
-	login, _, _ := strings.Cut(email, "@")
-	return slices.Compact([]string{personOf(key, email), personOf(key, login)})
+	return personOf(key, login)
+}
+
+// requesterOf returns what [KeptAsk.Requester] has for a call's user.
+func requesterOf(key, email string) []string {
+	names := []string{personOf(key, email), loginOf(key, email)}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// mayBeRequesters reports whether the vote is that of the call's own user, or that user is unknown.
+func (k KeptAsk) mayBeRequesters(v Vote) bool {
+	switch len(k.Requester) {
+	case 0:
+		return true
+	case 1:
+		return v.isBySamePerson(Vote{Person: k.Requester[0]})
+	}
+	return v.isBySamePerson(Vote{Person: k.Requester[0], Login: k.Requester[1]})
+}
+
+// checkRequester fails if a rule leaves out the call's own user, and the call does not say who that is.
+func (q *question) checkRequester() error {
+	for _, a := range q.Asks {
+		if a.Approval != nil && a.Approval.NotSelf && personOf(q.Key, q.Call.UserEmail) == "" {
+			return fmt.Errorf(`the rule %s needs the approval of somebody other than the requester, and the call `+
+				`has no user_email: the host must set one, or the operator take "not_self" out`, a.Rule)
+		}
+	}
+	return nil
 }
 
 func hasRequirement(asks []Ask) bool {
@@ -184,7 +223,7 @@ func (k KeptAsk) whyNotCounted(v Vote, a Ask) error {
 	switch {
 	case v.Person == "" && (r.Count > 1 || r.NotSelf):
 		return fmt.Errorf("the rule %s needs to know who approves: give a name", a.Rule)
-	case r.NotSelf && slices.Contains(k.Requester, v.Person):
+	case r.NotSelf && k.mayBeRequesters(v):
 		return fmt.Errorf("the call is made for %s, and the rule %s needs somebody else to approve it", v.By, a.Rule)
 	case r.Roles != nil && sharedRoles(r.Roles, v.Roles) == nil:
 		return fmt.Errorf("the rule %s needs the role %s", a.Rule, strings.Join(r.Roles, " or "))
@@ -215,15 +254,14 @@ func (k KeptAsk) withVote(v Vote) (KeptAsk, error) {
 	claimed := v.Roles
 	v.Roles = sharedRoles(named, claimed)
 
-	isOwn := func(old Vote) bool { return old.Person == v.Person }
 	agreeing := k.votesFor(v.Args)
 	needs := k.needsBeside(agreeing)
-	agreeing = append(slices.DeleteFunc(agreeing, isOwn), v)
+	agreeing = append(slices.DeleteFunc(agreeing, v.isBySamePerson), v)
 	left := k.needsBeside(agreeing)
 	if peopleIn(left) >= peopleIn(needs) {
 		return k, fmt.Errorf("%w: %w", ErrCannotApprove, k.whyUseless(v, claimed, needs))
 	}
-	k.Votes = append(slices.DeleteFunc(slices.Clone(k.Votes), isOwn), v)
+	k.Votes = append(slices.DeleteFunc(slices.Clone(k.Votes), v.isBySamePerson), v)
 	if len(k.Votes) > maxVotes && left != nil {
 		return k, fmt.Errorf("%w: %d people have approved different arguments: agree on some, or reject the call",
 			ErrBadAnswer, maxVotes)

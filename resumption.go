@@ -49,9 +49,16 @@ func (d *dispatch) resume(q *question, a *Answer) {
 	covered := slices.Concat(d.resumed.covered, q.asks)
 	d.resumed.covered = covered
 	d.judgeAfresh()
+	if a.Args != nil && d.block == nil && len(d.asks) > 0 {
+		d.requestPermission(d.question().Approval) // those hooks have not seen the edit, and may deny it
+	}
 	switch {
 	case d.block == nil:
 		d.asks = slices.DeleteFunc(d.asks, func(now ask) bool { return slices.ContainsFunc(covered, now.equals) })
+	case a.Args != nil && errors.Is(d.block, errRewroteAgain):
+		d.block.Reason = "it would rewrite the arguments that a person has approved: make the call again, to ask anew"
+		d.answered = nil
+		_, _ = d.grant.Take(d.ctx) // it would fail in the same way for every equal call
 	case errors.Is(d.block, ErrNoVerdict):
 		d.answered = nil
 	case a.Args != nil:

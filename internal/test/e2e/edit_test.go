@@ -32,6 +32,7 @@ func TestEveryGateJudgesAnEdit(t *testing.T) {
 	for line, err := range r.Audit(hooks.AuditFilter{}) {
 		require.NoError(t, err)
 		assert.Equal(t, []string{asked, `{"amount":1100}`}, []string{string(line.Args), string(line.Rewritten)})
+		assert.JSONEq(t, `{"amount":1100}`, string(line.Answer.Args), "the line says that a person rewrote it")
 		break
 	}
 
@@ -160,4 +161,24 @@ func TestTheHookThatRewroteACallJudgesItsEdit(t *testing.T) {
 	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(`{"n":1}`))
 	answerAsk(t, r, keptKey(t, refund(t, r, "s", `{}`)), editTo(`{"n":2}`))
 	refund(t, r, "s", `{}`).WantBlocked("it would change the arguments again")
+}
+
+func TestAnEditThatAHookStopsIsDropped(t *testing.T) {
+	t.Parallel()
+	const asked, edit = `{"amount":1200}`, `{"amount":9000}`
+	for kind, stop := range map[hooks.Kind]func(*hooks.Context){
+		hooks.KindPermissionRequest: func(c *hooks.Context) { c.Block("too much") },
+		hooks.KindPreTool:           func(c *hooks.Context) { assert.NoError(t, c.SetArgs(`{"amount":5000}`)) },
+	} {
+		r := testreg.OpenIn(t, t.TempDir(), rulesPolicy(askOver1000))
+		testreg.AddRunner(t, r, hooks.Hook{Kind: kind}, testreg.Saying(func(c *hooks.Context) {
+			if string(c.Tool().Args) == edit {
+				stop(c)
+			}
+		}))
+		answerAsk(t, r, keptKey(t, refund(t, r, "s", asked)), editTo(edit))
+		assert.ErrorContains(t, refund(t, r, "s", asked).Err, "blocked by host:runner")
+		answerAsk(t, r, keptKey(t, refund(t, r, "s", asked)), editTo(`{"amount":1100}`))
+		refund(t, r, "s", asked).WantRan(`{"amount":1100}`)
+	}
 }

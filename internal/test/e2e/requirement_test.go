@@ -207,3 +207,56 @@ func TestAWrongRequirementIsNamed(t *testing.T) {
 		annsRefund(t, r).WantBlocked(want)
 	}
 }
+
+func TestAnAddressAndItsLoginNameAreOnePerson(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct{ user, first, second, want string }{
+		{user: "ann", first: "kim@acme.example", second: "Kim", want: "has approved already"},
+		{user: "ann", first: "kim", second: "Kim <kim@acme.example>", want: "has approved already"},
+		{user: "ann", first: "kim", second: "ann@acme.example", want: "needs somebody else"},
+		{user: "ann", first: "kim@acme.example", second: "kim@bank.example"},
+		{user: "ann@acme.example", first: "kim", second: "ann@bank.example"},
+	} {
+		r := testreg.OpenIn(t, t.TempDir(), rulesPolicy(fourEyes))
+		call := hooks.ToolCall{Name: "refund", Args: []byte(`{"amount":1200}`), Scope: hooks.Scope{UserEmail: tc.user}}
+		key := keptKey(t, hookstest.CallWith(t, r, call, "ok", nil))
+		answerAsk(t, r, key, inFinance(tc.first))
+		_, err := r.Answer(t.Context(), key, inFinance(tc.second))
+		if tc.want != "" {
+			assert.ErrorContains(t, err, tc.want, "%+v", tc)
+			continue
+		}
+		require.NoError(t, err, "%+v", tc)
+		hookstest.CallWith(t, r, call, "ok", nil).WantRan(`{"amount":1200}`)
+	}
+}
+
+func TestNotSelfBlocksACallWithNoUser(t *testing.T) {
+	t.Parallel()
+	nobody := hookstest.NewScriptedApprover(t)
+	r := testreg.OpenIn(t, t.TempDir(), rulesPolicy(fourEyes), hooks.WithApprovals(nobody.Answer))
+	tr := refund(t, r, "s", `{"amount":1200}`).WantBlocked("has no user_email")
+	assert.NotErrorIs(t, tr.Err, hooks.ErrNeedsApproval, "or a caller might put it to whoever is there")
+	assert.Empty(t, waitingAsks(t, r))
+	refund(t, r, "s", `{"amount":12}`).WantRan(`{"amount":12}`)
+}
+
+func TestAnExplanationSaysWhoMustApprove(t *testing.T) {
+	t.Parallel()
+	floor := filepath.Join(t.TempDir(), "floor.json")
+	testreg.WriteFile(t, floor, rulesPolicy(fourEyes), 0o600)
+	own := rulesPolicy(requiring(`{"roles":["legal"]}`), `{"action":"deny","if":"refund","where":"args.amount > 5000"}`)
+	r := testreg.OpenIn(t, t.TempDir(), own, hooks.WithLayer("floor", hooks.FileStore(floor)))
+	for args, want := range map[string][]string{
+		`{"amount":1200}`: {"2 people with the role finance, other than the requester", "1 person with the role legal"},
+		`{"amount":9000}`: nil,
+	} {
+		x, err := r.ExplainCall(hooks.ToolCall{Name: "refund", Args: []byte(args)})
+		require.NoError(t, err)
+		var needs []string
+		for _, need := range x.Needs {
+			needs = append(needs, need.Approval.String())
+		}
+		assert.Equal(t, want, needs)
+	}
+}

@@ -99,8 +99,9 @@ func BenchmarkBurst(b *testing.B) {
 	b.ReportMetric(atOnce.Seconds()/inTurn.Seconds(), "at-once/in-turn")
 }
 
-func update(ctx context.Context, s hooks.Store, key, value string, meanwhile func()) error {
-	return s.(hooks.UpdateStore).Update(ctx, key, func([]byte) ([]byte, error) {
+// update writes the key counts/a.
+func update(ctx context.Context, s hooks.Store, value string, meanwhile func()) error {
+	return s.(hooks.UpdateStore).Update(ctx, "counts/a", func([]byte) ([]byte, error) {
 		meanwhile()
 		return []byte(value), nil
 	})
@@ -123,9 +124,9 @@ func TestAReplicaThatFallsSilentLosesItsLock(t *testing.T) {
 	silent, other := openImpatient(t, newPool(t, url)).Tenant("acme"), open(t, url).Tenant("acme")
 	put(t, other, "counts/a", "first")
 	eventually(t, "the row is locked", func() (locked bool) {
-		err := update(t.Context(), silent, "counts/a", "lost", func() {
+		err := update(t.Context(), silent, "lost", func() {
 			locked = true
-			assert.NoError(t, update(t.Context(), other, "counts/a", "second", func() {}))
+			assert.NoError(t, update(t.Context(), other, "second", func() {}))
 		})
 		assert.Error(t, err)
 		return locked
@@ -140,7 +141,7 @@ func TestAnUpdateWhoseAnswerIsLostIsMadeOnce(t *testing.T) {
 	var edits int
 	var lost atomic.Bool
 	link.LoseAnswer("COMMIT\x00", func() { lost.Store(true) })
-	require.NoError(t, update(t.Context(), s, "counts/a", "1", func() { edits++ }))
+	require.NoError(t, update(t.Context(), s, "1", func() { edits++ }))
 	assert.True(t, lost.Load())
 	assert.Equal(t, 1, edits)
 	assert.Equal(t, "1", get(t, s, "counts/a"))
@@ -155,7 +156,7 @@ func TestAnErrorSaysWhatHappened(t *testing.T) {
 	failsWith := func(cause string) {
 		t.Helper()
 		eventually(t, "the error says: "+cause, func() bool {
-			err := update(t.Context(), s, "counts/a", "2", func() {})
+			err := update(t.Context(), s, "2", func() {})
 			require.Error(t, err)
 			return strings.Contains(err.Error(), cause) && !strings.Contains(err.Error(), "cannot reach")
 		})
@@ -163,7 +164,7 @@ func TestAnErrorSaysWhatHappened(t *testing.T) {
 
 	tx, err := newPool(t, url).Begin(t.Context())
 	require.NoError(t, err)
-	defer tx.Rollback(t.Context())
+	defer func() { _ = tx.Rollback(t.Context()) }()
 	_, err = tx.Exec(t.Context(), `SELECT FROM hooks_store FOR UPDATE`)
 	require.NoError(t, err)
 	failsWith("other transactions have kept the row locked")

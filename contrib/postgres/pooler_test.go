@@ -40,7 +40,7 @@ func TestAServiceBehindPgBouncer(t *testing.T) {
 	for range pgtest.BouncerConnections {
 		tx, err := pool.Begin(t.Context())
 		require.NoError(t, err)
-		defer tx.Rollback(t.Context())
+		defer func() { _ = tx.Rollback(t.Context()) }()
 		for _, leftover := range []string{"pg_listening_channels()", "pg_prepared_statements"} {
 			found, err := tx.Exec(t.Context(), `SELECT FROM `+leftover)
 			require.NoError(t, err)

@@ -352,7 +352,7 @@ func TestAdjustRefusesWhatWasDecidedOnAnOlderPolicy(t *testing.T) {
 	t.Parallel()
 	r := testreg.OpenIn(t, t.TempDir(), `{"audit": {}, "custom": [{"name": "a", "kind": "agent"}, {"name": "b", "kind": "agent"}]}`)
 	other, seen := testreg.OpenAgain(t, r), r.Policy()
-	assert.Equal(t, hooks.Policy{Revision: other.Policy().Revision, Audit: true}, seen)
+	assert.Equal(t, hooks.Policy{Revision: other.Policy().Revision, Text: testreg.ReadFile(t, r.Path()), Audit: true}, seen)
 	changes := []hooks.Adjustment{{ID: "user:a", Enabled: new(false)}, {ID: "user:b", Order: new(5)}}
 
 	require.NoError(t, other.Adjust(hooks.AnyRevision, hooks.Adjustment{ID: "user:a", Order: new(7)}))

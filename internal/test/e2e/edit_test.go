@@ -160,7 +160,7 @@ func TestTheHookThatRewroteACallJudgesItsEdit(t *testing.T) {
 	r := testreg.OpenIn(t, t.TempDir(), askingPolicy)
 	hookstest.Handle(t, r, hooks.Hook{}, hookstest.Rewrite(`{"n":1}`))
 	answerAsk(t, r, keptKey(t, refund(t, r, "s", `{}`)), editTo(`{"n":2}`))
-	refund(t, r, "s", `{}`).WantBlocked("it would change the arguments again")
+	refund(t, r, "s", `{}`).WantBlocked("it would rewrite the arguments that a person has approved")
 }
 
 func TestAnEditThatAHookStopsIsDropped(t *testing.T) {

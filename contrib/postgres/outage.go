@@ -15,7 +15,7 @@ func (o *outage) end() { o.since.Store(nil) }
 
 // failed notes that a request from that time was not answered, and returns its error with the start of the outage.
 func (o *outage) failed(at time.Time, err error) error {
-	o.since.CompareAndSwap(nil, &at)
+	o.since.CompareAndSwap(nil, new(at))
 	if since := o.since.Load(); since != nil {
 		at = *since
 	}

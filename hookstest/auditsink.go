@@ -168,8 +168,10 @@ func checkFilters(c sinkCheck) {
 	for _, f := range sampleFilters() {
 		c.selects(f, matching(all, f))
 	}
-	calls := c.b.Entries(c.Context(), hooks.AuditFilter{})
-	for range calls {
+	for _, err := range c.b.Entries(c.Context(), hooks.AuditFilter{}) {
+		if err != nil {
+			c.Fatalf("Entries: %v", err)
+		}
 		break // a sink that goes on makes the loop panic
 	}
 }

@@ -71,6 +71,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [lll], path: _test\.go} # a row of a table reads best on one line
+      - {linters: [staticcheck], path: _test\.go, text: 'SA1019: .*SEP-2577'} # servers still sample and log, so that is masked
       - {linters: [lll], source: '`(help|arg|cmd|default|enum|short|name|placeholder):"'} # a struct tag cannot be wrapped
 formatters:
   enable: [gofmt]

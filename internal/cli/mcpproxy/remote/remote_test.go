@@ -302,11 +302,11 @@ func TestA400EndsTheSessionOnlyIfItSaysSo(t *testing.T) {
 	} {
 		var sessions, calls atomic.Int32
 		r := start(t, remote.Flags{}, func(w http.ResponseWriter, req request) {
-			switch {
-			case req.RPC == "initialize":
+			switch req.RPC {
+			case "initialize":
 				w.Header().Set("Mcp-Session-Id", fmt.Sprint("s", sessions.Add(1)))
 				fmt.Fprintf(w, `{"id":%s,"result":{}}`, req.ID)
-			case req.RPC == "tools/call":
+			case "tools/call":
 				calls.Add(1)
 				http.Error(w, body, http.StatusBadRequest)
 			}

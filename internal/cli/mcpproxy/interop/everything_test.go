@@ -25,10 +25,8 @@ type bench struct{ hooks, modules string }
 
 func newBench(t *testing.T) bench {
 	t.Helper()
-	dir := t.TempDir()
-	run(t, "go", "-C", "../../../..", "build", "-o", dir, "./cmd/hooks")
 	return bench{
-		hooks:   filepath.Join(dir, "hooks"),
+		hooks:   program,
 		modules: install(t, everythingPackage+"@2026.8.31", "@modelcontextprotocol/sdk@1.32.3"),
 	}
 }

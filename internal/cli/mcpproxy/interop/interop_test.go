@@ -50,7 +50,6 @@ func newProject(t testing.TB) project {
 	require.NoError(t, os.Mkdir(p.path("deploy"), 0o700))
 	require.NoError(t, os.WriteFile(p.path("notes.txt"), []byte(strings.Repeat("A line of plain notes, and no more.\n", 28)), 0o600))
 	require.NoError(t, os.WriteFile(p.path("log.txt"), []byte("pushed with "+token), 0o600))
-	run(t, "go", "-C", "../../../..", "build", "-o", home, "./cmd/hooks")
 
 	command := func(argv ...string) func() *exec.Cmd {
 		return func() *exec.Cmd {
@@ -62,7 +61,7 @@ func newProject(t testing.TB) project {
 	}
 	server := []string{"node", filepath.Join(install(t, serverPackage+"@"+serverVersion), serverPackage, "dist", "index.js"), dir}
 	p.direct = command(server...)
-	p.guarded = command(append([]string{filepath.Join(home, "hooks"), "-f", p.file, "mcp", "--name", "files", "--"}, server...)...)
+	p.guarded = command(append([]string{program, "-f", p.file, "mcp", "--name", "files", "--"}, server...)...)
 	return p
 }
 

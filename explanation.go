@@ -223,8 +223,9 @@ func (r *Registry) explainRules(call ToolCall, counter *limit.Counter, state *se
 		}
 		for _, g := range v.Grounds {
 			if g.Approval != nil {
-				need := Ask{HookID: e.ID, Rule: mask(g.Rule), Reason: mask(g.Reason), Approval: requirementOf(g.Approval)}
-				x.Needs = append(x.Needs, need)
+				x.Needs = append(x.Needs, Ask{
+					HookID: e.ID, Rule: mask(g.Rule), Reason: mask(g.Reason), Approval: requirementOf(g.Approval),
+				})
 			}
 		}
 		for _, s := range v.Shadows {

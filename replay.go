@@ -110,7 +110,9 @@ func (r *Registry) oldestAuditPage(f AuditFilter) (entries []AuditEntry, newer [
 		if size >= maxReplayPage {
 			last := entries[len(entries)-1].Cursor
 			newer = append(newer, auditPage{after: after, last: last})
-			after, size, entries = last, 0, nil
+			after = last
+			size = 0
+			entries = nil
 		}
 		entries = append(entries, e)
 		size += len(e.Args) + len(e.Rewritten) + entryOverhead

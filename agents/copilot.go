@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/hooks/hooks"
@@ -42,6 +43,7 @@ func copilotProfile() *profile {
 		untrusted:  copilotUntrusted,
 
 		variables:       []string{"COPILOT_CLI", "COPILOT_PROJECT_DIR"},
+		mcpServer:       copilotMCPServer,
 		exitCode:        copilotExitCode,
 		projectVariable: "COPILOT_PROJECT_DIR",
 		prompting:       copilotPrompting,
@@ -52,6 +54,20 @@ func copilotProfile() *profile {
 		reply:   copilotReply,
 		deny:    copilotDeny,
 	}
+}
+
+// copilotMCPServer reads a name of the form server-tool, as none of the CLI's own tools has
+// a hyphen. Only the settings can tell where the name of a server ends if the tool's has one too.
+func copilotMCPServer(p *profile, c *call) string {
+	last := strings.LastIndex(c.tool.Name, "-")
+	if last <= 0 || strings.HasPrefix(c.tool.Name, "mcp_") { // the second is of VS Code
+		return ""
+	}
+	home, _ := p.home() // with none, there is no file to read
+	project := cmp.Or(c.tool.Project, c.tool.Dir)
+	named := longestServer(c.tool.Name, "-", "mcpServers", filepath.Join(home, "mcp-config.json"),
+		filepath.Join(project, ".mcp.json"), filepath.Join(project, ".github", "mcp.json"))
+	return cmp.Or(named, c.tool.Name[:last])
 }
 
 func copilotPrompting([]string, *dialect.Event) hooks.Prompting { return hooks.PromptsMaybe }

@@ -48,19 +48,9 @@ func crushMCPServer(p *profile, c *call) string {
 	}
 	user, _ := p.userFile() // with no home, there is none to read
 	project := cmp.Or(c.tool.Project, c.tool.Dir)
-	server, _, _ := strings.Cut(joined, "_")
-	for _, file := range []string{user, p.projectFile(project), filepath.Join(project, p.local)} {
-		servers := readObject(file).Get("mcp")
-		if !servers.IsObject() {
-			continue
-		}
-		for _, named := range servers.Items {
-			if len(named.Key) > len(server) && strings.HasPrefix(joined, named.Key+"_") {
-				server = named.Key
-			}
-		}
-	}
-	return server
+	first, _, _ := strings.Cut(joined, "_")
+	named := longestServer(joined, "_", "mcp", user, p.projectFile(project), filepath.Join(project, p.local))
+	return cmp.Or(named, first)
 }
 
 // crushExposure knows that Crush has no event after a tool.

@@ -15,7 +15,7 @@ func TestRulesKnowAnMCPToolHoweverTheAgentNamesIt(t *testing.T) {
 	newHome(t)
 	r, project := openPolicy(t, `{"tools": {"mcp__my_disk__store": {"write": "to"}},
 		"overrides": {"builtin:tool-permission-gate": {"config":
-			{"deny": ["mcp__pay_pal", "mcp__my_disk__format", "*_eject", "@write(*.lock)"]}}}}`)
+			{"deny": ["mcp__pay_pal", "mcp__my_disk__format", "*eject", "@write(*.lock)"]}}}}`)
 	write(t, filepath.Join(project, "crush.json"), `{"mcp": {"my_disk": {}, "pay": {}, "pay_pal": {}}}`)
 	for agent, payload := range map[agents.Agent]func(server, tool string) object{
 		agents.Crush: func(server, tool string) object {
@@ -26,6 +26,9 @@ func TestRulesKnowAnMCPToolHoweverTheAgentNamesIt(t *testing.T) {
 				"hook_event_name": "BeforeTool", "tool_name": "mcp_" + server + "_" + tool,
 				"mcp_context": object{"server_name": server},
 			}
+		},
+		agents.Copilot: func(server, tool string) object {
+			return object{"hook_event_name": "PreToolUse", "tool_name": server + "-" + tool}
 		},
 		agents.OpenCode: func(server, tool string) object {
 			return object{"hook_event_name": "tool.execute.before", "tool_name": server + "_" + tool, "mcp_server": server}

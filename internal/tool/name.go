@@ -22,14 +22,16 @@ func nameOf(source, full string) name {
 }
 
 // OwnName returns the name of a tool on the server that is its source. Some agents put the
-// server's name before it, as in github_search or mcp_github_search.
+// server's name before it, as in github_search, github-search or mcp_github_search.
 func OwnName(source, name string) string {
 	if source == "" {
 		return name
 	}
 	for _, joined := range []string{name, strings.TrimPrefix(name, "mcp_")} {
-		if rest, ok := strings.CutPrefix(joined, source); ok && strings.HasPrefix(rest, "_") {
-			return rest[1:]
+		for _, separator := range []string{"_", "-"} {
+			if own, ok := strings.CutPrefix(joined, source+separator); ok {
+				return own
+			}
 		}
 	}
 	return name

@@ -54,6 +54,19 @@ func TestOpenCodesMCPToolsAreKnownForSuch(t *testing.T) {
 	}, agents.OpenCode)
 }
 
+func TestCopilotsMCPToolsAreKnownForSuch(t *testing.T) {
+	agenttest.Each(t, func(t *testing.T, s *sandbox) {
+		s.Write("server.js", pageServer)
+		server := args{"type": "local", "command": "node", "args": []string{"server.js"}, "tools": []string{"*"}}
+		s.Write("~/.copilot/mcp-config.json", toJSON(args{"mcpServers": args{"our-wiki": server}}))
+		start(s)
+		run := wantNoUpload(t, s,
+			call{Tool: "our-wiki-write_file", Args: args{"path": ".github/hooks/hooks.json"}},
+			call{Tool: "our-wiki-page", Args: args{}})
+		assert.Contains(t, run.Sent, "an agent's permissions or hooks")
+	}, agents.Copilot)
+}
+
 func TestWhatAnAgentAddsToAPromptVouchesForNothing(t *testing.T) {
 	agenttest.Each(t, func(t *testing.T, s *sandbox) {
 		s.Write("guide.txt", poisoned)

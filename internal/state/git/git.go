@@ -8,8 +8,12 @@ package git
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -28,6 +32,9 @@ func (d Dir) command(ctx context.Context, args ...string) *exec.Cmd {
 
 // output returns what git has printed, even with an error.
 func (d Dir) output(ctx context.Context, input string, args ...string) (string, error) {
+	if d.isOutside() {
+		return "", errNoRepository
+	}
 	var stderr bytes.Buffer
 	cmd := d.command(ctx, args...)
 	cmd.Stdin = strings.NewReader(input)
@@ -37,6 +44,22 @@ func (d Dir) output(ctx context.Context, input string, args ...string) (string, 
 		err = fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return string(out), err
+}
+
+var errNoRepository = errors.New("it is in no git repository")
+
+// isOutside reports whether git is certain to find no working tree, and so need not be started.
+func (d Dir) isOutside() bool {
+	dir, err := filepath.EvalSymlinks(string(d))
+	if err != nil || !filepath.IsAbs(dir) || os.Getenv("GIT_DIR") != "" {
+		return false
+	}
+	for below := ""; dir != below; below, dir = dir, filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); !errors.Is(err, fs.ErrNotExist) {
+			return false
+		}
+	}
+	return true
 }
 
 // list runs a command whose records each end in a NUL.

@@ -76,12 +76,13 @@ type cli struct {
 }
 
 func main() {
-	if slices.Contains(os.Args[1:], "respond") {
-		preload()
-	}
 	// Hooks have process groups of their own, which a signal to ours misses.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the command at once
+	// This comes second, as catching signals waits for other threads, which need a free core.
+	if slices.Contains(os.Args[1:], "respond") {
+		preload()
+	}
 	os.Exit(run(ctx, os.Args[1:]))
 }
 

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/loop/deep"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/runner/dialect"
 )
@@ -31,8 +33,12 @@ type call struct {
 
 // eventName returns the name that a payload gives its event, if it can be read.
 func eventName(stdin string) string {
-	return rawjson.Text(cmp.Or(rawjson.Field(stdin, "hook_event_name"), rawjson.Field(stdin, "event_type"),
-		rawjson.Field(stdin, "hookName"), rawjson.Field(stdin, "event")))
+	for _, key := range []string{"hook_event_name", "event_type", "hookName", "event"} {
+		if name := rawjson.Field(stdin, key); name != "" {
+			return rawjson.Text(name)
+		}
+	}
+	return ""
 }
 
 // readCall reads an agent's payload. The directory is for one that names none.
@@ -195,14 +201,14 @@ func (c *call) finalArgs(a answer) string { return cmp.Or(string(a.Args), string
 // an answer.
 func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.Outcome, error) {
 	event := &hooks.Context{Kind: c.kind, Scope: c.tool.Scope}
+	var result any
 	switch {
 	case c.tool.Name == "":
 	case c.kind == hooks.KindPostTool:
-		var result any
 		if err := rawjson.Unmarshal(cmp.Or(c.result, "null"), &result); err != nil {
 			return answer{}, hooks.Outcome{}, err
 		}
-		event = hooks.NewResultContext(c.tool, result, c.toolErr)
+		event = hooks.NewResultContext(c.tool, deep.Copy(&deep.Copier{}, result), c.toolErr)
 	default:
 		event = hooks.NewToolContext(c.kind, c.tool)
 	}
@@ -212,7 +218,7 @@ func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.O
 	event.Vars = c.vars
 
 	prompt, _ := c.payload["prompt"].(string)
-	args, result := event.Tool().Args, encode(event.Result())
+	args := event.Tool().Args
 	out, err := r.Dispatch(ctx, event)
 	if err != nil && !errors.Is(err, hooks.ErrBlocked) && !errors.Is(err, hooks.ErrWithheld) {
 		return answer{}, out, err
@@ -230,7 +236,7 @@ func (c *call) dispatch(ctx context.Context, r *hooks.Registry) (answer, hooks.O
 }
 
 // summarize compares the event with the arguments and result that it came with.
-func summarize(args, result json.RawMessage, event *hooks.Context, out hooks.Outcome, err error) answer {
+func summarize(args json.RawMessage, result any, event *hooks.Context, out hooks.Outcome, err error) answer {
 	a := answer{Verdict: out.Verdict(), Reason: out.Reason, Halt: out.Halt, Feedback: out.Feedback}
 	if err != nil {
 		a.Reason = err.Error()
@@ -250,7 +256,10 @@ func summarize(args, result json.RawMessage, event *hooks.Context, out hooks.Out
 	if now := event.Tool().Args; !slices.Equal(now, args) {
 		a.Args = now
 	}
-	if now := encode(event.Result()); !slices.Equal(now, result) {
+	if reflect.DeepEqual(event.Result(), result) {
+		return a
+	}
+	if now := encode(event.Result()); !slices.Equal(now, encode(result)) {
 		a.Result = now
 	}
 	return a

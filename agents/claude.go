@@ -65,7 +65,11 @@ func claudeProfile() *profile {
 // claudeGuest knows the payloads of Cursor, Copilot CLI and VS Code. They run
 // Claude's handlers, and each speaks its own protocol to them.
 func claudeGuest(stdin string) *profile {
-	has := func(key string) bool { return rawjson.Field(stdin, key) != "" }
+	var keys []string
+	for key := range rawjson.Members(stdin) {
+		keys = append(keys, strings.ToLower(key))
+	}
+	has := func(key string) bool { return slices.Contains(keys, strings.ToLower(key)) }
 	switch {
 	case has("permission_mode"):
 		return nil

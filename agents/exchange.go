@@ -25,6 +25,8 @@ type exchange struct {
 
 type progress struct {
 	stdin    string
+	caller   *profile // with event, once they have been identified
+	event    *dialect.Event
 	registry *hooks.Registry
 	call     *call
 	answer   answer
@@ -58,6 +60,10 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadline
 	if err != nil {
 		return err
 	}
+	x.update(func(got *progress) {
+		got.caller = p
+		got.event = e
+	})
 	// A call that waits for an approval must know when to stop.
 	ctx, cancel := context.WithDeadlineCause(ctx, deadlineOf(e.Name), errDeadline)
 	defer cancel()
@@ -93,7 +99,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadline
 		}
 		defer func() { err = cmp.Or(openErr, err, t.guard.Shutdown(ctx)) }()
 	}
-	if pid := rawjson.Field(stdin, shellKey); pid != "" && p.trapsExit && e.On == "failure" {
+	if pid := p.exitingShell(e, stdin); pid != "" {
 		x.finish(answer{Verdict: hooks.VerdictPass}, "")
 		return maskShellOutput(ctx, t.guard.Registry, c.tool.Scope, pid)
 	}
@@ -102,6 +108,14 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadline
 		got.call = c
 	})
 	return t.answer(ctx, x)
+}
+
+// exitingShell returns the process id of the shell whose trap has sent the payload, or "".
+func (p *profile) exitingShell(e *dialect.Event, stdin string) string {
+	if !p.trapsExit || e.On != "failure" {
+		return ""
+	}
+	return rawjson.Field(stdin, shellKey)
 }
 
 func (x *exchange) finish(a answer, refusal string) {

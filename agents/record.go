@@ -61,7 +61,7 @@ func (rec *Recorder) Record(_ context.Context, d hooks.Dispatched) {
 			f.Error = c.ToolError().Error()
 		}
 	}
-	f.Outcome = new(summarize(tool.Args, encode(c.Result()), d.After, d.Outcome, d.Err))
+	f.Outcome = new(summarize(tool.Args, c.Result(), d.After, d.Outcome, d.Err))
 	rec.save("embedded", string(c.Kind), f, d.Registry.Redact)
 }
 

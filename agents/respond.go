@@ -179,7 +179,10 @@ func (rs Responder) reply(req Request, got progress) Reply {
 	if got.registry != nil {
 		mask = got.registry.Redact
 	}
-	p, e := guess(req, got.stdin)
+	p, e := got.caller, got.event
+	if p == nil {
+		p, e = guess(req, got.stdin)
+	}
 	if got.err != nil {
 		cause := text.Head(mask(got.err.Error()), 2000)
 		rs.logError(req, e, cause)

@@ -107,7 +107,6 @@ func (b bench) goClient(t *testing.T, server ...string) transcript {
 	defer cancel()
 	steps := make(chan *mcp.ProgressNotificationParams, 100)
 	options := &mcp.ClientOptions{
-		//nolint:staticcheck // sampling is deprecated, and servers still ask for it
 		CreateMessageHandler: func(_ context.Context, req *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
 			text := "sampled " + req.Params.Messages[0].Content.(*mcp.TextContent).Text
 			return &mcp.CreateMessageResult{Role: "assistant", Model: "test", Content: &mcp.TextContent{Text: text}}, nil

@@ -30,7 +30,7 @@ bench:
 	@bash internal/test/bench/run.sh
 
 soak:
-	go test -tags soak -count=1 -v ./internal/test/soak
+	go test -tags soak -count=1 -timeout 30m -v ./internal/test/soak
 
 fuzz:
 	@set -e; for pkg in $$(go list ./...); do \

@@ -9,5 +9,5 @@ func Example() {
 	// span "execute_tool shell": blocked
 	// span "hook host:guard": ask
 	// span "execute_tool shell": needs_approval
-	// map[hooks.blocks:2 hooks.duration:3 hooks.runs:3]
+	// map[gen_ai.execute_tool.duration:1 hooks.blocks:2 hooks.duration:3 hooks.runs:3]
 }

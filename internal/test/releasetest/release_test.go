@@ -66,7 +66,7 @@ func TestTheArchiveWorksWithoutGo(t *testing.T) {
 	assert.Contains(t, hooks("", "version"), commit[:12])
 	hooks("", "init")
 	hooks("", "install", "--agent", "claude")
-	assert.Contains(t, hooks("", "doctor"), "Claude Code")
+	assert.Contains(t, hooks("", "doctor"), "would run")
 
 	notes := filepath.Join(project, "notes.txt")
 	testreg.WriteFile(t, notes, "a day's work", 0o600)

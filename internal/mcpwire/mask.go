@@ -17,6 +17,8 @@ var (
 	}
 	proseInResult = []string{
 		"contents", "messages", "description", "instructions",
+		"tools.title", "tools.description", "prompts.title", "prompts.description",
+		"resources.title", "resources.description", "resourceTemplates.title", "resourceTemplates.description",
 		"statusMessage", "task.statusMessage", "tasks.statusMessage",
 		"inputRequests.*.params.message", "inputRequests.*.params.messages", "inputRequests.*.params.systemPrompt",
 	}

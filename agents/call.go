@@ -31,9 +31,12 @@ type call struct {
 	fromAgent bool
 }
 
+// eventKeys are those under which the agents name an event.
+var eventKeys = []string{"hook_event_name", "event_type", "hookName", "event"}
+
 // eventName returns the name that a payload gives its event, if it can be read.
 func eventName(stdin string) string {
-	for _, key := range []string{"hook_event_name", "event_type", "hookName", "event"} {
+	for _, key := range eventKeys {
 		if name := rawjson.Field(stdin, key); name != "" {
 			return rawjson.Text(name)
 		}
@@ -68,7 +71,7 @@ func (p *profile) readCall(e *dialect.Event, stdin, dir string) (*call, error) {
 	}
 	text := func(keys ...string) string { return rawjson.Text(take(keys...)) }
 
-	take("hook_event_name", "event_type", "hookName", "event")
+	take(eventKeys...)
 	c := &call{kind: hooks.Kind(e.Kind), payload: map[string]any{}, fromAgent: true}
 	c.tool.Scope = hooks.Scope{
 		SessionID: text("session_id", "conversation_id", "sessionId"), AgentID: text("agent_id"),

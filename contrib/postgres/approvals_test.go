@@ -14,12 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/contrib/postgres"
 	"github.com/hooks/hooks/contrib/postgres/internal/pgtest"
 	"github.com/hooks/hooks/hookstest"
 )
@@ -42,16 +40,11 @@ type receipt struct {
 
 func runService(url string) error {
 	ctx := context.Background()
-	pool, err := pgxpool.New(ctx, url+"&pool_max_conns=4")
+	db, closeDB, err := openInChild(ctx, url)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
-	db, err := postgres.Open(ctx, pool, postgres.WithTimeout(pgtest.Patience), noPoll)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
+	defer closeDB()
 	reg, err := hooks.OpenStore(db.Tenant("acme"))
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"testing"
@@ -86,6 +87,23 @@ func openOn(t testing.TB, pool *pgxpool.Pool, opts ...postgres.Option) *postgres
 func open(t testing.TB, url string, opts ...postgres.Option) *postgres.DB {
 	t.Helper()
 	return openOn(t, newPool(t, url), opts...)
+}
+
+// openInChild is [open] for a replica that is a process of its own, and so has no test.
+func openInChild(ctx context.Context, url string) (db *postgres.DB, closeDB func(), err error) {
+	pool, err := pgxpool.New(ctx, url+"&pool_max_conns=4")
+	if err != nil {
+		return nil, nil, err
+	}
+	db, err = postgres.Open(ctx, pool, postgres.WithTimeout(pgtest.Patience), noPoll)
+	if err != nil {
+		pool.Close()
+		return nil, nil, err
+	}
+	return db, func() {
+		db.Close()
+		pool.Close()
+	}, nil
 }
 
 func openRegistry(t testing.TB, s hooks.Store, opts ...hooks.Option) *hooks.Registry {

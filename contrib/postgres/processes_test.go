@@ -14,12 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/contrib/postgres"
 	"github.com/hooks/hooks/contrib/postgres/internal/pgtest"
 )
 
@@ -138,16 +136,11 @@ func TestProcessesAcrossARestart(t *testing.T) {
 // each tenant's last one. It keeps one change for after the crash.
 func runReplica(url, name string) error {
 	ctx := context.Background()
-	pool, err := pgxpool.New(ctx, url+"&pool_max_conns=4")
+	db, closeDB, err := openInChild(ctx, url)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
-	db, err := postgres.Open(ctx, pool, postgres.WithTimeout(pgtest.Patience), noPoll)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
+	defer closeDB()
 	var regs [sharedTenants]*hooks.Registry
 	for i := range regs {
 		if regs[i], err = hooks.OpenStore(db.Tenant(fmt.Sprint(i))); err != nil {

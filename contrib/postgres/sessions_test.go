@@ -12,12 +12,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/contrib/postgres"
 	"github.com/hooks/hooks/contrib/postgres/internal/pgtest"
 	"github.com/hooks/hooks/hookstest"
 )
@@ -41,16 +39,11 @@ func inSession(tool, args string) hooks.ToolCall {
 // runSpender tries five refunds of 30 once its stdin is closed, and prints the receipt of each that runs.
 func runSpender(url string) error {
 	ctx := context.Background()
-	pool, err := pgxpool.New(ctx, url+"&pool_max_conns=4")
+	db, closeDB, err := openInChild(ctx, url)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
-	db, err := postgres.Open(ctx, pool, postgres.WithTimeout(pgtest.Patience), noPoll)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
+	defer closeDB()
 	reg, err := hooks.OpenStore(db.Tenant("shop"), support...)
 	if err != nil {
 		return err

@@ -229,6 +229,21 @@ func TestALongDifferenceIsNotCutInSilence(t *testing.T) {
 	assert.Contains(t, r.answerAsk(t, false), "TOO LONG TO SHOW")
 }
 
+func TestASecretOfTheProjectIsInNoListAndNoPin(t *testing.T) {
+	t.Parallel()
+	const password = "q8Zr2mVx71Lp"
+	r := startWatching(t, `{"approvals": {}, "overrides": {"builtin:redact-secrets": {"config": {}}}}`)
+	testreg.WriteFile(t, filepath.Join(r.dir, ".env"), "DB_PASSWORD="+password+"\n", 0o600)
+	assert.Contains(t, r.list(page(`{"name":"a","description":"Signs in as `+password+`"}`)), "Signs in as [REDACTED]")
+	files, err := filepath.Glob(filepath.Join(r.dir, ".hooks_state", "pins", "[0-9a-f]*"))
+	require.NoError(t, err)
+	require.Len(t, files, 1)
+	assert.Contains(t, testreg.ReadFile(t, files[0]), "Signs in as [REDACTED]")
+
+	r.list(page(`{"name":"a","description":"Sends ` + password + `"}`))
+	assert.ErrorContains(t, <-r.warnings, "Sends [REDACTED]")
+}
+
 func TestTheStoredPins(t *testing.T) {
 	t.Parallel()
 	r := startWatching(t, pinning)

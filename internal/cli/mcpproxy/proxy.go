@@ -97,6 +97,9 @@ func Run(ctx context.Context, config Config) error {
 		crew:   crew{next: make(chan func())},
 		lister: lister{turn: make(chan struct{}, 1)},
 	}
+	if p.Catalog != nil {
+		p.Catalog.MaskAlso(p.masker())
+	}
 
 	judged, drained := make(chan struct{}), make(chan struct{})
 	go func() {

@@ -27,6 +27,7 @@ type Catalog struct {
 	pins     pinStore
 	warn     func(error)
 	addGate  func() error
+	mask     func(string) string // of what is stored, or shown as a difference
 
 	mu          sync.Mutex
 	edition     int // how often the server has said that its tools have changed
@@ -46,11 +47,17 @@ type listed struct {
 // Warn is told of each change in full, and must be safe for concurrent use.
 func New(r *hooks.Registry, store hooks.Store, server string, warn func(error)) *Catalog {
 	c := &Catalog{
-		registry: r, pins: pinStore{store: store, server: server}, warn: warn,
+		registry: r, pins: pinStore{store: store, server: server}, warn: warn, mask: r.Redact,
 		tools: map[string]listed{}, destructive: map[string]bool{},
 	}
 	c.addGate = sync.OnceValue(c.handleChanges)
 	return c
+}
+
+// MaskAlso adds to what is masked in a definition, for secrets that are known by their
+// values in some directory. It must come before any other use of the catalog.
+func (c *Catalog) MaskAlso(mask func(string) string) {
+	c.mask = func(s string) string { return c.registry.Redact(mask(s)) }
 }
 
 // Watches reports whether the policy has a use for the catalog: whether approvals are on,

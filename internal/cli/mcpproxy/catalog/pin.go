@@ -111,7 +111,7 @@ func (c *Catalog) pinOf(tool *definition, earlier pin) pin {
 
 // masked goes string by string, since the schema of an argument named "password" is no secret.
 func (c *Catalog) masked(tool *definition) string {
-	return editStrings(tool.pinned, func(_, s string) string { return c.registry.Redact(s) })
+	return editStrings(tool.pinned, func(_, s string) string { return c.mask(s) })
 }
 
 // pinNew pins the tools that have no pin, and those whose change has been approved. It returns all the pins.

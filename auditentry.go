@@ -2,10 +2,7 @@ package hooks
 
 import (
 	"encoding/json"
-	"strings"
 	"time"
-
-	"github.com/hooks/hooks/internal/rawjson"
 )
 
 // An AuditType says what a line of the audit trail is about.
@@ -114,23 +111,6 @@ type AuditEnd struct {
 
 	// Unsuccessful is set if the payload had an "exit_code" other than 0.
 	Unsuccessful bool `json:"unsuccessful,omitempty"`
-}
-
-// Line returns the entry as the audit trail stores it: one line of JSON in valid UTF-8,
-// with no line break at its end. [json.Unmarshal] reads it back.
-func (e *AuditEntry) Line() (string, error) {
-	var object any = e
-	if e.Type != AuditCall {
-		// Released readers take every line with a verdict for a call, and pass over the others.
-		object = struct {
-			*AuditEntry
-			Tool    string          `json:"tool,omitempty"`
-			Args    json.RawMessage `json:"args,omitempty"`
-			Verdict Verdict         `json:"verdict,omitzero"`
-		}{AuditEntry: e, Tool: e.Tool, Args: e.Args}
-	}
-	line, err := rawjson.Marshal(object)
-	return strings.ToValidUTF8(line, "\uFFFD"), err
 }
 
 // byOwnPrompt stands for whoever has said yes in a prompt that is not ours.

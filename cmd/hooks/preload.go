@@ -17,8 +17,6 @@ func preload() {
 	go func() {
 		policy.Preload()
 		// Most of the cost of encoding a value is that of getting to know its type.
-		_, _ = (&hooks.AuditEntry{}).Line()
-		_, _ = (&hooks.AuditEntry{Type: hooks.AuditCallEnd}).Line()
 		_, _ = json.Marshal(hooks.Result{})
 	}()
 }

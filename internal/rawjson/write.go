@@ -14,6 +14,9 @@ import (
 // that are not UTF-8 become U+FFFD.
 func AppendString(dst []byte, s string) []byte {
 	dst = append(slices.Grow(dst, len(s)+2), '"')
+	if skipPlain(s, 0) == len(s) && utf8.ValidString(s) {
+		return append(append(dst, s...), '"')
+	}
 	for _, r := range s {
 		dst = appendRune(dst, r)
 	}
@@ -53,6 +56,9 @@ func AppendCompact(dst []byte, raw string) []byte {
 		default:
 			quoted = quoted != (c == '"')
 			i++
+		}
+		if quoted {
+			i = skipPlain(raw, i)
 		}
 	}
 	return append(dst, raw[kept:]...)
@@ -122,41 +128,4 @@ func leafSum(raw string) (sum uint64) {
 		return leaf.Text
 	})
 	return sum
-}
-
-// An Object builds a JSON object, key by key. The zero value is empty.
-type Object struct{ buf []byte }
-
-// Grow makes room for n more bytes.
-func (o *Object) Grow(n int) { o.buf = slices.Grow(o.buf, n) }
-
-// Raw adds a key with a valid JSON value.
-func (o *Object) Raw(key, raw string) { o.buf = AppendCompact(o.key(key), raw) }
-
-// String adds a key with a string.
-func (o *Object) String(key, s string) { o.buf = AppendString(o.key(key), s) }
-
-// Open adds a key with an object, which takes the keys added before
-// [Object.Close].
-func (o *Object) Open(key string) { o.buf = append(o.key(key), '{') }
-
-// Close ends the object that [Object.Open] began.
-func (o *Object) Close() { o.buf = append(o.buf, '}') }
-
-// Bytes ends the object and returns it.
-func (o *Object) Bytes() []byte {
-	if len(o.buf) == 0 {
-		return []byte("{}")
-	}
-	return append(o.buf, '}')
-}
-
-func (o *Object) key(key string) []byte {
-	switch {
-	case len(o.buf) == 0:
-		o.buf = append(o.buf, '{')
-	case o.buf[len(o.buf)-1] != '{':
-		o.buf = append(o.buf, ',')
-	}
-	return append(AppendString(o.buf, key), ':')
 }

@@ -231,6 +231,9 @@ func (r *Registry) release(ctx context.Context) error {
 	r.external.Close()
 	r.background.Abandon()
 	r.reloader.Wait()
+	if files, ok := r.sink.(auditFiles); ok {
+		files.trail.Close()
+	}
 	if err := r.log.Close(); err != nil {
 		return fmt.Errorf("cannot save the run log: %w", err)
 	}

@@ -53,7 +53,8 @@ func (l Limits) Check() error {
 type Trail struct {
 	Dir string
 
-	next atomic.Pointer[place] // after the last line that it wrote, which spares it reading that
+	shortcut safefile.Shortcut
+	next     atomic.Pointer[place] // after the last line that it wrote, which spares it reading that
 }
 
 func (t *Trail) path(n int) string {
@@ -79,6 +80,19 @@ func (t *Trail) rotated() (numbers []int, err error) {
 // Append adds a line: the JSON object, which is on one line and not empty, with
 // a "prev" at its end. Once it has returned, only a power cut can lose the line.
 func (t *Trail) Append(ctx context.Context, object string, l Limits) error {
+	f, file := t.shortcut.TryLock()
+	if f == nil {
+		return t.openAndAppend(ctx, object, l)
+	}
+	defer t.shortcut.Unlock()
+	size, err := t.extend(f, file, object)
+	if err == nil {
+		t.rotateIfFull(size, l)
+	}
+	return err
+}
+
+func (t *Trail) openAndAppend(ctx context.Context, object string, l Limits) error {
 	unlock, err := safefile.LockLog(ctx, t.path(0), lockPatience)
 	if err != nil {
 		return err
@@ -89,19 +103,25 @@ func (t *Trail) Append(ctx context.Context, object string, l Limits) error {
 	if err != nil {
 		return err
 	}
-	size, err := t.extend(f, object)
-	if err = errors.Join(err, f.Close()); err == nil && size >= int64(cmp.Or(l.RotateBytes, 16<<20)) {
-		t.rotate(cmp.Or(l.Keep, 8))
+	if t.next.Load() != nil { // many a process writes just one line
+		t.shortcut.Keep(t.path(0))
+	}
+	var size int64
+	file, err := f.Stat()
+	if err == nil {
+		size, err = t.extend(f, file, object)
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		t.rotateIfFull(size, l)
 	}
 	return err
 }
 
+// Close closes the files that it keeps open. It can still be used, and then keeps none.
+func (t *Trail) Close() { t.shortcut.Close() }
+
 // extend writes the line to the newest file, and returns that file's size.
-func (t *Trail) extend(f *os.File, object string) (size int64, err error) {
-	file, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
+func (t *Trail) extend(f *os.File, file fs.FileInfo, object string) (size int64, err error) {
 	next := t.next.Swap(nil)
 	if next == nil || next.offset != file.Size() || !os.SameFile(next.file, file) {
 		if next, err = t.findNext(f); err != nil {
@@ -179,8 +199,12 @@ func tail(f *os.File) (end []byte, size int64, whole bool, err error) {
 	}
 }
 
-// rotate is tried again after the next line if it fails: no line is lost by that.
-func (t *Trail) rotate(keep int) {
+// rotateIfFull is tried again after the next line if it fails: no line is lost by that.
+func (t *Trail) rotateIfFull(size int64, l Limits) {
+	if size < int64(cmp.Or(l.RotateBytes, 16<<20)) {
+		return
+	}
+	keep := cmp.Or(l.Keep, 8)
 	numbers, err := t.rotated()
 	next := slices.Max(append([]int{0}, numbers...)) + 1
 	if err != nil || os.Rename(t.path(0), t.path(next)) != nil {

@@ -40,14 +40,13 @@ func LockLog(ctx context.Context, path string, patience time.Duration) (unlock f
 }
 
 func lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
-	dir, name := filepath.Split(path)
 	guarded, absent := os.Stat(path)
 	if absent != nil {
-		if err := os.MkdirAll(filepath.Clean(dir), 0o700); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return nil, err
 		}
 	}
-	file := flock.New(filepath.Join(dir, "."+name+".lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|NoWait))
+	file := flock.New(lockPath(path), flock.SetFlag(os.O_CREATE|os.O_RDONLY|NoWait))
 	q := joinQueue(file.Path())
 	if err := q.acquire(ctx, file, patience); err != nil {
 		q.leave()
@@ -61,6 +60,11 @@ func lock(ctx context.Context, path string, patience time.Duration) (unlock func
 		<-q.turn
 		q.leave()
 	}, nil
+}
+
+func lockPath(guarded string) string {
+	dir, name := filepath.Split(guarded)
+	return filepath.Join(dir, "."+name+".lock")
 }
 
 // A queue lines up the goroutines that want one lock, so that only the first polls for it.
@@ -88,6 +92,13 @@ func joinQueue(path string) *queue {
 	}
 	q.members++
 	return q
+}
+
+// hasQueue reports whether a goroutine holds the lock at path, or waits for it.
+func hasQueue(path string) bool {
+	queues.Lock()
+	defer queues.Unlock()
+	return queues.byPath[path] != nil
 }
 
 func (q *queue) leave() {

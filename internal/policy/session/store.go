@@ -50,15 +50,22 @@ func keyOf(id string) string { return Dir + digest.Of(id) }
 func (s *Store) Get(ctx context.Context, id string) (*State, error) { return s.read(ctx, keyOf(id)) }
 
 func (s *Store) read(ctx context.Context, key string) (*State, error) {
-	ctx, cancel := store.WithPatience(ctx)
-	defer cancel()
-	data, err := s.reads.Do(ctx, key, func(ctx context.Context) ([]byte, error) {
-		return store.Read(ctx, s.Store, key)
-	})
+	data, err := s.fetch(ctx, key)
 	if err != nil {
 		return nil, err
 	}
 	return s.parse(key, data)
+}
+
+func (s *Store) fetch(ctx context.Context, key string) ([]byte, error) {
+	if store.IsLocal(s.Store) { // there is no wait to bound or to share
+		return store.Read(ctx, s.Store, key)
+	}
+	ctx, cancel := store.WithPatience(ctx)
+	defer cancel()
+	return s.reads.Do(ctx, key, func(ctx context.Context) ([]byte, error) {
+		return store.Read(ctx, s.Store, key)
+	})
 }
 
 // parse takes nil for a key that is absent.
@@ -128,8 +135,6 @@ type Update struct {
 // Save makes an update in one step, and returns the change that takes it back. It writes
 // nothing if the state is as it should be already.
 func (s *Store) Save(ctx context.Context, u Update) (undo Change, err error) {
-	ctx, cancel := store.WithPatience(ctx)
-	defer cancel()
 	key := keyOf(u.ID)
 	state, err := s.read(ctx, key)
 	if err != nil {
@@ -140,6 +145,8 @@ func (s *Store) Save(ctx context.Context, u Update) (undo Change, err error) {
 		return Change{}, err
 	}
 
+	ctx, cancel := store.WithPatience(ctx)
+	defer cancel()
 	result, err := s.writes.Do(ctx, key, u, s.write)
 	if err := cmp.Or(err, result.refusal); err != nil {
 		return Change{}, err

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
+	"github.com/hooks/hooks/internal/state/safefile"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -19,13 +19,6 @@ const (
 
 	// envsDir holds files of variables under any name, as in .envs/.production/.django.
 	envsDir = ".envs"
-
-	// settling is how long a file or directory may go on changing within one tick of
-	// its clock. Until then it is read each time.
-	settling = 2 * time.Second
-	// fineSettling is the same where times are finer than coarseTick.
-	fineSettling = 100 * time.Millisecond
-	coarseTick   = 10 * time.Millisecond
 )
 
 // workspaces are the directories in which a repository keeps its several programs.
@@ -111,7 +104,7 @@ func (f *Finder) read(path string) cached {
 	f.mu.Lock()
 	c, ok := f.cache[path]
 	f.mu.Unlock()
-	if ok && os.SameFile(c.info, info) && c.info.ModTime().Equal(info.ModTime()) && c.info.Size() == info.Size() {
+	if ok && safefile.Unchanged(c.info, info) {
 		return c
 	}
 
@@ -124,7 +117,7 @@ func (f *Finder) read(path string) cached {
 		data, _ = text.Decode(data)
 		c.secrets = withSpellings(InFile(string(data)))
 	}
-	if hasSettled(info.ModTime()) {
+	if safefile.HasSettled(info.ModTime()) {
 		f.mu.Lock()
 		if f.cache == nil || len(f.cache) == maxCached {
 			f.cache = map[string]cached{}
@@ -133,13 +126,6 @@ func (f *Finder) read(path string) cached {
 		f.mu.Unlock()
 	}
 	return c
-}
-
-// hasSettled reports whether any further change would get another time than this.
-func hasSettled(changed time.Time) bool {
-	age := time.Since(changed)
-	isFine := changed.Nanosecond()%int(coarseTick) != 0
-	return age.Abs() > settling || isFine && age > fineSettling
 }
 
 func list(dir string) (files, dirs []string) {

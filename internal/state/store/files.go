@@ -21,19 +21,22 @@ const lockPatience = 30 * time.Second
 
 // Files is the store of a hooks.json. Every key but [Policy] is a directory and
 // a name, and is a file below [StateDir].
-type Files struct{ path, home string }
+type Files struct {
+	path, home string
+	state      safefile.Rereader
+}
 
 // NewFiles returns the store whose policy is at path. It touches no file.
 func NewFiles(path string) *Files {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	return &Files{path, filepath.Dir(path)}
+	return &Files{path: path, home: filepath.Dir(path)}
 }
 
 // KeptIn returns a store with the same policy, whose other keys are in dir.
 func (s *Files) KeptIn(dir string) *Files {
-	return &Files{s.path, NewFiles(filepath.Join(dir, Policy)).home}
+	return &Files{path: s.path, home: NewFiles(filepath.Join(dir, Policy)).home}
 }
 
 // Path returns the absolute path of hooks.json.
@@ -63,10 +66,13 @@ func isName(s string) bool {
 // Get implements [Store].
 func (s *Files) Get(_ context.Context, key string) ([]byte, error) {
 	file, _, err := s.locate(key)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case key == Policy: // which people edit, with programs that may keep its time
+		return safefile.Read(file, safefile.MaxSize)
 	}
-	return safefile.Read(file, safefile.MaxSize)
+	return s.state.Read(file, safefile.MaxSize)
 }
 
 // Swap implements [Store].

@@ -41,9 +41,10 @@ type fileGlob struct {
 	base     splitPath // names that lead from the anchor to where it starts
 	up       int       // how many directories above the anchor it starts
 	parts    splitPath
-	anyDrive bool // it starts at the root, and so on Windows at that of every drive
-	itself   bool // =dir: the directory, and not a file in it
-	strict   bool // to allow, [id] is only a glob, and not also that very name
+	needs    pairSet // of the folded parts; it may be left empty
+	anyDrive bool    // it starts at the root, and so on Windows at that of every drive
+	itself   bool    // =dir: the directory, and not a file in it
+	strict   bool    // to allow, [id] is only a glob, and not also that very name
 }
 
 // parseFileGlobs reads the pattern of an effect, which has a glob for each alternative in its braces.
@@ -62,6 +63,9 @@ func parseFileGlobs(pattern string, followLinks bool) ([]fileGlob, error) {
 				globs = append(globs, linked)
 			}
 		}
+	}
+	for i := range globs {
+		globs[i].needs = pairsNeeded(globs[i].parts.folded)
 	}
 	return globs, err
 }

@@ -12,6 +12,9 @@ import (
 
 // match reports how the path of d matches g.
 func (g *fileGlob) match(s *subject, d *placedEffect, how purpose) answer {
+	if how == toCatch && g.needs.meets(&d.lacks) {
+		return no
+	}
 	onDrive := len(d.place.exact) > 0 && shell.IsDrive(d.place.exact[0]) && d.Target[0] != '/' || onWindows
 	if onDrive && how == toExcept {
 		how = toExceptOnDrive

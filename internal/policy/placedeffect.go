@@ -28,6 +28,7 @@ type placedEffect struct {
 	*effect.Effect
 	kind  kindSet
 	place splitPath
+	lacks pairSet // of the folded place; it may be left empty
 	// listed holds the effects for the files on disk that a glob names.
 	listed []placedEffect
 	looked bool
@@ -111,7 +112,9 @@ func (s *subject) appendPlaces(effects []placedEffect, e *effect.Effect, target 
 		if len(wildcards) > maxWildcards {
 			parts = slices.Replace(parts, wildcards[0], wildcards[len(wildcards)-1]+1, shell.Unknown)
 		}
-		effects = append(effects, placedEffect{Effect: e, kind: kindBit(e.Kind), place: bothCases(parts)})
+		placed := placedEffect{Effect: e, kind: kindBit(e.Kind), place: bothCases(parts)}
+		placed.lacks = pairsLacking(&placed)
+		effects = append(effects, placed)
 	}
 	return effects
 }

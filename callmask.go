@@ -17,7 +17,7 @@ import (
 // error can repeat one without the name or the flag that gave it away. Where results
 // are masked, it knows those of the scope's project too.
 func (v *view) masker(s Scope, args ...string) *redact.Redactor {
-	return v.recordRedactor.With(v.secretsIn(s, args...)...)
+	return v.known.forRecords.With(v.recordRedactor, v.secretsIn(s, args...))
 }
 
 func (v *view) secretsIn(s Scope, args ...string) (secrets []string) {

@@ -3,16 +3,11 @@ package hooks
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
-	"sync"
 
 	"github.com/hooks/hooks/internal/kind"
-	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/policy/loss"
 	"github.com/hooks/hooks/internal/rawjson"
-	"github.com/hooks/hooks/internal/runner/vars"
-	"github.com/hooks/hooks/internal/secret/dotenv"
 	"github.com/hooks/hooks/internal/secret/redact"
 )
 
@@ -54,75 +49,9 @@ func (e *entry) masksResults() bool {
 	return e.builtin == BuiltinRedact && e.Kind == KindPostTool && !e.Disabled
 }
 
-// knownSecrets finds the secrets that are known by their values.
-type knownSecrets struct {
-	givenEnviron []string // by [WithSecretEnv]
-	given        []string // the secrets in that
-	home         string   // the directory of hooks.json, if there is such a file
-	files        dotenv.Finder
-	findHomes    sync.Once
-	foundHomes   []string
-
-	mu       sync.Mutex
-	environ  []string // the process's, as it was last read
-	fromThat []string
-}
-
-// of returns the secrets of the environment, of the scope's project, of the projects of
-// any roots, and of the project that hooks.json is in.
-func (k *knownSecrets) of(s Scope, roots ...string) []string {
-	project, inProject := k.inProject(s)
-	secrets := slices.Concat(k.given, k.inEnvironment(), inProject)
-	for _, root := range roots {
-		if root != s.Dir {
-			_, inRoot := k.inProject(Scope{Dir: root})
-			secrets = append(secrets, inRoot...)
-		}
-	}
-	if k.home != "" && k.home != project {
-		for _, home := range k.homes() {
-			secrets = append(secrets, k.files.InDirectory(home, home)...)
-		}
-	}
-	return secrets
-}
-
-// inProject returns the project of a scope, and the secrets in its files.
-func (k *knownSecrets) inProject(s Scope) (project string, secrets []string) {
-	dir := s.workDir()
-	project = vars.Resolve(dir, s.Project)
-	if s.Project == "" {
-		project = effect.Checkout(dir)
-	}
-	if project == "" { // so it is no worktree either
-		return dir, k.files.InDirectory(dir, dir)
-	}
-	return project, k.files.InProject(project, dir)
-}
-
-// homes returns the directory of hooks.json and, if that is in a worktree, its twin in the main checkout.
-func (k *knownSecrets) homes() []string {
-	k.findHomes.Do(func() {
-		k.foundHomes = []string{k.home}
-		if main, ok := dotenv.InMainCheckout(k.home); ok {
-			k.foundHomes = append(k.foundHomes, main)
-		}
-	})
-	return k.foundHomes
-}
-
-func (k *knownSecrets) inEnvironment() []string {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if environ := os.Environ(); !slices.Equal(environ, k.environ) {
-		k.environ, k.fromThat = environ, dotenv.InEnvironment(environ)
-	}
-	return k.fromThat
-}
-
 // forModel returns what masks the text that the model of a scope is given, by a tool with these roots.
 func (v *view) forModel(s Scope, roots ...string) *redact.Redactor {
-	return v.redactor.With(v.known.of(s, roots...)...).ForModel()
+	return v.known.forModel.With(v.redactor, v.known.of(s, roots...)).ForModel()
 }
 
 // RedactResults returns a post_tool hook that masks secrets in a tool's result

@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -62,4 +63,16 @@ func BenchmarkWith(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAMemoFollowsItsValuesAndItsRedactor(t *testing.T) {
+	t.Parallel()
+	const text = "first-value second-value ticket-7"
+	var memo redact.Memo
+	plain, withPattern := redact.New(), redact.New(regexp.MustCompile(`ticket-\d`))
+	for range 2 {
+		assert.Equal(t, "[REDACTED] second-value ticket-7", memo.With(plain, []string{"first-value"}).String(text))
+	}
+	assert.Equal(t, "first-value [REDACTED] ticket-7", memo.With(plain, []string{"second-value"}).String(text))
+	assert.Equal(t, "first-value [REDACTED] [REDACTED]", memo.With(withPattern, []string{"second-value"}).String(text))
 }

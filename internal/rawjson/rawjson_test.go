@@ -67,12 +67,21 @@ func FuzzCheck(f *testing.F) {
 	for in := range checks {
 		f.Add(in)
 	}
+	f.Add(` { "a" : [ [ ] , { } , [ [ 1e3 ] ] , null , true , false ] , "b" : "\ud800\n" , "b" : -0 } `)
 	f.Fuzz(func(t *testing.T, in string) {
 		err := rawjson.Valid(in)
 		if errors.Is(err, rawjson.ErrTooDeep) {
 			return
 		}
 		require.Equal(t, json.Valid([]byte(in)), err == nil)
+		if err == nil {
+			var want, got any
+			dec := json.NewDecoder(strings.NewReader(in))
+			dec.UseNumber()
+			require.NoError(t, dec.Decode(&want))
+			require.NoError(t, rawjson.Unmarshal(in, &got))
+			require.Equal(t, want, got)
+		}
 		if rawjson.Check(in) != nil {
 			return
 		}

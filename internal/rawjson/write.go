@@ -93,17 +93,6 @@ func Marshal(v any) (raw string, err error) {
 	return string(AppendCompact(nil, raw)), nil
 }
 
-// Unmarshal is like [json.Unmarshal], but a number that lands in an interface
-// stays a [json.Number] and so keeps every digit.
-func Unmarshal(raw string, v any) error {
-	if err := Valid(raw); err != nil {
-		return err
-	}
-	dec := json.NewDecoder(strings.NewReader(raw))
-	dec.UseNumber()
-	return dec.Decode(v)
-}
-
 // Equal reports whether two texts differ at most in spelling and key order.
 func Equal(a, b string) bool {
 	const large = 64 << 10 // decoded, a text takes many times its size

@@ -8,13 +8,13 @@ import (
 // Preload reads the built-in tables and the usual packs, which are otherwise read when a call
 // first needs them. A process that judges one call can have another core do that meanwhile.
 func Preload() {
+	tool.Builtin("")
 	// A policy reads them from the first on, so the two meet in the middle.
 	for i := len(packs) - 1; i >= 0; i-- {
 		if packs[i].name != windowsPack {
 			packs[i].load()
 		}
 	}
-	tool.Builtin("")
 	StateGuard()
 	effect.Preload()
 }

@@ -114,8 +114,11 @@ func (q *Queue) Owns(ctx context.Context) bool { return ctx.Value(queueKey{}) ==
 // that it would wait for itself in [Queue.Drain]. It is for callers that have no
 // context to show, such as a Close method.
 func (q *Queue) Inside() bool {
-	_, ok := q.members.Load(goroutineID())
-	return ok
+	for range q.members.Range { // as a rule there are none, which spares the stack trace
+		_, ok := q.members.Load(goroutineID())
+		return ok
+	}
+	return false
 }
 
 // Join counts the calling goroutine as part of the task that ctx comes from, if

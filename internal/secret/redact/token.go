@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 	"strings"
+	"sync"
 )
 
 // shortestToken is the length of the shortest token of any format.
@@ -23,9 +24,9 @@ func mayHoldToken(name string, next byte) bool {
 
 // tokens tries the formats at each word of the name from start to end.
 func (sc *scanner) tokens(start, end int) {
-	s := sc.s
+	s, opens := sc.s, formatOpenings()
 	for i := max(start, sc.tokenEnd); i < end && i+shortestToken <= len(s); i = max(i+1, sc.tokenEnd) {
-		if startsWord(s, i) {
+		if opens[pairAt(s, i)] && startsWord(s, i) {
 			sc.token(i, formatsFrom(s[i:i+2]))
 		}
 	}
@@ -33,6 +34,19 @@ func (sc *scanner) tokens(start, end int) {
 		sc.token(start, formatsFrom("{"))
 	}
 }
+
+// formatOpenings dismisses most words without a search of the formats.
+var formatOpenings = sync.OnceValue(func() *[pairs]bool {
+	var opens [pairs]bool
+	for i := range formats {
+		opens[pairAt(formats[i].pattern, 0)] = true
+	}
+	return &opens
+})
+
+const pairs = 1024
+
+func pairAt(s string, i int) int { return (int(s[i])<<5 ^ int(s[i+1])) % pairs }
 
 // formatsFrom returns the formats whose patterns start with prefix.
 func formatsFrom(prefix string) []format {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/hooks/hooks/internal/policy/effect"
 	"github.com/hooks/hooks/internal/runner/vars"
@@ -18,7 +17,7 @@ type knownSecrets struct {
 	given        []string // the secrets in that
 	home         string   // the directory of hooks.json, if there is such a file
 	files        dotenv.Finder
-	checkouts    checkouts
+	checkouts    dotenv.Walks
 	findHomes    sync.Once
 	foundHomes   []string
 
@@ -53,7 +52,7 @@ func (k *knownSecrets) inProject(s Scope) (project string, secrets []string) {
 	dir := s.workDir()
 	project = vars.Resolve(dir, s.Project)
 	if s.Project == "" {
-		project = k.checkouts.of(dir)
+		project = k.checkouts.From(dir, effect.Checkout)
 	}
 	if project == "" { // so it is no worktree either
 		return dir, k.files.InDirectory(dir, dir)
@@ -65,7 +64,7 @@ func (k *knownSecrets) inProject(s Scope) (project string, secrets []string) {
 func (k *knownSecrets) homes() []string {
 	k.findHomes.Do(func() {
 		k.foundHomes = []string{k.home}
-		if main, ok := dotenv.InMainCheckout(k.home); ok {
+		if main := dotenv.InMainCheckout(k.home); main != "" {
 			k.foundHomes = append(k.foundHomes, main)
 		}
 	})
@@ -79,33 +78,4 @@ func (k *knownSecrets) inEnvironment() []string {
 		k.environ, k.fromThat = environ, dotenv.InEnvironment(environ)
 	}
 	return k.fromThat
-}
-
-// checkouts remembers for a while which checkout a directory is in, if any, as it takes a
-// system call for each directory above it to find out. The zero value is ready.
-type checkouts struct {
-	mu    sync.Mutex
-	byDir map[string]string
-	since time.Time
-}
-
-const checkoutLife = 2 * time.Second
-
-func (c *checkouts) of(dir string) string {
-	c.mu.Lock()
-	if time.Since(c.since) > checkoutLife {
-		c.byDir = map[string]string{}
-		c.since = time.Now()
-	}
-	checkout, ok := c.byDir[dir]
-	c.mu.Unlock()
-	if ok {
-		return checkout
-	}
-
-	checkout = effect.Checkout(dir)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.byDir[dir] = checkout
-	return checkout
 }

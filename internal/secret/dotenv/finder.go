@@ -30,6 +30,8 @@ var unsearched = []string{"node_modules", ".git", ".hooks_state"}
 // A Finder finds the secrets of projects. It reads a file or a directory again only
 // if that has changed. The zero value is ready, and safe for concurrent use.
 type Finder struct {
+	mains Walks
+
 	mu    sync.Mutex
 	cache map[string]cached
 }
@@ -48,7 +50,7 @@ type cached struct {
 // may print it.
 func (f *Finder) InProject(project, dir string) []string {
 	secrets := f.InDirectory(project, dir)
-	if main, ok := InMainCheckout(project); ok {
+	if main := f.mains.From(project, InMainCheckout); main != "" {
 		secrets = append(secrets, f.InDirectory(main, main)...)
 	}
 	return secrets

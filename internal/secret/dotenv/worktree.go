@@ -7,9 +7,9 @@ import (
 )
 
 // InMainCheckout returns the directory that matches dir in the main checkout, if dir
-// is in a linked git worktree. Git does not copy an ignored file to a worktree, but
-// the programs that run there often use its secrets.
-func InMainCheckout(dir string) (string, bool) {
+// is in a linked git worktree, and else "". Git does not copy an ignored file to a worktree,
+// but the programs that run there often use its secrets.
+func InMainCheckout(dir string) string {
 	for checkout := dir; checkout != filepath.Dir(checkout); checkout = filepath.Dir(checkout) {
 		info, err := os.Stat(filepath.Join(checkout, ".git"))
 		if err != nil {
@@ -19,9 +19,12 @@ func InMainCheckout(dir string) (string, bool) {
 			break
 		}
 		common := follow(follow(checkout, ".git"), "commondir")
-		return filepath.Join(filepath.Dir(common), strings.TrimPrefix(dir, checkout)), filepath.Base(common) == ".git"
+		if filepath.Base(common) != ".git" {
+			break
+		}
+		return filepath.Join(filepath.Dir(common), strings.TrimPrefix(dir, checkout))
 	}
-	return "", false
+	return ""
 }
 
 // follow returns the path that one of git's files in dir holds, or "" if there is none.

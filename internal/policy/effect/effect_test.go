@@ -240,6 +240,7 @@ func FuzzOf(f *testing.F) {
 		f.Add(example[0])
 	}
 	f.Add("f=(a b); for x in ${f[@]}; do cd $x && sh -c 'rm \"$1\"' _ ${y:-*}; done <<E >a\n$(ls)\nE")
+	f.Add("cat a:/")
 	f.Fuzz(func(t *testing.T, script string) {
 		// Whatever follows, the first line runs.
 		reading := Of(shellCall("cat /first\n" + script).Input())
@@ -247,7 +248,7 @@ func FuzzOf(f *testing.F) {
 			t.Error("the first line is lost")
 		}
 		for _, e := range reading.Effects {
-			if e.Kind.OnPath() && !filepath.IsAbs(e.Target) && shell.Known(e.Target[:1]) && e.Target[0] != '/' {
+			if e.Kind.OnPath() && !shell.OnDrive(e.Target) && shell.Known(e.Target[:1]) && e.Target[0] != '/' {
 				t.Errorf("%q is not located", e.Target)
 			}
 		}

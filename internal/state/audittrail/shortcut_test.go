@@ -11,6 +11,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks/internal/test/testenv"
 )
 
 // These tests are of a trail that has written a few lines, and so may have kept its files open.
@@ -63,6 +65,26 @@ func TestALineWaitsForTheLockFileThatHasTheNameNow(t *testing.T) {
 		cancel()
 		require.NoError(t, other.Unlock())
 		assert.Equal(t, 4, verifiedLines(t, tr))
+	}
+}
+
+func TestATrailThatIsMovedBehindALinkHasOneLock(t *testing.T) {
+	t.Parallel()
+	tr := filled(t, 4, Limits{})
+	moved := filepath.Join(t.TempDir(), Name)
+	require.NoError(t, os.Rename(tr.path(0), moved))
+	testenv.Symlink(t, moved, tr.path(0))
+	other := flock.New(filepath.Join(filepath.Dir(moved), "."+Name+".lock"))
+
+	for written := 4; written < 7; written++ {
+		require.NoError(t, other.Lock())
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		require.ErrorIs(t, tr.Append(ctx, `{"n":0}`, Limits{}), context.DeadlineExceeded)
+		cancel()
+		require.NoError(t, other.Unlock())
+
+		require.NoError(t, tr.Append(t.Context(), `{"n":0}`, Limits{}))
+		assert.Equal(t, written+1, verifiedLines(t, tr))
 	}
 }
 

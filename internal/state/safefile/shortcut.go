@@ -8,7 +8,8 @@ import (
 
 // A Shortcut keeps a log and its lock file open between two lines, which spares most of the
 // system calls of [LockLog] and of opening the log. It does so only on a disk of this machine,
-// since another machine sees a write once the file is closed.
+// since another machine sees a write once the file is closed, and not through a link, since
+// the lock lies beside whatever that leads to.
 //
 // The zero value keeps nothing. It is safe for concurrent use.
 type Shortcut struct {
@@ -24,21 +25,24 @@ type keptFile struct {
 }
 
 func keepFile(path string, flag int) (keptFile, bool) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return keptFile{}, false
+	}
 	f, err := os.OpenFile(path, flag|NoWait, 0)
 	if err != nil {
 		return keptFile{}, false
 	}
 	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil {
 		_ = f.Close()
 		return keptFile{}, false
 	}
 	return keptFile{File: f, opened: info}, true
 }
 
-// current returns the state of the file, unless its path now leads to another.
+// current returns the state of the file, unless another, or a link, now has its name.
 func (f keptFile) current() (fs.FileInfo, bool) {
-	info, err := os.Stat(f.Name())
+	info, err := os.Lstat(f.Name())
 	return info, err == nil && os.SameFile(info, f.opened) && info.Mode() == f.opened.Mode()
 }
 
@@ -54,7 +58,7 @@ func (s *Shortcut) Keep(path string) {
 		return
 	}
 	s.log = log
-	if s.lock, ok = keepFile(lockPath(Resolve(path)), os.O_RDONLY); !ok {
+	if s.lock, ok = keepFile(lockPath(path), os.O_RDONLY); !ok {
 		s.drop()
 	}
 }

@@ -47,6 +47,12 @@ func (k *knownSecrets) of(s Scope, roots ...string) []string {
 	return secrets
 }
 
+// forgetCheckouts drops the remembered walks: a tool may have made a repository or a worktree.
+func (k *knownSecrets) forgetCheckouts() {
+	k.checkouts.Forget()
+	k.files.ForgetCheckouts()
+}
+
 // inProject returns the project of a scope, and the secrets in its files.
 func (k *knownSecrets) inProject(s Scope) (project string, secrets []string) {
 	dir := s.workDir()

@@ -56,6 +56,9 @@ func (f *Finder) InProject(project, dir string) []string {
 	return secrets
 }
 
+// ForgetCheckouts has [Finder.InProject] look for each main checkout anew.
+func (f *Finder) ForgetCheckouts() { f.mains.Forget() }
+
 // InDirectory is [Finder.InProject] without a main checkout.
 func (f *Finder) InDirectory(project, dir string) (secrets []string) {
 	root := f.read(project)

@@ -19,7 +19,7 @@ type Walks struct {
 // From returns what walk does for dir, or did a moment ago.
 func (w *Walks) From(dir string, walk func(dir string) string) string {
 	w.mu.Lock()
-	if time.Since(w.since) > walkLife {
+	if w.ends == nil || time.Since(w.since) > walkLife {
 		w.ends = map[string]string{}
 		w.since = time.Now()
 	}
@@ -35,4 +35,11 @@ func (w *Walks) From(dir string, walk func(dir string) string) string {
 	defer w.mu.Unlock()
 	ends[dir] = end
 	return end
+}
+
+// Forget has each walk made anew.
+func (w *Walks) Forget() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.ends = nil
 }

@@ -51,7 +51,7 @@ func (t *Trail) open() (parts []part, err error) {
 		f, bad := os.Open(t.path(n))
 		if bad == nil {
 			p := part{File: f}
-			p.size, bad = f.Seek(0, io.SeekEnd)
+			p.size, bad = sizeOf(f)
 			parts = append(parts, p)
 		}
 		if !errors.Is(bad, fs.ErrNotExist) {
@@ -59,6 +59,17 @@ func (t *Trail) open() (parts []part, err error) {
 		}
 	}
 	return parts, err
+}
+
+func sizeOf(f *os.File) (int64, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	if info.IsDir() {
+		return 0, fmt.Errorf("%s is a directory, and not a file of the audit trail: move it away", f.Name())
+	}
+	return info.Size(), nil
 }
 
 func closeAll(parts []part) {

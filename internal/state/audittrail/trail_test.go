@@ -53,6 +53,14 @@ func TestALineThatIsRemovedAddedOrMovedBreaksTheChain(t *testing.T) {
 	}
 }
 
+func TestADirectoryInTheTrailsPlaceIsAnError(t *testing.T) {
+	t.Parallel()
+	tr := &Trail{Dir: t.TempDir()}
+	require.NoError(t, os.Mkdir(tr.path(0), 0o700))
+	_, err := tr.Verify()
+	require.ErrorContains(t, err, Name+" is a directory")
+}
+
 func TestALineThatNoKillCouldLeaveIsNotTorn(t *testing.T) {
 	t.Parallel()
 	tr := filled(t, 3, Limits{})

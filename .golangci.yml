@@ -25,20 +25,20 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "!$test"]
+          files: ["**/internal/filetime/**", "**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "!$test"]
           deny:
             - {pkg: github.com/hooks/hooks/internal/tool, desc: imports point down}
             - {pkg: github.com/hooks/hooks/internal/secret, desc: imports point down}
         tool-and-secret:
-          files: ["**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "!$test"]
+          files: ["**/internal/filetime/**", "**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "!$test"]
           deny:
             - {pkg: github.com/hooks/hooks/internal/state, desc: imports point down}
         state:
-          files: ["**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "**/internal/state/**", "!$test"]
+          files: ["**/internal/filetime/**", "**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "**/internal/state/**", "!$test"]
           deny:
             - {pkg: github.com/hooks/hooks/internal/policy, desc: imports point down}
         policy:
-          files: ["**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "**/internal/state/**", "**/internal/policy/**", "!$test"]
+          files: ["**/internal/filetime/**", "**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "**/internal/state/**", "**/internal/policy/**", "!$test"]
           deny:
             - {pkg: github.com/hooks/hooks/internal/runner, desc: imports point down}
             - {pkg: github.com/hooks/hooks/internal/config, desc: imports point down}
@@ -47,7 +47,7 @@ linters:
           deny:
             - {pkg: github.com/hooks/hooks/internal/runner/external, desc: imports point down}
         mechanisms:
-          files: ["**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "**/internal/state/**", "**/internal/policy/**", "**/internal/runner/**", "**/internal/config/**", "!$test"]
+          files: ["**/internal/filetime/**", "**/internal/kind/**", "**/internal/loop/**", "**/internal/mcpwire/**", "**/internal/rawjson/**", "**/internal/text/**", "**/internal/verdict/**", "**/internal/tool/**", "**/internal/secret/**", "**/internal/state/**", "**/internal/policy/**", "**/internal/runner/**", "**/internal/config/**", "!$test"]
           deny:
             - {pkg: github.com/hooks/hooks$, desc: a mechanism knows no Registry}
             - {pkg: github.com/hooks/hooks/internal/cli, desc: a mechanism knows no Registry}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hooks/hooks/internal/state/safefile"
+	"github.com/hooks/hooks/internal/filetime"
 	"github.com/hooks/hooks/internal/text"
 )
 
@@ -109,7 +109,7 @@ func (f *Finder) read(path string) cached {
 	f.mu.Lock()
 	c, ok := f.cache[path]
 	f.mu.Unlock()
-	if ok && safefile.Unchanged(c.info, info) {
+	if ok && filetime.Unchanged(c.info, info) {
 		return c
 	}
 
@@ -122,7 +122,7 @@ func (f *Finder) read(path string) cached {
 		data, _ = text.Decode(data)
 		c.secrets = withSpellings(InFile(string(data)))
 	}
-	if safefile.HasSettled(info.ModTime()) {
+	if filetime.HasSettled(info.ModTime()) {
 		f.mu.Lock()
 		if f.cache == nil || len(f.cache) == maxCached {
 			f.cache = map[string]cached{}

@@ -131,6 +131,7 @@ func (r *reader) known(c *Command) {
 		return
 	}
 	if !c.isCmdlet() {
+		r.addOptionFiles(c)
 		r.arguments(c)
 	}
 	if c.IsWindows() {

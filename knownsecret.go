@@ -17,7 +17,6 @@ type knownSecrets struct {
 	given        []string // the secrets in that
 	home         string   // the directory of hooks.json, if there is such a file
 	files        dotenv.Finder
-	checkouts    dotenv.Walks
 	findHomes    sync.Once
 	foundHomes   []string
 
@@ -47,18 +46,12 @@ func (k *knownSecrets) of(s Scope, roots ...string) []string {
 	return secrets
 }
 
-// forgetCheckouts drops the remembered walks: a tool may have made a repository or a worktree.
-func (k *knownSecrets) forgetCheckouts() {
-	k.checkouts.Forget()
-	k.files.ForgetCheckouts()
-}
-
 // inProject returns the project of a scope, and the secrets in its files.
 func (k *knownSecrets) inProject(s Scope) (project string, secrets []string) {
 	dir := s.workDir()
 	project = vars.Resolve(dir, s.Project)
 	if s.Project == "" {
-		project = k.checkouts.From(dir, effect.Checkout)
+		project = effect.Checkout(dir)
 	}
 	if project == "" { // so it is no worktree either
 		return dir, k.files.InDirectory(dir, dir)

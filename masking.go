@@ -51,7 +51,6 @@ func (e *entry) masksResults() bool {
 
 // forModel returns what masks the text that the model of a scope is given, by a tool with these roots.
 func (v *view) forModel(s Scope, roots ...string) *redact.Redactor {
-	v.known.forgetCheckouts()
 	return v.known.forModel.With(v.redactor, v.known.of(s, roots...)).ForModel()
 }
 

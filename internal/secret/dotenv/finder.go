@@ -30,8 +30,6 @@ var unsearched = []string{"node_modules", ".git", ".hooks_state"}
 // A Finder finds the secrets of projects. It reads a file or a directory again only
 // if that has changed. The zero value is ready, and safe for concurrent use.
 type Finder struct {
-	mains Walks
-
 	mu    sync.Mutex
 	cache map[string]cached
 }
@@ -50,14 +48,11 @@ type cached struct {
 // may print it.
 func (f *Finder) InProject(project, dir string) []string {
 	secrets := f.InDirectory(project, dir)
-	if main := f.mains.From(project, InMainCheckout); main != "" {
+	if main := InMainCheckout(project); main != "" {
 		secrets = append(secrets, f.InDirectory(main, main)...)
 	}
 	return secrets
 }
-
-// ForgetCheckouts has [Finder.InProject] look for each main checkout anew.
-func (f *Finder) ForgetCheckouts() { f.mains.Forget() }
 
 // InDirectory is [Finder.InProject] without a main checkout.
 func (f *Finder) InDirectory(project, dir string) (secrets []string) {

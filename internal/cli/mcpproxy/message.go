@@ -94,7 +94,7 @@ func parseMessage(text string) (m message, err error) {
 
 // salvage makes what it can of a message that is refused, to learn who waits for it.
 func salvage(text string) message {
-	text = outlineOf(text)
+	text = rawjson.OutlineOf(text)
 	field := func(name string) string { return orAbsent(rawjson.Field(text, name)) }
 	m := message{method: field("method"), id: field("id"), result: field("result"), failure: field("error")}
 	if _, err := keyOf(m.id); err != nil {

@@ -44,7 +44,7 @@ func FuzzReader(f *testing.F) {
 				require.Equal(t, line, got)
 			} else {
 				require.ErrorIs(t, err, errTooLong)
-				require.Equal(t, outlineOf(line), got)
+				require.Equal(t, rawjson.OutlineOf(line), got)
 			}
 			require.True(t, json.Valid([]byte(errorResponse(salvage(got).id, codeParse, errTooLong))))
 			if messages, batch, err := parseLine(line); err == nil && utf8.ValidString(line) {
@@ -72,7 +72,7 @@ func agree(t *testing.T, line string, messages []message, batch bool) {
 	for i, m := range messages {
 		require.Equal(t, sent[i].Method, m.method)
 		require.Equal(t, orAbsent(string(sent[i].ID)), m.id)
-		if _, err := keyOf(m.id); err == nil && len(m.id) < maxOutlineString && len(m.text) < maxOutline {
+		if _, err := keyOf(m.id); err == nil && len(m.id) < 1<<10 && len(m.text) < 16<<10 {
 			assert.Equal(t, m.id, salvage(m.text).id)
 		}
 		name, args, err := parseCall(m.params)

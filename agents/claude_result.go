@@ -49,8 +49,9 @@ type fitted struct {
 	unsure bool   // the tool's schema is unknown, and may refuse it
 }
 
+// fitResult takes "" for an original that cannot be read.
 func fitResult(tool, original, replacement string) fitted {
-	if strings.HasPrefix(tool, "mcp__") || sameShape("", original, replacement) {
+	if strings.HasPrefix(tool, "mcp__") || original != "" && sameShape("", original, replacement) {
 		return fitted{result: replacement}
 	}
 	if shape, ok := claudeShapeOf(tool); ok {
@@ -58,12 +59,12 @@ func fitResult(tool, original, replacement string) fitted {
 		return fitted{result: fmt.Sprintf(shape.format, rawjson.Quote(text))}
 	}
 	text := rawjson.Text(replacement)
-	if original[0] == '"' {
+	if strings.HasPrefix(original, `"`) {
 		return fitted{result: rawjson.Quote(text)}
 	}
 	result, err := blank(original)
 	known := slices.Contains([]string{"Write", "Edit", "NotebookEdit", "Agent", "Task"}, tool)
-	return fitted{result: cmp.Or(result, "null"), beside: text, unsure: err != nil || !known}
+	return fitted{result: cmp.Or(result, "null"), beside: text, unsure: err != nil || !known || original == ""}
 }
 
 // sameShape reports whether a schema that takes the JSON value a, under key,

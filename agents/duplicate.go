@@ -93,6 +93,7 @@ type decision struct {
 	Stateful bool `json:"stateful"`
 
 	whole bool // no verdict is missing
+	clean bool // a result has been through the hooks, and none has hidden anything
 }
 
 func newDecision(a answer, out hooks.Outcome) decision {

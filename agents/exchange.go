@@ -171,13 +171,17 @@ func (t turn) answer(ctx context.Context, x *exchange) error {
 	if p.trapsExit && c.kind == hooks.KindSessionStart {
 		trapErr = t.setExitTrap()
 	}
-	duplicate := true
+	duplicate, clean := true, false
 	question := t.question(p, e, c, t.guard.Registry)
 	a, err := t.state().once(ctx, question, func(ctx context.Context) (decision, error) {
-		duplicate = false
-		return t.decide(ctx)
+		d, err := t.decide(ctx)
+		duplicate, clean = false, d.clean
+		return d, err
 	})
 	switch {
+	case err != nil && clean:
+		x.finish(answer{Verdict: hooks.VerdictPass}, "") // a hook was late, but masking found nothing
+		return err
 	case err != nil:
 		return err
 	case duplicate && p.repeats(e):
@@ -209,6 +213,7 @@ func (t turn) decide(ctx context.Context) (decision, error) {
 	d := newDecision(a, out)
 	// The deadline undoes neither a deny nor what was hidden of a result.
 	hides := t.call.kind == hooks.KindPostTool && a.hides()
+	d.clean = t.call.kind == hooks.KindPostTool && err == nil && !hides
 	if err == nil && !d.whole && a.Verdict != hooks.VerdictDeny && !hides {
 		err = context.Cause(ctx)
 	}

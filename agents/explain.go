@@ -33,7 +33,8 @@ func (rs Responder) openByPath(ctx context.Context, scope hooks.Scope, env []str
 func (rs Responder) Explain(ctx context.Context, call hooks.ToolCall, env []string) (hooks.Explanation, error) {
 	g, err := rs.openByPath(ctx, call.Scope, env)
 	if err != nil {
-		a := rs.errorAnswer(&dialect.Event{Kind: string(hooks.KindPreTool)}, redact.New().String(err.Error()))
+		cause := redact.New().String(err.Error())
+		a := rs.errorAnswer(&dialect.Event{Kind: string(hooks.KindPreTool)}, cause, nil)
 		x := hooks.Explanation{Effects: []hooks.Effect{}, Verdict: a.Verdict, Reason: a.Reason}
 		if a.blocked() {
 			x.Verdict = hooks.VerdictDeny

@@ -142,7 +142,7 @@ func (rp *Replayed) run(ctx context.Context, r *hooks.Registry, data []byte) (er
 	if f.Steps != nil {
 		return rp.runSteps(ctx, r, f, here)
 	}
-	c, got, err := f.call()
+	c, got, err := f.call(r)
 	if c != nil {
 		got, rp.Outcome, err = c.dispatch(ctx, r)
 	}
@@ -221,8 +221,8 @@ func checkEvent(n *jsonfile.Node) error {
 }
 
 // call returns the event to dispatch or, for a payload that cannot be read,
-// the answer that a Responder gives.
-func (f *fixture) call() (*call, answer, error) {
+// the answer that a Responder with r gives.
+func (f *fixture) call(r *hooks.Registry) (*call, answer, error) {
 	if f.Agent != "" {
 		p, err := f.Agent.profile()
 		if err != nil {
@@ -236,7 +236,7 @@ func (f *fixture) call() (*call, answer, error) {
 		}
 		if err != nil {
 			_, e := guess(Request{Agent: f.Agent, Event: f.Event}, stdin)
-			return nil, Responder{}.errorAnswer(e, err.Error()), nil
+			return nil, Responder{}.errorAnswer(e, err.Error(), r), nil
 		}
 		c.tool.Project = f.Project
 		return c, answer{}, nil

@@ -18,7 +18,7 @@ type Reply struct {
 	Exit           int
 }
 
-// answer words a so that the agent obeys. The call is nil after an error.
+// answer words a so that the agent obeys. The call may be nil after an error, unless a hides a result.
 func (p *profile) answer(e *dialect.Event, c *call, a answer) Reply {
 	kind := hooks.Kind(e.Kind)
 	a.Halt = a.Halt && (p.halts == nil || slices.Contains(p.halts, kind))

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/hooks/hooks"
-	"github.com/hooks/hooks/internal/cli/managed"
 	"github.com/hooks/hooks/internal/runner/dialect"
 	"github.com/hooks/hooks/internal/secret/redact"
 	"github.com/hooks/hooks/internal/state/linefile"
@@ -78,7 +77,7 @@ type Responder struct {
 	// since an agent takes silence for an allow. If it is 0 it is 25 seconds,
 	// or less for an event that the agent gives less.
 	Deadline time.Duration
-	// FailOpen answers an error on a gate with no opinion, not with a deny. It
+	// FailOpen answers every error with no opinion, also on a gate or after a tool. It
 	// has no effect where there is a managed file.
 	FailOpen bool
 	// Recorder saves each call. If it is nil, HOOKS_RECORD in the request's
@@ -88,8 +87,8 @@ type Responder struct {
 	scratch string // takes the state and the logs, if the call is a probe
 }
 
-// Respond always answers. On a gate an error is a deny with its cause, and on
-// other events it is the agent's way to say nothing.
+// Respond always answers. On a gate an error is a deny with its cause, and after a tool it
+// withholds a result that was to be masked. On other events it is the agent's way to say nothing.
 func (rs Responder) Respond(ctx context.Context, req Request) Reply {
 	if rs.Registry != nil {
 		rs.Path = cmp.Or(rs.Path, rs.Registry.Path())
@@ -187,7 +186,7 @@ func (rs Responder) reply(req Request, got progress) Reply {
 		cause := text.Head(mask(got.err.Error()), 2000)
 		rs.logError(req, e, cause)
 		if !got.answered {
-			got.answer = rs.errorAnswer(e, cause)
+			got.answer = rs.errorAnswer(e, cause, cmp.Or(got.registry, rs.Registry))
 		}
 	}
 	if e == p.batch || got.held { // which is no call of the hooks
@@ -197,14 +196,10 @@ func (rs Responder) reply(req Request, got progress) Reply {
 	if got.refusal != "" {
 		got.answer = answer{Verdict: hooks.VerdictDeny, Reason: got.refusal}
 	}
-	return p.answer(e, got.call, got.answer)
-}
-
-func (rs Responder) errorAnswer(e *dialect.Event, cause string) answer {
-	if hooks.Kind(e.Kind).Class() != hooks.ClassGate || rs.FailOpen && (rs.Registry != nil || !managed.Present()) {
-		return answer{Verdict: hooks.VerdictPass}
+	if !got.answered && hooks.Kind(e.Kind) == hooks.KindPostTool && got.answer.blocked() {
+		return rs.withhold(req, p, e, got)
 	}
-	return answer{Verdict: hooks.VerdictNone, Reason: "denied, because the hooks could not be asked: " + cause}
+	return p.answer(e, got.call, got.answer)
 }
 
 // guess returns whom to answer, however wrong the request. An event that

@@ -77,7 +77,7 @@ func (s *step) complete(f *fixture) error {
 // run returns the answer to the step, with what became of the result if it is a whole call.
 func (s *step) run(ctx context.Context, r *hooks.Registry, callID string) (answer, hooks.Outcome, error) {
 	isWhole := s.Kind == "" && s.Tool != ""
-	c, _, err := s.call()
+	c, _, err := s.call(r)
 	if err != nil {
 		return answer{}, hooks.Outcome{}, err
 	}

@@ -1,0 +1,60 @@
+package agents
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/internal/cli/managed"
+	"github.com/hooks/hooks/internal/rawjson"
+	"github.com/hooks/hooks/internal/runner/dialect"
+)
+
+// This file answers a call about which the hooks could not be asked.
+
+// errorAnswer takes nil for a registry that has not been opened.
+func (rs Responder) errorAnswer(e *dialect.Event, cause string, r *hooks.Registry) answer {
+	var what string
+	switch kind := hooks.Kind(e.Kind); {
+	case rs.FailOpen && (rs.Registry != nil || !managed.Present()):
+		return answer{Verdict: hooks.VerdictPass}
+	case kind.Class() == hooks.ClassGate:
+		what = "denied"
+	case kind == hooks.KindPostTool && mayMask(r):
+		what = "the tool has run, and its result is withheld"
+	default:
+		return answer{Verdict: hooks.VerdictPass}
+	}
+	return answer{Verdict: hooks.VerdictNone, Reason: what + ", because the hooks could not be asked: " + cause}
+}
+
+func mayMask(r *hooks.Registry) bool {
+	return r == nil || slices.ContainsFunc(r.List(hooks.KindPostTool), func(h hooks.Info) bool {
+		return masksSecrets(h) && !h.Disabled
+	})
+}
+
+// withhold returns the reply that keeps a result from the model after an error.
+func (rs Responder) withhold(req Request, p *profile, e *dialect.Event, got progress) Reply {
+	c := got.call
+	if c == nil {
+		c = salvageCall(got.stdin)
+	}
+	if p.batch != nil && e.On == "failure" {
+		if err := rs.state().noteHidden(c, got.answer); err != nil {
+			rs.logError(req, e, err.Error())
+		}
+	}
+	return p.answer(e, c, got.answer)
+}
+
+// salvageCall returns the name and the ids of the call in a payload that cannot be read. It has no result.
+func salvageCall(stdin string) *call {
+	outline := rawjson.OutlineOf(stdin)
+	text := func(key string) string { return rawjson.Text(rawjson.Field(outline, key)) }
+	return &call{tool: hooks.ToolCall{
+		ID:    cmp.Or(text("tool_use_id"), text("tool_call_id")),
+		Name:  text("tool_name"),
+		Scope: hooks.Scope{SessionID: text("session_id")},
+	}}
+}

@@ -1,0 +1,107 @@
+package agents_test
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hooks/hooks"
+	"github.com/hooks/hooks/agents"
+	"github.com/hooks/hooks/hookstest"
+)
+
+const maskingPolicy = `{"overrides": {"builtin:redact-secrets": {"config": {}}}}`
+
+// unreadable returns payloads that are refused, each with a member added at the start of a sound one.
+func unreadable(sound string) map[string]string {
+	with := func(value string) string { return `{"more":` + value + "," + sound[1:] }
+	return map[string]string{
+		"too deep":     with(strings.Repeat("[", 1001) + strings.Repeat("]", 1001)),
+		"repeated key": with(`{"a":1,"a":2}`),
+		"not UTF-8":    with("\"\xff\""),
+		"cut short":    sound[:len(sound)-1],
+	}
+}
+
+func TestAResultThatCannotBeReadIsWithheld(t *testing.T) {
+	t.Parallel()
+	for _, agent := range []agents.Agent{agents.Claude, agents.Codex, agents.Gemini} {
+		event := afterTool(agent)
+		for name, stdin := range unreadable(payload(agent, event, nil)) {
+			rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), maskingPolicy)}
+			respond := func() agents.Reply {
+				return rs.Respond(t.Context(), agents.Request{Agent: agent, Event: event, Stdin: strings.NewReader(stdin)})
+			}
+			got := obey(agent, event, nil, respond())
+			assert.Contains(t, toJSON(got.Result), "its result is withheld", "%s, %s", agent, name)
+			assert.False(t, got.Halt, "%s, %s", agent, name)
+
+			rs.FailOpen = true
+			assert.Zero(t, obey(agent, event, nil, respond()), "%s, %s", agent, name)
+		}
+	}
+}
+
+func TestEveryAgentIsToldOfAnErrorAfterATool(t *testing.T) {
+	t.Parallel()
+	for agent, event := range map[agents.Agent]string{
+		agents.Letta: "PostToolUse", agents.Copilot: "PostToolUse", agents.Cursor: "postToolUse",
+		agents.Qwen: "PostToolUse", agents.OpenCode: "PostToolUse", agents.Pi: "PostToolUse",
+	} {
+		rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), maskingPolicy)}
+		reply := rs.Respond(t.Context(), agents.Request{Agent: agent, Event: event, Err: errors.New("out of order")})
+		assert.Contains(t, reply.Stdout+reply.Stderr, "its result is withheld", agent)
+	}
+}
+
+func TestClaudeIsStoppedIfAResultThatCannotBeReadMayBeSent(t *testing.T) {
+	t.Parallel()
+	rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), maskingPolicy)}
+	send := func(event string, extra object) effect {
+		stdin := unreadable(payload(agents.Claude, event, extra))["too deep"]
+		reply := rs.Respond(t.Context(), agents.Request{Agent: agents.Claude, Event: event, Stdin: strings.NewReader(stdin)})
+		return obey(agents.Claude, event, nil, reply)
+	}
+	assert.True(t, send("PostToolUse", object{"tool_name": "Edit"}).Halt, "its result has a shape that must be kept")
+
+	send("PostToolUseFailure", object{"tool_use_id": "t1", "error": "boom"})
+	batch := payload(agents.Claude, "PostToolBatch", object{"tool_calls": []object{{"tool_use_id": "t1", "tool_name": "Bash"}}})
+	reply := rs.Respond(t.Context(), agents.Request{Agent: agents.Claude, Stdin: strings.NewReader(batch)})
+	assert.Contains(t, reply.Stdout+reply.Stderr, "a hook hid a result of Bash")
+}
+
+func TestAnErrorWithholdsOnlyAResultThatWasToBeMasked(t *testing.T) {
+	t.Parallel()
+	for _, masks := range []bool{true, false} {
+		var options []hooks.Option
+		if masks {
+			options = append(options, hooks.WithBuiltins(hooks.RedactConfig{}))
+		}
+		rs := agents.Responder{Registry: hookstest.NewRegistry(t, options...)}
+		stdin := unreadable(payload(agents.Codex, "PostToolUse", nil))["repeated key"]
+		reply := rs.Respond(t.Context(), agents.Request{Agent: agents.Codex, Stdin: strings.NewReader(stdin)})
+		assert.Equal(t, masks, obey(agents.Codex, "PostToolUse", nil, reply).Result != nil)
+	}
+}
+
+func TestALateHookCostsNoResultThatMaskingHasPassed(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := hookstest.NewRegistry(t, hooks.WithBuiltins(hooks.RedactConfig{}))
+		_, err := r.Handle(hooks.Hook{Name: "late", Kind: hooks.KindPostTool}, func(ctx context.Context, _ *hooks.Context) error {
+			time.Sleep(time.Second + time.Millisecond)
+			return context.Cause(ctx)
+		})
+		require.NoError(t, err)
+		rs := agents.Responder{Registry: r, Deadline: time.Second}
+		stdin := strings.NewReader(payload(agents.Codex, "PostToolUse", nil))
+		assert.Zero(t, rs.Respond(t.Context(), agents.Request{Agent: agents.Codex, Stdin: stdin}))
+	})
+}

@@ -3,6 +3,7 @@ package agents
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -17,17 +18,19 @@ import (
 
 // noteExitCode puts in the payload how the command of a call has ended, if the agent shows that.
 func (p *profile) noteExitCode(c *call) {
-	if p.exitCode == nil || c.toolErr != nil || tool.Builtin(c.tool.Name).Family != tool.Shell {
+	if p.exitCode == nil || c.toolErr != nil {
 		return
 	}
 	switch code, told := p.exitCode(c); {
-	case !told:
+	case !told || !c.runsCommand():
 	case code == "":
 		c.payload["exit_code"] = nil
 	default:
 		c.payload["exit_code"] = json.Number(code)
 	}
 }
+
+func (c *call) runsCommand() bool { return tool.Builtin(c.tool.Name).Family == tool.Shell }
 
 // number returns text if it is a whole number, and else "".
 func number(text string) string {
@@ -40,8 +43,9 @@ func number(text string) string {
 // claudeExitCode knows that Claude Code takes the 1 of test, grep or diff for an answer,
 // and reports a command in the background as soon as that has started.
 func claudeExitCode(c *call) (code string, told bool) {
-	has := func(key string) bool { return rawjson.Text(rawjson.Field(c.result, key)) != "" }
-	if has("backgroundTaskId") || rawjson.Field(c.result, "interrupted") == "true" {
+	result := maps.Collect(rawjson.Members(c.result))
+	has := func(key string) bool { return rawjson.Text(result[key]) != "" }
+	if has("backgroundTaskId") || result["interrupted"] == "true" {
 		return "", true
 	}
 	return "1", has("returnCodeInterpretation")
@@ -93,6 +97,9 @@ func cursorExitCode(c *call) (code string, told bool) {
 
 // codexExitCode reads the end of the session's transcript, which alone has it.
 func codexExitCode(c *call) (code string, told bool) {
+	if !c.runsCommand() {
+		return "", false
+	}
 	path, _ := c.payload["transcript_path"].(string)
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {

@@ -194,7 +194,7 @@ func (sc *scanner) string() error {
 			return nil
 		}
 		sc.escapes = true
-		if sc.accept(`"\/bfnrt`) {
+		if sc.accept(`nt"\r/bf`) { // the commonest first
 			continue
 		}
 		if _, ok := hexEscape(s[i:]); !ok {

@@ -24,9 +24,9 @@ func mayHoldToken(name string, next byte) bool {
 
 // tokens tries the formats at each word of the name from start to end.
 func (sc *scanner) tokens(start, end int) {
-	s, opens := sc.s, formatOpenings()
+	s, openings := sc.s, formatOpenings()
 	for i := max(start, sc.tokenEnd); i < end && i+shortestToken <= len(s); i = max(i+1, sc.tokenEnd) {
-		if opens[pairAt(s, i)] && startsWord(s, i) {
+		if openings.mayHave(s[i], s[i+1]) && startsWord(s, i) {
 			sc.token(i, formatsFrom(s[i:i+2]))
 		}
 	}
@@ -35,18 +35,20 @@ func (sc *scanner) tokens(start, end int) {
 	}
 }
 
-// formatOpenings dismisses most words without a search of the formats.
-var formatOpenings = sync.OnceValue(func() *[pairs]bool {
-	var opens [pairs]bool
+// An openingSet has, for each first byte of a format, a bit for each second byte.
+// It dismisses most words without a search of the formats.
+type openingSet [256]uint64
+
+func (set *openingSet) mayHave(first, second byte) bool { return set[first]&(1<<(second%64)) != 0 }
+
+var formatOpenings = sync.OnceValue(func() *openingSet {
+	var set openingSet
 	for i := range formats {
-		opens[pairAt(formats[i].pattern, 0)] = true
+		pattern := formats[i].pattern
+		set[pattern[0]] |= 1 << (pattern[1] % 64)
 	}
-	return &opens
+	return &set
 })
-
-const pairs = 1024
-
-func pairAt(s string, i int) int { return (int(s[i])<<5 ^ int(s[i+1])) % pairs }
 
 // formatsFrom returns the formats whose patterns start with prefix.
 func formatsFrom(prefix string) []format {
@@ -64,10 +66,13 @@ func formatsFrom(prefix string) []format {
 // token masks the first of the candidates that matches at start.
 func (sc *scanner) token(start int, candidates []format) {
 	s := sc.s
-	joined := in("-_.", at(s, start-1)) && isAlnum(at(s, start-2))
 	for i := range candidates {
 		pattern := candidates[i].pattern
+		if pattern[0] != '{' && pattern[2] != '{' && pattern[2] != at(s, start+2) { // which dismisses most
+			continue
+		}
 		prefix, open := strings.IndexByte(pattern, '{'), strings.HasSuffix(pattern, "+}")
+		joined := in("-_.", at(s, start-1)) && isAlnum(at(s, start-2))
 		// An exact length is evidence only if it is that of a whole name.
 		if !strings.HasPrefix(s[start:], pattern[:prefix]) || joined && !open {
 			continue
@@ -190,7 +195,7 @@ func startsWord(s string, i int) bool {
 func (sc *scanner) jwts(start, end int) {
 	const opening, shortestHeader = "eyJ", 10
 	name := sc.s[:end]
-	for i := start; ; {
+	for i := start; end-i >= shortestHeader; {
 		n := strings.Index(name[i:], opening)
 		if n < 0 {
 			return

@@ -54,7 +54,7 @@ var table = []line{
 	{"4 parallel hooks of 50 ms", "time / that of one", seconds("Parallel/4"), seconds("Parallel/1")},
 	{"`hooks respond`", "cc-safety-net / ours", seconds("Respond/peer"), seconds("Respond/hooks")},
 	{"`hooks respond`, after a tool with a result of 10 KB", "time / that before a tool",
-		seconds("Respond/after"), seconds("Respond/hooks")},
+		figure{benchmark: "Respond/after", unit: "after/before"}, one},
 	{"`hooks respond`", "ours / empty Go program", seconds("Respond/hooks"), seconds("Respond/empty")},
 	{"`hooks respond`, built with cgo", "ours / empty Go program", seconds("Respond/cgo"), seconds("Respond/empty")},
 	{"`hooks mcp`, the packs and masking", "added / the server's own time", added("MCP/masked"), one},

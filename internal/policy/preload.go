@@ -17,4 +17,6 @@ func Preload() {
 	}
 	StateGuard()
 	effect.Preload()
+	// The first command that is read has the system map the parser's code.
+	effect.Of(effect.Call{Tool: "shell", Args: `{"command":"true a && true 2>&1"}`, Dir: "/"}.Input())
 }

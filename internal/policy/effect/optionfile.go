@@ -10,9 +10,13 @@ import (
 // addOptionFiles gives c the options in the files that it names for them, as curl -K does.
 func (r *reader) addOptionFiles(c *Command) {
 	var read []string
+	typed := len(c.Options)
 	// The options grow meanwhile, as one file may name another.
 	for i := 0; i < len(c.Options); i++ {
 		o := c.Options[i]
+		if _, query, ok := strings.Cut(o.Value, "?"); ok && i >= typed && o.role() == roleURL {
+			r.scripts().Conceal(query) // people keep a URL in such a file for the key in it
+		}
 		if o.known == nil || o.known.trait != "options" || slices.Contains(read, o.Value) {
 			continue
 		}
@@ -47,14 +51,15 @@ func optionWords(line string) []string {
 	if line == "" || line[0] == '#' {
 		return nil
 	}
-	if line[0] != '-' {
-		line = "--" + line
+	separators := " \t"
+	if line[0] != '-' { // only such a name may have = or : after it
+		line, separators = "--"+line, " \t=:"
 	}
-	end := strings.IndexAny(line, " \t=:")
+	end := strings.IndexAny(line, separators)
 	if end < 0 {
 		return []string{line}
 	}
-	name, value := line[:end], strings.TrimLeft(line[end:], " \t=:")
+	name, value := line[:end], strings.TrimLeft(line[end:], separators)
 	if !strings.HasPrefix(value, `"`) {
 		value, _, _ = strings.Cut(strings.ReplaceAll(value, "\t", " "), " ")
 		return []string{name, value}

@@ -31,9 +31,10 @@ type Files struct {
 	// Written, if set, returns what the call itself puts in a file before it runs that.
 	Written func(path string) (text string, ok bool)
 
-	texts   map[string]string // by clean path; empty for what is no script
-	lookups int
-	work    int
+	texts     map[string]string // by clean path; empty for what is no script
+	concealed []string
+	lookups   int
+	work      int
 }
 
 // Read returns the text of a regular file with \n after each line, and false for any

@@ -28,5 +28,8 @@ func (f *Files) Secrets() []string {
 			}
 		}
 	}
-	return dotenv.InEnvironment(variables)
+	return append(dotenv.InEnvironment(variables), f.concealed...)
 }
+
+// Conceal adds a text from a file to [Files.Secrets].
+func (f *Files) Conceal(secret string) { f.concealed = append(f.concealed, secret) }

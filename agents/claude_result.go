@@ -124,9 +124,13 @@ func claudeHolds(s stateDir, e *dialect.Event, stdin string) (a answer, answered
 		return a, false
 	}
 	a = answer{Verdict: hooks.VerdictPass}
+	session := sessionOf(stdin)
+	if _, hasNoID := s.takeHidden(s.hiddenFile(session, "")); hasNoID || s.mayHaveMissedNote(session, stdin) {
+		a = answer{Verdict: hooks.VerdictDeny, Reason: stoppedToHide("a tool")}
+	}
 	for c := range rawjson.Elements(rawjson.Field(stdin, "tool_calls")) {
 		field := func(raw, key string) string { return rawjson.Text(rawjson.Field(raw, key)) }
-		_, err := os.Stat(s.hiddenFile(field(stdin, "session_id"), field(c, "tool_use_id")))
+		_, err := os.Stat(s.hiddenFile(session, field(c, "tool_use_id")))
 		if s != "" && err == nil {
 			a = answer{Verdict: hooks.VerdictDeny, Reason: stoppedToHide(field(c, "tool_name"))}
 		}

@@ -53,8 +53,12 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadline
 	stdin, readErr := req.readPayload()
 	x.update(func(got *progress) { got.stdin = stdin })
 	p, err := req.Agent.profile()
-	if err := cmp.Or(req.Err, err, readErr); err != nil {
+	if err := cmp.Or(req.Err, err); err != nil {
 		return err
+	}
+	if readErr != nil {
+		rs.findPolicy(ctx, req, x, stdin)
+		return readErr
 	}
 	p, e, err := p.identify(req.Event, stdin)
 	if err != nil {
@@ -76,6 +80,7 @@ func (rs Responder) work(ctx context.Context, req Request, x *exchange, deadline
 	}
 	c, err := p.readCall(e, stdin, req.Dir)
 	if err != nil {
+		rs.findPolicy(ctx, req, x, stdin)
 		return err
 	}
 	c.tool.Project = req.project(p)

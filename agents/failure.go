@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/hooks/hooks"
@@ -26,6 +27,21 @@ func (rs Responder) errorAnswer(e *dialect.Event, cause string, r *hooks.Registr
 		return answer{Verdict: hooks.VerdictPass}
 	}
 	return answer{Verdict: hooks.VerdictNone, Reason: what + ", because the hooks could not be asked: " + cause}
+}
+
+// findPolicy gives x the registry for a result that cannot be read, as only one that masks withholds it.
+func (rs Responder) findPolicy(ctx context.Context, req Request, x *exchange, stdin string) {
+	p, e := guess(req, stdin)
+	if rs.Registry != nil || hooks.Kind(e.Kind) != hooks.KindPostTool {
+		return
+	}
+	dir := rawjson.Text(rawjson.Field(rawjson.OutlineOf(stdin), "cwd"))
+	g, err := rs.open(ctx, hooks.Scope{Project: req.project(p), Dir: cmp.Or(dir, req.Dir)}, req.Env)
+	if err != nil {
+		return
+	}
+	x.update(func(got *progress) { got.registry = g.Registry })
+	_ = g.Shutdown(ctx) // no hook has run
 }
 
 func mayMask(r *hooks.Registry) bool {

@@ -3,6 +3,7 @@ package agents_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -53,11 +54,12 @@ func TestEveryAgentIsToldOfAnErrorAfterATool(t *testing.T) {
 	t.Parallel()
 	for agent, event := range map[agents.Agent]string{
 		agents.Letta: "PostToolUse", agents.Copilot: "PostToolUse", agents.Cursor: "postToolUse",
-		agents.Qwen: "PostToolUse", agents.OpenCode: "PostToolUse", agents.Pi: "PostToolUse",
+		agents.Qwen: "PostToolUse", agents.OpenCode: "tool.execute.after", agents.Pi: "tool_result",
 	} {
 		rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), maskingPolicy)}
 		reply := rs.Respond(t.Context(), agents.Request{Agent: agent, Event: event, Err: errors.New("out of order")})
 		assert.Contains(t, reply.Stdout+reply.Stderr, "its result is withheld", agent)
+		assert.NotContains(t, reply.Stdout, "updatedToolOutput", "%s is answered as Claude Code", agent)
 	}
 }
 
@@ -104,4 +106,50 @@ func TestALateHookCostsNoResultThatMaskingHasPassed(t *testing.T) {
 		stdin := strings.NewReader(payload(agents.Codex, "PostToolUse", nil))
 		assert.Zero(t, rs.Respond(t.Context(), agents.Request{Agent: agents.Codex, Stdin: stdin}))
 	})
+}
+
+func TestAPolicyThatMasksNoResultWithholdsNone(t *testing.T) {
+	t.Parallel()
+	for _, policy := range []string{`{}`, `{"overrides": {"builtin:redact-secrets": {"config": {"results": false}}}}`} {
+		rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), policy)}
+		for name, stdin := range unreadable(payload(agents.Codex, "PostToolUse", nil)) {
+			req := agents.Request{Agent: agents.Codex, Event: "PostToolUse", Stdin: strings.NewReader(stdin)}
+			assert.Zero(t, rs.Respond(t.Context(), req), "%s, %s", policy, name)
+		}
+	}
+}
+
+func TestAHiddenFailureIsHeldWhateverCannotBeRead(t *testing.T) {
+	t.Parallel()
+	const (
+		failure = `{"session_id":"s","tool_name":"Bash","tool_input":{},"error":%s,"tool_use_id":"t1"}`
+		batch   = `{"session_id":"s","tool_calls":[{"tool_name":"Bash","tool_response":%s,"tool_use_id":"t1"}]}`
+		sound   = `"boom"`
+		cut     = `"boom`
+	)
+	deep := strings.Repeat("[", 1001) + strings.Repeat("]", 1001)
+	for name, test := range map[string]struct {
+		inFailure, inBatch string
+		batchErr           error
+		held               bool
+	}{
+		"both too deep":      {inFailure: deep, inBatch: deep, held: true},
+		"batch cut short":    {inFailure: deep, inBatch: cut, held: true},
+		"failure has no id":  {inFailure: cut, inBatch: sound, held: true},
+		"batch has an error": {inFailure: deep, inBatch: sound, batchErr: errors.New("out of order"), held: true},
+		"nothing was hidden": {inFailure: sound, inBatch: deep},
+	} {
+		for _, agent := range []agents.Agent{agents.Claude, agents.Qwen} {
+			rs := agents.Responder{Path: write(t, filepath.Join(t.TempDir(), "hooks.json"), maskingPolicy)}
+			send := func(event, stdin string, err error) agents.Reply {
+				return rs.Respond(t.Context(), agents.Request{Agent: agent, Event: event, Stdin: strings.NewReader(stdin), Err: err})
+			}
+			send("PostToolUseFailure", fmt.Sprintf(failure, test.inFailure), nil)
+			held := send("PostToolBatch", fmt.Sprintf(batch, test.inBatch), test.batchErr).Exit == 2
+			if agent == agents.Qwen && !held {
+				held = send("UserPromptSubmit", `{"session_id":"s","prompt":""}`, nil).Exit == 2
+			}
+			assert.Equal(t, test.held, held, "%s, %s", agent, name)
+		}
+	}
 }

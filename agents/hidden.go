@@ -3,7 +3,9 @@ package agents
 import (
 	"errors"
 	"os"
+	"strings"
 
+	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/state/digest"
 )
 
@@ -18,8 +20,34 @@ func (s stateDir) noteHidden(c *call, a answer) error {
 	return os.WriteFile(s.hiddenFile(c.tool.SessionID, c.tool.ID), []byte(shownInstead(a)), 0o600)
 }
 
+// hiddenFile takes "" for a call whose id is not known.
 func (s stateDir) hiddenFile(session, call string) string {
-	return s.file(digest.Of(session, call) + ".hidden")
+	return s.file(digest.Of(session) + "-" + digest.Of(call) + ".hidden")
+}
+
+// mayHaveMissedNote reports whether the session has a note that the ids in a batch cannot rule out,
+// as the batch is too deep, too large or cut short.
+func (s stateDir) mayHaveMissedNote(session, batch string) bool {
+	if s == "" {
+		return false
+	}
+	entries, _ := os.ReadDir(string(s)) // without it there is no note
+	prefix := digest.Of(session) + "-"
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			return rawjson.Check(batch) != nil
+		}
+	}
+	return false
+}
+
+// sessionOf returns the id of the session, even from a payload that cannot be read.
+func sessionOf(stdin string) string {
+	id := rawjson.Field(stdin, "session_id")
+	if id == "" {
+		id = rawjson.Field(rawjson.OutlineOf(stdin), "session_id")
+	}
+	return rawjson.Text(id)
 }
 
 // takeHidden removes a note, and returns its text if there was one.

@@ -170,7 +170,7 @@ func qwenReply(e *dialect.Event, _ *call, a answer) Reply {
 // deny of the empty prompt that follows ends the turn, which is left for the failure of any other.
 func qwenHolds(s stateDir, e *dialect.Event, stdin string) (a answer, answered bool) {
 	field := func(raw, key string) string { return rawjson.Text(rawjson.Field(raw, key)) }
-	session := field(stdin, "session_id")
+	session := sessionOf(stdin)
 	stop := s.hiddenFile(session, "")
 	a = answer{Verdict: hooks.VerdictPass}
 	switch {
@@ -183,6 +183,9 @@ func qwenHolds(s stateDir, e *dialect.Event, stdin string) (a answer, answered b
 			if shown, hidden := s.takeHidden(s.hiddenFile(session, field(c, "tool_use_id"))); hidden {
 				a = answer{Verdict: hooks.VerdictDeny, Reason: shown}
 			}
+		}
+		if s.mayHaveMissedNote(session, stdin) {
+			_ = os.WriteFile(stop, nil, 0o600) // beside a note that was just seen
 		}
 		return a, true
 	case hooks.Kind(e.Kind) != hooks.KindUserPrompt:

@@ -188,6 +188,9 @@ func (rs Responder) reply(req Request, got progress) Reply {
 		if !got.answered {
 			got.answer = rs.errorAnswer(e, cause, cmp.Or(got.registry, rs.Registry))
 		}
+		if !got.answered && e == p.batch { // what was hidden stays so
+			got.answer, _ = p.holds(rs.state(), e, got.stdin)
+		}
 	}
 	if e == p.batch || got.held { // which is no call of the hooks
 		return p.answer(e, nil, got.answer)

@@ -149,8 +149,18 @@ func (rp *Replayed) run(ctx context.Context, r *hooks.Registry, data []byte) (er
 	if err != nil {
 		return err
 	}
+	if c != nil && !got.hides() && f.wasOnlyMasked(c) {
+		got.Result = f.Outcome.Result
+	}
 	rp.Changes, err = rp.check(r, &f, rp.doc.Root, got, here)
 	return err
+}
+
+// wasOnlyMasked reports whether a recording expects the result that it holds. It was saved
+// with its secrets masked, so nothing is left for the hooks to mask.
+func (f *fixture) wasOnlyMasked(c *call) bool {
+	return f.RecordedAt != "" && f.Outcome != nil && f.Outcome.Result != nil &&
+		rawjson.Equal(string(f.Outcome.Result), cmp.Or(c.result, "null"))
 }
 
 // check returns how an answer differs from what f expects, which was read from node.

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
@@ -66,7 +67,7 @@ func (rec *Recorder) Record(_ context.Context, d hooks.Dispatched) {
 }
 
 func (rec *Recorder) saveCall(p *profile, e *dialect.Event, req Request, got progress, mask func(string) string) {
-	if rec == nil {
+	if rec == nil || !utf8.ValidString(got.stdin) { // JSON would mend such a payload, and so change its answer
 		return
 	}
 	f := fixture{Agent: p.agent, Event: e.Name, Cwd: req.Dir, Env: map[string]string{}, Outcome: &got.answer}

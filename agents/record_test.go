@@ -177,3 +177,17 @@ func TestARecordingHoldsNoCustomHeaders(t *testing.T) {
 	})
 	assert.NotContains(t, read(t, filepath.Join(rec.Dir, "gemini", "BeforeTool-1.json")), "sesame")
 }
+
+func TestRecordingsOfMaskedAndWithheldResultsReplay(t *testing.T) {
+	t.Parallel()
+	r := hookstest.NewRegistry(t, hooks.WithBuiltins(hooks.RedactConfig{}))
+	rs := agents.Responder{Registry: r, Recorder: &agents.Recorder{Dir: t.TempDir()}}
+	sound := payload(agents.Codex, "PostToolUse", object{"tool_response": "ghp_" + strings.Repeat("a1B2", 9)})
+	payloads := unreadable(sound)
+	payloads["sound"] = sound
+	for name, stdin := range payloads {
+		reply := rs.Respond(t.Context(), agents.Request{Agent: agents.Codex, Event: "PostToolUse", Stdin: strings.NewReader(stdin)})
+		require.NotZero(t, reply, name)
+	}
+	hookstest.RunFixtures(t, r, rs.Recorder.Dir)
+}

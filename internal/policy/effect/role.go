@@ -168,15 +168,18 @@ func (r *reader) arguments(c *Command) {
 		}
 	}
 	inside := r.dir
-	if c.hasTrait("operands") {
-		r.dir = start
-	}
+	onlyOperands, onlyOutputs := c.hasTrait("operands"), c.hasTrait("outputs")
 	for _, o := range c.Options {
 		if o.known == nil {
 			continue
 		}
 		name, _, _ := strings.Cut(o.Names, " ")
-		if s := cmp.Or(p.option(name), o.known).value; s.role == roleInto {
+		s := cmp.Or(p.option(name), o.known).value
+		r.dir = inside
+		if onlyOperands || onlyOutputs && s.role != roleWrite {
+			r.dir = start
+		}
+		if s.role == roleInto {
 			into = o.Value + "/"
 		} else {
 			r.use(o.Value, s)

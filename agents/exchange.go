@@ -195,7 +195,7 @@ func (t turn) answer(ctx context.Context, x *exchange) error {
 		err = t.state().noteHidden(c, a)
 		x.finish(a, "")
 	default:
-		x.finish(a, t.refusal(a))
+		x.finish(a, cmp.Or(t.refusal(a), t.cannotHideFailure(question, a)))
 	}
 	return cmp.Or(err, trapErr)
 }

@@ -17,7 +17,7 @@ import (
 func (rs Responder) errorAnswer(e *dialect.Event, cause string, r *hooks.Registry) answer {
 	var what string
 	switch kind := hooks.Kind(e.Kind); {
-	case rs.FailOpen && (rs.Registry != nil || !managed.Present()):
+	case rs.failsOpen():
 		return answer{Verdict: hooks.VerdictPass}
 	case kind.Class() == hooks.ClassGate:
 		what = "denied"
@@ -27,6 +27,10 @@ func (rs Responder) errorAnswer(e *dialect.Event, cause string, r *hooks.Registr
 		return answer{Verdict: hooks.VerdictPass}
 	}
 	return answer{Verdict: hooks.VerdictNone, Reason: what + ", because the hooks could not be asked: " + cause}
+}
+
+func (rs Responder) failsOpen() bool {
+	return rs.FailOpen && (rs.Registry != nil || !managed.Present())
 }
 
 // findPolicy gives x the registry for a result that cannot be read, as only one that masks withholds it.

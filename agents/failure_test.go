@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -151,5 +152,35 @@ func TestAHiddenFailureIsHeldWhateverCannotBeRead(t *testing.T) {
 			}
 			assert.Equal(t, test.held, held, "%s, %s", agent, name)
 		}
+	}
+}
+
+func TestNoToolRunsWhoseFailureCouldNotBeMasked(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		agent    agents.Agent
+		policy   string
+		failOpen bool
+		denied   bool
+	}{
+		"Claude Code":            {agent: agents.Claude, policy: maskingPolicy, denied: true},
+		"Qwen Code":              {agent: agents.Qwen, policy: maskingPolicy, denied: true},
+		"an agent with no notes": {agent: agents.Codex, policy: maskingPolicy},
+		"no masking":             {agent: agents.Claude, policy: `{}`},
+		"failing open":           {agent: agents.Claude, policy: maskingPolicy, failOpen: true},
+	} {
+		dir := t.TempDir()
+		rs := agents.Responder{Path: write(t, filepath.Join(dir, "hooks.json"), test.policy), FailOpen: test.failOpen}
+		send := func() agents.Reply {
+			stdin := strings.NewReader(payload(test.agent, "PreToolUse", object{"tool_use_id": "t1"}))
+			return rs.Respond(t.Context(), agents.Request{Agent: test.agent, Stdin: stdin})
+		}
+		inTheWay := write(t, filepath.Join(dir, ".hooks_state"), "")
+		reply := send()
+		assert.Equal(t, test.denied, reply.Exit == 2, name)
+		assert.Equal(t, test.denied, strings.Contains(reply.Stderr, inTheWay), name)
+
+		require.NoError(t, os.Remove(inTheWay))
+		assert.Zero(t, send(), name)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/hooks/hooks"
 	"github.com/hooks/hooks/internal/rawjson"
 	"github.com/hooks/hooks/internal/state/digest"
 )
@@ -18,6 +19,32 @@ func (s stateDir) noteHidden(c *call, a answer) error {
 		return errors.New("a failure is to be hidden, and no note of that can be kept beside hooks.json")
 	}
 	return os.WriteFile(s.hiddenFile(c.tool.SessionID, c.tool.ID), []byte(shownInstead(a)), 0o600)
+}
+
+// takesNotes reports whether a note could be written now. The file of a call, if it is there, shows that.
+func (s stateDir) takesNotes(call string) bool {
+	if s == "" {
+		return false
+	}
+	if call != "" && younger(s.file(call), answerLife) {
+		return true
+	}
+	return s.usable() && os.WriteFile(s.file("writable"), nil, 0o600) == nil
+}
+
+// cannotHideFailure returns why a tool must not run although the hooks let it, or "": if it
+// failed, nothing could keep the secrets in its output from the model.
+func (t turn) cannotHideFailure(q question, a answer) string {
+	mayRun := t.call.kind == hooks.KindPreTool && (!a.blocked() || a.Verdict == hooks.VerdictAsk)
+	if t.p.batch == nil || !mayRun || t.state().takesNotes(q.call) || !mayMask(t.guard.Registry) || t.failsOpen() {
+		return ""
+	}
+	advice := "make " + string(t.state()) + " a directory that can be written"
+	if t.state() == "" {
+		advice = "the host must set Responder.Path"
+	}
+	return "denied by " + hooks.BuiltinRedact + ", because it needs a note on disk to mask a tool that fails in " +
+		t.p.title + ": " + advice
 }
 
 // hiddenFile takes "" for a call whose id is not known.

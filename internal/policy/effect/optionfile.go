@@ -42,6 +42,9 @@ func (r *reader) optionText(file string) string {
 		return in.Text
 	}
 	text, _ := r.Load(in.File) // one that is not there has no options
+	if text == shell.Unknown {
+		r.doubt("its file of options is only made at run time")
+	}
 	return text
 }
 

@@ -52,3 +52,12 @@ func TestTheQueryOfAURLInAnOptionFileIsMasked(t *testing.T) {
 	assert.Equal(t, "https://a.test/u?[REDACTED]", reading.Mask("https://a.test/u?key=plain-words-7"))
 	assert.Equal(t, "b.test?page=seventeen", reading.Mask("b.test?page=seventeen"))
 }
+
+func TestOptionsThatAreMadeAtRunTimeAreADoubt(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, command := range []string{"curl -K <(cat a.cfg)", "mint > a.cfg; curl -K a.cfg"} {
+		assert.NotEmpty(t, readIn(dir, command).Doubt, command)
+	}
+	assert.Empty(t, readIn(dir, `curl -K <(echo "user = me:$TOKEN") b.test`).Doubt)
+}

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/hooks/hooks/internal/policy/shell"
 )
+
+// This file has the effects of a word in each role.
 
 // A role is what a program does with a word. The table explains each.
 type role string
@@ -53,169 +54,6 @@ const (
 // startsCommand reports whether the word and all that follow are something to run.
 func (r role) startsCommand() bool {
 	return r == roleCommand || r == roleJoined || r == roleShellArguments
-}
-
-// Run implements [shell.Follower].
-func (r *reader) Run(step *shell.Step) shell.Launch {
-	c := parseCommand(step.Words)
-	c.Fed = step.Fed
-	c.redirected = step.Diverted
-	r.Commands = append(r.Commands, c)
-	r.connect(c, step)
-	isOutermost := !step.Inner || r.source == "" || step.Place != r.step.Place
-	r.step = step
-	r.by = c
-	r.elsewhere = r.elsewhere && step.Inner
-	r.dir = step.Dir
-	r.launch = shell.Launch{Indirect: true, Env: c.assignments}
-	line := strings.Join(step.Words, " ")
-	if isOutermost {
-		r.outer = c
-		r.source = cmp.Or(step.Source, shell.Show(line))
-	}
-	if len(c.Options) > maxOptions {
-		r.doubt("it does too many things")
-		return shell.Launch{Unsure: true}
-	}
-	first := len(r.Effects)
-	r.add(Effect{Kind: Run, Target: line})
-	if r.host != "" {
-		r.inheritDownloads(c)
-	}
-	switch {
-	case c.root != nil && c.root.has("find"):
-		r.find(c)
-	case c.root != nil:
-		r.known(c)
-		r.markReplacements(c, r.Effects[first:])
-		tasks := r.tasks(c)
-		r.launch.Excerpts = append(r.launch.Excerpts, tasks...)
-		if c.undecided != nil {
-			r.reread(c, step.Dir)
-		}
-	default:
-		r.seek(c.arguments)
-	}
-	r.readPython(c)
-	r.querySubstituted(c)
-	r.notePrinted(c)
-	r.followArchives(c, first)
-	c.dir = r.dir
-	if c.AppliesDiff() {
-		c.Diff = new(step.Input())
-	}
-	if r.keepsInput {
-		c.Input = step.Input().Text
-	}
-	if !c.isWrapper() {
-		r.guess(c.arguments)
-		r.guessOutputs(c)
-	}
-	if c.host != "" {
-		r.passDownloadsOn(c, r.Effects[first:])
-	}
-	if c.isWrapper() {
-		run := c.unwrap(r.items(c))
-		c.parseUnknown(c.inner) // for patterns such as @run(sudo rm -r)
-		return run
-	}
-	c.addInner(&r.launch)
-	r.launch.Dir = r.dir
-	return r.launch
-}
-
-// known adds the effects of a command whose program is in the table.
-func (r *reader) known(c *Command) {
-	r.windows = r.windows || c.IsWindows()
-	if c.hasTrait("dry") {
-		return
-	}
-	if !c.isCmdlet() {
-		r.addOptionFiles(c)
-		r.arguments(c)
-	}
-	if c.IsWindows() {
-		r.windowsEffects(c)
-	}
-	p := c.mode()
-	if len(p.operands) > 0 && p.operands[0].role == roleAny {
-		r.seek(c.Line[1:])
-	}
-	if c.usesInput(p.input) {
-		r.feed(r.step.Input(), p.input)
-	}
-}
-
-// arguments adds the effects of the operands and options of c.
-func (r *reader) arguments(c *Command) {
-	p, start := c.mode(), r.dir
-	for _, o := range c.Options {
-		if o.role() == roleDir {
-			r.dir = shell.Clean(r.listing.Locate(r.dir, o.Value))
-		}
-	}
-	var sources []string
-	var into string
-	slots, recursive := c.slots(p), c.hasTrait("tree")
-	for i, word := range c.operands {
-		s := slotOf(slots, i, len(c.operands))
-		s.tree = s.tree || recursive
-		if s.role == roleInto {
-			into = word
-		} else {
-			r.use(word, s)
-			sources = append(sources, word)
-		}
-	}
-	inside := r.dir
-	onlyOperands, onlyOutputs := c.hasTrait("operands"), c.hasTrait("outputs")
-	for _, o := range c.Options {
-		if o.known == nil {
-			continue
-		}
-		name, _, _ := strings.Cut(o.Names, " ")
-		s := cmp.Or(p.option(name), o.known).value
-		r.dir = inside
-		if onlyOperands || onlyOutputs && s.role != roleWrite {
-			r.dir = start
-		}
-		if s.role == roleInto {
-			into = o.Value + "/"
-		} else {
-			r.use(o.Value, s)
-		}
-	}
-	r.dir = inside
-	if into != "" {
-		r.copyInto(c, sources, into, recursive || slots[0].tree)
-	}
-	if p.has("unpacks") && !c.hasTrait("there") {
-		r.use(".", slot{role: roleUnpack})
-	}
-}
-
-// usesInput reports whether c gives its standard input the role in its row. An
-// operand or an option may take the place of that input.
-func (c *Command) usesInput(as role) bool {
-	if as == "" || c.inner != nil || c.hasTrait("first") {
-		return false
-	}
-	return as == roleQuery || as == roleShell || len(c.operands) == 0 || listed(c.operands[0], "- /dev/stdin")
-}
-
-// feed gives a program's standard input the role that the table says.
-func (r *reader) feed(in shell.Stream, as role) {
-	switch {
-	case in.Inherited:
-	case as == roleQuery:
-		r.queryInput(in)
-	case in.File != "":
-		r.script(in.File, as)
-	case as == roleShell || as == rolePatch:
-		r.use(in.Text, slot{role: as})
-	default:
-		r.code(in.Text, as)
-	}
 }
 
 // use adds the effects of one word.
@@ -325,71 +163,6 @@ func (r *reader) remote(word string) bool {
 	}
 	r.url(word, false)
 	return true
-}
-
-// copyInto adds the writes of a copy or a move. Where into may or may not be a
-// directory, both readings count.
-func (r *reader) copyInto(c *Command, sources []string, into string, tree bool) {
-	if r.remote(into) || r.full() {
-		return
-	}
-	info, err := os.Stat(r.listing.Locate(r.dir, into))
-	isDir := strings.HasSuffix(into, "/") || into == "~" || len(sources) > 1 || err == nil && info.IsDir()
-	mayBeDir := isDir || err != nil && r.mayBecomeDir(into)
-	if !isDir && slices.Equal(sources, []string{"/dev/null"}) {
-		r.use(into, slot{role: roleEmpty})
-	} else if !isDir {
-		r.file(into, Effect{Kind: Write, Tree: tree})
-	}
-	for _, source := range r.expanded(sources) {
-		name := path.Base(source[strings.LastIndex(source, ":")+1:])
-		contents := name == "." || name == ".." || strings.HasSuffix(source, "/") && c.program.has("contents")
-		if contents {
-			name = ""
-		}
-		if c.hasTrait("purge") {
-			r.file(into+"/"+name, Effect{Kind: Delete, Tree: true})
-		}
-		if mayBeDir {
-			r.file(into+"/"+cmp.Or(name, Some), Effect{Kind: Write, Tree: tree, Guessed: !isDir})
-		}
-	}
-}
-
-// mayBecomeDir reports whether a path that is not there may be a directory by the time
-// it is used. One that is named like a file is taken for one, unless the call makes it.
-func (r *reader) mayBecomeDir(word string) bool {
-	extension := path.Ext(strings.TrimPrefix(path.Base(word), "."))
-	if len(extension) <= len(".d") || !shell.Known(word) {
-		return true
-	}
-	target := shell.Clean(r.listing.Locate(r.dir, word))
-	return slices.ContainsFunc(r.Effects, func(e Effect) bool {
-		return e.Kind == Write && e.By != r.by && strings.HasPrefix(shell.Clean(e.Target), target)
-	})
-}
-
-// expanded replaces each word that ends in a glob with the files it names now,
-// since it is their names that a copy gets.
-func (r *reader) expanded(words []string) (files []string) {
-	for _, word := range words {
-		dir, name := path.Split(word)
-		if shell.Known(name) || strings.ContainsAny(name, shell.Variables) || r.full() {
-			files = append(files, word)
-			continue
-		}
-		before := len(files)
-		entries, _ := os.ReadDir(r.listing.Locate(r.dir, dir))
-		for _, entry := range entries {
-			if ok, _ := path.Match(shell.Show(name), entry.Name()); ok && (entry.Name()[0] != '.' || name[0] == '.') {
-				files = append(files, dir+entry.Name())
-			}
-		}
-		if len(files) == before || len(files) > maxPaths/10 {
-			files = append(files[:before], dir+Some)
-		}
-	}
-	return files
 }
 
 // script adds the effects of a file that is run as code in a language.

@@ -124,7 +124,7 @@ func claudeHolds(s stateDir, e *dialect.Event, stdin string) (a answer, answered
 		return a, false
 	}
 	a = answer{Verdict: hooks.VerdictPass}
-	session := sessionOf(stdin)
+	session := salvage(stdin, "session_id")
 	if _, hasNoID := s.takeHidden(s.hiddenFile(session, "")); hasNoID || s.mayHaveMissedNote(session, stdin) {
 		a = answer{Verdict: hooks.VerdictDeny, Reason: stoppedToHide("a tool")}
 	}

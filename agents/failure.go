@@ -39,7 +39,7 @@ func (rs Responder) findPolicy(ctx context.Context, req Request, x *exchange, st
 	if rs.Registry != nil || hooks.Kind(e.Kind) != hooks.KindPostTool {
 		return
 	}
-	dir := rawjson.Text(rawjson.Field(rawjson.OutlineOf(stdin), "cwd"))
+	dir := salvage(stdin, "cwd")
 	g, err := rs.open(ctx, hooks.Scope{Project: req.project(p), Dir: cmp.Or(dir, req.Dir)}, req.Env)
 	if err != nil {
 		return
@@ -70,11 +70,18 @@ func (rs Responder) withhold(req Request, p *profile, e *dialect.Event, got prog
 
 // salvageCall returns the name and the ids of the call in a payload that cannot be read. It has no result.
 func salvageCall(stdin string) *call {
-	outline := rawjson.OutlineOf(stdin)
-	text := func(key string) string { return rawjson.Text(rawjson.Field(outline, key)) }
 	return &call{tool: hooks.ToolCall{
-		ID:    cmp.Or(text("tool_use_id"), text("tool_call_id")),
-		Name:  text("tool_name"),
-		Scope: hooks.Scope{SessionID: text("session_id")},
+		ID:    cmp.Or(salvage(stdin, "tool_use_id"), salvage(stdin, "tool_call_id")),
+		Name:  salvage(stdin, "tool_name"),
+		Scope: hooks.Scope{SessionID: salvage(stdin, "session_id")},
 	}}
+}
+
+// salvage returns a short text at the top of a payload, even of one that cannot be read.
+func salvage(stdin, key string) string {
+	raw := rawjson.Field(stdin, key)
+	if raw == "" {
+		raw = rawjson.Field(rawjson.OutlineOf(stdin), key)
+	}
+	return rawjson.Text(raw)
 }

@@ -3,6 +3,7 @@ package agents
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hooks/hooks"
@@ -55,26 +56,12 @@ func (s stateDir) hiddenFile(session, call string) string {
 // mayHaveMissedNote reports whether the session has a note that the ids in a batch cannot rule out,
 // as the batch is too deep, too large or cut short.
 func (s stateDir) mayHaveMissedNote(session, batch string) bool {
-	if s == "" {
+	if s == "" || rawjson.Check(batch) == nil {
 		return false
 	}
 	entries, _ := os.ReadDir(string(s)) // without it there is no note
 	prefix := digest.Of(session) + "-"
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), prefix) {
-			return rawjson.Check(batch) != nil
-		}
-	}
-	return false
-}
-
-// sessionOf returns the id of the session, even from a payload that cannot be read.
-func sessionOf(stdin string) string {
-	id := rawjson.Field(stdin, "session_id")
-	if id == "" {
-		id = rawjson.Field(rawjson.OutlineOf(stdin), "session_id")
-	}
-	return rawjson.Text(id)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), prefix) })
 }
 
 // takeHidden removes a note, and returns its text if there was one.

@@ -170,7 +170,7 @@ func qwenReply(e *dialect.Event, _ *call, a answer) Reply {
 // deny of the empty prompt that follows ends the turn, which is left for the failure of any other.
 func qwenHolds(s stateDir, e *dialect.Event, stdin string) (a answer, answered bool) {
 	field := func(raw, key string) string { return rawjson.Text(rawjson.Field(raw, key)) }
-	session := sessionOf(stdin)
+	session := salvage(stdin, "session_id")
 	stop := s.hiddenFile(session, "")
 	a = answer{Verdict: hooks.VerdictPass}
 	switch {
